@@ -1,0 +1,1 @@
+"""The GitHub bot and the command line, built on `checks`."""

@@ -1,0 +1,111 @@
+"""The `kvbot` command."""
+
+import argparse
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import NoReturn
+
+from bot.settings import local_settings, read_values, server_settings
+from checks import review
+from checks.change.diff import open_change
+from checks.errors import InputError, KvbotError, RunnerError
+from checks.execution.runner import Host
+from checks.execution.sandbox import find_sandbox
+from checks.model import Verdict
+from checks.phrases import printable
+from checks.render.formats import FORMATS
+
+EXIT_BAD_INPUT, EXIT_INCOMPLETE, EXIT_INTERRUPTED = 2, 3, 130
+EXIT_STATUS = {
+    Verdict.PASSED: 0,
+    Verdict.NOT_APPLICABLE: 0,
+    Verdict.FAILED: 1,
+    Verdict.INCOMPLETE: EXIT_INCOMPLETE,
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}. See `{self.prog} --help`.")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="kvbot", description="Reviews changes to MXNet's kvstore.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    local = commands.add_parser(
+        "review",
+        help="review a change in a local clone",
+        description="Compare a commit with its merge base. Uncommitted edits are not reviewed.",
+        epilog="Exit status: 0 passed or not applicable, 1 failed, 2 bad input, 3 incomplete.",
+    )
+    local.set_defaults(run=_review)
+    add = local.add_argument
+    add("--repo", type=Path, default=Path(), metavar="PATH", help="the clone (default: here)")
+    add("--base", metavar="REV", help="what it merges into (default: the default branch)")
+    add("--head", default="HEAD", metavar="REV", help="the commit to review (default: HEAD)")
+    add("--static", action="store_true", help="read the change, and run no test")
+    add("--only", action="append", default=[], metavar="GLOB", help="run only these cells")
+    add("--require-sandbox", action="store_true", help="refuse to run tests without bubblewrap")
+    add("--no-cache", action="store_true", help="run cells again even if their result is cached")
+    add("--format", choices=FORMATS, default="text", help="(default: text)")
+
+    serve = commands.add_parser("serve", help="receive GitHub's webhooks and review pull requests")
+    serve.set_defaults(run=_serve)
+    serve.add_argument("--host", default="127.0.0.1", help="(default: 127.0.0.1)")
+    serve.add_argument("--port", type=int, default=8000, help="(default: 8000; 0 picks a free one)")
+
+    demo = commands.add_parser("demo", help="review a sample pull request; needs no account")
+    demo.set_defaults(run=_demo)
+    return parser
+
+
+def _say(message: str) -> None:
+    print(printable(message), file=sys.stderr, flush=True)
+
+
+def _review(options: argparse.Namespace) -> int:
+    settings = local_settings(read_values(os.environ))
+    sandbox = partial(find_sandbox, settings.secrets, required=options.require_sandbox)
+    host = Host(settings.cache_dir, sandbox, _say, use_cached_results=not options.no_cache)
+    change = open_change(options.repo, options.base, options.head)
+    scope = review.configure(change, settings.operator_config)
+    report = review.review_statically(scope, host)
+    if not options.static:
+        report = review.run_cells(scope, report, review.plan(scope, report, options.only), host, {})
+    if change.base.sha == change.head.sha:
+        _say("The head has no commit that the base lacks. Commit your edits, or name --base.")
+    sys.stdout.buffer.write(FORMATS[options.format](report).encode())
+    return EXIT_STATUS[report.verdict]
+
+
+def _serve(options: argparse.Namespace) -> int:
+    settings = server_settings(read_values(os.environ))
+    # Imported late, like the demo: `review` should not pay for the server's libraries.
+    from bot.service import serve
+
+    serve(settings, options.host, options.port)
+
+
+def _demo(options: argparse.Namespace) -> int:
+    from bot.demo.show import run_demo
+
+    run_demo(local_settings(read_values(os.environ)).cache_dir, _say)
+    return 0
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    # Unwinding ends child processes and removes checkouts, which dying at once would not.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        options = _parser().parse_args(arguments)
+        return int(options.run(options))
+    except KvbotError as error:
+        _say(f"kvbot: {' '.join(str(error).splitlines())}")
+        return EXIT_INCOMPLETE if isinstance(error, RunnerError) else EXIT_BAD_INPUT
+    except KeyboardInterrupt:
+        return EXIT_INTERRUPTED

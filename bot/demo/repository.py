@@ -1,0 +1,43 @@
+"""The sample repository: the Python of MXNet's wheel, with two small test files."""
+
+from pathlib import Path
+
+from bot.demo.remote import Files, Remote
+
+KVSTORE = "python/mxnet/kvstore/kvstore.py"
+UNIT_TESTS = "tests/python/unittest/test_kvstore.py"
+DIST_TESTS = "tests/nightly/dist_sync_kvstore.py"
+
+# A shortcut that looks harmless, and drops the gradients of every device but the first.
+_FAULTY_SHORTCUT = """\
+        if isinstance(key, str) and isinstance(value, list):
+            value = value[0]
+"""
+
+
+def _sample(name: str) -> str:
+    return Path(__file__).with_name("sample").joinpath(f"{name}.txt").read_text()
+
+
+def commit_base(remote: Remote, package: Path) -> str:
+    files: dict[str, str | bytes] = {
+        f"python/mxnet/{file.relative_to(package)}": file.read_bytes()
+        for file in sorted(package.rglob("*.py"))
+    }
+    files |= {UNIT_TESTS: _sample("test_kvstore"), DIST_TESTS: _sample("dist_sync_kvstore")}
+    return remote.commit("main", files | {"README.md": "# A sample fork of MXNet\n"})
+
+
+def with_start_of_push(remote: Remote, lines: str) -> str:
+    """`kvstore.py` with lines added before the first statement of `KVStore.push`."""
+    text = remote.read("main", KVSTORE)
+    start = text.index("        ckeys, cvals", text.index("    def push("))
+    return text[:start] + lines + text[start:]
+
+
+def faulty_change(remote: Remote) -> Files:
+    """Breaks `push`, and adds a test that is sparse and misspells a keyword."""
+    return {
+        KVSTORE: with_start_of_push(remote, _FAULTY_SHORTCUT),
+        UNIT_TESTS: _sample("test_kvstore") + _sample("added_test"),
+    }

@@ -1,0 +1,75 @@
+"""`kvbot demo`: one faulty pull request through the real server, and what it posted."""
+
+import shutil
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from bot.demo import repository
+from bot.demo.remote import Remote
+from bot.demo.server_process import ServerProcess
+from bot.demo.standin import StandIn
+from bot.github import markers
+from bot.github.checkplan import GPU, REVIEW, TESTS
+from checks.errors import RunnerError
+from checks.execution.runtime import DEFAULT_VERSION, Progress, Runtime, ensure_runtime
+
+_NAME, _AUTHOR = "sample/mxnet", "maintainer"
+_PATIENCE_SECONDS = 900
+
+
+def run_demo(cache: Path, progress: Progress) -> None:
+    if shutil.which("git") is None:
+        raise RunnerError("git is not installed. Install it and put it on PATH.")
+    runtime = ensure_runtime(cache, DEFAULT_VERSION, progress)
+    with tempfile.TemporaryDirectory(prefix="kvbot-demo-") as temporary:
+        folder = Path(temporary)
+        progress("Making a sample repository, and a pull request that breaks KVStore.push")
+        remote = Remote(folder / "sample.git")
+        repository.commit_base(remote, runtime.root / Runtime.PACKAGE)
+        head = remote.commit("shortcut", repository.faulty_change(remote), "main")
+        with StandIn(_NAME, remote) as github:
+            github.api.permissions[_AUTHOR] = "write"
+            # The only code that runs is the sample's, so a missing sandbox need not stop it.
+            own = {"KVBOT_CACHE_DIR": str(cache), "KVBOT_ALLOW_UNSANDBOXED": "1"}
+            server = ServerProcess(folder, github.settings(folder) | own)
+            try:
+                progress(f"Started kvbot serve and a stand-in for GitHub, at {github.server.url}")
+                status = server.deliver(github.open(1, head, _AUTHOR))
+                progress(f"Delivered a signed webhook, and got {status}")
+                _wait_for_checks(github, server, head, progress)
+            finally:
+                server.stop()
+            print("\n".join(_posted(github, head)))
+            if (tests := github.checks(head)[TESTS])["conclusion"] != "failure":
+                raise RunnerError(f"The sample's tests did not run: {tests['output']['title']}")
+
+
+def _wait_for_checks(github: StandIn, server: ServerProcess, head: str, progress: Progress) -> None:
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    with server.log.open(errors="replace") as log:
+        while time.monotonic() < deadline and server.process.poll() is None:
+            for line in log:
+                progress(f"  server: {line.split(' ', 3)[-1].strip()}")
+            checks = github.checks(head)
+            if all(checks.get(name, {}).get("conclusion") for name in (REVIEW, TESTS, GPU)):
+                return
+            time.sleep(0.2)
+    raise RunnerError("The server did not finish the sample's checks. Its log is above.")
+
+
+def _posted(github: StandIn, head: str) -> Iterator[str]:
+    for comment in github.api.review_comments:
+        yield _heading(f"Inline comment on {comment['path']}:{comment['line']}")
+        yield markers.unmarked(comment["body"])
+    for comment in github.api.comments:
+        yield _heading("Summary comment")
+        yield markers.unmarked(comment["body"])
+    yield _heading("Checks")
+    for name, check in github.checks(head).items():
+        yield f"{name:<15} {check['conclusion']:<8} {check['output']['title']}"
+
+
+def _heading(text: str) -> str:
+    return f"\n{f'--- {text} ':-<90}\n"

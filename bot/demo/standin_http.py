@@ -1,0 +1,174 @@
+"""Serves the stand-in's API and its git remote on loopback."""
+
+import base64
+import json
+import re
+import secrets
+import subprocess
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any
+from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
+
+import jwt
+from cryptography.hazmat.primitives.asymmetric import rsa
+
+from bot.demo.remote import ENVIRONMENT, Remote
+from bot.demo.standin_api import Api, Call, Json, Rejected, account
+
+APP_ID, INSTALLATION, APP_LOGIN, TOKEN_LOGIN = "1", 7, "kvbot[bot]", "kvbot-user"
+Response = tuple[int, dict[str, str], bytes]
+# Raises ValueError for a request that breaks a schema. Takes the route, the query and the body.
+Validator = Callable[[str, dict[str, str], Json | None], None]
+
+
+@dataclass
+class Outage:
+    """Answers `status` to the next requests whose route matches, after storing them if asked."""
+
+    route: str
+    status: int = 502
+    times: int = 1
+    after_write: bool = False
+    headers: dict[str, str] = field(default_factory=dict)
+
+
+class Server(ThreadingHTTPServer):
+    """`rejections` lists each request that GitHub would have refused; a correct client has none."""
+
+    def __init__(
+        self, name: str, remote: Remote, validate: Validator | None, page_size: int
+    ) -> None:
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.api = Api(self.url, name, remote)
+        self.app_key = rsa.generate_private_key(public_exponent=65537, key_size=2048)
+        self.personal_token = f"ghp_{secrets.token_hex(18)}"
+        self.tokens = {self.personal_token: TOKEN_LOGIN}
+        self.requests: list[str] = []
+        self.rejections: list[str] = []
+        self.outages: list[Outage] = []
+        self.lock = threading.RLock()
+        self._validate = validate
+        self._page_size = page_size
+        self._app_routes: dict[str, Callable[..., Any]] = {
+            "GET /app": lambda _: {"id": int(APP_ID), "slug": APP_LOGIN.removesuffix("[bot]")},
+            "GET /repos/{owner}/{repo}/installation": lambda _: {"id": INSTALLATION},
+            "POST /app/installations/{installation_id}/access_tokens": self._mint_token,
+        }
+        self.routes = self._app_routes | self.api.routes() | {"GET /user": lambda call: call.user}
+
+    def answer(self, method: str, target: str, authorization: str, body: bytes) -> Response:
+        path, query = urlsplit(target).path, dict(parse_qsl(urlsplit(target).query))
+        with self.lock:
+            try:
+                route, arguments = self._match(method, path)
+                self.requests.append(route)
+                outage = next(
+                    (o for o in self.outages if o.times and re.search(o.route, route)), None
+                )
+                if outage is None or outage.after_write:
+                    user = self._authenticate(route, authorization)
+                    sent = json.loads(body) if body else None
+                    if self._validate:
+                        self._validate(route, query, sent)
+                    result = self.routes[route](Call(user, sent or {}, query), *arguments)
+            except (Rejected, ValueError) as error:
+                status = error.status if isinstance(error, Rejected) else 422
+                if "is not a user" not in str(error):
+                    self.rejections.append(f"{status} {method} {path}: {error}")
+                return status, {}, json.dumps({"message": str(error)}).encode()
+            if outage:
+                outage.times -= 1
+                return outage.status, outage.headers, b'{"message": "Something went wrong"}'
+            headers: dict[str, str] = {}
+            if isinstance(result, list):
+                result, headers = self._page(result, path, query)
+            return 201 if method == "POST" else 200, headers, json.dumps(result).encode()
+
+    def serve_git(self, method: str, target: str, headers: Any, body: bytes) -> Response:
+        """git's smart HTTP, for a private repository."""
+        basic = base64.b64decode(headers.get("Authorization", "").removeprefix("Basic "))
+        if basic.decode().partition(":")[2] not in self.tokens:
+            return 401, {"WWW-Authenticate": 'Basic realm="GitHub"'}, b""
+        variables = {
+            "GIT_PROJECT_ROOT": str(self.api.remote.path),
+            "GIT_HTTP_EXPORT_ALL": "1",
+            "PATH_INFO": urlsplit(target).path.partition(".git")[2],
+            "QUERY_STRING": urlsplit(target).query,
+            "REQUEST_METHOD": method,
+            "CONTENT_TYPE": headers.get("Content-Type", ""),
+            "HTTP_CONTENT_ENCODING": headers.get("Content-Encoding", ""),
+            "GIT_PROTOCOL": headers.get("Git-Protocol", ""),
+        }
+        output = subprocess.run(
+            ["git", "http-backend"], input=body, env=ENVIRONMENT | variables, capture_output=True
+        ).stdout
+        head, _, content = output.partition(b"\r\n\r\n")
+        fields = dict(line.split(": ", 1) for line in head.decode().splitlines())
+        return int(fields.pop("Status", "200")[:3]), fields, content
+
+    def _match(self, method: str, path: str) -> tuple[str, list[str]]:
+        for route in self.routes:
+            concrete = route.replace("{owner}/{repo}", re.escape(self.api.name))
+            pattern = re.sub(r"\{\w+\}", "([^/]+)", concrete)
+            if found := re.fullmatch(pattern, f"{method} {path}", re.IGNORECASE):
+                return route, [unquote(part) for part in found.groups()]
+        raise Rejected(404, "Not Found")
+
+    def _authenticate(self, route: str, authorization: str) -> Json:
+        credential = authorization.partition(" ")[2]
+        if route not in self._app_routes:
+            if credential not in self.tokens:
+                raise Rejected(401, "Bad credentials")
+            return account(self.tokens[credential])
+        try:
+            claims = jwt.decode(credential, self.app_key.public_key(), algorithms=["RS256"])
+        except jwt.PyJWTError:
+            raise Rejected(401, "A JSON web token could not be decoded") from None
+        if str(claims["iss"]) != APP_ID or claims["exp"] - claims["iat"] > 600:
+            raise Rejected(401, "The JSON web token's claims are invalid")
+        return account(APP_LOGIN)
+
+    def _mint_token(self, call: Call, installation: str) -> Json:
+        if installation != str(INSTALLATION):
+            raise Rejected(404, "Not Found")
+        token = f"ghs_{secrets.token_hex(18)}"
+        self.tokens[token] = APP_LOGIN
+        return {"token": token, "expires_at": "2100-01-01T00:00:00Z"}
+
+    def _page(
+        self, items: list[Json], path: str, query: dict[str, str]
+    ) -> tuple[Any, dict[str, str]]:
+        size, page = min(int(query.get("per_page", 30)), self._page_size), int(query.get("page", 1))
+        shown = items[(page - 1) * size : page * size]
+        following = f"{self.url}{path}?{urlencode({**query, 'page': page + 1})}"
+        headers = {"Link": f'<{following}>; rel="next"'} if page * size < len(items) else {}
+        wrapped = {"total_count": len(items), "check_runs": shown}
+        return wrapped if path.endswith("/check-runs") else shown, headers
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: Server
+
+    def _respond(self) -> None:
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        if self.path.startswith(f"/{self.server.api.name}.git/"):
+            response = self.server.serve_git(self.command, self.path, self.headers, body)
+        else:
+            authorization = self.headers.get("Authorization", "")
+            response = self.server.answer(self.command, self.path, authorization, body)
+        status, headers, content = response
+        self.send_response(status)
+        defaults = {"Content-Type": "application/json", "Content-Length": str(len(content))}
+        for name, value in (defaults | headers).items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(content)
+
+    do_GET = do_POST = do_PATCH = _respond
+
+    def log_message(self, format: str, *args: object) -> None:
+        """The requests are kept on the server instead."""

@@ -1,0 +1,1 @@
+"""Everything that speaks GitHub. The only user of PyGithub."""

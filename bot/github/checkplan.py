@@ -1,0 +1,137 @@
+"""What the three checks should say about a run. Pure."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from bot.commands import COMMAND
+from bot.runs import Run, Stage
+from checks.model import Category, CellResult, Finding, Level, Outcome, Report, needs_gpu
+from checks.phrases import listing
+from checks.render import markdown, words
+from checks.render.markup import fenced, prose
+
+REVIEW, TESTS, GPU = "kvstore/review", "kvstore/tests", "kvstore/gpu"
+
+
+class Conclusion(StrEnum):
+    """GitHub counts `success` and `skipped` as satisfying a required check."""
+
+    SUCCESS = "success"
+    SKIPPED = "skipped"
+    FAILURE = "failure"
+    ACTION_REQUIRED = "action_required"
+    CANCELLED = "cancelled"
+
+
+@dataclass(frozen=True)
+class Check:
+    """In progress while it has no conclusion. `title` is plain text and `summary` Markdown."""
+
+    name: str
+    conclusion: Conclusion | None
+    title: str
+    summary: str = ""
+    annotations: tuple[Finding, ...] = ()
+
+
+def plan_checks(run: Run) -> list[Check]:
+    # Until the base branch's configuration is read, nobody knows if the GPU check is wanted.
+    with_gpu = run.gpu_check and run.stage is not Stage.REVIEWING
+    names = [REVIEW, TESTS, *([GPU] if with_gpu else [])]
+    report = run.report
+    if report is None:
+        return [_unfinished(run, name, "Reading the change") for name in names]
+    if not report.applicable:
+        return [
+            Check(name, Conclusion.SKIPPED, "The change does not touch kvstore") for name in names
+        ]
+    checks = {REVIEW: _review(report), TESTS: _tests(run, report), GPU: _gpu(report)}
+    return [checks[name] for name in names]
+
+
+def approval_request(run: Run) -> str:
+    return (
+        "The tests run this pull request's code, and its author has no write access. A maintainer "
+        "who has read the change can approve this commit, and no other, by commenting:\n\n"
+        + fenced(f"{COMMAND} {run.pull.head}")
+    )
+
+
+def problem_text(run: Run) -> str:
+    retry = f" Once that is mended, comment `{COMMAND}`." if run.stage is Stage.BROKEN else ""
+    return markdown.paragraphs([run.problem]) + retry
+
+
+def _unfinished(run: Run, name: str, activity: str) -> Check:
+    if run.stage is Stage.CANCELLED:
+        return Check(name, Conclusion.CANCELLED, run.problem, problem_text(run))
+    if run.stage is Stage.BROKEN:
+        return Check(
+            name, Conclusion.ACTION_REQUIRED, f"Could not finish: {run.problem}", problem_text(run)
+        )
+    return Check(name, None, activity)
+
+
+def _review(report: Report) -> Check:
+    findings = report.static_findings
+    failed = any(finding.level is Level.ERROR for finding in findings)
+    return Check(
+        REVIEW,
+        Conclusion.FAILURE if failed else Conclusion.SUCCESS,
+        listing(words.finding_counts(findings)) or "No errors or warnings",
+        markdown.findings_section(findings),
+        tuple(finding for finding in findings if finding.level is not Level.NOTE),
+    )
+
+
+def _tests(run: Run, report: Report) -> Check:
+    if run.stage is Stage.AWAITING_APPROVAL:
+        title = "Waiting for a maintainer to approve this commit"
+        return Check(TESTS, Conclusion.ACTION_REQUIRED, title, approval_request(run))
+    if run.stage is not Stage.DONE:
+        return _unfinished(run, TESTS, "Running the tests")
+    failures = tuple(f for f in report.findings if f.category is Category.FAILURE)
+    cells = [cell for cell in report.cells if not needs_gpu(cell.id)]
+    return _from_cells(TESTS, cells, report.gaps, failures, report.notes)
+
+
+def _gpu(report: Report) -> Check:
+    return _from_cells(GPU, [cell for cell in report.cells if needs_gpu(cell.id)])
+
+
+def _from_cells(
+    name: str,
+    cells: Sequence[CellResult],
+    gaps: Sequence[str] = (),
+    failures: tuple[Finding, ...] = (),
+    notes: Sequence[str] = (),
+) -> Check:
+    title = words.cell_counts(cells)
+    missing = [cell for cell in cells if cell.is_missing]
+    if blamed := [cell for cell in cells if cell.is_blamed]:
+        conclusion, title = (
+            Conclusion.FAILURE,
+            f"Failing: {listing(list(_failing_tests(blamed)), 3)}",
+        )
+    elif missing:
+        conclusion, title = Conclusion.ACTION_REQUIRED, f"{title}: {missing[0].reason}"
+    elif gaps:
+        conclusion, title = Conclusion.ACTION_REQUIRED, words.headline(gaps[0])[0]
+    elif any(cell.outcome is not Outcome.NOT_RUN for cell in cells):
+        conclusion = Conclusion.SUCCESS
+    else:
+        conclusion, title = Conclusion.SKIPPED, "The change needs none of these cells"
+    sections = (
+        markdown.paragraphs(gaps),
+        markdown.findings_section(failures),
+        markdown.cells_section(cells),
+        markdown.paragraphs(notes) if cells else "",
+    )
+    return Check(
+        name, conclusion, title, "\n\n".join(filter(None, sections)) or prose(title), failures
+    )
+
+
+def _failing_tests(cells: Sequence[CellResult]) -> Iterator[str]:
+    yield from dict.fromkeys(failure.test for cell in cells for failure in cell.failures)

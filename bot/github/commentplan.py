@@ -1,0 +1,108 @@
+"""Which comments a run should write or change, given those already there. Pure."""
+
+import hashlib
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+from bot.commands import COMMAND, USAGE
+from bot.github import markers
+from bot.github.checkplan import approval_request, problem_text
+from bot.github.client import Comment, InlineComment
+from bot.policy import Refuse
+from bot.runs import Run, Stage
+from checks.model import Finding, Level, Outcome, Report, needs_gpu
+from checks.phrases import listing
+from checks.render import markdown, words
+from checks.render.markup import fenced, folded, prose
+
+_FINDING, _FIXED = "finding:", "fixed:"
+
+
+@dataclass(frozen=True)
+class InlinePlan:
+    """`existing` and `new` hold fingerprints; the comments in `edits` carry their new text."""
+
+    existing: frozenset[str]
+    new: dict[str, InlineComment]
+    edits: tuple[Comment, ...]
+    review_body: str
+
+
+def plan_inline(report: Report, max_inline: int, posted: Sequence[Comment]) -> InlinePlan:
+    current = {finding.fingerprint: finding for finding in report.static_findings}
+    existing, edits = set(), []
+    for comment in posted:
+        key = markers.key_of(comment.body) or ""
+        fingerprint = key.partition(":")[2]
+        if key.startswith((_FINDING, _FIXED)) and fingerprint in current:
+            existing.add(fingerprint)
+            if key.startswith(_FIXED):
+                # Its line may have moved, and a suggestion there would replace the wrong one.
+                returned = replace(current[fingerprint], replacement=None)
+                edits.append(Comment(comment.id, _finding_body(returned)))
+        elif key.startswith(_FINDING):
+            edits.append(Comment(comment.id, _fixed_body(comment, fingerprint, report.head)))
+
+    anchored = [f for f in current.values() if f.in_diff and f.level is not Level.NOTE]
+    fresh = [finding for finding in anchored[:max_inline] if finding.fingerprint not in existing]
+    new = {f.fingerprint: InlineComment(f.path, f.line or 1, _finding_body(f)) for f in fresh}
+    body = f"New in `{report.head[:10]}`: {listing(words.finding_counts(fresh))}."
+    return InlinePlan(frozenset(existing), new, tuple(edits), body)
+
+
+def _finding_body(finding: Finding) -> str:
+    return markers.marked(_FINDING + finding.fingerprint, markdown.inline_comment(finding))
+
+
+def _fixed_body(comment: Comment, fingerprint: str, head: str) -> str:
+    said = markers.unmarked(comment.body).partition("\n")[0]
+    text = f"**Fixed in `{head[:10]}`.**\n\n{folded('What was reported', said)}"
+    return markers.marked(_FIXED + fingerprint, text)
+
+
+def deserves_summary(run: Run) -> bool:
+    """A new comment sends email, so the first one waits for a verdict. Edits do not."""
+    has_verdict = not run.stage.is_active and run.stage is not Stage.CANCELLED
+    return has_verdict and run.report is not None and run.report.applicable
+
+
+def summary_body(run: Run, inline: Collection[str]) -> str:
+    report, commit = run.report, f"Commit `{run.pull.head[:10]}`."
+    if report and run.stage in (Stage.DONE, Stage.AWAITING_APPROVAL):
+        text = markdown.render_markdown(report, _next_step(run, report), inline)
+    else:
+        state = {Stage.BROKEN: "Could not finish.", Stage.CANCELLED: "Cancelled."}
+        sections = (
+            f"**{state.get(run.stage, 'In progress.')}** {commit}",
+            problem_text(run) if run.problem else "",
+            markdown.findings_section(report.static_findings, inline) if report else "",
+        )
+        text = "\n\n".join(filter(None, sections))
+    return markers.marked(markers.SUMMARY, text.strip())
+
+
+def _next_step(run: Run, report: Report) -> str:
+    if run.stage is Stage.AWAITING_APPROVAL:
+        return approval_request(run)
+    if blamed := [cell for cell in report.cells if cell.is_blamed]:
+        revisions = f"--base {report.base[:10]} --head {report.head[:10]}"
+        command = f"kvbot review {revisions} --only {blamed[0].id}"
+        return f"Push a fix, or comment `{COMMAND} failed`. To reproduce: `{command}`"
+    if any(finding.level is Level.ERROR for finding in report.findings):
+        return "Push a fix for the errors below."
+    missing = [cell for cell in report.cells if cell.is_missing]
+    if any(cell.outcome is Outcome.ERROR for cell in missing):
+        return f"The runner had a problem, named below. Once it is mended, comment `{COMMAND}`."
+    if missing and all(needs_gpu(cell.id) for cell in missing):
+        return "Run the GPU tests below on a machine that has GPUs before merging."
+    return "Run the cells below that did not run before merging." if missing else ""
+
+
+def reply_key(refusal: Refuse) -> str:
+    return f"reply:{hashlib.sha256(refusal.topic.encode()).hexdigest()[:20]}"
+
+
+def reply_body(refusal: Refuse) -> str:
+    is_usage = refusal.topic.startswith("usage")
+    example = f"Usage: `{USAGE}`" if is_usage else refusal.to_paste and fenced(refusal.to_paste)
+    return markers.marked(reply_key(refusal), f"{prose(refusal.reason)}\n\n{example}".strip())

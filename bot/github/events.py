@@ -1,0 +1,164 @@
+"""Verifies and reads webhook deliveries. No I/O."""
+
+import hashlib
+import hmac
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
+from urllib.parse import parse_qs
+
+from bot.commands import Rerun, parse_command
+from bot.github.markers import has_marker
+from bot.runs import PullRequest
+
+RERUN_BUTTON = "rerun"
+_PULL_ACTIONS = (
+    *("opened", "reopened", "synchronize", "ready_for_review"),
+    *("edited", "closed", "converted_to_draft"),
+)
+_SHA = r"[0-9a-f]{40}|[0-9a-f]{64}"
+# git forbids these in a ref, and in a refspec they would have a meaning.
+_BRANCH = r"[^\x00-\x20\x7f~^:?*\[\\\ud800-\udfff]{1,255}"
+_NAME = r"[\w.\[\]/-]{1,200}"
+
+
+class MalformedPayload(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Event:
+    """A change to a pull request (`pull`), or a request for a rerun (`rerun`).
+
+    A click on a check names a commit and perhaps a run, but no pull request: its `number` is 0.
+    """
+
+    repository: str
+    installation: int | None
+    action: str
+    number: int = 0
+    pull: PullRequest | None = None
+    rerun: Rerun | None = None
+    user: str = ""
+    comment_id: int | None = None
+    run_id: str = ""
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> "Event":
+        pull, rerun = data["pull"], data["rerun"]
+        typed = {"pull": pull and PullRequest(**pull), "rerun": rerun and Rerun.from_json(rerun)}
+        return cls(**{**data, **typed})
+
+
+def sign(secret: str, body: bytes) -> str:
+    return "sha256=" + hmac.new(secret.encode(), body, hashlib.sha256).hexdigest()
+
+
+def is_authentic(secret: str, body: bytes, signature: str) -> bool:
+    return hmac.compare_digest(sign(secret, body).encode(), signature.encode(errors="replace"))
+
+
+def decode_payload(body: bytes, is_form: bool) -> dict[str, Any]:
+    try:
+        text = body.decode()
+        if is_form:
+            fields = parse_qs(text, errors="strict")
+            if "payload" not in fields:
+                raise MalformedPayload("the form has no `payload` field")
+            text = fields["payload"][0]
+        payload = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise MalformedPayload(f"the body is not JSON: {error}") from None
+    if not isinstance(payload, dict):
+        raise MalformedPayload("the body is not a JSON object")
+    return payload
+
+
+def parse_event(kind: str, payload: Mapping[str, Any]) -> Event | None:
+    """None for an event that asks nothing of the bot."""
+    if kind not in ("pull_request", "issue_comment", "check_run", "check_suite"):
+        return None
+    action = _text(payload, "action", r".*")
+    repository = _text(payload, "repository.full_name", _NAME).lower()
+    installation = _number(payload, "installation.id") if payload.get("installation") else None
+    if kind == "pull_request":
+        base_is_same = action == "edited" and _optional(payload, "changes.base") is None
+        if action not in _PULL_ACTIONS or base_is_same:
+            return None
+        pull = parse_pull_request(repository, payload, "pull_request.")
+        return Event(repository, installation, action, pull.number, pull=pull)
+    if kind == "issue_comment":
+        return _parse_comment(Event(repository, installation, action), payload)
+    clicked = _optional(payload, "requested_action.identifier") == RERUN_BUTTON
+    if action == "rerequested" or (action == "requested_action" and clicked):
+        return Event(
+            repository,
+            installation,
+            action,
+            rerun=Rerun(sha=_text(payload, f"{kind}.head_sha", _SHA)),
+            user=_text(payload, "sender.login", _NAME),
+            run_id=ascii(_optional(payload, f"{kind}.external_id") or "").strip("'"),
+        )
+    return None
+
+
+def parse_pull_request(repository: str, data: Mapping[str, Any], prefix: str = "") -> PullRequest:
+    def optional_text(name: str) -> str:
+        value = _optional(data, prefix + name)
+        return value if isinstance(value, str) and value.isascii() else ""
+
+    return PullRequest(
+        repository=repository,
+        number=_number(data, f"{prefix}number"),
+        head=_text(data, f"{prefix}head.sha", _SHA),
+        base_branch=_text(data, f"{prefix}base.ref", _BRANCH),
+        author=_text(data, f"{prefix}user.login", _NAME),
+        is_open=optional_text("state") != "closed",
+        is_draft=_optional(data, f"{prefix}draft") is True,
+        updated_at=optional_text("updated_at"),
+        url=optional_text("html_url"),
+    )
+
+
+def _parse_comment(event: Event, payload: Mapping[str, Any]) -> Event | None:
+    number = _number(payload, "issue.number")
+    if event.action != "created" or _optional(payload, "issue.pull_request") is None:
+        return None
+    body, user = (
+        _text(payload, "comment.body", r"(?s).*"),
+        _text(payload, "comment.user.login", _NAME),
+    )
+    # With a personal token the bot is an ordinary user, known only by its markers.
+    is_bot = _optional(payload, "comment.user.type") == "Bot" or user.endswith("[bot]")
+    rerun = None if is_bot or has_marker(body) else parse_command(body)
+    if rerun is None:
+        return None
+    comment_id = _number(payload, "comment.id")
+    return Event(
+        event.repository, event.installation, event.action, number, None, rerun, user, comment_id
+    )
+
+
+def _optional(data: object, path: str) -> object:
+    for key in path.split("."):
+        data = data.get(key) if isinstance(data, Mapping) else None
+    return data
+
+
+def _text(data: Mapping[str, Any], path: str, pattern: str) -> str:
+    value = _optional(data, path)
+    if not isinstance(value, str) or not re.fullmatch(pattern, value):
+        raise MalformedPayload(f"`{path}` is missing or invalid")
+    return value
+
+
+def _number(data: Mapping[str, Any], path: str) -> int:
+    value = _optional(data, path)
+    if type(value) is not int or not 0 < value < 2**63:
+        raise MalformedPayload(f"`{path}` is missing or not a positive number")
+    return value

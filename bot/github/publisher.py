@@ -1,0 +1,153 @@
+"""Brings GitHub into line with a saved run.
+
+Every write is preceded by a look at what is there, so publishing can be repeated, or cut off at
+any point, without a duplicate.
+"""
+
+import logging
+import re
+from collections.abc import Callable, Collection
+from typing import Any
+
+from bot.github import commentplan, markers
+from bot.github.checkplan import Check, Conclusion, plan_checks
+from bot.github.client import Comment, GitHubError, PostedCheck, RepositoryClient
+from bot.github.events import RERUN_BUTTON
+from bot.policy import Refuse
+from bot.runs import Run, Stage
+from checks.model import Finding, Level
+from checks.phrases import printable, shorten
+from checks.render.markup import prose
+
+log = logging.getLogger(__name__)
+
+_ANNOTATIONS_PER_REQUEST = 50
+_MAX_ANNOTATIONS = 200
+_BUTTON = {
+    "label": "Re-run",
+    "description": "Run the kvstore review again",
+    "identifier": RERUN_BUTTON,
+}
+# Statuses have no state for "did not run" but `error`, which does not satisfy a required check.
+_STATES = {
+    None: "pending",
+    Conclusion.SUCCESS: "success",
+    Conclusion.SKIPPED: "success",
+    Conclusion.FAILURE: "failure",
+    Conclusion.ACTION_REQUIRED: "error",
+    Conclusion.CANCELLED: "error",
+}
+
+
+class Publisher:
+    """`remember` saves an entry of `Run.sent`."""
+
+    def __init__(
+        self, client: RepositoryClient, run: Run, remember: Callable[[str, str], None]
+    ) -> None:
+        self._client = client
+        self._run = run
+        self._number = run.pull.number
+        self._remember = remember
+
+    def publish_comments(self) -> None:
+        run = self._run
+        reviewed = run.report is not None and run.stage is not Stage.CANCELLED
+        inline = self._publish_inline() if reviewed else ()
+        body = commentplan.summary_body(run, inline)
+        comments = self._client.own_comments(self._number)
+        summary = next((c for c in comments if markers.key_of(c.body) == markers.SUMMARY), None)
+        if summary is None and commentplan.deserves_summary(run):
+            self._client.add_comment(self._number, body)
+        elif summary and summary.body != body:
+            self._client.edit_comment(self._number, Comment(summary.id, body))
+
+    def _publish_inline(self) -> Collection[str]:
+        """Gives the fingerprints of the findings that have an inline comment."""
+        run = self._run
+        assert run.report
+        posted = self._client.own_inline_comments(self._number)
+        plan = commentplan.plan_inline(run.report, run.max_inline, posted)
+        for comment in plan.edits:
+            self._client.edit_inline_comment(self._number, comment)
+        if not plan.new or "review" in run.sent:
+            return plan.existing
+        try:
+            comments = list(plan.new.values())
+            self._client.add_review(self._number, run.pull.head, plan.review_body, comments)
+        except GitHubError as error:
+            if error.status != 422:
+                raise
+            log.warning(
+                "Run %s: review rejected, so its findings go to the summary: %s", run.id, error
+            )
+            self._remember("review", "rejected")
+            return plan.existing
+        self._remember("review", "posted")
+        return plan.existing | set(plan.new)
+
+    def publish_check_runs(self) -> None:
+        posted = self._client.checks_of_run(self._run.pull.head, self._run.id)
+        for check in plan_checks(self._run):
+            self._publish_check_run(check, posted.get(check.name))
+
+    def _publish_check_run(self, check: Check, posted: PostedCheck | None) -> None:
+        title = shorten(_plain(check.title), 200)
+        output = {"title": title, "summary": check.summary or prose(check.title)}
+        status = "completed" if check.conclusion else "in_progress"
+        waiting = [_annotation(f) for f in check.annotations[:_MAX_ANNOTATIONS] if f.line]
+        if posted and posted.status in (status, "completed"):
+            # Annotations append, so send only those that an interrupted attempt left out.
+            check_id = posted.id
+            del waiting[: len(waiting) if posted.annotations is None else posted.annotations]
+        else:
+            first = {"annotations": waiting[:_ANNOTATIONS_PER_REQUEST]} if waiting else {}
+            del waiting[:_ANNOTATIONS_PER_REQUEST]
+            fields: dict[str, Any] = {"status": status, "output": output | first}
+            if check.conclusion:
+                fields["conclusion"] = check.conclusion.value
+                fields["actions"] = [_BUTTON]
+            if self._run.pull.url:
+                fields["details_url"] = self._run.pull.url
+            if posted:
+                check_id = posted.id
+                self._client.edit_check(check_id, fields)
+            else:
+                fields["external_id"] = self._run.id
+                check_id = self._client.add_check(check.name, self._run.pull.head, fields)
+        for start in range(0, len(waiting), _ANNOTATIONS_PER_REQUEST):
+            batch = waiting[start : start + _ANNOTATIONS_PER_REQUEST]
+            self._client.edit_check(check_id, {"output": output | {"annotations": batch}})
+
+    def publish_statuses(self) -> None:
+        for check in plan_checks(self._run):
+            state = _STATES[check.conclusion]
+            if self._run.sent.get(check.name) != state:
+                # GitHub rejects a description with characters beyond the basic plane.
+                description = shorten(re.sub("[^\0-\uffff]", "?", _plain(check.title)), 140)
+                fields = {"state": state, "context": check.name, "description": description}
+                if self._run.pull.url:
+                    fields["target_url"] = self._run.pull.url
+                self._client.set_status(self._run.pull.head, fields)
+                self._remember(check.name, state)
+
+
+def reply_once(client: RepositoryClient, number: int, refusal: Refuse) -> None:
+    key = commentplan.reply_key(refusal)
+    if all(markers.key_of(comment.body) != key for comment in client.own_comments(number)):
+        client.add_comment(number, commentplan.reply_body(refusal))
+
+
+def _plain(text: str) -> str:
+    return " ".join(printable(text).replace("`", "").split())
+
+
+def _annotation(finding: Finding) -> dict[str, object]:
+    return {
+        "path": printable(finding.path),
+        "start_line": finding.line,
+        "end_line": finding.line,
+        "annotation_level": "failure" if finding.level is Level.ERROR else "warning",
+        "title": finding.rule,
+        "message": shorten(printable(finding.message), 4000),
+    }

@@ -1,0 +1,52 @@
+"""The routes: verify a delivery, store it, and answer at once."""
+
+import hashlib
+from collections.abc import Callable, Collection
+
+from flask import Flask, request
+from flask.typing import ResponseReturnValue
+from werkzeug.exceptions import HTTPException
+
+from bot.github.events import Event, MalformedPayload, decode_payload, is_authentic, parse_event
+
+# GitHub sends nothing larger.
+MAX_BODY_BYTES = 25 * 2**20
+
+
+def create_app(
+    secret: str, repositories: Collection[str], accept: Callable[[str, Event], None]
+) -> Flask:
+    app = Flask(__name__, static_folder=None)
+    app.config["MAX_CONTENT_LENGTH"] = MAX_BODY_BYTES
+
+    @app.get("/healthz")
+    def health() -> ResponseReturnValue:
+        return {"status": "ok"}
+
+    @app.post("/webhook")
+    def webhook() -> ResponseReturnValue:
+        body = request.get_data()
+        if not is_authentic(secret, body, request.headers.get("X-Hub-Signature-256", "")):
+            return {"error": "X-Hub-Signature-256 does not match KVBOT_WEBHOOK_SECRET"}, 401
+        kind = request.headers.get("X-GitHub-Event")
+        if not kind:
+            return {"error": "the X-GitHub-Event header is missing"}, 400
+        try:
+            is_form = request.mimetype == "application/x-www-form-urlencoded"
+            event = parse_event(kind, decode_payload(body, is_form))
+        except MalformedPayload as error:
+            return {"error": str(error)}, 400
+        if event is None:
+            return {"status": "ignored", "reason": "this event asks nothing of the bot"}, 202
+        if event.repository not in repositories:
+            return {"status": "ignored", "reason": "not in KVBOT_REPOSITORIES"}, 202
+        accept(request.headers.get("X-GitHub-Delivery") or hashlib.sha256(body).hexdigest(), event)
+        return {"status": "accepted"}, 202
+
+    @app.errorhandler(HTTPException)
+    def as_json(error: HTTPException) -> ResponseReturnValue:
+        return {
+            "error": "the body is over 25 MB" if error.code == 413 else error.name
+        }, error.code or 500
+
+    return app

@@ -1,0 +1,34 @@
+"""Serves the routes with waitress."""
+
+import socket
+from collections.abc import Callable, Collection
+
+from waitress.server import create_server
+
+from bot.github.events import Event
+from bot.web.app import MAX_BODY_BYTES, create_app
+from checks.errors import InputError
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family, backlog=1024)
+    except (OSError, OverflowError) as error:
+        cause = str(getattr(error, "strerror", error)).partition(" (")[0]
+        raise InputError(
+            f"Cannot listen on {host}:{port}: {cause}. Choose another --host or --port."
+        ) from None
+
+
+def run_server(
+    listener: socket.socket,
+    secret: str,
+    repositories: Collection[str],
+    accept: Callable[[str, Event], None],
+) -> None:
+    """Returns when the process is interrupted."""
+    # waitress hangs up on a body past its own limit, and the sender may never see the 413.
+    # Somewhat larger bodies are therefore read, and refused by the route.
+    app = create_app(secret, repositories, accept)
+    create_server(app, sockets=[listener], max_request_body_size=2 * MAX_BODY_BYTES).run()

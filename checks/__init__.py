@@ -1,0 +1,1 @@
+"""Reviews a change. Knows nothing of GitHub, the web server or the queue."""

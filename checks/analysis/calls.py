@@ -1,0 +1,96 @@
+"""The calls of a file, with what they call."""
+
+import ast
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from checks.analysis.guards import is_raises_helper
+from checks.analysis.module import Module, last_name
+from checks.analysis.resolver import Resolver
+from checks.analysis.signatures import Arguments, Signature
+from checks.analysis.values import Function, Instance, Values, without_none
+
+TRANSFERS = ("init", "push", "pull", "pushpull", "broadcast", "row_sparse_pull")
+
+
+@dataclass(frozen=True)
+class CallSite:
+    """`node` is the written call. In `assertRaises(Error, f, x)`, `f` is a callee too."""
+
+    node: ast.Call
+    callee: ast.expr
+    arguments: Arguments
+
+
+def call_sites(module: Module, among: Sequence[ast.Call] | None = None) -> Iterator[CallSite]:
+    for call in module.all(ast.Call) if among is None else among:
+        yield CallSite(call, call.func, Arguments.of(call))
+        if (
+            is_raises_helper(call)
+            and len(call.args) >= 2
+            and "regex" not in last_name(call).lower()
+        ):
+            # MXNet's `assert_exception` takes the function first; the others take the error first.
+            callee = call.args[last_name(call) != "assert_exception"]
+            keywords = tuple(k for k in call.keywords if k.arg != "match")
+            if not isinstance(callee, ast.Starred):
+                yield CallSite(call, callee, Arguments(tuple(call.args[2:]), keywords))
+
+
+@dataclass(frozen=True, eq=False)
+class StoreCall:
+    """A method called on something that is certainly a store."""
+
+    resolver: Resolver
+    module: Module
+    node: ast.Call
+    receiver: ast.expr
+    method: str
+    stores: tuple[Instance, ...]
+    definition: Function
+    arguments: Arguments
+
+    @cached_property
+    def given(self) -> dict[str, ast.expr]:
+        return Signature(self.definition).bind(self.arguments)
+
+    def values(self, parameter: str) -> Values:
+        """Empty when the argument is not given."""
+        argument = self.given.get(parameter)
+        return self.resolver.values(self.module, argument) if argument else ()
+
+    def lacks(self, parameter: str) -> bool:
+        known = parameter in Signature(self.definition).names
+        return known and parameter not in self.given and not self.arguments.is_unpacked
+
+    @cached_property
+    def types(self) -> list[str]:
+        """Every name that the store may have been created with; empty if any is unknown."""
+        names = [self.resolver.stores.type_names(store) for store in self.stores]
+        return [name for group in names for name in group or ()] if all(names) else []
+
+    @property
+    def is_native(self) -> bool:
+        return all(store.of == self.resolver.stores.native for store in self.stores)
+
+
+def store_calls(
+    resolver: Resolver, module: Module, among: Sequence[ast.Call] | None = None
+) -> list[StoreCall]:
+    found = []
+    for site in call_sites(module, among):
+        if not isinstance(site.callee, ast.Attribute):
+            continue
+        receivers = without_none(resolver.values(module, site.callee.value))
+        stores = tuple(
+            r for r in receivers if isinstance(r, Instance) and resolver.stores.is_store(r)
+        )
+        if not stores or len(stores) < len(receivers):
+            continue
+        method = site.callee.attr
+        definitions = [d for store in stores for d in resolver.member(store, method)]
+        if definitions and isinstance(definitions[0], Function):
+            details = (site.callee.value, method, stores, definitions[0], site.arguments)
+            found.append(StoreCall(resolver, module, site.node, *details))
+    return found

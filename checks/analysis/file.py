@@ -1,0 +1,34 @@
+"""One Python file of one commit, with everything that rules ask about it."""
+
+import ast
+from dataclasses import dataclass
+from functools import cached_property
+
+from checks.analysis.arrays import Arrays
+from checks.analysis.calls import StoreCall, store_calls
+from checks.analysis.module import Module
+from checks.analysis.resolver import Resolver
+from checks.analysis.suite import Suite
+from checks.analysis.values import Values
+
+
+@dataclass(frozen=True, eq=False)
+class PythonFile:
+    resolver: Resolver
+    module: Module
+    is_test: bool
+
+    def values(self, node: ast.expr) -> Values:
+        return self.resolver.values(self.module, node)
+
+    @cached_property
+    def store_calls(self) -> list[StoreCall]:
+        return store_calls(self.resolver, self.module)
+
+    @cached_property
+    def arrays(self) -> Arrays:
+        return Arrays(self.resolver)
+
+    @cached_property
+    def suite(self) -> Suite:
+        return Suite(self.module)

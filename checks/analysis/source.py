@@ -1,0 +1,101 @@
+"""Parses one Python file, in whichever encoding and dialect it was saved."""
+
+import ast
+import io
+import re
+import tokenize
+import warnings
+from dataclasses import dataclass
+from functools import cached_property
+
+MAX_DEPTH = 150
+
+# Line-for-line rewrites that let Python 3 parse most Python 2.
+_PYTHON2_FORMS = (
+    (re.compile(r"^([ \t]*(?:[^#'\"\n]*:[ \t]*)?)print[ \t]*>>[ \t]*", re.M), r"\1_ = "),
+    (
+        re.compile(r"^([ \t]*(?:[^#'\"\n]*:[ \t]*)?)(?:print|exec)\b *(?=['\"\w\[])", re.M),
+        r"\1_ = ",
+    ),
+    (re.compile(r"^([ \t]*except[ \t]+(?:[\w.]+|\(.*\))),[ \t]*(\w+):", re.M), r"\1 as \2:"),
+    (re.compile(r"^([ \t]*raise[ \t]+[\w.]+),", re.M), r"\1 from "),
+    (re.compile(r"\b(\d+)L\b"), r"\1"),
+    (re.compile(r"\bur(?=['\"])"), "r"),
+    (re.compile(r" <> "), " != "),
+    (re.compile(r"\basync(?=[ \t]*[=,):])"), "async_"),
+)
+
+
+@dataclass(frozen=True)
+class ParseError:
+    line: int
+    message: str
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """`error` is why Python 3 rejects the file. With a `tree` as well, the file is Python 2."""
+
+    text: str
+    tree: ast.Module | None
+    error: ParseError | None = None
+    too_deep: bool = False
+
+    @cached_property
+    def lines(self) -> list[str]:
+        """Lines as Python numbers them."""
+        return re.split(r"\r\n|\r|\n", self.text)
+
+    def git_line(self, line: int) -> int:
+        """Python also ends a line at a lone carriage return; git does not."""
+        line = max(1, min(line, len(self.lines) - self.text.endswith(("\n", "\r"))))
+        return 1 + sum(end != "\r" for end in re.findall(r"\r\n|\r|\n", self.text)[: line - 1])
+
+
+def parse_source(content: bytes) -> Source:
+    text, error = _decode(content)
+    try:
+        tree = _parse(text)
+    except (SyntaxError, ValueError) as problem:
+        message = getattr(problem, "msg", None) or str(problem)
+        if message.startswith("too many"):
+            return Source(text, None, too_deep=True)
+        error = ParseError(getattr(problem, "lineno", None) or 1, message)
+        return Source(text, _parse_as_python2(text), error)
+    except (RecursionError, MemoryError):
+        return Source(text, None, too_deep=True)
+    return Source(text, tree, error)
+
+
+def is_too_deep(tree: ast.AST) -> bool:
+    level = [tree]
+    for _ in range(MAX_DEPTH):
+        level = [child for node in level for child in ast.iter_child_nodes(node)]
+    return bool(level)
+
+
+def _decode(content: bytes) -> tuple[str, ParseError | None]:
+    try:
+        encoding, _ = tokenize.detect_encoding(io.BytesIO(content).readline)
+        return content.decode(encoding), None
+    except (SyntaxError, LookupError, ValueError) as problem:
+        line = content.count(b"\n", 0, getattr(problem, "start", 0)) + 1
+        message = "the file is not UTF-8 and declares no other encoding that fits"
+        return content.removeprefix(b"\xef\xbb\xbf").decode("latin-1"), ParseError(line, message)
+
+
+def _parse(text: str) -> ast.Module:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        return ast.parse(text)
+
+
+def _parse_as_python2(text: str) -> ast.Module | None:
+    text = re.sub(r"\r\n?", "\n", text)
+    text = re.sub(r"^[ \t]+", lambda indent: indent[0].expandtabs(8), text, flags=re.M)
+    for pattern, replacement in _PYTHON2_FORMS:
+        text = pattern.sub(replacement, text)
+    try:
+        return _parse(text)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None

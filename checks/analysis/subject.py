@@ -1,0 +1,101 @@
+"""The change as the rules see it: both commits resolved, and the files worth reading."""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from pathlib import Path
+
+from checks.analysis.behaviour import Edit, native_edits, python_edits
+from checks.analysis.file import PythonFile
+from checks.analysis.interface import dependants
+from checks.analysis.native import NativeFacts
+from checks.analysis.project import ParsedFiles, Project
+from checks.analysis.resolver import Resolver
+from checks.analysis.scope import MAX_SOURCE_BYTES, NATIVE_SUFFIXES, Scope, is_test_path
+from checks.analysis.source import MAX_DEPTH, is_too_deep
+from checks.change.diff import ChangedFile
+
+
+class Side:
+    """The base or the head."""
+
+    def __init__(self, scope: Scope, project: Project) -> None:
+        self.project = project
+        self.resolver = Resolver(NativeFacts(project))
+        self._scope = scope
+        self._files: dict[str, PythonFile | None] = {}
+
+    def file(self, path: str | None) -> PythonFile | None:
+        """None for a file that is absent, does not parse, or is past a limit."""
+        if path is None or not path.endswith(".py"):
+            return None
+        if path not in self._files:
+            module = self.project.module(path)
+            readable = module and not is_too_deep(module.tree)
+            is_test = self._scope.is_test(path)
+            self._files[path] = (
+                PythonFile(self.resolver, module, is_test) if module and readable else None
+            )
+        return self._files[path]
+
+    def why_skipped(self, path: str) -> str | None:
+        if not self.project.commit.has_file(path):
+            return None
+        source = self.project.source(path)
+        if source is None:
+            return f"it is larger than {MAX_SOURCE_BYTES >> 20} MB"
+        if source.too_deep or (source.tree and self.file(path) is None):
+            return f"it nests deeper than {MAX_DEPTH} levels"
+        return None
+
+
+class Subject:
+    def __init__(self, scope: Scope, wheel: Callable[[], Path]) -> None:
+        self.scope = scope
+        self.change = scope.change
+        self.config = scope.config
+        parsed = ParsedFiles()
+        self.base, self.head = (
+            Side(scope, Project(commit, scope.config.paths, wheel, parsed))
+            for commit in (scope.change.base, scope.change.head)
+        )
+        for side in (self.base, self.head):
+            side.project.load(p for file in scope.files for p in file.paths if p.endswith(".py"))
+
+    @cached_property
+    def changed_paths(self) -> list[str]:
+        """The changed Python files in scope that the head still has."""
+        paths = filter(None, (file.new_path for file in self.scope.python))
+        return [path for path in paths if path.endswith(".py")]
+
+    @cached_property
+    def paths(self) -> list[str]:
+        """Those, and the untouched kvstore users that the change may have broken."""
+        untouched = dependants(self.scope, self.base.project, self.head.project)
+        return list(dict.fromkeys([*self.changed_paths, *untouched]))
+
+    def before(self, path: str) -> PythonFile | None:
+        """The base's version of a file of the head."""
+        return self.base.file(self.change.base_path(path))
+
+    @cached_property
+    def changed_tests(self) -> list[PythonFile]:
+        files = (self.head.file(path) for path in self.changed_paths if self.scope.is_test(path))
+        return [file for file in files if file]
+
+    @cached_property
+    def behaviour(self) -> dict[ChangedFile, list[Edit]]:
+        """The implementation files whose behaviour changed, with the edits that changed it."""
+        files = [file for file in self.scope.implementation if not is_test_path(file.path)]
+        return {file: edits for file in files if (edits := list(self.edits(file)))}
+
+    def edits(self, file: ChangedFile) -> Iterator[Edit]:
+        if file.path.endswith(".py"):
+            new = self.head.project.source(file.new_path) if file.new_path else None
+            old = self.base.project.source(file.old_path) if file.old_path else None
+            pairs = ((self.head, file.new_path), (self.base, file.old_path))
+            if all(path is None or side.file(path) for side, path in pairs):
+                yield from python_edits(old, new)
+        elif file.path.endswith(NATIVE_SUFFIXES):
+            commits = ((self.change.base, file.old_path), (self.change.head, file.new_path))
+            texts = [commit.read(path or "", MAX_SOURCE_BYTES) or b"" for commit, path in commits]
+            yield from native_edits(*(text.decode(errors="replace") for text in texts))

@@ -1,0 +1,111 @@
+"""The files of one commit, read from git's object store."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from typing import NamedTuple
+
+from checks.change.gitdir import GitDir, GitError
+
+SYMLINK, SUBMODULE, EXECUTABLE = "120000", "160000", "100755"
+
+
+class Entry(NamedTuple):
+    mode: str
+    id: str
+
+    @property
+    def is_file(self) -> bool:
+        return self.mode not in (SYMLINK, SUBMODULE)
+
+
+class Blobs:
+    """The blobs of a repository, which in a partial clone are fetched in batches on demand."""
+
+    def __init__(self, git: GitDir) -> None:
+        self._git = git
+        self._listed: set[str] = set()
+        self._absent: set[str] = set()
+
+    @cached_property
+    def _promisor(self) -> str | None:
+        try:
+            key = self._git.text("config", "--name-only", "--get-regexp", r"^remote\..*\.promisor$")
+        except GitError:
+            return None
+        return key.splitlines()[0].removeprefix("remote.").removesuffix(".promisor")
+
+    def fetch(self, commit: str, ids: Iterable[str]) -> None:
+        if self._promisor is None:
+            return
+        if commit not in self._listed:
+            listed = self._git.run("rev-list", "--objects", "--missing=print", "--no-walk", commit)
+            self._absent.update(row[1:].decode() for row in listed.split(b"\n") if row[:1] == b"?")
+            self._listed.add(commit)
+        if wanted := self._absent.intersection(ids):
+            self._git.fetch_blobs(self._promisor, wanted)
+            self._absent -= wanted
+
+    def sizes(self, ids: Iterable[str]) -> dict[str, int]:
+        rows = (row.split() for row in self._batch("--batch-check", ids).decode().splitlines())
+        return {row[0]: int(row[2]) for row in rows if row[1] == "blob"}
+
+    def contents(self, ids: Iterable[str]) -> Iterator[tuple[str, bytes]]:
+        output, position = self._batch("--batch", ids), 0
+        while position < len(output):
+            start = output.index(b"\n", position) + 1
+            blob, kind, *size = output[position:start].decode().split()
+            if kind != "blob":
+                raise GitError("cat-file", 1, f"object {blob} is missing; fetch it or clone again")
+            end = start + int(size[0])
+            yield blob, output[start:end]
+            position = end + 1
+
+    def _batch(self, option: str, ids: Iterable[str]) -> bytes:
+        request = "".join(f"{blob}\n" for blob in ids).encode()
+        return self._git.run("cat-file", option, stdin=request) if request else b""
+
+
+class Commit:
+    def __init__(self, git: GitDir, sha: str, blobs: Blobs) -> None:
+        self.sha = sha
+        self.blobs = blobs
+        self._git = git
+
+    @cached_property
+    def entries(self) -> Mapping[str, Entry]:
+        listing = os.fsdecode(self._git.run("ls-tree", "-r", "-z", "--full-tree", self.sha))
+        entries = {}
+        for row in listing.split("\0")[:-1]:
+            description, path = row.split("\t", 1)
+            mode, _, object_id = description.split()
+            entries[path] = Entry(mode, object_id)
+        return entries
+
+    @cached_property
+    def python_files(self) -> list[str]:
+        return [path for path in self.entries if path.endswith(".py") and self.has_file(path)]
+
+    def has_file(self, path: str) -> bool:
+        entry = self.entries.get(path)
+        return entry is not None and entry.is_file
+
+    def fetch(self, paths: Iterable[str]) -> None:
+        self.blobs.fetch(self.sha, (self.entries[path].id for path in paths))
+
+    def read_many(self, paths: Iterable[str], limit: int | None = None) -> dict[str, bytes]:
+        """The contents of the paths, less those that are absent or larger than `limit`."""
+        ids = {
+            path: entry.id
+            for path in paths
+            if (entry := self.entries.get(path)) and entry.mode != SUBMODULE
+        }
+        self.fetch(ids)
+        wanted = set(ids.values())
+        if limit is not None:
+            wanted = {blob for blob, size in self.blobs.sizes(wanted).items() if size <= limit}
+        contents = dict(self.blobs.contents(wanted))
+        return {path: contents[blob] for path, blob in ids.items() if blob in contents}
+
+    def read(self, path: str, limit: int | None = None) -> bytes | None:
+        return self.read_many([path], limit).get(path)

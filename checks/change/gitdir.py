@@ -1,0 +1,99 @@
+"""Runs git on one repository, whatever the caller's environment points at."""
+
+import os
+import subprocess
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from checks.errors import RunnerError
+
+# Without git, importing GitPython raises; running it gives the better message.
+os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")
+import git
+
+TIMEOUT_SECONDS = 1800
+
+# Git sets these for its hooks, and they would redirect every command to another repository.
+_REDIRECTING = (
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_COMMON_DIR",
+    "GIT_NAMESPACE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_DIFF_OPTS",
+)
+# A trace would print the credentials header.
+_TRACING = ("GIT_TRACE", "GIT_CURL_VERBOSE")
+_SAFE_SETTINGS = {"core.hooksPath": os.devnull, "gc.auto": "0", "maintenance.auto": "false"}
+
+
+class GitError(RunnerError):
+    """A git command failed."""
+
+    def __init__(self, command: str, status: int, stderr: str) -> None:
+        lines = [line.strip() for line in stderr.splitlines() if line.strip()]
+        causes = [line for line in lines if line.startswith(("fatal:", "error:"))] or lines
+        self.status = status
+        self.cause = causes[0].removeprefix("fatal: ") if causes else f"exit status {status}"
+        super().__init__(f"git {command} failed: {self.cause}")
+
+
+@dataclass(frozen=True)
+class GitDir:
+    """`settings` travel in the environment, so a secret in them is in no file or argument list."""
+
+    path: Path
+    settings: Mapping[str, str] = field(default_factory=dict, repr=False)
+
+    def run(self, *args: str, stdin: bytes = b"") -> bytes:
+        unset = [
+            f"--unset={name}"
+            for name in os.environ
+            if name in _REDIRECTING or name.startswith(_TRACING)
+        ]
+        handle = git.Git().execute(
+            ["env", *unset, "git", "--literal-pathspecs", "-C", str(self.path), *args],
+            istream=subprocess.PIPE,
+            as_process=True,
+            env=self._environment(),
+        )
+        process = handle.proc
+        assert process is not None
+        try:
+            stdout, stderr = process.communicate(stdin, timeout=TIMEOUT_SECONDS)
+        except subprocess.TimeoutExpired:
+            process.kill()
+            raise GitError(args[0], -1, f"no answer in {TIMEOUT_SECONDS} s") from None
+        if process.returncode == 127:
+            raise RunnerError("git is not installed. Install it and put it on PATH.")
+        if process.returncode:
+            raise GitError(args[0], process.returncode, stderr.decode(errors="replace"))
+        return bytes(stdout)
+
+    def text(self, *args: str) -> str:
+        return os.fsdecode(self.run(*args)).strip()
+
+    def commit_id(self, revision: str) -> str | None:
+        try:
+            return self.text("rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+        except GitError:
+            return None
+
+    def fetch_blobs(self, remote: str, ids: Collection[str]) -> None:
+        """Fetch what a partial clone lacks in one round trip, where git would take one a blob."""
+        options = ("--no-tags", "--no-write-fetch-head", "--recurse-submodules=no")
+        quick = GitDir(self.path, {**self.settings, "fetch.negotiationAlgorithm": "noop"})
+        wanted = "".join(f"{blob}\n" for blob in ids).encode()
+        quick.run("fetch", remote, *options, "--filter=blob:none", "--stdin", stdin=wanted)
+
+    def _environment(self) -> dict[str, str]:
+        environment = {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0"}
+        index = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
+        for key, value in {**_SAFE_SETTINGS, **self.settings}.items():
+            environment[f"GIT_CONFIG_KEY_{index}"] = key
+            environment[f"GIT_CONFIG_VALUE_{index}"] = value
+            index += 1
+        return {**environment, "GIT_CONFIG_COUNT": str(index)}

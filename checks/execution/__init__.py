@@ -1,0 +1,1 @@
+"""Runs cells on real MXNet, in a sandbox, and explains their failures."""

@@ -1,0 +1,163 @@
+"""MXNet's own Python environments, built with uv on first use and then cached."""
+
+import hashlib
+import json
+import os
+import platform
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock
+from uv import find_uv_bin
+
+from checks.errors import RunnerError
+
+Progress = Callable[[str], None]
+
+# The newest Python on which MXNet's wheels and their numpy install.
+PYTHON = "3.11"
+LOCKS = {"1.9.1": "cpu-1.lock", "2.0.0b1": "cpu-2.lock"}
+DEFAULT_VERSION = "1.9.1"
+_PACKAGES = Path("lib", f"python{PYTHON}", "site-packages")
+# MXNet's wheels need these from the system, and slim systems lack them. Other wheels bundle
+# copies: numpy has libquadmath and this one has libgomp.
+_SYSTEM_LIBRARIES = {"libgomp.so.1": "libgomp-*", "libquadmath.so.0": "libquadmath-*"}
+_LIBGOMP_WHEEL = "scikit-learn==1.3.2"
+# Importing also writes the bytecode that the read-only sandbox could not.
+_SELF_TEST = """
+import json, sys
+import mxnet, mxnet.test_utils, pytest, scipy.sparse, scipy.stats
+mxnet.kv.create("local")
+print(json.dumps(sys.base_prefix))
+"""
+
+
+@dataclass(frozen=True)
+class Runtime:
+    version: str
+    root: Path
+    interpreter_prefix: Path
+
+    INTERPRETER = Path("bin", "python")
+    PACKAGE = _PACKAGES / "mxnet"
+    LIBRARY = PACKAGE / "libmxnet.so"
+    SPARE_LIBRARIES = Path("spare-libraries")
+
+
+def wheel_for(libinfo: bytes | None) -> tuple[str, str | None]:
+    """The wheel for a checkout's `libinfo.py`, and the version that the file declares."""
+    found = re.search(rb"""^__version__\s*=\s*["']([\w.]{1,30})["']""", libinfo or b"", re.M)
+    declared = found[1].decode() if found else None
+    return "2.0.0b1" if declared and declared.startswith("2.") else DEFAULT_VERSION, declared
+
+
+def ensure_runtime(cache: Path, version: str, progress: Progress) -> Runtime:
+    lock = Path(__file__).with_name("locks") / LOCKS[version]
+    digest = hashlib.sha256(lock.read_bytes()).hexdigest()[:12]
+    root = cache.resolve() / "runtimes" / f"mxnet-{version}-{digest}"
+    ready = root / "ready.json"
+    with cache_errors(root):
+        root.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(root.with_name(f"{root.name}.lock")):
+            # The marker is written last, so a build that was interrupted starts again.
+            if not (ready.exists() and (root / Runtime.INTERPRETER).exists()):
+                progress(f"Setting up MXNet {version} in {root} (once; about 400 MB)")
+                prefix = _build(root, lock, progress)
+                ready.with_suffix(".new").write_text(prefix)
+                ready.with_suffix(".new").replace(ready)
+            return Runtime(version, root, Path(json.loads(ready.read_text())))
+
+
+@contextmanager
+def cache_errors(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise RunnerError(
+            f"Cannot set up MXNet in {folder}: {error.strerror}. "
+            "Point KVBOT_CACHE_DIR at a writable folder with free space."
+        ) from None
+
+
+def _build(root: Path, lock: Path, progress: Progress) -> str:
+    if sys.platform != "linux" or platform.machine() != "x86_64":
+        raise RunnerError(
+            f"Running tests needs Linux on x86-64, and this is {sys.platform} on "
+            f"{platform.machine()}. MXNet's Arm wheels link Arm Performance Libraries, which "
+            "they do not ship. Use an x86-64 host, or `kvbot review --static`."
+        )
+    shutil.rmtree(root, ignore_errors=True)
+    own_version = f"{sys.version_info.major}.{sys.version_info.minor}"
+    base = sys.executable if own_version == PYTHON else PYTHON
+    run_uv(root, progress, "venv", "--quiet", "--no-project", "--python", base, str(root))
+    install = ("pip", "install", "--no-deps", "--only-binary=:all:", "--python", str(root))
+    run_uv(root, progress, *install, "-r", str(lock))
+    missing = [
+        name
+        for name in _SYSTEM_LIBRARIES
+        if _python(root, f"import ctypes; ctypes.CDLL({name!r})").returncode
+    ]
+    if missing:
+        progress(f"This system lacks {' and '.join(missing)}; using copies from PyPI wheels")
+        spare = root / Runtime.SPARE_LIBRARIES
+        run_uv(root, progress, *install, "--target", str(spare / "wheel"), _LIBGOMP_WHEEL)
+        for name in missing:
+            shutil.copy(min(root.rglob(_SYSTEM_LIBRARIES[name])), spare / name)
+        shutil.rmtree(spare / "wheel")
+    progress("Checking that MXNet loads")
+    result = _python(root, _SELF_TEST)
+    if result.returncode:
+        cause = (result.stderr.strip().splitlines() or [f"exit status {result.returncode}"])[-1]
+        raise RunnerError(f"MXNet's wheel does not load on this machine: {cause}")
+    return result.stdout.splitlines()[-1]
+
+
+def numeric_library_settings() -> dict[str, str]:
+    """The wheels bundle an old OpenBLAS, which some processors need these settings for."""
+    return {name: value for name, value in os.environ.items() if name.startswith("OPENBLAS_")}
+
+
+def _python(root: Path, program: str) -> subprocess.CompletedProcess[str]:
+    return subprocess.run(
+        [root / Runtime.INTERPRETER, "-I", "-c", program],
+        env={"LD_LIBRARY_PATH": str(root / Runtime.SPARE_LIBRARIES), **numeric_library_settings()},
+        cwd=root,
+        capture_output=True,
+        text=True,
+        errors="replace",
+    )
+
+
+def run_uv(root: Path, progress: Progress, *arguments: str) -> None:
+    environment = {name: v for name, v in os.environ.items() if not name.startswith("KVBOT_")}
+    environment["UV_PYTHON"] = sys.executable
+    environment.setdefault("UV_CACHE_DIR", str(root.parents[1] / "uv"))
+    lines = []
+    # The working folder is ours, so that uv reads no configuration of the project under review.
+    with subprocess.Popen(
+        [find_uv_bin(), *arguments, "--color=never"],
+        cwd=root.parent,
+        env=environment,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        errors="replace",
+    ) as process:
+        assert process.stdout
+        for line in process.stdout:
+            lines.append(line.strip())
+            if line.startswith(("Downloading", "Installed")):
+                progress(f"  {line.strip()}")
+    if process.returncode:
+        cause = re.sub(r"://[^/\s]*@", "://", " ".join(lines[-4:]))
+        raise RunnerError(
+            f"Could not install the MXNet runtime, which needs Python {PYTHON} and access to "
+            f"PyPI: {cause}"
+        )

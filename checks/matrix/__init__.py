@@ -1,0 +1,1 @@
+"""Which cells a change needs, and why."""

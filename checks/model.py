@@ -1,0 +1,212 @@
+"""What a review produces: findings, cell results and the report that holds them."""
+
+import hashlib
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass
+from enum import StrEnum
+from typing import Any, Self
+
+SCHEMA = 1
+
+
+class Category(StrEnum):
+    API = "api"
+    COVERAGE = "coverage"
+    HYGIENE = "hygiene"
+    FAILURE = "failure"
+    PERFORMANCE = "performance"
+
+
+class Level(StrEnum):
+    """Most serious first."""
+
+    ERROR = "error"
+    WARNING = "warning"
+    NOTE = "note"
+
+
+class Outcome(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    CRASHED = "crashed"
+    HUNG = "hung"
+    TIMED_OUT = "timed_out"
+    NOT_RUN = "not_run"
+    ERROR = "error"
+
+    @property
+    def is_failure(self) -> bool:
+        return self in (Outcome.FAILED, Outcome.CRASHED, Outcome.HUNG, Outcome.TIMED_OUT)
+
+
+class Cause(StrEnum):
+    NEW = "new"
+    PREEXISTING = "preexisting"
+    INTERMITTENT = "intermittent"
+    UNKNOWN = "unknown"
+
+
+class Verdict(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    INCOMPLETE = "incomplete"
+    NOT_APPLICABLE = "not_applicable"
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One thing to tell the author.
+
+    `message` is plain text in which backticks mark code, and its first sentence is the headline.
+    `identity` tells this finding from others of its rule and path, and holds no line number.
+    """
+
+    rule: str
+    category: Category
+    level: Level
+    path: str
+    line: int | None
+    message: str
+    patch: str | None = None
+    identity: str = ""
+    detail: str = ""
+    in_diff: bool = False
+    replacement: str | None = None
+
+    @property
+    def fingerprint(self) -> str:
+        key = "\0".join((self.rule, self.path, self.identity))
+        return hashlib.sha256(key.encode(errors="backslashreplace")).hexdigest()[:20]
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Self:
+        enums = {"category": Category(data["category"]), "level": Level(data["level"])}
+        return cls(**{**data, **enums})
+
+
+def most_serious_first(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    levels, categories = list(Level), list(Category)
+    return tuple(
+        sorted(
+            findings,
+            key=lambda f: (
+                levels.index(f.level),
+                categories.index(f.category),
+                f.path,
+                f.line or 0,
+            ),
+        )
+    )
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One test file, run one way. With no workers, pytest runs it in a single process."""
+
+    id: str
+    file: str
+    args: tuple[str, ...] = ()
+    workers: int = 0
+    servers: int = 0
+    backend: str | None = None
+
+
+def needs_gpu(cell_id: str) -> bool:
+    return cell_id.startswith("gpu/")
+
+
+@dataclass(frozen=True)
+class Failure:
+    """One failed test. Two failures with equal signatures are the same failure."""
+
+    test: str
+    error: str
+    signature: str
+    path: str | None = None
+    line: int | None = None
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class CellResult:
+    """`required` is false for a cell that is listed but cannot hold up the verdict."""
+
+    id: str
+    outcome: Outcome
+    cause: Cause | None = None
+    emulated: bool = False
+    reason: str = ""
+    required: bool = True
+    file: str = ""
+    failures: tuple[Failure, ...] = ()
+    seconds: float = 0.0
+    cached: bool = False
+
+    @property
+    def is_blamed(self) -> bool:
+        return self.required and self.outcome.is_failure and self.cause is not Cause.PREEXISTING
+
+    @property
+    def is_missing(self) -> bool:
+        return self.required and self.outcome in (Outcome.NOT_RUN, Outcome.ERROR)
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Self:
+        typed = {
+            "outcome": Outcome(data["outcome"]),
+            "cause": Cause(data["cause"]) if data["cause"] else None,
+            "failures": tuple(Failure(**failure) for failure in data["failures"]),
+        }
+        return cls(**{**data, **typed})
+
+
+@dataclass(frozen=True)
+class Report:
+    """`gaps` say what the change needs that no cell covered; `notes` never affect the verdict."""
+
+    base: str
+    head: str
+    applicable: bool
+    findings: tuple[Finding, ...] = ()
+    cells: tuple[CellResult, ...] = ()
+    gaps: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    @property
+    def static_findings(self) -> tuple[Finding, ...]:
+        return tuple(f for f in self.findings if f.category is not Category.FAILURE)
+
+    @property
+    def verdict(self) -> Verdict:
+        if not self.applicable:
+            return Verdict.NOT_APPLICABLE
+        has_error = any(finding.level is Level.ERROR for finding in self.findings)
+        if has_error or any(cell.is_blamed for cell in self.cells):
+            return Verdict.FAILED
+        if self.gaps or any(cell.is_missing for cell in self.cells):
+            return Verdict.INCOMPLETE
+        return Verdict.PASSED
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "schema": SCHEMA,
+            "base": self.base,
+            "head": self.head,
+            "verdict": self.verdict.value,
+            "findings": [asdict(finding) for finding in self.findings],
+            "cells": [asdict(cell) for cell in self.cells],
+            "gaps": list(self.gaps),
+            "notes": list(self.notes),
+        }
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Self:
+        return cls(
+            base=data["base"],
+            head=data["head"],
+            applicable=data["verdict"] != Verdict.NOT_APPLICABLE,
+            findings=tuple(Finding.from_json(finding) for finding in data["findings"]),
+            cells=tuple(CellResult.from_json(cell) for cell in data["cells"]),
+            gaps=tuple(data["gaps"]),
+            notes=tuple(data["notes"]),
+        )

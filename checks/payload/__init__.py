@@ -1,0 +1,1 @@
+"""Scripts that run inside MXNet's interpreter. The bot never imports them."""

@@ -1,0 +1,45 @@
+"""Small pieces of the bot's sentences."""
+
+import difflib
+import re
+from collections.abc import Iterable, Sequence
+
+# Control characters, lone surrogates from undecodable paths, and text-direction overrides.
+_UNPRINTABLE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u2028\u2029\u202a-\u202e\u2066-\u2069]"
+)
+
+
+def printable(text: str) -> str:
+    """Make text safe to encode and to show in a terminal."""
+    return _UNPRINTABLE.sub("\ufffd", text.replace("\r\n", "\n"))
+
+
+def shorten(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def code(text: object, limit: int = 200) -> str:
+    """Quote untrusted text as one code span of a message."""
+    one_line = " ".join(str(text).replace("`", "'").split())
+    return f"`{shorten(printable(one_line), limit) or ' '}`"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listing(items: Sequence[str], limit: int = 5, last: str = "and") -> str:
+    """Join items as 'a, b and c', or as 'a, b and 7 more'."""
+    shown = list(items) if len(items) <= limit else [*items[:limit], f"{len(items) - limit} more"]
+    return f" {last} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def nearest(word: str, known: Iterable[str], cutoff: float = 0.7) -> str | None:
+    matches = difflib.get_close_matches(word, sorted(known), n=1, cutoff=cutoff)
+    return matches[0] if matches else None
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    match = nearest(word, known)
+    return f" Did you mean {code(match)}?" if match else ""

@@ -1,0 +1,1 @@
+"""Turns a report into text for people and for other programs."""

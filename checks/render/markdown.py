@@ -1,0 +1,93 @@
+"""A report as GitHub-flavoured Markdown, within GitHub's size limit."""
+
+from collections.abc import Collection, Sequence
+
+from checks.model import CellResult, Finding, Level, Outcome, Report
+from checks.phrases import code, count, shorten
+from checks.render import words
+from checks.render.markup import fenced, folded, is_verbatim, prose, within
+
+# In UTF-8 bytes. Together they stay under the 65,536 characters that a comment may have.
+_FINDINGS_BUDGET = 30_000
+_CELLS_BUDGET = 8_000
+_NOTES_BUDGET = 5_000
+_MESSAGE_CHARACTERS = 2_000
+_DETAIL_CHARACTERS = 2_500
+
+
+def finding_text(finding: Finding) -> str:
+    first, rest = words.headline(shorten(finding.message, _MESSAGE_CHARACTERS))
+    return f"**{prose(first)}** {prose(rest)}".rstrip()
+
+
+def inline_comment(finding: Finding) -> str:
+    parts = [finding_text(finding)]
+    replacement = finding.replacement
+    if (
+        replacement is not None
+        and is_verbatim(replacement)
+        and len(replacement) < _DETAIL_CHARACTERS
+    ):
+        parts.append(fenced(replacement, "suggestion"))
+    parts.append(f"<sub>{finding.level} · {finding.rule}</sub>")
+    return "\n\n".join(parts)
+
+
+def findings_section(findings: Sequence[Finding], inline: Collection[str] = ()) -> str:
+    """Findings that have a comment of their own, by fingerprint in `inline`, get one line."""
+    blocks = []
+    for finding in findings:
+        where = f"{finding.level.capitalize()} at {prose(code(words.place(finding)))}"
+        if finding.fingerprint in inline:
+            blocks.append(f"{where}: {prose(words.headline(finding.message)[0])}")
+        else:
+            detail = shorten(finding.detail, _DETAIL_CHARACTERS)
+            trace = f"\n\n{fenced(detail)}" if detail else ""
+            blocks.append(f"{where}: {finding_text(finding)}{trace}")
+    return within(blocks, _FINDINGS_BUDGET, noun="more findings")
+
+
+def cells_section(cells: Sequence[CellResult]) -> str:
+    passed = [cell for cell in cells if cell.outcome is Outcome.PASSED]
+    others = [cell for cell in cells if cell.outcome is not Outcome.PASSED]
+    others.sort(key=lambda cell: (not cell.is_blamed, not cell.is_missing))
+    parts = [_table(others)] if others else []
+    if passed:
+        parts.append(folded(f"{count(len(passed), 'cell')} passed", _table(passed)))
+    return "\n\n".join(parts)
+
+
+def _table(cells: Sequence[CellResult]) -> str:
+    groups: dict[tuple[str, str], list[str]] = {}
+    for cell in cells:
+        groups.setdefault((words.result(cell), cell.reason), []).append(cell.id)
+    rows = [
+        f"| {'<br>'.join(prose(code(i), in_table=True) for i in ids[start : start + 20])} "
+        f"| {result} | {prose(shorten(reason, 600), in_table=True)} |"
+        for (result, reason), ids in groups.items()
+        for start in range(0, len(ids), 20)
+    ]
+    header = "| Cell | Result | Detail |\n|---|---|---|"
+    return within([header, *rows], _CELLS_BUDGET, separator="\n", noun="more rows")
+
+
+def paragraphs(texts: Sequence[str]) -> str:
+    return within((prose(shorten(text, _MESSAGE_CHARACTERS)) for text in texts), _NOTES_BUDGET // 2)
+
+
+def render_markdown(report: Report, next_step: str = "", inline: Collection[str] = ()) -> str:
+    """`next_step` is Markdown, and goes right under the verdict."""
+    serious = [finding for finding in report.findings if finding.level is not Level.NOTE]
+    notes = [
+        f"{code(words.place(f))}: {f.message}" for f in report.findings if f.level is Level.NOTE
+    ]
+    sections = [
+        f"**{words.verdict_line(report)}** Commit `{report.head[:10]}`.",
+        next_step,
+        paragraphs(report.gaps),
+        findings_section(serious, inline),
+        cells_section(report.cells),
+        paragraphs(notes),
+        paragraphs(report.notes),
+    ]
+    return "\n\n".join(filter(None, sections)) + "\n"

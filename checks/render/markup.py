@@ -1,0 +1,69 @@
+"""Markdown in which text from code or logs stays text.
+
+It cannot mention anyone, link anywhere, close a fence or a cell, or look like an HTML comment,
+which is where the bot keeps its markers.
+"""
+
+import re
+from collections.abc import Iterable
+
+from checks.phrases import printable
+
+_BREAK = "\u200b"
+_PUNCTUATION = re.compile(r"[\\`*_\[\]<>&|~#$!]|^[-+=]|(?<=\d)[.)](?= |$)")
+# What GitHub would turn into a mention, a reference or a link even when it is escaped.
+_AUTOLINK = re.compile(r"@|#(?=\d)|:(?=//)|\bwww(?=\.)|\bGH(?=-\d)", re.IGNORECASE)
+_CODE_SPAN = re.compile(r"`([^`]+)`")
+
+
+def _inert(text: str) -> str:
+    return printable(text).replace("<!--", f"<{_BREAK}!--")
+
+
+def prose(message: str, in_table: bool = False) -> str:
+    """One line of text in which only backticks have a meaning."""
+    output = []
+    for index, part in enumerate(_CODE_SPAN.split(" ".join(_inert(message).split()))):
+        if index % 2:
+            output.append(f"`{part.replace('|', '¦') if in_table else part}`")
+        else:
+            escaped = _PUNCTUATION.sub(_escape, _AUTOLINK.sub(rf"\g<0>{_BREAK}", part))
+            # Two spans that touched would read as one longer run of backticks.
+            output.append(escaped or (_BREAK if output else ""))
+    return "".join(output).removesuffix(_BREAK)
+
+
+def _escape(found: re.Match[str]) -> str:
+    # A number and a full stop start a list only at the start of a line.
+    is_inline_number = found[0] in ".)" and not found.string[: found.start()].isdigit()
+    return found[0] if is_inline_number else f"\\{found[0]}"
+
+
+def fenced(text: str, language: str = "text") -> str:
+    text = _inert(text)
+    longest = max(map(len, re.findall(r"`+", text)), default=0)
+    fence = "`" * max(3, longest + 1)
+    return f"{fence}{language}\n{text}\n{fence}"
+
+
+def is_verbatim(text: str) -> bool:
+    """Whether `fenced` shows the text unchanged, as a suggestion must."""
+    return _inert(text) == text
+
+
+def folded(summary: str, body: str) -> str:
+    return f"<details><summary>{summary}</summary>\n\n{body}\n\n</details>"
+
+
+def within(blocks: Iterable[str], limit: int, separator: str = "\n\n", noun: str = "more") -> str:
+    """Join whole blocks up to a size in UTF-8 bytes, and say how many did not fit."""
+    kept, left_out, room = [], 0, limit - 100
+    for block in blocks:
+        size = len(block.encode()) + len(separator)
+        if left_out or size > room:
+            left_out += 1
+        else:
+            kept.append(block)
+            room -= size
+    omitted = f"\n\n… and {left_out:,} {noun}, which `kvbot review` lists." if left_out else ""
+    return separator.join(kept) + omitted

@@ -1,0 +1,67 @@
+"""The sentences that every format shares."""
+
+import re
+from collections.abc import Sequence
+
+from checks.model import Cause, CellResult, Finding, Level, Outcome, Report, Verdict, needs_gpu
+from checks.phrases import count, listing
+
+_FIRST_SENTENCE = re.compile(r"(?:`[^`]*`|[^`])*?[.?](?= |$)")
+_CAUSES = {
+    Cause.NEW: "new",
+    Cause.PREEXISTING: "also fails at the base",
+    Cause.INTERMITTENT: "intermittent",
+    Cause.UNKNOWN: "cause unknown",
+}
+
+
+def headline(message: str) -> tuple[str, str]:
+    """A message's first sentence, and the rest."""
+    found = _FIRST_SENTENCE.match(message)
+    return (found[0], message[found.end() :].strip()) if found else (message, "")
+
+
+def place(finding: Finding) -> str:
+    return f"{finding.path}:{finding.line}" if finding.line else finding.path
+
+
+def result(cell: CellResult) -> str:
+    outcome = cell.outcome.replace("_", " ")
+    if cell.cause:
+        return f"{outcome} ({_CAUSES[cell.cause]})"
+    return f"{outcome} (cached)" if cell.cached and cell.outcome is Outcome.PASSED else outcome
+
+
+def finding_counts(findings: Sequence[Finding]) -> list[str]:
+    numbers = {
+        level: sum(f.level is level for f in findings) for level in (Level.ERROR, Level.WARNING)
+    }
+    return [count(number, level) for level, number in numbers.items() if number]
+
+
+def cell_counts(cells: Sequence[CellResult]) -> str:
+    numbers = {
+        "failed": sum(c.outcome.is_failure and c.cause is not Cause.PREEXISTING for c in cells),
+        "passed": sum(c.outcome is Outcome.PASSED for c in cells),
+        "already failing at the base": sum(c.cause is Cause.PREEXISTING for c in cells),
+        "not run": sum(c.outcome in (Outcome.NOT_RUN, Outcome.ERROR) for c in cells),
+    }
+    return ", ".join(f"{number} {what}" for what, number in numbers.items() if number)
+
+
+def verdict_line(report: Report) -> str:
+    if report.verdict is Verdict.NOT_APPLICABLE:
+        return "Not applicable: the change does not touch kvstore."
+    parts = finding_counts(report.static_findings)
+    if failing := sum(cell.is_blamed for cell in report.cells):
+        parts.append(count(failing, "failing cell"))
+    missing = [cell for cell in report.cells if cell.is_missing]
+    if missing and report.verdict is Verdict.INCOMPLETE:
+        kind = "GPU cell" if all(needs_gpu(cell.id) for cell in missing) else "cell"
+        parts.append(f"{count(len(missing), kind)} not run")
+    if report.gaps:
+        parts.append("code that no test ran")
+    if report.verdict is Verdict.PASSED:
+        ran = f"cells: {cell_counts(report.cells)}" if report.cells else "no test was run"
+        return f"Passed: {listing(parts) or 'no findings'}; {ran}."
+    return f"{report.verdict.capitalize()}: {listing(parts)}."

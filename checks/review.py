@@ -1,0 +1,69 @@
+"""The stages of a review, in order."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+
+from checks.analysis.scope import Scope
+from checks.analysis.subject import Subject
+from checks.change.diff import Change
+from checks.config import FILE_NAME, ConfigFile, load_config
+from checks.execution.batch import Batch, choose_wheel
+from checks.execution.failures import failure_findings
+from checks.execution.runner import Host
+from checks.execution.wheel import ensure_wheel_sources
+from checks.matrix.plan import Plan, plan_cells
+from checks.model import CellResult, Outcome, Report, most_serious_first
+from checks.phrases import code
+from checks.rules.apply import apply_rules
+from checks.rules.registry import RULE_IDS, RULES
+from checks.textfiles import decode
+
+
+def configure(change: Change, operator: ConfigFile | None) -> Scope:
+    """Settings come from the base branch and the operator, never from the change itself."""
+    files = [operator] if operator else []
+    if (content := change.target.read(FILE_NAME)) is not None:
+        name = f"{FILE_NAME} at {change.target.sha[:10]}"
+        files.insert(0, ConfigFile(name, decode(content, name)))
+    return Scope(change, load_config(files, RULE_IDS))
+
+
+def review_statically(scope: Scope, host: Host) -> Report:
+    wheel = cache(lambda: ensure_wheel_sources(host.cache, choose_wheel(scope)[0], host.progress))
+    subject = Subject(scope, wheel)
+    findings = most_serious_first(apply_rules(subject, RULES))
+    notes = tuple(
+        f"{code(path)} was not read: {why}."
+        for path in subject.changed_paths
+        if (why := subject.head.why_skipped(path))
+    )
+    applicable = scope.touches_kvstore or bool(findings)
+    return Report(scope.change.base.sha, scope.change.head.sha, applicable, findings, notes=notes)
+
+
+def plan(scope: Scope, report: Report, only: Sequence[str] = ()) -> Plan:
+    return plan_cells(scope, only) if report.applicable else Plan()
+
+
+def with_cells_waiting(report: Report, planned: Plan, reason: str) -> Report:
+    waiting = (
+        CellResult(c.id, Outcome.NOT_RUN, reason=reason, file=c.file) for c in planned.runnable
+    )
+    return replace(report, cells=(*waiting, *planned.settled), gaps=planned.gaps)
+
+
+def run_cells(
+    scope: Scope, report: Report, planned: Plan, host: Host, kept: Mapping[str, CellResult]
+) -> Report:
+    """`kept` holds earlier results on this same change, which stand in for running those cells."""
+    results = Batch(scope, host).run([cell for cell in planned.runnable if cell.id not in kept])
+    by_id = {**kept, **{cell.id: cell for cell in results.cells}}
+    cells = (*(by_id[cell.id] for cell in planned.runnable), *planned.settled)
+    return replace(
+        report,
+        findings=most_serious_first([*report.static_findings, *failure_findings(cells)]),
+        cells=cells,
+        gaps=planned.gaps,
+        notes=(*report.notes, *results.notes),
+    )

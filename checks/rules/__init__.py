@@ -1,0 +1,1 @@
+"""Static rules: one module each, listed in `registry`."""

@@ -1,0 +1,98 @@
+"""Runs the rules on a change and turns their faults into findings."""
+
+import difflib
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from checks.analysis.source import Source
+from checks.analysis.subject import Subject
+from checks.model import Category, Finding, Level
+from checks.phrases import code, did_you_mean, printable
+from checks.rules.rule import Fault, Fix, Rule
+
+_IGNORE = re.compile(r"(?:#|//)\s*kvbot:\s*ignore\s*\[([^\]]*)\](.*)", re.IGNORECASE)
+
+
+def apply_rules(subject: Subject, rules: Iterable[Rule]) -> Iterator[Finding]:
+    seen: Counter[tuple[str, str, str]] = Counter()
+    for rule in rules:
+        level = subject.config.level(rule.id, rule.level)
+        for fault in sorted(rule.check(subject), key=_place) if level else ():
+            assert level
+            finding = _finding(
+                subject, rule, fault, max(level, fault.at_most or level, key=list(Level).index)
+            )
+            key = (rule.id, fault.path, finding.identity)
+            seen[key] += 1
+            finding = replace(finding, identity=f"{finding.identity}|{seen[key]}")
+            yield _weigh_ignore(subject, finding)
+
+
+def _place(fault: Fault) -> tuple[str, int]:
+    return fault.path, fault.line or 0
+
+
+def _finding(subject: Subject, rule: Rule, fault: Fault, level: Level) -> Finding:
+    is_python = fault.path.endswith(".py")
+    source = subject.head.project.source(fault.path) if is_python else None
+    line = source.git_line(fault.line) if source and fault.line else fault.line
+    # What a change lacks stays the same finding wherever in the file it is shown.
+    symbol = "" if rule.category is Category.COVERAGE else fault.symbol
+    finding = Finding(
+        rule=rule.id,
+        category=rule.category,
+        level=level,
+        path=fault.path,
+        line=line,
+        message=printable(fault.message),
+        identity=printable(f"{symbol}|{fault.about}"),
+        in_diff=line is not None and subject.change.shows_line(fault.path, line),
+    )
+    if source and fault.fix and fault.fix.line == line and not source.error:
+        return _with_fix(
+            finding, subject.head.project.content(fault.path) or b"", source, fault.fix
+        )
+    return finding
+
+
+def _with_fix(finding: Finding, content: bytes, source: Source, fix: Fix) -> Finding:
+    old = source.lines[fix.line - 1].encode()
+    new = old[: fix.start] + fix.text.encode() + old[fix.stop :]
+    try:
+        before = [f"{line}\n" for line in content.decode().split("\n")]
+    except UnicodeDecodeError:
+        # A patch is JSON text, and could not carry this file's bytes.
+        return finding
+    before[-1:] = filter(None, [before[-1].removesuffix("\n")])
+    after = list(before)
+    after[fix.line - 1] = before[fix.line - 1].replace(old.decode(), new.decode(), 1)
+    if after == before or printable(finding.path) != finding.path or "\t" in finding.path:
+        return finding
+    rows = difflib.unified_diff(before, after, f"a/{finding.path}\t", f"b/{finding.path}\t")
+    patch = "".join(r if r.endswith("\n") else f"{r}\n\\ No newline at end of file\n" for r in rows)
+    return replace(finding, patch=patch, replacement=new.decode())
+
+
+def _weigh_ignore(subject: Subject, finding: Finding) -> Finding:
+    """An ignored finding stays in the summary as a note, so a maintainer sees the reason."""
+    if finding.line is None:
+        return finding
+    project = subject.head.project
+    lines = (project.content(finding.path) or b"").decode(errors="replace").split("\n")
+    nearby = lines[finding.line - 1 : finding.line]
+    above = lines[max(0, finding.line - 2) : finding.line - 1]
+    nearby += [line for line in above if line.lstrip().startswith(("#", "//"))]
+    for comment in filter(None, map(_IGNORE.search, nearby)):
+        names = [name.strip().lower() for name in comment[1].split(",")]
+        reason = comment[2].strip(" \t\r:-")
+        if finding.rule in names and reason:
+            message = f"{finding.message} Ignored here because: {code(reason)}."
+            return replace(finding, level=Level.NOTE, message=message, patch=None, replacement=None)
+        if finding.rule in names:
+            hint = " The `kvbot: ignore` comment here needs a reason after its bracket."
+        elif hint := "".join(did_you_mean(name, [finding.rule]) for name in names[:1]):
+            hint = f" The `kvbot: ignore` comment here names {code(names[0])}.{hint}"
+        finding = replace(finding, message=finding.message + hint)
+    return finding

@@ -1,0 +1,63 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from bot.demo import repository
+from bot.demo.remote import Remote
+from checks.execution.runtime import DEFAULT_VERSION, Runtime, ensure_runtime
+from checks.execution.sandbox import NoSandbox, find_sandbox
+from tests.support.sample import CACHE, Sample
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=150,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _no_settings_of_the_user(monkeypatch, tmp_path):
+    for name in list(os.environ):
+        if name.startswith("KVBOT_"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("KVBOT_CACHE_DIR", str(CACHE))
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def runtime():
+    return ensure_runtime(CACHE, DEFAULT_VERSION, print)
+
+
+@pytest.fixture(scope="session")
+def sandbox():
+    found = find_sandbox([], required=bool(os.environ.get("CI")))
+    if isinstance(found, NoSandbox):
+        pytest.skip(found.reason)
+    return found
+
+
+@pytest.fixture(scope="session")
+def _sample_base(runtime, tmp_path_factory):
+    remote = Remote(tmp_path_factory.mktemp("sample") / "base.git")
+    repository.commit_base(remote, runtime.root / Runtime.PACKAGE)
+    return remote
+
+
+@pytest.fixture
+def sample(_sample_base, tmp_path):
+    """A repository of its own, whose main branch holds MXNet's Python and two test files."""
+    path = tmp_path / "remotes/sample/mxnet.git"
+    _sample_base.git("clone", "--quiet", "--bare", ".", str(path))
+    return Sample(path)
+
+
+@pytest.fixture
+def empty(tmp_path: Path):
+    return Sample(tmp_path / "empty.git")

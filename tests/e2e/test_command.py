@@ -1,0 +1,155 @@
+"""The installed `kvbot` command."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from uv import find_uv_bin
+
+from bot.demo import repository
+
+KVBOT = Path(sys.executable).with_name("kvbot")
+ROOT = Path(__file__).parents[2]
+# Nothing listens on port 1, and no test here gets as far as a request.
+SERVER = {
+    "KVBOT_WEBHOOK_SECRET": "secret",
+    "KVBOT_REPOSITORIES": "a/b",
+    "KVBOT_GITHUB_TOKEN": "token",
+    "KVBOT_GITHUB_API_URL": "http://127.0.0.1:1",
+    "KVBOT_GIT_URL": "http://127.0.0.1:1",
+    "KVBOT_DATA_DIR": "data",
+}
+
+
+def kvbot(*arguments, program=KVBOT, **environment):
+    command = [program, *map(str, arguments)]
+    return subprocess.run(
+        command, env=os.environ | environment, capture_output=True, text=True, timeout=500
+    )
+
+
+def assert_one_line_error(done, *words):
+    assert (done.returncode, done.stdout) == (2, "")
+    [line] = done.stderr.splitlines()
+    assert all(word in line for word in words), line
+
+
+def test_json_review_leaves_the_clone_untouched(sample):
+    head = sample.commit("change", repository.faulty_change(sample), "main")
+    before = {f: f.stat().st_mtime_ns for f in sample.path.rglob("*")}
+    done = kvbot(
+        "review", "--repo", sample.path, "--head", "change", "--only", "unit/*", "--format", "json"
+    )
+    report = json.loads(done.stdout)
+    assert (done.returncode, report["schema"], report["verdict"]) == (1, 1, "failed")
+    assert (report["base"], report["head"]) == (sample.resolve("main"), head)
+    assert [(c["id"], c["outcome"], c["cause"], c["emulated"]) for c in report["cells"]] == [
+        ("unit/test_kvstore", "failed", "new", False)
+    ]
+    assert {f["category"] for f in report["findings"]} == {"api", "coverage", "failure"}
+    assert {f: f.stat().st_mtime_ns for f in sample.path.rglob("*")} == before
+
+
+def test_exit_status_follows_the_verdict(sample):
+    def status(files, *options):
+        done = kvbot("review", "--repo", sample.path, "--head", sample.propose(files), *options)
+        return done.returncode, done.stdout.splitlines()[-1].partition(":")[0]
+
+    native = {"src/kvstore/comm.h": "int bound = 1;\n"}
+    assert status({"README.md": "More.\n"}) == (0, "Not applicable")
+    assert status(sample.harmless_change(), "--only", "unit/*") == (0, "Passed")
+    assert status(native, "--static") == (0, "Passed")
+    assert status(native, "--only", "unit/*") == (3, "Incomplete")
+
+
+def test_review_says_when_it_has_no_sandbox_or_refuses_if_asked(sample, tmp_path):
+    for name in ("git", "env"):
+        (tmp_path / name).symlink_to(shutil.which(name))
+    head = sample.propose(sample.harmless_change())
+    command = ("review", "--repo", sample.path, "--head", head, "--only", "unit/*")
+    carried_on = kvbot(*command, PATH=str(tmp_path))
+    assert carried_on.returncode == 0
+    assert "without a sandbox" in carried_on.stdout
+    refused = kvbot(*command, "--require-sandbox", PATH=str(tmp_path))
+    assert refused.returncode == 3
+    assert "Refusing" in refused.stdout
+
+
+def test_bad_input_to_review_gets_one_line(sample, tmp_path):
+    sample.propose(sample.harmless_change())
+    review = ("review", "--repo", sample.path)
+    assert_one_line_error(kvbot("review", "--repo", tmp_path / "absent"), "--repo")
+    assert_one_line_error(kvbot(*review, "--head", "nope"), "'nope'", "Fetch")
+    assert_one_line_error(kvbot(*review, "--format", "xml"), "xml", "json")
+    assert_one_line_error(
+        kvbot(*review, "--head", "change", "--only", "nit/*"), "unit/test_kvstore"
+    )
+    assert_one_line_error(kvbot(*review, KVBOT_CONFIG="absent.toml"), "KVBOT_CONFIG", "absent.toml")
+
+    sample.extend_main({".kvbot.toml": "[tests\n"})
+    assert_one_line_error(kvbot(*review, "--head", "change"), ".kvbot.toml", "line 1")
+
+    shallow = tmp_path / "shallow"
+    sample.git(
+        "clone",
+        "-q",
+        "--bare",
+        "--depth=1",
+        "--no-single-branch",
+        f"file://{sample.path}",
+        str(shallow),
+    )
+    assert_one_line_error(kvbot("review", "--repo", shallow, "--head", "change"), "--unshallow")
+
+
+@pytest.mark.parametrize(
+    ("changes", "named"),
+    [
+        ({"KVBOT_WEBHOOK_SECRET": ""}, "KVBOT_WEBHOOK_SECRET"),
+        ({"KVBOT_APP_ID": "1", "KVBOT_APP_PRIVATE_KEY_FILE": __file__}, "RSA private key"),
+        ({"KVBOT_DATABASE_URL": "nonsense"}, "KVBOT_DATABASE_URL"),
+        ({"KVBOT_DATA_DIR": f"{__file__}/data"}, "KVBOT_DATA_DIR"),
+    ],
+)
+def test_bad_setting_of_the_server_gets_one_line(changes, named):
+    assert_one_line_error(kvbot("serve", "--port", "0", **SERVER | changes), named)
+
+
+def test_port_in_use_gets_one_line():
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert_one_line_error(kvbot("serve", "--port", taken.getsockname()[1], **SERVER), "--port")
+
+
+def test_demo_works_from_a_built_wheel(tmp_path):
+    for arguments in (
+        ["build", "--wheel", "--out-dir", "dist", ROOT],
+        ["venv", "--python", sys.executable, "venv"],
+        ["pip", "install", "--python", "venv", "-r", ROOT / "requirements.lock"],
+        [
+            "pip",
+            "install",
+            "--python",
+            "venv",
+            "--no-index",
+            "--find-links",
+            "dist",
+            "--no-cache",
+            "kvbot",
+        ],
+    ):
+        subprocess.run([find_uv_bin(), "--quiet", *arguments], check=True)
+    done = kvbot(
+        "demo", program=tmp_path / "venv/bin/kvbot", KVBOT_GITHUB_API_URL="http://127.0.0.1:1"
+    )
+    assert done.returncode == 0, done.stderr
+    for posted in (
+        "has no argument `rowids`",
+        "No dense test",
+        "`test_push_sums_over_devices` fails",
+    ):
+        assert posted in done.stdout

@@ -1,0 +1,62 @@
+"""Real git repositories for tests, and reviews of them."""
+
+import os
+import tempfile
+import textwrap
+from pathlib import Path
+
+from bot.demo import repository
+from bot.demo.remote import Remote
+from checks import review
+from checks.change.diff import open_change
+from checks.execution.runner import Host
+from checks.execution.sandbox import find_sandbox
+
+# Kept between test runs, for MXNet's runtime. It is apart from the user's own cache.
+CACHE = Path(os.environ.get("KVBOT_TEST_CACHE_DIR") or Path(__file__).parents[2] / ".test-cache")
+
+
+def dedented(files):
+    return {
+        path: textwrap.dedent(text).lstrip("\n") if isinstance(text, str) else text
+        for path, text in files.items()
+    }
+
+
+class Sample(Remote):
+    def extend_main(self, files):
+        has_main = self.git("branch", "--list", "main").strip()
+        return self.commit("main", dedented(files), "main" if has_main else None)
+
+    def propose(self, files, branch="change", parent="main"):
+        return self.commit(branch, dedented(files), parent)
+
+    def push_starting_with(self, *lines):
+        added = "".join(f"        {line}\n" for line in lines)
+        return {repository.KVSTORE: repository.with_start_of_push(self, added)}
+
+    def harmless_change(self):
+        return {repository.KVSTORE: self.read("main", repository.KVSTORE) + "# A remark.\n"}
+
+    def scope(self, files):
+        return review.configure(open_change(self.path, "main", self.propose(files)), None)
+
+    def findings(self, files, *rules):
+        host = Host(CACHE, lambda: find_sandbox([], required=True))
+        found = review.review_statically(self.scope(files), host).findings
+        return [finding for finding in found if not rules or finding.rule in rules]
+
+    def run(self, files, *only, **host_options):
+        """A whole review, with real cells."""
+        scope = self.scope(files)
+        options = {"cache": CACHE, "find_sandbox": lambda: find_sandbox([], required=False)}
+        host = Host(**options | host_options)
+        report = review.review_statically(scope, host)
+        return review.run_cells(scope, report, review.plan(scope, report, only), host, {})
+
+    def apply(self, revision, patch, path):
+        """The file after `git apply` of the patch at a revision."""
+        with tempfile.TemporaryDirectory() as folder:
+            self.git("clone", "--quiet", "--branch", revision, ".", folder)
+            self.git("-C", folder, "apply", stdin=patch.encode())
+            return Path(folder, path).read_bytes()
