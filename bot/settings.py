@@ -28,7 +28,7 @@ NAMES = (
     "KVBOT_CACHE_DIR",
     "KVBOT_DATABASE_URL",
     "KVBOT_CONFIG",
-    "KVBOT_PUBLIC_URL",
+    "KVBOT_PUBLIC_URL",  # Accepted, but there are no run pages to link to.
     "KVBOT_ALLOW_UNSANDBOXED",
 )
 _REPOSITORY = re.compile(r"[A-Za-z0-9][\w-]*/(?!\.\.?$)[\w.-]+", re.ASCII)

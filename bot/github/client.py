@@ -49,6 +49,33 @@ class GitHubError(RunnerError):
         return self.is_final or (self.status == 403 and not self.wait_seconds)
 
 
+@contextmanager
+def _translated_errors() -> Iterator[None]:
+    try:
+        yield
+    except github.GithubException as error:
+        detail = error.data.get("message") if isinstance(error.data, dict) else None
+        message = f"GitHub answered {error.status}: {shorten(str(detail or 'no detail'), 200)}"
+        raise GitHubError(message, error.status, _rate_limit_wait(error)) from None
+    except requests.RequestException as error:
+        raise GitHubError(f"GitHub could not be reached ({type(error).__name__})") from None
+
+
+def _rate_limit_wait(error: github.GithubException) -> float:
+    headers = {name.lower(): str(value) for name, value in (error.headers or {}).items()}
+    if headers.get("retry-after", "").isdigit():
+        return max(1, int(headers["retry-after"]))
+    if error.status not in (403, 429):
+        return 0
+    if (
+        headers.get("x-ratelimit-remaining") == "0"
+        and headers.get("x-ratelimit-reset", "").isdigit()
+    ):
+        return max(1, int(headers["x-ratelimit-reset"]) - time.time())
+    is_limit = error.status == 429 or isinstance(error, github.RateLimitExceededException)
+    return _RATE_LIMIT_SECONDS if is_limit else 0
+
+
 @dataclass(frozen=True)
 class Comment:
     id: int
@@ -90,12 +117,10 @@ class GitHub:
 
     @contextmanager
     def repository(self, name: str, installation: int | None) -> Iterator["RepositoryClient"]:
-        """Whatever goes wrong with GitHub inside the block is raised as `GitHubError`."""
         try:
-            with _translated_errors():
-                auth = github.Auth.Token(self._token(name, installation))
-                with github.Github(auth=auth, base_url=self.api_url, **_OPTIONS) as api:
-                    yield RepositoryClient(self, api, name)
+            auth = github.Auth.Token(self._token(name, installation))
+            with github.Github(auth=auth, base_url=self.api_url, **_OPTIONS) as api:
+                yield RepositoryClient(self, api, name)
         except GitHubError as error:
             if error.status == 401:
                 self._tokens.pop(name, None)
@@ -103,8 +128,7 @@ class GitHub:
 
     def git_token(self, name: str, installation: int | None) -> str:
         """A fresh token, which for an App can only read."""
-        with _translated_errors():
-            return self._mint(name, installation, {"contents": "read"})
+        return self._mint(name, installation, {"contents": "read"})
 
     def login(self, api: github.Github) -> str:
         """The account that the bot's comments appear under; empty if GitHub will not say."""
@@ -128,6 +152,7 @@ class GitHub:
                 self._tokens[name] = (token, time.time() + _TOKEN_SECONDS)
             return token
 
+    @_translated_errors()
     def _mint(self, name: str, installation: int | None, permissions: dict[str, str] | None) -> str:
         if isinstance(self._credentials, TokenCredentials):
             return self._credentials.token
@@ -145,39 +170,49 @@ class GitHub:
 
 
 class RepositoryClient:
+    """Whatever goes wrong with GitHub is raised as `GitHubError`."""
+
     def __init__(self, account: GitHub, api: github.Github, name: str) -> None:
         self._account = account
         self._api = api
         self._name = name
         self._repository = api.get_repo(name)
 
+    @_translated_errors()
     def pull_request(self, number: int) -> PullRequest:
         try:
             return parse_pull_request(self._name, self._repository.get_pull(number).raw_data)
         except MalformedPayload as error:
             raise GitHubError(f"GitHub's answer about pull request {number}: {error}") from None
 
+    @_translated_errors()
     def permission(self, user: str) -> str:
         try:
             return self._repository.get_collaborator_permission(user)
         except github.UnknownObjectException:
             return "none"
 
+    @_translated_errors()
     def own_comments(self, number: int) -> list[Comment]:
         return self._own(self._repository.get_issue(number).get_comments())
 
+    @_translated_errors()
     def own_inline_comments(self, number: int) -> list[Comment]:
         return self._own(self._repository.get_pull(number).get_review_comments())
 
+    @_translated_errors()
     def add_comment(self, number: int, body: str) -> None:
         self._repository.get_issue(number).create_comment(body)
 
+    @_translated_errors()
     def edit_comment(self, number: int, comment: Comment) -> None:
         self._repository.get_issue(number).get_comment(comment.id).edit(comment.body)
 
+    @_translated_errors()
     def edit_inline_comment(self, number: int, comment: Comment) -> None:
         self._repository.get_pull(number).get_review_comment(comment.id).edit(comment.body)
 
+    @_translated_errors()
     def add_review(
         self, number: int, sha: str, body: str, comments: Sequence[InlineComment]
     ) -> None:
@@ -188,9 +223,11 @@ class RepositoryClient:
         commit = self._repository.get_commit(sha)
         self._repository.get_pull(number).create_review(commit, body, "COMMENT", anchored)
 
+    @_translated_errors()
     def react(self, number: int, comment_id: int) -> None:
         self._repository.get_issue(number).get_comment(comment_id).create_reaction("+1")
 
+    @_translated_errors()
     def checks_of_run(self, sha: str, run_id: str) -> dict[str, PostedCheck]:
         return {
             check.name: PostedCheck(
@@ -200,12 +237,15 @@ class RepositoryClient:
             if check.external_id == run_id
         }
 
+    @_translated_errors()
     def add_check(self, name: str, sha: str, fields: Mapping[str, Any]) -> int:
         return self._repository.create_check_run(name, sha, **fields).id
 
+    @_translated_errors()
     def edit_check(self, check_id: int, fields: Mapping[str, Any]) -> None:
         self._repository.get_check_run(check_id).edit(**fields)
 
+    @_translated_errors()
     def set_status(self, sha: str, fields: Mapping[str, Any]) -> None:
         self._repository.get_commit(sha).create_status(**fields)
 
@@ -220,30 +260,3 @@ class RepositoryClient:
             if comment.user
             if (comment.user.login == self._login if self._login else comment.user.type == "Bot")
         ]
-
-
-@contextmanager
-def _translated_errors() -> Iterator[None]:
-    try:
-        yield
-    except github.GithubException as error:
-        detail = error.data.get("message") if isinstance(error.data, dict) else None
-        message = f"GitHub answered {error.status}: {shorten(str(detail or 'no detail'), 200)}"
-        raise GitHubError(message, error.status, _rate_limit_wait(error)) from None
-    except requests.RequestException as error:
-        raise GitHubError(f"GitHub could not be reached ({type(error).__name__})") from None
-
-
-def _rate_limit_wait(error: github.GithubException) -> float:
-    headers = {name.lower(): str(value) for name, value in (error.headers or {}).items()}
-    if headers.get("retry-after", "").isdigit():
-        return max(1, int(headers["retry-after"]))
-    if error.status not in (403, 429):
-        return 0
-    if (
-        headers.get("x-ratelimit-remaining") == "0"
-        and headers.get("x-ratelimit-reset", "").isdigit()
-    ):
-        return max(1, int(headers["x-ratelimit-reset"]) - time.time())
-    is_limit = error.status == 429 or isinstance(error, github.RateLimitExceededException)
-    return _RATE_LIMIT_SECONDS if is_limit else 0

@@ -14,6 +14,10 @@ from checks.phrases import code, count, printable, shorten
 MAX_FAILURES = 50
 _DETAIL_LINES = 25
 _NUMBER = re.compile(r"0x[0-9a-f]+|-?\d[\d.]*(?:e[-+]?\d+)?")
+# The parts of a stack dump that belong to pytest, the interpreter or the bot.
+_HARNESS_LINE = re.compile(
+    r'Extension modules:|  File "(.*/(_pytest|pluggy|payload)/|<frozen ).*", line \d+ in '
+)
 _NATIVE_NOISE = re.compile(r'Traceback \(most recent|File "|\[bt\]|Stack trace')
 
 
@@ -228,7 +232,7 @@ def _abnormal(cell: Cell, outcome: Outcome, why: str, log: str, test: str | None
 
 
 def _tail(log: str, lines: int) -> str:
-    own = [line for line in log.splitlines() if not line.startswith("Extension modules:")]
+    own = [line for line in log.splitlines() if not _HARNESS_LINE.match(line)]
     return printable("\n".join(shorten(line, 200) for line in own[-lines:]))
 
 

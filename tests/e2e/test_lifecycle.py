@@ -6,6 +6,7 @@ import uuid
 import pytest
 
 from bot.demo import repository
+from bot.demo.standin_http import Outage
 from tests.support.bot import MAINTAINER, OUTSIDER, processes_with, wait_for
 
 QUICK = "import mxnet\n\n\ndef test_quick():\n    assert mxnet.kv.create().rank == 0\n"
@@ -18,7 +19,8 @@ def sleeper():
         import subprocess, sys
 
         def test_sleeps():
-            subprocess.run([sys.executable, "-c", "import time; time.sleep(600)", "{word}"], check=True)
+            command = [sys.executable, "-c", "import time; time.sleep(600)", "{word}"]
+            assert subprocess.run(command).returncode == 0
     """
     return {repository.UNIT_TESTS: text}, word
 
@@ -48,6 +50,7 @@ def test_outsiders_code_runs_only_on_the_commit_that_was_approved(bot, github, s
     assert bot.api.reactions == []
     assert not (bot.server.data_dir / "logs").exists()
 
+    github.server.outages.append(Outage("POST .*reactions", after_write=True))
     approval = github.comment(1, MAINTAINER, f"Looks safe.\n  /RERUN-kvtests   {head[:8]} ")
     bot.settle(approval, approval)
     assert bot.conclusions(head)["tests"] == "success"

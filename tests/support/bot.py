@@ -13,7 +13,7 @@ NAME = "sample/mxnet"
 MAINTAINER, OUTSIDER = "maintainer", "outsider"
 
 
-def wait_for(condition, seconds=180, explain=lambda: ""):
+def wait_for(condition, seconds=120, explain=lambda: ""):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, f"gave up waiting\n{explain()}"

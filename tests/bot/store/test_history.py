@@ -1,0 +1,45 @@
+import sqlalchemy as sa
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+from bot.commands import Rerun
+from bot.runs import PullRequest, Run, Stage
+from bot.store.database import open_database
+from bot.store.history import History
+from bot.store.schema import metadata
+from checks.model import Report
+
+PULL = PullRequest("a/b", 1, "a" * 40, "main", "author")
+FIRST = Run("first", PULL, 7, True, Rerun(globs=("unit/*",)))
+URL = "sqlite:///history.db"
+
+
+def test_migrations_build_the_schema_that_the_code_uses():
+    with open_database(URL).connect() as connection:
+        context = MigrationContext.configure(connection, opts={"version_table": "kvbot_schema"})
+        assert compare_metadata(context, metadata) == []
+        assert set(metadata.tables) < set(sa.inspect(connection).get_table_names())
+
+
+def test_cancelled_run_cannot_be_finished_by_its_late_result():
+    history = History(URL)
+    history.start(FIRST, "delivery 1", "")
+    assert History(URL).get("first") == FIRST
+    history.start(Run("second", PULL, 7, True), "delivery 2", "Replaced.")
+    history.advance(FIRST, Stage.DONE, Report("a", "b", True))
+    first = history.get("first")
+    assert (first.stage, first.problem, first.report) == (Stage.CANCELLED, "Replaced.", None)
+
+
+def test_change_made_while_publishing_is_published_too_after_any_wait():
+    now = [0.0]
+    history = History(URL, clock=lambda: now[0])
+    history.start(FIRST, "delivery", "")
+    history.postpone_publishing(FIRST, 60)
+    history.advance(FIRST, Stage.TESTING)
+    history.mark_published(FIRST)
+    assert history.due_for_publishing() == []
+    now[0] = 60
+    [due] = history.due_for_publishing()
+    history.mark_published(due)
+    assert history.due_for_publishing() == []

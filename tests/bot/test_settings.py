@@ -1,0 +1,53 @@
+import pytest
+
+from bot.settings import read_values, server_settings
+from checks.errors import InputError
+
+VALUES = {"KVBOT_WEBHOOK_SECRET": "s", "KVBOT_REPOSITORIES": "A/b, c/d,", "KVBOT_GITHUB_TOKEN": "t"}
+
+
+def test_env_file_as_saved_on_windows_and_the_environment_wins(tmp_path):
+    file = tmp_path / ".env"
+    text = '# Note\r\nexport KVBOT_WEBHOOK_SECRET="a ${b} #c"\r\nKVBOT_APP_ID = 1\r\nnot ours\r\n'
+    file.write_bytes(text.encode("utf-8-sig"))
+    values = read_values({"KVBOT_APP_ID": "2", "KVBOT_CONFIG": ""}, file)
+    assert values == {"KVBOT_WEBHOOK_SECRET": "a ${b} #c", "KVBOT_APP_ID": "2"}
+
+
+@pytest.mark.parametrize(
+    ("line", "said"),
+    [
+        ("KVBOT_REPOSITORY=a/b", "Did you mean `KVBOT_REPOSITORIES`"),
+        ("kvbot_app_id=1", "Did you mean `KVBOT_APP_ID`"),
+        ("KVBOT_APP_ID: 1", "line 3 is not NAME=value"),
+        ("KVBOT_APP_ID=\u201c1\u201d", "curly quotes"),
+    ],
+)
+def test_mistake_in_the_env_file_is_named(tmp_path, line, said):
+    (tmp_path / ".env").write_text(f"A=1\n\n{line}\n")
+    with pytest.raises(InputError, match=said):
+        read_values({}, tmp_path / ".env")
+
+
+def test_repositories_match_in_any_case_and_secrets_are_not_shown():
+    settings = server_settings(
+        VALUES | {"KVBOT_WEBHOOK_SECRET": "hush", "KVBOT_GITHUB_TOKEN": "hush"}
+    )
+    assert settings.repositories == {"a/b": "A/b", "c/d": "c/d"}
+    assert "hush" not in repr(settings)
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "said"),
+    [
+        ("KVBOT_REPOSITORIES", "mxnet", "owner/name"),
+        ("KVBOT_REPOSITORIES", "a/..", "owner/name"),
+        ("KVBOT_APP_ID", "1", "KVBOT_APP_PRIVATE_KEY_FILE is not set"),
+        ("KVBOT_GIT_URL", "example.com", "not a URL"),
+        ("KVBOT_GIT_URL", "https://user:word@example.com", "holds credentials"),
+        ("KVBOT_ALLOW_UNSANDBOXED", "maybe", "1 or 0"),
+    ],
+)
+def test_bad_setting(name, value, said):
+    with pytest.raises(InputError, match=said):
+        server_settings(VALUES | {name: value})

@@ -1,0 +1,173 @@
+"""Real cells on real MXNet."""
+
+import socket
+import uuid
+
+import pytest
+
+from bot.demo import repository
+from bot.demo.repository import DIST_TESTS, UNIT_TESTS
+from checks.execution.runtime import Runtime
+from checks.execution.sandbox import find_sandbox
+from checks.model import Cause, Outcome, Verdict
+from tests.support.bot import processes_with, wait_for
+
+pytestmark = pytest.mark.usefixtures("sandbox")
+
+
+def results(report):
+    return {cell.id.partition("/")[2]: cell for cell in report.cells}
+
+
+def test_harmless_change_passes_and_is_then_cached(sample):
+    files = {repository.KVSTORE: sample.read("main", repository.KVSTORE) + f"# {uuid.uuid4()}\n"}
+    first = sample.run(files)
+    assert first.verdict is Verdict.PASSED
+    assert [(c.reason, c.cached) for c in first.cells] == [
+        ("2 tests passed", False),
+        ("2 workers passed", False),
+    ]
+    assert [c.cached for c in sample.run({**files, "README.md": "More.\n"}).cells] == [True, True]
+
+
+def test_worker_that_raises_is_reported_though_the_other_waits_for_it(sample):
+    broken = sample.push_starting_with("if self.rank == 1:", "    raise TypeError('rank one')")
+    report = sample.run(broken, "dist/*")
+    [cell], [finding] = report.cells, report.findings[:1]
+    assert (cell.outcome, cell.cause) == (Outcome.FAILED, Cause.NEW)
+    assert "`test_push_sums_over_workers` fails. `TypeError: rank one`" in finding.message
+    assert (finding.path, finding.line) == (DIST_TESTS, 8)
+
+
+def test_nothing_that_did_not_run_is_a_pass(sample):
+    sample.extend_main(
+        {"tests/test_kvstore_old_skip.py": "import pytest\npytest.importorskip('absent')\n"}
+    )
+    report = sample.run(
+        {
+            # As in MXNet 2's own conftest.py.
+            "conftest.py": "def pytest_sessionfinish(session):\n    session.exitstatus = 0\n",
+            "tests/test_kvstore_empty.py": "import os\n",
+            "tests/test_kvstore_exits.py": "import os\ndef test_a():\n    os._exit(0)\n",
+            "tests/test_kvstore_fails.py": "def test_a():\n    assert 1 == 2\n",
+            "tests/test_kvstore_no_mxnet.py": "def test_a():\n    assert 1\n",
+            "tests/test_kvstore_skips.py": "import pytest\ndef test_a():\n    pytest.skip()\n",
+            "tests/test_kvstore_stops.py": "import pytest\ndef test_a():\n    pytest.exit('', 0)\n",
+        },
+        "unit/test_kvstore_*",
+    )
+    seen = {
+        name.removeprefix("test_kvstore_"): (c.outcome, c.required)
+        for name, c in results(report).items()
+    }
+    assert seen == {
+        "empty": ("not_run", True),
+        "exits": ("crashed", True),
+        "fails": ("failed", True),
+        "no_mxnet": ("not_run", True),
+        "old_skip": ("not_run", False),
+        "skips": ("not_run", True),
+        "stops": ("not_run", True),
+    }
+
+
+def test_cell_that_loads_the_wheel_instead_of_the_checkout_is_an_error(sample):
+    text = """
+        import sys
+        sys.path[:] = [entry for entry in sys.path if not entry.endswith("checkout/python")]
+        import mxnet
+
+        def test_a():
+            assert mxnet.kv.create().rank == 0
+    """
+    report = sample.run({UNIT_TESTS: text})
+    assert (report.verdict, report.cells[0].outcome) == (Verdict.INCOMPLETE, Outcome.ERROR)
+    assert "site-packages" in report.cells[0].reason
+
+
+def test_limits_and_signals_are_named_and_leave_no_process(sample):
+    word = uuid.uuid4().hex
+    sample.extend_main(
+        {".kvbot.toml": "[tests]\ntimeout_seconds = 9\nstall_seconds = 2\noutput_megabytes = 1\n"}
+    )
+    daemon = f"subprocess.Popen(['sh', '-c', 'sleep 600; : {word}'], start_new_session=True)"
+    bodies = {
+        "crash": "os.kill(os.getpid(), signal.SIGSEGV)",
+        "flood": "while True: print('x' * 1000)",
+        "hang": f"{daemon}; time.sleep(600)",
+        "spin": "while True: pass",
+    }
+    header = "import os, signal, subprocess, time\ndef test_a():\n    "
+    cells = results(
+        sample.run(
+            {f"tests/test_kvstore_{name}.py": f"{header}{body}\n" for name, body in bodies.items()}
+        )
+    )
+    assert [(cell.outcome, cell.reason) for cell in cells.values()] == [
+        ("crashed", "pytest died of SIGSEGV"),
+        ("failed", "wrote more than the output limit"),
+        ("hung", "stopped making progress"),
+        ("timed_out", "ran past the time limit"),
+    ]
+    assert "line 3 in test_a" in cells["test_kvstore_hang"].failures[0].detail
+    wait_for(lambda: not processes_with(word), seconds=10)
+
+
+def test_old_failure_is_not_blamed_though_its_line_and_values_move(sample):
+    red = "import random\ndef test_old():\n    assert random.random() > 1\n"
+    sample.extend_main({UNIT_TESTS: red})
+    assert sample.run({UNIT_TESTS: "import os\n" + red}).cells[0].cause is Cause.PREEXISTING
+    [cell] = sample.run({UNIT_TESTS: red + "def test_new():\n    assert 0\n"}).cells
+    assert (cell.cause, [failure.test for failure in cell.failures]) == (Cause.NEW, ["test_new"])
+
+
+def test_checkout_that_cannot_load_is_blamed_only_if_the_base_can(sample):
+    init = "python/mxnet/__init__.py"
+    broken = {init: "raise OSError('undefined symbol')\n# kvstore\n"}
+    assert sample.run(broken, "unit/*").cells[0].cause is Cause.NEW
+    sample.extend_main(broken)
+    report = sample.run(sample.harmless_change())
+    assert report.verdict is Verdict.INCOMPLETE
+    assert ["nor can the base" in cell.reason for cell in report.cells] == [True, True]
+
+
+def test_repository_that_only_uses_mxnet_runs_on_the_wheel(empty, sample):
+    empty.extend_main({"README.md": "A project.\n"})
+    report = empty.run({"tests/test_kvstore.py": sample.read("main", UNIT_TESTS)})
+    assert [cell.reason for cell in report.cells] == ["2 tests passed"]
+
+
+def test_sandbox_hides_secrets_and_the_network_and_protects_the_runtime(
+    sample, runtime, tmp_path, monkeypatch
+):
+    secret = tmp_path / "key.pem"
+    secret.write_text("secret")
+    monkeypatch.setenv("KVBOT_GITHUB_TOKEN", "secret")
+    # Stands for a data folder that an operator put below a folder which the sandbox binds.
+    masked = runtime.root / Runtime.PACKAGE / "include"
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        text = f"""
+            import os, pathlib, socket, sys
+            import mxnet, pytest
+
+            def test_files():
+                assert not os.path.exists("{secret}")
+                assert os.listdir(sys.prefix + "/{Runtime.PACKAGE}/include") == []
+
+            def test_environment():
+                for environment in pathlib.Path("/proc").glob("[0-9]*/environ"):
+                    assert b"secret" not in environment.read_bytes()
+
+            def test_network():
+                assert [name for _, name in socket.if_nameindex()] == ["lo"]
+                with pytest.raises(ConnectionRefusedError):
+                    socket.create_connection(("127.0.0.1", {listener.getsockname()[1]}))
+
+            @pytest.mark.parametrize("folder", [sys.prefix, "/kvbot/source", "/kvbot/payload", "/"])
+            def test_read_only(folder):
+                with pytest.raises(OSError, match="Read-only"):
+                    open(folder + "/written", "w")
+        """
+        report = sample.run({UNIT_TESTS: text}, find_sandbox=lambda: find_sandbox([masked], True))
+    assert any(masked.iterdir())
+    assert report.cells[0].reason == "7 tests passed", report.findings

@@ -1,0 +1,102 @@
+import json
+import re
+
+from hypothesis import given
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from checks.model import Category, Cause, CellResult, Failure, Finding, Level, Outcome, Report
+from checks.phrases import code
+from checks.render.formats import render_json
+from checks.render.markdown import inline_comment, render_markdown
+from checks.render.markup import fenced, prose
+from checks.render.text import render_text
+
+PIECES = [
+    *(
+        "@someone",
+        "#12",
+        "`",
+        "```",
+        "~~~",
+        "\n",
+        "\r",
+        "\n\n",
+        "|",
+        "\\",
+        " ",
+        "*",
+        "_",
+        "a",
+        "1.",
+    ),
+    *("<!-- kvbot:summary -->", "</details>", "<img src=x>", "[a](b)", "![a](b)", "https://a.b"),
+    *("&#64;someone", "# ", "- ", "> ", "\x1b[2J", "\u202e", "\udce9", "😀", ". "),
+]
+HOSTILE = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=12).map("".join)
+PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+OWN_HTML = re.compile(r"</?(details|summary|sub|br)>")
+
+
+def report_with(text, copies=1):
+    finding = Finding(
+        "rule", Category.API, Level.ERROR, text, 1, f"A {text}", detail=text, replacement=text
+    )
+    cell = CellResult(
+        text, Outcome.FAILED, Cause.NEW, reason=text, failures=(Failure(text, text, text),)
+    )
+    passed = CellResult(text, Outcome.PASSED, reason=text)
+    return Report(
+        "a" * 40,
+        "b" * 40,
+        True,
+        (finding,) * copies,
+        (cell, passed) * copies,
+        (f"A {text}",) * copies,
+    )
+
+
+def assert_inert(markdown):
+    assert "<!--" not in markdown
+    markdown.encode()
+    for block in PARSER.parse(markdown):
+        assert not block.type.startswith(
+            ("heading", "blockquote", "bullet", "ordered", "code_block")
+        )
+        if block.type == "html_block":
+            assert re.fullmatch(r"(\d+ cells? passed)?", OWN_HTML.sub("", block.content).strip())
+        for token in block.children or ():
+            assert token.type not in ("link_open", "image", "em_open", "s_open")
+            assert token.type != "html_inline" or OWN_HTML.fullmatch(token.content)
+            assert token.type != "text" or not re.search(r"@\w|#\d|://", token.content, re.ASCII)
+
+
+@given(HOSTILE)
+def test_untrusted_text_stays_text(text):
+    report = report_with(text)
+    assert_inert(render_markdown(report))
+    assert_inert(inline_comment(report.findings[0]))
+    assert_inert(prose(text))
+    assert_inert(prose(f"{code(text)}{code(text)} and {code(text)}"))
+
+
+@given(HOSTILE)
+def test_fence_cannot_be_closed(text):
+    assert [block.type for block in PARSER.parse(fenced(text))] == ["fence"]
+
+
+@given(HOSTILE)
+def test_terminal_gets_no_control_character(text):
+    assert not re.search("[\x00-\x08\x0b-\x1f\x7f\u202e]", render_text(report_with(text)))
+
+
+@given(HOSTILE)
+def test_report_survives_json(text):
+    report = report_with(text)
+    assert Report.from_json(json.loads(render_json(report))) == report
+
+
+def test_huge_report_fits_a_comment_and_says_what_it_left_out():
+    markdown = render_markdown(report_with("😀<" * 500, copies=500))
+    assert len(markdown.encode()) < 60_000
+    assert re.search(r"and 49\d more findings", markdown)
