@@ -1,6 +1,7 @@
 """The `kvbot` command."""
 
 import argparse
+import gc
 import os
 import signal
 import sys
@@ -69,6 +70,8 @@ def _say(message: str) -> None:
 
 
 def _review(options: argparse.Namespace) -> int:
+    # Syntax trees are many small objects that all live to the end, so collecting is wasted work.
+    gc.disable()
     settings = local_settings(read_values(os.environ))
     sandbox = partial(find_sandbox, settings.secrets, required=options.require_sandbox)
     host = Host(settings.cache_dir, sandbox, _say, use_cached_results=not options.no_cache)

@@ -44,19 +44,28 @@ def parse_command(comment: str) -> Rerun | None:
 def _own_lines(comment: str) -> Iterator[str]:
     # Emphasis is off because the stars of two globs would pair up.
     tokens = MarkdownIt("commonmark").disable(["emphasis", "link", "image"]).parse(comment)
+    depth = 0
     for token in tokens:
-        if token.type == "inline" and token.level == 1:
-            text, in_html = "", 0
+        if token.type == "html_block":
+            depth = _depth_after(token.content, depth)
+        elif token.type == "inline" and token.level == 1:
+            text = ""
             for child in token.children or ():
                 if child.type in ("softbreak", "hardbreak"):
                     text += "\n"
                 elif child.type == "html_inline":
-                    tag = re.match(r"<(/?)(code|pre|blockquote|q)\b", child.content, re.IGNORECASE)
-                    in_html += (-1 if tag[1] else 1) if tag else 0
+                    depth = _depth_after(child.content, depth)
                     text += child.content.replace("\n", " ")
-                elif in_html <= 0:
+                elif not depth:
                     text += f"`{child.content}`" if child.type == "code_inline" else child.content
             yield from text.split("\n")
+
+
+def _depth_after(html: str, depth: int) -> int:
+    """How many quoting or code elements are open after some HTML."""
+    for closing in re.findall(r"<(/?)(?:code|pre|blockquote|q)\b", html, re.IGNORECASE):
+        depth = max(0, depth + (-1 if closing else 1))
+    return depth
 
 
 def _parse_arguments(words: list[str]) -> Rerun:

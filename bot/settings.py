@@ -97,10 +97,14 @@ def _read_env_file(path: Path) -> dict[str, str]:
 
 def local_settings(values: Mapping[str, str]) -> LocalSettings:
     def path(name: str) -> Path | None:
-        return Path(values[name]).expanduser().absolute() if name in values else None
+        return _expanded(values[name]).absolute() if name in values else None
 
-    cache_dir = path("KVBOT_CACHE_DIR") or (path("XDG_CACHE_HOME") or _home(".cache")) / "kvbot"
-    data_dir = path("KVBOT_DATA_DIR") or (path("XDG_DATA_HOME") or _home(".local/share")) / "kvbot"
+    cache_dir = (
+        path("KVBOT_CACHE_DIR") or (path("XDG_CACHE_HOME") or _expanded("~/.cache")) / "kvbot"
+    )
+    data_dir = (
+        path("KVBOT_DATA_DIR") or (path("XDG_DATA_HOME") or _expanded("~/.local/share")) / "kvbot"
+    )
     operator_config = None
     if config_path := path("KVBOT_CONFIG"):
         operator_config = ConfigFile("KVBOT_CONFIG", _read_setting("KVBOT_CONFIG", config_path))
@@ -134,8 +138,14 @@ def server_settings(values: Mapping[str, str]) -> ServerSettings:
     )
 
 
-def _home(folder: str) -> Path:
-    return Path("~", folder).expanduser()
+def _expanded(path: str) -> Path:
+    try:
+        return Path(path).expanduser()
+    except RuntimeError:
+        raise InputError(
+            f"There is no home folder for {path}. Give KVBOT_CACHE_DIR, KVBOT_DATA_DIR and "
+            "other paths in full."
+        ) from None
 
 
 def _required(values: Mapping[str, str], name: str, meaning: str) -> str:
@@ -156,7 +166,7 @@ def _credentials(values: Mapping[str, str]) -> AppCredentials | TokenCredentials
         app_id = _required(values, "KVBOT_APP_ID", "the GitHub App's id")
         name = "KVBOT_APP_PRIVATE_KEY_FILE"
         key_file = _required(values, name, "the path of the App's .pem file")
-        return AppCredentials(app_id, _read_setting(name, Path(key_file).expanduser()))
+        return AppCredentials(app_id, _read_setting(name, _expanded(key_file)))
     if "KVBOT_GITHUB_TOKEN" not in values:
         raise InputError(
             "No GitHub credentials are set. Set KVBOT_APP_ID and KVBOT_APP_PRIVATE_KEY_FILE, "

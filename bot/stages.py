@@ -118,10 +118,11 @@ class Stages:
         assert latest
         if latest.id == run.id:
             yield Publisher.publish_comments
+        # GitHub shows a commit's newest check of each name, which must stay the newest run's.
+        is_replaced = self._history.latest_on_head(run.pull).id != run.id
         if self._github.is_app:
-            yield Publisher.publish_check_runs
-        elif latest.id == run.id or latest.pull.head != run.pull.head:
-            # A commit has one status of each name, and it belongs to the newest run.
+            yield partial(Publisher.publish_check_runs, may_add=not is_replaced)
+        elif not is_replaced:
             yield Publisher.publish_statuses
 
     @contextmanager

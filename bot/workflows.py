@@ -100,11 +100,11 @@ class Jobs:
             self._deliveries.handle(delivery, Event.from_json(event))
         except Exception as error:
             expected = isinstance(error, GitHubError)
-            # Even a 404 gets a few tries: GitHub's API can be behind its own webhooks.
-            limit = 5 if isinstance(error, GitHubError) and error.is_final else MAX_ATTEMPTS
-            outcome = "will be tried again" if attempt < limit else "is given up"
+            # Even a 404 may pass: it is GitHub's answer until the operator grants access.
+            again = attempt < MAX_ATTEMPTS
+            outcome = "will be tried again" if again else "is given up"
             log.warning("Delivery %s %s: %s", delivery, outcome, error, exc_info=not expected)
-            return wait_before_retry(attempt, error) if attempt < limit else None
+            return wait_before_retry(attempt, error) if again else None
         finally:
             self._wake.set()
         return None

@@ -162,7 +162,10 @@ class CellResult:
 
 @dataclass(frozen=True)
 class Report:
-    """`gaps` say what the change needs that no cell covered; `notes` never affect the verdict."""
+    """`gaps` say what the change needs that no cell covered; `notes` never affect the verdict.
+
+    `unread` are the Python files that rules could not look into.
+    """
 
     base: str
     head: str
@@ -171,6 +174,7 @@ class Report:
     cells: tuple[CellResult, ...] = ()
     gaps: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    unread: tuple[str, ...] = ()
 
     @property
     def static_findings(self) -> tuple[Finding, ...]:
@@ -197,6 +201,7 @@ class Report:
             "cells": [asdict(cell) for cell in self.cells],
             "gaps": list(self.gaps),
             "notes": list(self.notes),
+            "unread": list(self.unread),
         }
 
     @classmethod
@@ -209,4 +214,5 @@ class Report:
             cells=tuple(CellResult.from_json(cell) for cell in data["cells"]),
             gaps=tuple(data["gaps"]),
             notes=tuple(data["notes"]),
+            unread=tuple(data["unread"]),
         )

@@ -12,7 +12,7 @@ from checks.execution.batch import Batch, choose_wheel
 from checks.execution.failures import failure_findings
 from checks.execution.runner import Host
 from checks.execution.wheel import ensure_wheel_sources
-from checks.matrix.plan import Plan, plan_cells
+from checks.matrix.plan import Plan, affects_a_cell, plan_cells, unreached_edits
 from checks.model import CellResult, Outcome, Report, most_serious_first
 from checks.phrases import code
 from checks.rules.apply import apply_rules
@@ -38,8 +38,16 @@ def review_statically(scope: Scope, host: Host) -> Report:
         for path in subject.changed_paths
         if (why := subject.head.why_skipped(path))
     )
-    applicable = scope.touches_kvstore or bool(findings)
-    return Report(scope.change.base.sha, scope.change.head.sha, applicable, findings, notes=notes)
+    unread = tuple(path for path in subject.changed_paths if subject.head.file(path) is None)
+    applicable = scope.touches_kvstore or bool(findings) or affects_a_cell(scope)
+    return Report(
+        scope.change.base.sha,
+        scope.change.head.sha,
+        applicable,
+        findings,
+        notes=notes,
+        unread=unread,
+    )
 
 
 def plan(scope: Scope, report: Report, only: Sequence[str] = ()) -> Plan:
@@ -64,6 +72,6 @@ def run_cells(
         report,
         findings=most_serious_first([*report.static_findings, *failure_findings(cells)]),
         cells=cells,
-        gaps=planned.gaps,
+        gaps=(*planned.gaps, *unreached_edits(scope, cells)),
         notes=(*report.notes, *results.notes),
     )

@@ -7,7 +7,7 @@ from enum import StrEnum
 from bot.commands import COMMAND
 from bot.runs import Run, Stage
 from checks.model import Category, CellResult, Finding, Level, Outcome, Report, needs_gpu
-from checks.phrases import listing
+from checks.phrases import code, listing
 from checks.render import markdown, words
 from checks.render.markup import fenced, prose
 
@@ -75,12 +75,15 @@ def _unfinished(run: Run, name: str, activity: str) -> Check:
 
 def _review(report: Report) -> Check:
     findings = report.static_findings
+    unread = [f"{code(path)} could not be read, so no rule checked it." for path in report.unread]
     failed = any(finding.level is Level.ERROR for finding in findings)
     return Check(
         REVIEW,
         Conclusion.FAILURE if failed else Conclusion.SUCCESS,
         listing(words.finding_counts(findings)) or "No errors or warnings",
-        markdown.findings_section(findings),
+        "\n\n".join(
+            filter(None, (markdown.findings_section(findings), markdown.paragraphs(unread)))
+        ),
         tuple(finding for finding in findings if finding.level is not Level.NOTE),
     )
 

@@ -40,13 +40,8 @@ class GitHubError(RunnerError):
         self.wait_seconds = wait_seconds
 
     @property
-    def is_final(self) -> bool:
-        """Bad credentials and missing permissions are not final: an operator can mend them."""
-        return self.status in (404, 410, 422)
-
-    @property
     def is_refusal(self) -> bool:
-        return self.is_final or (self.status == 403 and not self.wait_seconds)
+        return self.status in (403, 404, 410, 422) and not self.wait_seconds
 
 
 @contextmanager
@@ -80,6 +75,7 @@ def _rate_limit_wait(error: github.GithubException) -> float:
 class Comment:
     id: int
     body: str
+    path: str | None = None
 
 
 @dataclass(frozen=True)
@@ -138,10 +134,11 @@ class GitHub:
                     app = self._integration()
                     self._login = f"{app.get_app().slug}[bot]" if app else api.get_user().login
             except GitHubError as error:
-                # An installation token given as KVBOT_GITHUB_TOKEN has no user.
-                if not error.is_refusal:
+                # An installation token has no user, and its comments are a bot's.
+                token = getattr(self._credentials, "token", "ghs_")
+                if not (error.is_refusal and token.startswith("ghs_")):
                     raise
-                self._login = ""
+                return ""
         return self._login
 
     def _token(self, name: str, installation: int | None) -> str:
@@ -255,7 +252,7 @@ class RepositoryClient:
 
     def _own(self, comments: Iterable[Any]) -> list[Comment]:
         return [
-            Comment(comment.id, comment.body)
+            Comment(comment.id, comment.body, getattr(comment, "path", None))
             for comment in comments
             if comment.user
             if (comment.user.login == self._login if self._login else comment.user.type == "Bot")

@@ -40,7 +40,7 @@ def plan_inline(report: Report, max_inline: int, posted: Sequence[Comment]) -> I
                 # Its line may have moved, and a suggestion there would replace the wrong one.
                 returned = replace(current[fingerprint], replacement=None)
                 edits.append(Comment(comment.id, _finding_body(returned)))
-        elif key.startswith(_FINDING):
+        elif key.startswith(_FINDING) and comment.path not in report.unread:
             edits.append(Comment(comment.id, _fixed_body(comment, fingerprint, report.head)))
 
     anchored = [f for f in current.values() if f.in_diff and f.level is not Level.NOTE]

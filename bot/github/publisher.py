@@ -86,10 +86,11 @@ class Publisher:
         self._remember("review", "posted")
         return plan.existing | set(plan.new)
 
-    def publish_check_runs(self) -> None:
+    def publish_check_runs(self, may_add: bool) -> None:
         posted = self._client.checks_of_run(self._run.pull.head, self._run.id)
         for check in plan_checks(self._run):
-            self._publish_check_run(check, posted.get(check.name))
+            if may_add or check.name in posted:
+                self._publish_check_run(check, posted.get(check.name))
 
     def _publish_check_run(self, check: Check, posted: PostedCheck | None) -> None:
         title = shorten(_plain(check.title), 200)

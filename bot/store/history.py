@@ -33,6 +33,11 @@ class History:
     def latest(self, pull: PullRequest) -> Run | None:
         return self._newest(_of_pull(runs, pull))
 
+    def latest_on_head(self, pull: PullRequest) -> Run:
+        run = self._newest(_of_pull(runs, pull), runs.c.head == pull.head)
+        assert run
+        return run
+
     def latest_done(self, pull: PullRequest) -> Run | None:
         """The last finished run on the pull request's present head."""
         same_head = runs.c.head == pull.head

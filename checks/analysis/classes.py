@@ -98,6 +98,19 @@ class Classes:
             for name in names
         }
 
+    def subclass_defines(self, cls: Class, name: str) -> bool:
+        """Whether a subclass anywhere has the name. Slow, so for confirming a finding."""
+        project = self._resolver.project
+        for path in project.files_with(name) + project.files_with(f"({cls.node.name}"):
+            module = project.module(path)
+            for node in module.all(ast.ClassDef) if module else ():
+                assert module
+                other = Class(node, module)
+                named = any(last_name(base) == cls.node.name for base in node.bases)
+                if (named or cls in self.lineage(other).classes[1:]) and name in self.names(other):
+                    return True
+        return False
+
     def _through(self, owner: Class | Instance, value: Value) -> Values:
         if not isinstance(value, Function):
             return (value,)

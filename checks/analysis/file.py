@@ -17,6 +17,7 @@ class PythonFile:
     resolver: Resolver
     module: Module
     is_test: bool
+    is_cell: bool
 
     def values(self, node: ast.expr) -> Values:
         return self.resolver.values(self.module, node)

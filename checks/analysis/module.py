@@ -80,12 +80,15 @@ class Module:
 
     def all(self, kind: type[Node]) -> list[Node]:
         """Every node of exactly this type, in the order of the text."""
+        self.index_everything()
+        return self._typed.get(kind, [])  # type: ignore[return-value]
+
+    def index_everything(self) -> None:
         if not self._typed:
             for node in self.nodes_under(self.tree):
                 self._typed.setdefault(type(node), []).append(node)
             for nodes in self._typed.values():
                 nodes.sort(key=position)
-        return self._typed.get(kind, [])  # type: ignore[return-value]
 
     def parent(self, node: ast.AST) -> ast.AST:
         return self._places[node][0]

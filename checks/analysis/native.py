@@ -72,7 +72,7 @@ class NativeFacts:
 
     @cached_property
     def variables(self) -> dict[str, Variable]:
-        if not self._has_own_sources:
+        if not self.has_own_sources:
             return {name: Variable(name) for name in self._strings if VARIABLE.fullmatch(name)}
         found: dict[str, Variable] = {}
         for path, text in self.sources.items():
@@ -83,10 +83,14 @@ class NativeFacts:
                 found[name] = Variable(name, default.strip(), path)
         return found
 
+    def enforces(self, complaint: str) -> bool:
+        """Whether the C++ has a check with these words. The wheels have all that matter."""
+        return not self.has_own_sources or any(complaint in text for text in self.sources.values())
+
     def may_read(self, variable: str) -> bool:
         if variable in self.variables:
             return True
-        if self._has_own_sources:
+        if self.has_own_sources:
             return self.defines_anywhere(variable)
         return variable.startswith(_GPU_ONLY_PREFIX)
 
@@ -102,7 +106,7 @@ class NativeFacts:
     def type_words(self) -> frozenset[str]:
         """The substrings by which the C++ chooses a store, and the default store's name."""
         default = self._python_facts("create")[1]
-        if self._has_own_sources:
+        if self.has_own_sources:
             factory = "".join(t for path, t in self.sources.items() if path.endswith("/kvstore.cc"))
             words = re.findall(r'(?:has\(|find\(|tname\s*==\s*)"(\w+)"', factory)
         else:
@@ -119,14 +123,14 @@ class NativeFacts:
 
     @cached_property
     def compression_types(self) -> frozenset[str]:
-        if self._has_own_sources:
+        if self.has_own_sources:
             return frozenset(re.findall(r'type\s*==\s*"(\w+)"', self._compression_source))
         docstring = self._python_facts("set_gradient_compression")[0]
         return frozenset(re.findall(r"`(\d\w+)`", docstring)) & self._strings
 
     @cached_property
     def compression_parameters(self) -> frozenset[str]:
-        if self._has_own_sources:
+        if self.has_own_sources:
             return frozenset(re.findall(r"DMLC_DECLARE_FIELD\((\w+)\)", self._compression_source))
         return frozenset(re.findall(r"'(\w+)':", self._python_facts("set_gradient_compression")[0]))
 
@@ -135,7 +139,7 @@ class NativeFacts:
         return "".join(text for path, text in self.sources.items() if "compression" in path)
 
     @cached_property
-    def _has_own_sources(self) -> bool:
+    def has_own_sources(self) -> bool:
         return any(path.endswith("/kvstore.cc") for path in self.sources)
 
     @cached_property

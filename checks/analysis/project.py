@@ -95,12 +95,30 @@ class Project:
         self.load(paths)
         return {path: self.content(path) or b"" for path in paths}
 
+    def files_with(self, word: str) -> list[str]:
+        """The Python files, MXNet's included, that contain some text."""
+        paths, needle = (
+            (*self.own_files, *(() if self.holds_mxnet else self.package_files)),
+            word.encode(),
+        )
+        return [path for path in paths if needle in (self.content(path) or b"")]
+
     def mentions(self, word: str, pattern: str) -> bool:
-        """Whether any Python file, MXNet's included, matches a pattern that contains the word."""
-        needle, regex = word.encode(), re.compile(pattern.encode(), re.MULTILINE)
-        wheel = [] if self.holds_mxnet else map(self.content, self.package_files)
-        texts = (*self.own_files.values(), *filter(None, wheel))
-        return any(needle in text and regex.search(text) for text in texts)
+        """Whether any of those files matches a pattern."""
+        texts = (self.content(path) or b"" for path in self.files_with(word))
+        return any(re.search(pattern.encode(), text, re.MULTILINE) for text in texts)
+
+    def has_module_named(self, name: str) -> bool:
+        endings = (f"/{name}.py", f"/{name}/__init__.py")
+        return any(f"/{path}".endswith(endings) for path in self.commit.python_files)
+
+    @cached_property
+    def supports_python2(self) -> bool:
+        """MXNet dropped Python 2 after 1.6."""
+        libinfo = self.content(f"{self.package}/libinfo.py") if self.holds_mxnet else b""
+        if libinfo is None:
+            return True
+        return bool(re.search(rb"""__version__\s*=\s*["'](0\.|1\.[0-6]\.)""", libinfo))
 
     def locate(self, stem: str) -> str | None:
         """The file of the module at a path that lacks its suffix, or a namespace's folder."""

@@ -39,6 +39,7 @@ class Source:
     text: str
     tree: ast.Module | None
     error: ParseError | None = None
+    python2_error: ParseError | None = None
     too_deep: bool = False
 
     @cached_property
@@ -57,11 +58,12 @@ def parse_source(content: bytes) -> Source:
     try:
         tree = _parse(text)
     except (SyntaxError, ValueError) as problem:
-        message = getattr(problem, "msg", None) or str(problem)
-        if message.startswith("too many"):
+        if str(problem).startswith("too many"):
             return Source(text, None, too_deep=True)
-        error = ParseError(getattr(problem, "lineno", None) or 1, message)
-        return Source(text, _parse_as_python2(text), error)
+        fallback = _parse_as_python2(text)
+        if isinstance(fallback, ast.Module):
+            return Source(text, fallback, _described(problem))
+        return Source(text, None, _described(problem), fallback)
     except (RecursionError, MemoryError):
         return Source(text, None, too_deep=True)
     return Source(text, tree, error)
@@ -90,12 +92,17 @@ def _parse(text: str) -> ast.Module:
         return ast.parse(text)
 
 
-def _parse_as_python2(text: str) -> ast.Module | None:
+def _described(problem: Exception) -> ParseError:
+    line, message = getattr(problem, "lineno", None), getattr(problem, "msg", None)
+    return ParseError(line or 1, message or str(problem))
+
+
+def _parse_as_python2(text: str) -> ast.Module | ParseError:
     text = re.sub(r"\r\n?", "\n", text)
     text = re.sub(r"^[ \t]+", lambda indent: indent[0].expandtabs(8), text, flags=re.M)
     for pattern, replacement in _PYTHON2_FORMS:
         text = pattern.sub(replacement, text)
     try:
         return _parse(text)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return None
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as problem:
+        return _described(problem)

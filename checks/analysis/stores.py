@@ -101,14 +101,15 @@ class Stores:
         if names is None or self.native is None:
             return self.any_store(module, origin)
         backends = self.backends(module)
-        if any(self.is_defined_elsewhere(str(n)) for n in names if str(n).lower() not in backends):
+        usual = (*backends, *self._resolver.native.documented_types)
+        if any(self.is_registered_elsewhere(str(n)) for n in names if str(n).lower() not in usual):
             return (origin,)
         classes = dict.fromkeys(backends.get(str(name).lower(), self.native) for name in names)
         return tuple(Instance(cls, exact=True, origin=origin) for cls in classes)
 
-    def is_defined_elsewhere(self, name: str) -> bool:
+    def is_registered_elsewhere(self, name: str) -> bool:
         """Whether some other file of the repository may register a store of this name."""
-        if not name.isidentifier() or name in self._resolver.native.documented_types:
+        if not name.isidentifier():
             return False
         pattern = rf"\.register\s+class\s+(?i:{name})\b|\.register\((?i:{name})\)"
         return self._project.mentions("KVStoreBase", pattern)

@@ -10,7 +10,13 @@ from checks.analysis.interface import dependants
 from checks.analysis.native import NativeFacts
 from checks.analysis.project import ParsedFiles, Project
 from checks.analysis.resolver import Resolver
-from checks.analysis.scope import MAX_SOURCE_BYTES, NATIVE_SUFFIXES, Scope, is_test_path
+from checks.analysis.scope import (
+    MAX_SOURCE_BYTES,
+    NATIVE_SUFFIXES,
+    Scope,
+    is_test_path,
+    uses_kvstore,
+)
 from checks.analysis.source import MAX_DEPTH, is_too_deep
 from checks.change.diff import ChangedFile
 
@@ -31,9 +37,9 @@ class Side:
         if path not in self._files:
             module = self.project.module(path)
             readable = module and not is_too_deep(module.tree)
-            is_test = self._scope.is_test(path)
+            roles = (self._scope.is_test(path), self._scope.is_cell_file(path))
             self._files[path] = (
-                PythonFile(self.resolver, module, is_test) if module and readable else None
+                PythonFile(self.resolver, module, *roles) if module and readable else None
             )
         return self._files[path]
 
@@ -53,6 +59,7 @@ class Subject:
         self.scope = scope
         self.change = scope.change
         self.config = scope.config
+        self._edits: dict[ChangedFile, list[Edit]] = {}
         parsed = ParsedFiles()
         self.base, self.head = (
             Side(scope, Project(commit, scope.config.paths, wheel, parsed))
@@ -83,12 +90,26 @@ class Subject:
         return [file for file in files if file]
 
     @cached_property
+    def kvstore_tests(self) -> dict[str, bytes]:
+        """Every test file of the head that uses kvstore, changed or not."""
+        project = self.head.project
+        paths = [path for path in project.commit.python_files if self.scope.is_test(path)]
+        project.load(paths)
+        contents = {path: project.content(path) or b"" for path in paths}
+        return {path: text for path, text in contents.items() if uses_kvstore(path, text)}
+
+    @cached_property
     def behaviour(self) -> dict[ChangedFile, list[Edit]]:
         """The implementation files whose behaviour changed, with the edits that changed it."""
         files = [file for file in self.scope.implementation if not is_test_path(file.path)]
-        return {file: edits for file in files if (edits := list(self.edits(file)))}
+        return {file: edits for file in files if (edits := self.edits(file))}
 
-    def edits(self, file: ChangedFile) -> Iterator[Edit]:
+    def edits(self, file: ChangedFile) -> list[Edit]:
+        if file not in self._edits:
+            self._edits[file] = list(self._find_edits(file))
+        return self._edits[file]
+
+    def _find_edits(self, file: ChangedFile) -> Iterator[Edit]:
         if file.path.endswith(".py"):
             new = self.head.project.source(file.new_path) if file.new_path else None
             old = self.base.project.source(file.old_path) if file.old_path else None

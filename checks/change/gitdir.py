@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import time
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,6 +14,7 @@ os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")
 import git
 
 TIMEOUT_SECONDS = 1800
+_RETRY_SECONDS = (1, 2, 4)
 
 # Git sets these for its hooks, and they would redirect every command to another repository.
 _REDIRECTING = (
@@ -87,7 +89,14 @@ class GitDir:
         options = ("--no-tags", "--no-write-fetch-head", "--recurse-submodules=no")
         quick = GitDir(self.path, {**self.settings, "fetch.negotiationAlgorithm": "noop"})
         wanted = "".join(f"{blob}\n" for blob in ids).encode()
-        quick.run("fetch", remote, *options, "--filter=blob:none", "--stdin", stdin=wanted)
+        for wait in (*_RETRY_SECONDS, None):
+            try:
+                quick.run("fetch", remote, *options, "--filter=blob:none", "--stdin", stdin=wanted)
+                return
+            except GitError:
+                if wait is None:
+                    raise
+                time.sleep(wait)
 
     def _environment(self) -> dict[str, str]:
         environment = {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0"}

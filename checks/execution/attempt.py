@@ -11,9 +11,10 @@ from checks.execution.process import Finished
 from checks.model import Cell, Failure, Outcome
 from checks.phrases import code, count, printable, shorten
 
-MAX_FAILURES = 50
+_FAILURES_WITH_DETAIL = 50
 _DETAIL_LINES = 25
-_NUMBER = re.compile(r"0x[0-9a-f]+|-?\d[\d.]*(?:e[-+]?\d+)?")
+# Temporary names, addresses and numbers differ from run to run.
+_VARYING = re.compile(r"\S*/tmp\S*|\btmp\w{6,}|0x[0-9a-f]+|-?\d[\d.]*(?:e[-+]?\d+)?")
 # The parts of a stack dump that belong to pytest, the interpreter or the bot.
 _HARNESS_LINE = re.compile(
     r'Extension modules:|  File "(.*/(_pytest|pluggy|payload)/|<frozen ).*", line \d+ in '
@@ -113,7 +114,10 @@ def _judge(cell: Cell, ending: str, roles: Sequence[_Role], origin: Origin) -> A
     failed = {failure.test for failure in failures}
     attempt = Attempt(
         Outcome.FAILED,
-        failures=tuple(failures[:MAX_FAILURES]),
+        failures=(
+            *failures[:_FAILURES_WITH_DETAIL],
+            *(replace(f, detail="") for f in failures[_FAILURES_WITH_DETAIL:]),
+        ),
         passed=tuple(test for test in testers[0].tests("passed") if test not in failed),
         skipped=testers[0].tests("skipped"),
         loaded=all(e["stage"] != "load" for role in roles for e in role.recorded("failed")),
@@ -152,7 +156,7 @@ def _failures(cell: Cell, roles: Sequence[_Role]) -> Iterator[Failure]:
             if (test := _name(event["test"])) not in seen:
                 seen.add(test)
                 error = _first_line(event["message"])
-                yield Failure(test, error, _NUMBER.sub("#", error), cell.file)
+                yield Failure(test, error, _VARYING.sub("#", error), cell.file)
 
 
 def _raised(cell: Cell, event: Mapping[str, Any]) -> Failure:
@@ -165,7 +169,7 @@ def _raised(cell: Cell, event: Mapping[str, Any]) -> Failure:
         test = _name(called[0]) if called else cell.file.rpartition("/")[2]
     # Values vary with the seed and the rank, and line numbers with any edit above; statements
     # do not. The words of a plain assertion are its values, so only its statement counts.
-    words = "" if event["type"] == "AssertionError" else _NUMBER.sub("#", error)
+    words = "" if event["type"] == "AssertionError" else _VARYING.sub("#", error)
     statements = [" ".join(text.split()) for *_, text in own or frames[-1:]]
     trace = [f"{path}:{line} in {name}\n    {text}" for path, line, name, text in frames[-6:]]
     raised = ": ".join(filter(None, (str(event["type"]), str(event["message"]).strip())))

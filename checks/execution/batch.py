@@ -62,8 +62,8 @@ class Batch:
         return Results(tuple(done), tuple(notes))
 
     def _notes(self, sandbox: Sandbox, version: str, declared: str | None) -> list[str]:
-        what = "the checkout's Python on the library of" if self._scope.contains_mxnet else "on"
-        notes = [f"Cells ran {what} MXNet's {version} wheel."]
+        what = "the checkout's Python on the library of " if self._scope.contains_mxnet else ""
+        notes = [f"Runtime: {what}MXNet's {version} wheel."]
         if declared and declared.split(".")[:2] != version.split(".")[:2]:
             notes[0] += f" The checkout is {declared}, so its own library may behave differently."
         if isinstance(sandbox, NoSandbox):

@@ -12,7 +12,7 @@ _EVIDENCE = {
     Cause.INTERMITTENT: (
         "It passed on a retry, but the merge base does not fail this way, so it may be a new race."
     ),
-    Cause.UNKNOWN: "The merge base could not be run for comparison.",
+    Cause.UNKNOWN: "A fault of the runner kept it from finding out whose failure this is.",
 }
 _UNBUILT = (
     "The library it ran on lacks this change's C++, so the failure may vanish once that is built."

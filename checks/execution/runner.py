@@ -106,7 +106,9 @@ class CellRunner:
     def _checkout(self, commit: Commit) -> Mount:
         source = Mount(self._work / commit.sha, _INSIDE / "source")
         if not source.host.exists():
-            write_checkout(commit, self._checkout_paths(commit), source.host)
+            partial = Path(tempfile.mkdtemp(dir=self._work))
+            write_checkout(commit, self._checkout_paths(commit), partial)
+            partial.rename(source.host)
             if self._scope.has_package(commit):
                 # Bytecode halves the import that every role of every cell pays for. Compiling
                 # runs nothing of the checkout, so it alone may write there.

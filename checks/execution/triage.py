@@ -55,12 +55,15 @@ def triage(
         cell.workers > 0 and head.loaded and not any(f.error.startswith(_NEVER_RACY) for f in new)
     )
     is_slow = head.outcome in (Outcome.HUNG, Outcome.TIMED_OUT)
-    retries = (retry_head() for _ in range(RETRIES_IF_RACY if racy and not is_slow else 1))
-    # A pass on retry clears nobody, because a new race looks just like that. Only the base can.
-    recovered = any(
-        retry.outcome is Outcome.PASSED or all(failure.test in retry.passed for failure in new)
-        for retry in retries
-    )
+    recovered = False
+    for _ in range(RETRIES_IF_RACY if racy and not is_slow else 1):
+        retry = retry_head()
+        if retry.outcome is Outcome.ERROR:
+            reason = f"{head.reason}; it could not be retried: {retry.reason}"
+            return replace(result, cause=Cause.UNKNOWN, reason=reason, failures=new)
+        # A pass on retry clears nobody, because a new race looks just like that. The base can.
+        if recovered := retry.outcome is Outcome.PASSED or all(f.test in retry.passed for f in new):
+            break
     base_runs = BASE_RUNS_IF_INTERMITTENT if recovered else BASE_RUNS_IF_RACY if racy else 1
     for index in range(1, base_runs if base else 1):
         if not (new := _absent_from(run_base(index), new)):

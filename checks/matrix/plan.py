@@ -9,10 +9,10 @@ from pathlib import PurePosixPath
 from checks.analysis.scope import MAX_SOURCE_BYTES, Scope
 from checks.errors import InputError
 from checks.matrix.discovery import discover_cells
-from checks.model import Cell, CellResult, Outcome, needs_gpu
+from checks.model import Cause, Cell, CellResult, Outcome, needs_gpu
 from checks.phrases import code, listing
 
-_IMPORTED_NAME = re.compile(rb"^\s*(?:from|import)\s+([\w.]+)", re.MULTILINE)
+_IMPORTED_NAME = re.compile(r"^\s*(?:from|import)\s+([\w.]+)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,12 @@ def require_matches(globs: Iterable[str], cell_ids: Sequence[str]) -> None:
             known = listing([code(cell_id) for cell_id in cell_ids], limit=30)
             choices = f"The cells are {known}." if known else "This change has no cells."
             raise InputError(f"No cell matches {code(glob)}. {choices}")
+
+
+def affects_a_cell(scope: Scope) -> bool:
+    if not any(file.path.endswith(".py") and scope.is_test(file.path) for file in scope.files):
+        return False
+    return any(_affected(scope, discover_cells(scope, scope.change.head)))
 
 
 def plan_cells(scope: Scope, only: Sequence[str] = ()) -> Plan:
@@ -65,13 +71,18 @@ def _affects_every_cell(scope: Scope) -> bool:
 def _affected(scope: Scope, cells: Sequence[Cell]) -> Iterator[Cell]:
     """Cells whose file changed, or a module that it imports, or a conftest.py above it."""
     changed = {PurePosixPath(p) for f in scope.files for p in f.paths if p.endswith(".py")}
-    helpers = {path.stem for path in changed if not scope.in_package(str(path))}
+    helpers = [path for path in changed if scope.is_test(str(path))]
     folders = {path.parent for path in changed if path.name == "conftest.py"}
     contents = scope.change.head.read_many({cell.file for cell in cells}, MAX_SOURCE_BYTES)
     for cell in cells:
         file = PurePosixPath(cell.file)
-        imported = _IMPORTED_NAME.findall(contents.get(cell.file, b""))
-        imports_changed = any(name.decode().split(".")[-1] in helpers for name in imported)
+        text = contents.get(cell.file, b"").decode(errors="replace")
+        imported = {name.split(".")[-1] for name in _IMPORTED_NAME.findall(text)}
+        # A helper in another folder is reached through a path that names that folder.
+        imports_changed = any(
+            helper.stem in imported and (helper.parent == file.parent or helper.parent.name in text)
+            for helper in helpers
+        )
         if file in changed or imports_changed or not folders.isdisjoint(file.parents):
             yield cell
 
@@ -103,6 +114,19 @@ def _removed_cells(scope: Scope) -> Iterator[CellResult]:
             reason = "the change removes this test file"
             yield CellResult(
                 cell.id, Outcome.NOT_RUN, reason=reason, required=required, file=cell.file
+            )
+
+
+def unreached_edits(scope: Scope, cells: Sequence[CellResult]) -> Iterator[str]:
+    """An old failure excuses itself, but not the edits that it keeps from running."""
+    for path in dict.fromkeys(cell.file for cell in cells if scope.change.file_at(cell.file)):
+        own = [cell for cell in cells if cell.file == path and not needs_gpu(cell.id)]
+        # pytest carries on after a failed test. A script does not, and nothing does after a crash.
+        stopped = (c.id.startswith("dist/") or c.outcome is not Outcome.FAILED for c in own)
+        if own and all(cell.cause is Cause.PREEXISTING for cell in own) and all(stopped):
+            yield (
+                f"{code(path)} stops at a failure that the base has too, so this change's edits "
+                "to it may not have run. Fix that failure first."
             )
 
 

@@ -11,9 +11,11 @@ import signal
 import sys
 import traceback
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 TEXT_LIMIT = 2000
+# An updater is called from C++. When it raises, Python prints this, and the update is dropped.
+CALLBACK_ERROR = "Exception ignored on calling ctypes callback"
 
 
 class Recorder:
@@ -92,6 +94,7 @@ def run_pytest(recorder: Recorder, arguments: list[str]) -> int:
     import pytest
 
     options = ["-p", "no:cacheprovider", "--capture=no", "--tb=short", "--color=no"]
+    options += ["-W", f"error:{CALLBACK_ERROR}:pytest.PytestUnraisableExceptionWarning"]
     return int(pytest.main([*options, *arguments], plugins=[PytestPlugin(recorder)]))
 
 
@@ -119,12 +122,28 @@ def run_service() -> int:
     return 0
 
 
+def fail(recorder: Recorder, kind: str, error: BaseException, stage: str) -> NoReturn:
+    recorder.record_origin()
+    recorder.record_failure(kind, error, stage)
+    sys.stdout.flush()
+    sys.stderr.flush()
+    # A normal exit would wait for the other workers at a barrier in the store's destructor.
+    os._exit(1)
+
+
 def main() -> int:
     events, root, kind, *arguments = sys.argv[1:]
     del sys.path[0]
     recorder = Recorder(events, root)
     faulthandler.enable()
     faulthandler.register(signal.SIGUSR1)
+
+    def on_unraisable(unraisable: Any) -> None:
+        sys.__unraisablehook__(unraisable)
+        if (unraisable.err_msg or "").startswith(CALLBACK_ERROR):
+            fail(recorder, kind, unraisable.exc_value, "run")
+
+    sys.unraisablehook = on_unraisable
     try:
         if kind == "pytest":
             status = run_pytest(recorder, arguments)
@@ -134,14 +153,9 @@ def main() -> int:
             status = run_service()
     except BaseException as error:
         traceback.print_exc()
-        recorder.record_origin()
         loaded = "mxnet" in sys.modules or _was_serving(error)
         is_load = isinstance(error, ImportError | SyntaxError) or not loaded
-        recorder.record_failure(kind, error, "load" if is_load else "run")
-        sys.stdout.flush()
-        sys.stderr.flush()
-        # A normal exit would wait for the other workers at a barrier in the store's destructor.
-        os._exit(1)
+        fail(recorder, kind, error, "load" if is_load else "run")
     recorder.record_origin()
     recorder.record("finished")
     return status

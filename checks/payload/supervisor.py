@@ -15,12 +15,13 @@ import socket
 import subprocess
 import sys
 import time
+from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 LOG_TAIL_BYTES = 32_768
-EVENTS_BYTES = 2**20
+EVENTS_BYTES = 8 * 2**20
 POLL_SECONDS = 0.1
 SHUTDOWN_SECONDS = 15
 # Idle roles still wake now and then. Less CPU than this, a second, is not progress.
@@ -47,13 +48,6 @@ class Role:
             stderr=subprocess.STDOUT,
         )
 
-    def cpu_seconds(self) -> float:
-        try:
-            fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()
-        except OSError:
-            return 0.0
-        return sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
-
     def describe(self) -> dict[str, object]:
         events = b""
         with suppress(OSError), self.events.open("rb") as file:
@@ -64,6 +58,20 @@ class Role:
             "log": self.log.decode(errors="replace"),
             "events": events.decode(errors="replace"),
         }
+
+
+def cpu_seconds_of_descendants() -> float:
+    """Counts living descendants of this process, and those that they have waited for."""
+    ticks, children = {}, defaultdict(list)
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError, IndexError):
+            fields = stat.read_bytes().rpartition(b")")[2].split()
+            children[int(fields[1])].append(int(stat.parent.name))
+            ticks[int(stat.parent.name)] = sum(map(int, fields[11:15]))
+    family = list(children[os.getpid()])
+    for pid in family:
+        family += children.pop(pid, [])
+    return sum(ticks[pid] for pid in family) / os.sysconf("SC_CLK_TCK")
 
 
 class Watch:
@@ -95,7 +103,9 @@ class Watch:
                 if now - workers_done_at > SHUTDOWN_SECONDS:
                     return "abandoned"
                 continue
-            cpu = sum(role.cpu_seconds() for role in self._roles)
+            if now - progress_at < min(1, self._job["stall_seconds"] / 2):
+                continue
+            cpu = cpu_seconds_of_descendants()
             if abs(cpu - progress_cpu) > IDLE_CPU_SHARE * self._job["stall_seconds"]:
                 progress_cpu, progress_at = cpu, now
             if now - progress_at > self._job["stall_seconds"]:

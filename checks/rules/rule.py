@@ -67,6 +67,12 @@ def new_faults(
     return run
 
 
+def hygiene_rule(rule_id: str, help: str, check: FileCheck) -> Rule:
+    return Rule(
+        rule_id, Category.HYGIENE, Level.WARNING, help, new_faults(check, untouched_too=False)
+    )
+
+
 def _not_at_base(
     subject: Subject, path: str, faults: list[Fault], check: FileCheck
 ) -> Iterator[Fault]:

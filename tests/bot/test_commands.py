@@ -36,6 +36,7 @@ def test_command(comment, rerun):
         "<!--\n/rerun-kvtests\n-->",
         "<pre>\n/rerun-kvtests\n</pre>",
         "Try <code>\n/rerun-kvtests\n</code>",
+        "<blockquote>\n\n/rerun-kvtests\n\n</blockquote>",
         "Use /rerun-kvtests for that",
         "/rerun-kvtests-all",
     ],

@@ -1,5 +1,6 @@
 """Approval, reruns, cancellation and recovery."""
 
+import re
 import shutil
 import uuid
 
@@ -168,3 +169,14 @@ def test_without_a_sandbox_code_runs_only_if_the_operator_allows(
     bot.settle(github.comment(1, MAINTAINER, "/rerun-kvtests"))
     assert bot.conclusions(head)["tests"] == "success"
     assert "ran without a sandbox" in bot.summary
+
+
+def test_older_run_that_publishes_late_does_not_cover_the_newer_ones_checks(bot, github, sample):
+    head = sample.propose({"README.md": "More.\n"})
+    limit = Outage("GET .*check-runs", 429, headers={"Retry-After": "5"})
+    github.server.outages.append(limit)
+    bot.send(github.open(1, head, MAINTAINER))
+    bot.wait_for(lambda: not limit.times)
+    bot.settle(github.comment(1, MAINTAINER, "/rerun-kvtests"))
+    newest = re.findall(r"Run (\w+): sample", bot.server.log.read_text())[-1]
+    assert {check["external_id"] for check in github.checks(head).values()} == {newest}

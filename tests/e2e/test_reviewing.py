@@ -60,6 +60,9 @@ def test_finding_is_posted_once_follows_a_rebase_and_is_marked_fixed(bot, github
     assert len(bot.api.review_comments) == len(bot.api.reviews) == 1
     assert f"{EXAMPLE}:6" in bot.summary
 
+    bot.settle(github.push(1, sample.propose({EXAMPLE: PROGRAM + FAULT + "\n" * 20 + "def (\n"})))
+    assert "Fixed" not in comment["body"]
+
     fixed = sample.propose({EXAMPLE: PROGRAM})
     bot.settle(github.push(1, fixed))
     assert f"Fixed in `{fixed[:10]}`" in comment["body"]
@@ -68,7 +71,7 @@ def test_finding_is_posted_once_follows_a_rebase_and_is_marked_fixed(bot, github
 
     bot.settle(github.push(1, rebased))
     assert "Fixed" not in comment["body"]
-    assert len(bot.api.review_comments) == 1
+    assert sum("priorty" in comment["body"] for comment in bot.api.review_comments) == 1
 
 
 def test_finding_outside_the_diff_goes_to_the_summary(bot, github, sample):
@@ -105,7 +108,7 @@ def test_many_findings_fit_githubs_limits(bot, github, sample):
 
 def test_lost_replies_and_outages_cause_no_duplicate(bot, github, sample):
     github.server.outages += [
-        Outage("GET .*pull_number}$", 503),
+        Outage("GET .*pull_number}$", 404),
         Outage("POST .*reviews", after_write=True),
         Outage("POST .*issues.*comments", after_write=True),
         Outage("POST .*check-runs", after_write=True),
@@ -126,6 +129,7 @@ def test_rejected_review_moves_its_findings_to_the_summary(bot, github, sample):
 
 
 def test_token_gives_statuses_and_a_local_remote_works(start_bot, github, sample, tmp_path):
+    github.server.outages.append(Outage("GET /user", 403))
     bot = start_bot(as_app=False, KVBOT_GIT_URL=f"file://{tmp_path}/remotes")
     head = sample.propose({**sample.harmless_change(), EXAMPLE: PROGRAM + FAULT})
     bot.settle(github.open(1, head, OUTSIDER))

@@ -114,7 +114,12 @@ def test_limits_and_signals_are_named_and_leave_no_process(sample):
 
 
 def test_old_failure_is_not_blamed_though_its_line_and_values_move(sample):
-    red = "import random\ndef test_old():\n    assert random.random() > 1\n"
+    red = (
+        "import pytest, random, tempfile\n"
+        "@pytest.mark.parametrize('case', range(60))\n"
+        "def test_old(case):\n    assert random.random() > 1\n"
+        "def test_old_too():\n    open(tempfile.mkdtemp() + '/states')\n"
+    )
     sample.extend_main({UNIT_TESTS: red})
     assert sample.run({UNIT_TESTS: "import os\n" + red}).cells[0].cause is Cause.PREEXISTING
     [cell] = sample.run({UNIT_TESTS: red + "def test_new():\n    assert 0\n"}).cells
@@ -171,3 +176,40 @@ def test_sandbox_hides_secrets_and_the_network_and_protects_the_runtime(
         report = sample.run({UNIT_TESTS: text}, find_sandbox=lambda: find_sandbox([masked], True))
     assert any(masked.iterdir())
     assert report.cells[0].reason == "7 tests passed", report.findings
+
+
+def test_old_crash_does_not_excuse_a_new_test_behind_it(sample):
+    crash = "import os\ndef test_old():\n    os.abort()\n"
+    sample.extend_main({UNIT_TESTS: crash})
+    report = sample.run({UNIT_TESTS: crash + "def test_new():\n    assert 0\n"})
+    assert (report.cells[0].cause, report.verdict) == (Cause.PREEXISTING, Verdict.INCOMPLETE)
+
+
+def test_updater_that_raises_fails_a_test_that_does_not_notice(sample):
+    text = """
+        import mxnet as mx
+
+        def test_update(kind="local"):
+            kv = mx.kv.create(kind)
+            kv.set_optimizer(mx.optimizer.SGD(learning_rate="fast"))
+            kv.init(0, mx.nd.ones(2))
+            kv.push(0, mx.nd.ones(2))
+            mx.nd.waitall()
+
+        if __name__ == "__main__":
+            test_update("dist_sync")
+    """
+    report = sample.run({"tests/test_kvstore_sgd.py": text, "tests/dist_sgd_kvstore.py": text})
+    assert [cell.outcome for cell in report.cells] == [Outcome.FAILED] * 2
+
+
+def test_busy_child_is_not_a_hang(sample):
+    sample.extend_main({".kvbot.toml": "[tests]\nstall_seconds = 2\n"})
+    text = """
+        import mxnet, subprocess, sys
+
+        def test_waits():
+            work = "import time\\nwhile time.process_time() < 4: pass"
+            assert subprocess.run([sys.executable, "-c", work]).returncode == 0
+    """
+    assert sample.run({UNIT_TESTS: text}).cells[0].outcome is Outcome.PASSED

@@ -37,6 +37,7 @@ def judge(cell, head, bases, retries=(), native=False):
         (UNIT, [PASS], [PASS], Cause.INTERMITTENT),
         (UNIT, [PASS] * 9 + [failing("a")], [PASS], Cause.PREEXISTING),
         (UNIT, [Attempt(Outcome.ERROR)], [], Cause.UNKNOWN),
+        (UNIT, [PASS], [Attempt(Outcome.ERROR)], Cause.UNKNOWN),
         (DIST, [PASS], [failing("a"), PASS], Cause.INTERMITTENT),
         (DIST, [PASS], [failing("a")] * 2, Cause.NEW),
         (DIST, [PASS] * 4 + [failing("a")], [failing("a")] * 2, Cause.PREEXISTING),

@@ -1,6 +1,6 @@
 import pytest
 
-from checks.matrix.plan import plan_cells
+from checks.matrix.plan import affects_a_cell, plan_cells
 
 KVSTORE = "python/mxnet/kvstore/kvstore.py"
 UNIT = "tests/python/unittest/test_kvstore.py"
@@ -40,10 +40,14 @@ def repo(empty):
         ({"python/mxnet/model.py": "def fit(): pass\n"}, True),
         ({"example/train.py": "store = mx.kv.create()\n"}, True),
         ({UNIT: None}, True),
+        ({"tests/conftest.py": "x = 1\n"}, True),
+        ({"tests/python/unittest/common.py": "x = 1\n"}, True),
+        ({"tests/python/train/common.py": "x = 1\n"}, False),
     ],
 )
 def test_what_touches_kvstore(repo, files, relevant):
-    assert repo.scope(files).touches_kvstore is relevant
+    scope = repo.scope(files)
+    assert (scope.touches_kvstore or affects_a_cell(scope)) is relevant
 
 
 @pytest.mark.parametrize(

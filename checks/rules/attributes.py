@@ -1,0 +1,210 @@
+"""Attributes that a module, class or store does not have, or that cannot be called."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from checks.analysis.file import PythonFile
+from checks.analysis.guards import (
+    Expected,
+    expectation,
+    is_conditional_on,
+    is_probed,
+    is_version_guarded,
+)
+from checks.analysis.module import last_name
+from checks.analysis.project import display_path
+from checks.analysis.values import (
+    Class,
+    Constant,
+    Function,
+    Importable,
+    Instance,
+    Items,
+    Value,
+    defined_at,
+    without_none,
+)
+from checks.model import Category, Level
+from checks.phrases import code, listing, nearest
+from checks.rules.rule import Fault, Fix, Rule, fault_at, new_faults
+
+_TYPE_TEST = r"\.type\b|isinstance|is_capable|horovod|byteps"
+
+
+def _missing(file: PythonFile) -> Iterator[Fault]:
+    module, resolver = file.module, file.resolver
+    for node in module.all(ast.Attribute):
+        if not isinstance(node.ctx, ast.Load):
+            continue
+        owners = without_none(file.values(node.value))
+        if not owners or any(resolver.member(owner, node.attr) for owner in owners):
+            continue
+        meant = nearest(node.attr, _names(file, owners[0]) - {node.attr})
+        expected = expectation(module, node, "AttributeError")
+        if expected is Expected.THIS_ERROR or (expected is Expected.ANY_ERROR and not meant):
+            continue
+        if is_probed(module, node.attr) or is_version_guarded(module, node):
+            continue
+        if any(_may_gain(file, owner, node) for owner in owners):
+            continue
+        others = _stores_that_have(file, owners[0], node.attr)
+        if others and is_conditional_on(module, node, _TYPE_TEST):
+            continue
+        message, fix = _describe(file, owners[0], node), None
+        if others:
+            message += f" Only {listing(others)} stores have it."
+        elif meant:
+            message += f" Did you mean {code(meant)}?"
+            fix = _certain_fix(node, meant, _names(file, owners[0]))
+        else:
+            message += " Add it there, or use what exists."
+        yield fault_at(file, node, node.attr, message, fix)
+
+
+def _names(file: PythonFile, owner: Value) -> set[str]:
+    if isinstance(owner, Importable):
+        return set(file.resolver.imports.names(owner))
+    cls = owner.of if isinstance(owner, Instance) else owner
+    return file.resolver.classes.names(cls) if isinstance(cls, Class) else set()
+
+
+def _may_gain(file: PythonFile, owner: Value, node: ast.Attribute) -> bool:
+    """Whether code elsewhere may supply the attribute: by assigning it, or in a subclass."""
+    name, project = re.escape(node.attr), file.resolver.project
+    assigned = rf"(?<!\bself)\.{name}\s*(,[\w., ]*)?=[^=]|setattr\(.*['\"]{name}['\"]"
+    if project.mentions(node.attr, assigned):
+        return True
+    if isinstance(owner, Importable):
+        return False
+    cls = owner.of if isinstance(owner, Instance) else owner
+    assert isinstance(cls, Class)
+    for ancestor in file.resolver.classes.lineage(cls).classes:
+        body = "\n".join(
+            ancestor.module.source.lines[ancestor.node.lineno : ancestor.node.end_lineno]
+        )
+        if re.search(rf"setattr\(\s*(self|cls)|__dict__|vars\(self|__slots__.*\b{name}\b", body):
+            return True
+    if isinstance(owner, Class) or owner.exact:  # type: ignore[union-attr]
+        return False
+    # An argument may also be a store's name, or a list of arrays.
+    if last_name(node.value) != "self" and any(
+        hasattr(kind, node.attr) for kind in (str, list, dict)
+    ):
+        return True
+    return file.resolver.classes.subclass_defines(cls, node.attr)
+
+
+def _stores_that_have(file: PythonFile, owner: Value, name: str) -> list[str]:
+    stores = file.resolver.stores
+    if not stores.is_store(owner):
+        return []
+    classes = {"built-in": stores.native} | {
+        code(k): v for k, v in stores.backends(file.module).items()
+    }
+    return [
+        kind for kind, cls in classes.items() if cls and file.resolver.member(Instance(cls), name)
+    ]
+
+
+def _describe(file: PythonFile, owner: Value, node: ast.Attribute) -> str:
+    if isinstance(owner, Importable):
+        name, where = (
+            ast.unparse(node.value),
+            file.resolver.project.locate(owner.stem) or owner.stem,
+        )
+        return (
+            f"{code(name)} has no attribute {code(node.attr)}. It is {code(display_path(where))}."
+        )
+    cls = owner.of if isinstance(owner, Instance) else owner
+    assert isinstance(cls, Class)
+    return (
+        f"{code(cls.node.name)} has no attribute {code(node.attr)}. It is defined at "
+        f"{code(defined_at(cls))}."
+    )
+
+
+def _certain_fix(node: ast.Attribute, meant: str, names: set[str]) -> Fix | None:
+    is_clear = nearest(node.attr, [meant], 0.85) and not nearest(node.attr, names - {meant}, 0.8)
+    # `row_sparse_push` is as close to `row_sparse_pull` as a typo is, and means the opposite.
+    is_opposite = {"push", "pull"} <= {*node.attr.split("_"), *meant.split("_")}
+    if not is_clear or is_opposite or node.end_lineno is None or node.end_col_offset is None:
+        return None
+    start = node.end_col_offset - len(node.attr.encode())
+    return Fix(node.end_lineno, start, node.end_col_offset, meant)
+
+
+def _called_properties(file: PythonFile) -> Iterator[Fault]:
+    resolver = file.resolver
+    for call in file.module.all(ast.Call):
+        if not isinstance(call.func, ast.Attribute):
+            continue
+        name, owners = call.func.attr, without_none(file.values(call.func.value))
+        holders = [o for o in owners if not isinstance(o, Instance) or resolver.member(o, name)]
+        getters = [
+            resolver.classes.property_of(o.of, name) if isinstance(o, Instance) else None
+            for o in holders
+        ]
+        if not getters or not all(getter and _returns_data(file, getter) for getter in getters):
+            continue
+        if expectation(file.module, call, "TypeError") is Expected.NO and getters[0]:
+            message = (
+                f"{code(name)} is a property, not a method. It is defined at "
+                f"{code(defined_at(getters[0]))}. Drop the parentheses."
+            )
+            one_line = call.func.end_lineno == call.end_lineno and not (call.args or call.keywords)
+            span = (call.end_lineno or 0, call.func.end_col_offset or 0, call.end_col_offset or 0)
+            yield fault_at(file, call.func, name, message, Fix(*span, "") if one_line else None)
+
+
+def _returns_data(file: PythonFile, getter: Function) -> bool:
+    """A property may hand out a function. Those of stores and arrays never do."""
+    path, resolver = getter.module.path, file.resolver
+    if resolver.stores.is_store_file(path) or path.startswith(
+        f"{resolver.project.package}/ndarray"
+    ):
+        return True
+    return all(isinstance(value, Constant | Items) for value in resolver.returned(getter))
+
+
+def _missing_entry_points(file: PythonFile) -> Iterator[Fault]:
+    native = file.resolver.native
+    for node in file.module.all(ast.Attribute):
+        if last_name(node.value) != "_LIB" or not node.attr.startswith("MX"):
+            continue
+        declared = native.declared_entry_points
+        if declared is None or node.attr in declared or is_probed(file.module, node.attr):
+            continue
+        if expectation(
+            file.module, node, "AttributeError"
+        ) is Expected.NO and not native.defines_anywhere(node.attr):
+            meant = nearest(node.attr, declared, cutoff=0.9)
+            advice = f"Did you mean {code(meant)}?" if meant else "Declare it there, and define it."
+            message = (
+                f"The library has no entry point {code(node.attr)}. `include/mxnet/c_api.h` does "
+                f"not declare it. {advice}"
+            )
+            yield fault_at(file, node, node.attr, message)
+
+
+MISSING_ATTRIBUTE = Rule(
+    "missing-attribute",
+    Category.API,
+    Level.ERROR,
+    "A module, class or store has no such attribute.",
+    new_faults(_missing),
+)
+PROPERTY_CALLED = Rule(
+    "property-called",
+    Category.API,
+    Level.ERROR,
+    "A property is called like a method.",
+    new_faults(_called_properties),
+)
+MISSING_ENTRY_POINT = Rule(
+    "missing-entry-point",
+    Category.API,
+    Level.ERROR,
+    "Python calls a function of the library that no C source declares.",
+    new_faults(_missing_entry_points),
+)

@@ -1,0 +1,194 @@
+"""Tests that run and cannot fail."""
+
+import ast
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from checks.analysis.assertions import (
+    cannot_fail,
+    checks_in,
+    checks_under,
+    concerns_kvstore,
+    kvstore_tests,
+)
+from checks.analysis.file import PythonFile
+from checks.analysis.gpu_counts import COUNTS_GPUS, without_gpus
+from checks.analysis.guards import conditions, swallowing_handler
+from checks.analysis.module import FunctionNode, last_name, position
+from checks.analysis.values import Items, Opaque, constants
+from checks.phrases import code
+from checks.rules.rule import Fault, fault_at, hygiene_rule
+
+
+def _without_assertion(file: PythonFile) -> Iterator[Fault]:
+    for test in kvstore_tests(file):
+        expects_error = any("raises" in last_name(mark).lower() for mark in test.decorator_list)
+        if not expects_error and not checks_in(file, test):
+            message = (
+                f"{code(test.name)} asserts nothing. It passes whatever values the store gives. "
+                "Compare them with what you expect."
+            )
+            yield fault_at(file, test, test.name, message)
+    for node in file.module.all(ast.Assert) if file.is_test else ():
+        if cannot_fail(node) and isinstance(node.test, ast.Tuple):
+            message = (
+                "This assertion cannot fail. It tests a tuple, which is always true. Move the "
+                "message out of the parentheses."
+            )
+            yield fault_at(file, node, "tuple", message)
+
+
+def _swallowed(file: PythonFile) -> Iterator[Fault]:
+    for block in file.module.all(ast.Try) if file.is_test else ():
+        for check in checks_under(file, block.body):
+            raised = "Exception" if isinstance(check, ast.Raise) else "AssertionError"
+            handler = swallowing_handler(file.module, check, raised)
+            if (
+                handler not in block.handlers
+                or handler is None
+                or not concerns_kvstore(file, block)
+            ):
+                continue
+            # A test that expects a helper to fail says so in the `else` or the handler.
+            is_quiet = all(
+                isinstance(s, ast.Pass | ast.Continue)
+                or (
+                    isinstance(s, ast.Expr)
+                    and re.match("print|log|warn|info|error|exception|debug", last_name(s.value))
+                )
+                for s in handler.body
+            )
+            if (
+                is_quiet
+                and not any(checks_under(file, block.orelse))
+                and not isinstance(check, ast.Raise)
+            ):
+                message = (
+                    f"This check cannot fail. The `except` on line {handler.lineno} swallows its "
+                    "`AssertionError`. Catch only the error that you expect, or use "
+                    "`pytest.raises`."
+                )
+                yield fault_at(file, check, "swallowed", message)
+                break
+
+
+def _empty_loops(file: PythonFile) -> Iterator[Fault]:
+    for loop in file.module.all(ast.For) if file.is_test else ():
+        if all(_is_empty(file, value) for value in file.values(loop.iter)) and concerns_kvstore(
+            file, loop
+        ):
+            if any(checks_under(file, loop.body)):
+                message = (
+                    f"This loop never runs. {code(ast.unparse(loop.iter), 60)} is empty, so its "
+                    "checks are not made. Give it something to check."
+                )
+                yield fault_at(file, loop, ast.unparse(loop.iter), message)
+
+
+def _is_empty(file: PythonFile, value: object) -> bool:
+    match value:
+        case Items(ast.Tuple([])):
+            return True
+        case Items(ast.List([]) as written, module) if module is file.module:
+            # A named list may be filled by whoever it is passed to.
+            target = getattr(module.parent(written), "targets", [None])[0]
+            uses = module.uses_of(target, target.id) if isinstance(target, ast.Name) else []
+            return all(isinstance(module.parent(use), ast.For) for use in uses)
+        case Opaque(ast.Call(ast.Name("range"), arguments), module) if module is file.module:
+            bounds = [constants(file.values(argument)) or [] for argument in arguments]
+            numbers = [
+                bound[0] for bound in bounds if len(bound) == 1 and isinstance(bound[0], int)
+            ]
+            return (
+                0 < len(numbers) == len(bounds) <= 3 and numbers[2:] != [0] and not range(*numbers)
+            )
+    return False
+
+
+def _idle_without_gpus(file: PythonFile) -> Iterator[Fault]:
+    if not COUNTS_GPUS.search(file.module.source.text):
+        return
+    for test in kvstore_tests(file):
+        gates = [_gpu_gate(file, test, check) for check in checks_in(file, test)]
+        if gates and all(gates) and gates[0] and not _skips_without_gpus(file, test):
+            message = (
+                f"Without GPUs, {code(test.name)} passes having checked nothing. This line keeps "
+                "all its assertions from running. Skip the test when there is no GPU, so "
+                "that it shows."
+            )
+            yield replace(fault_at(file, gates[0], test.name, message), symbol="")
+
+
+def _gpu_gate(
+    file: PythonFile, test: FunctionNode, node: ast.AST, depth: int = 3
+) -> ast.AST | None:
+    """The loop range or the test that keeps a node from running when there are no GPUs."""
+    module = file.module
+    for outer, field in module.ancestors(node, local=True):
+        if isinstance(outer, ast.For) and field == "body":
+            for value in file.values(outer.iter):
+                source = (
+                    value.node
+                    if isinstance(value, Opaque | Items) and value.module is module
+                    else None
+                )
+                if isinstance(source, ast.expr) and without_gpus(file, source) == []:
+                    return source
+        elif isinstance(outer, ast.If) and field != "test":
+            taken = without_gpus(file, outer.test)
+            if taken is not None and bool(taken) != (field == "body"):
+                return outer
+    owner = module.owner(node)
+    for statement in owner.body if isinstance(owner, FunctionNode) else ():
+        returns = isinstance(statement, ast.If) and isinstance(statement.body[-1], ast.Return)
+        if (
+            returns
+            and isinstance(statement, ast.If)
+            and position(statement) < position(node)
+            and without_gpus(file, statement.test)
+        ):
+            return statement
+    if owner is test or not depth or not isinstance(owner, FunctionNode):
+        return None
+    callers = [
+        use
+        for use in module.uses_of(owner, owner.name)
+        if module.owner(use) in file.suite.reach(test)
+    ]
+    gates = [_gpu_gate(file, test, use, depth - 1) for use in callers]
+    return gates[0] if gates and all(gates) else None
+
+
+def _skips_without_gpus(file: PythonFile, test: FunctionNode) -> bool:
+    module = file.module
+    marks = [
+        *test.decorator_list,
+        *(module.statement(b) for b in module.top.bindings.get("pytestmark", [])),
+    ]
+    if any(
+        re.search(r"skip_?(if|unless).*gpu|mark\.gpu", ast.unparse(mark), re.IGNORECASE | re.DOTALL)
+        for mark in marks
+    ):
+        return True
+    nodes = (*file.suite.nodes(test), *module.top.nodes)
+    skips = (
+        n
+        for n in nodes
+        if isinstance(n, ast.Call) and last_name(n) in ("skip", "skipTest", "SkipTest", "exit")
+    )
+    return any(
+        "gpu" in ast.unparse(test).lower() for skip in skips for test in conditions(module, skip)
+    )
+
+
+NO_ASSERTION = hygiene_rule(
+    "no-assertion", "A test asserts nothing, or something that is always true.", _without_assertion
+)
+SWALLOWED = hygiene_rule(
+    "swallowed-assertion", "An except clause hides a failed check.", _swallowed
+)
+EMPTY_LOOP = hygiene_rule("empty-loop", "A test's checks are in a loop over nothing.", _empty_loops)
+IDLE_WITHOUT_GPUS = hygiene_rule(
+    "idle-without-gpus", "Without GPUs, a test passes having checked nothing.", _idle_without_gpus
+)

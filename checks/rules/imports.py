@@ -1,0 +1,83 @@
+"""Imports of the repository's own modules and names that do not exist."""
+
+import ast
+from collections.abc import Iterator
+
+from checks.analysis.file import PythonFile
+from checks.analysis.guards import expects_an_error, is_version_guarded
+from checks.analysis.module import is_star
+from checks.analysis.project import display_path
+from checks.analysis.subject import Subject
+from checks.analysis.values import External, Importable
+from checks.model import Category, Level
+from checks.phrases import code, did_you_mean
+from checks.rules.rule import Fault, Rule, fault_at, new_faults
+
+
+def _imports(file: PythonFile) -> Iterator[tuple[ast.alias, str, int]]:
+    """Each unguarded import, with the module that it names and how many dots precede that."""
+    module = file.module
+    for alias in module.all(ast.alias):
+        statement = module.parent(alias)
+        if not (expects_an_error(module, statement) or is_version_guarded(module, statement)):
+            if isinstance(statement, ast.ImportFrom):
+                yield alias, statement.module or "", statement.level
+            else:
+                yield alias, alias.name, 0
+
+
+def _unresolved(file: PythonFile) -> Iterator[Fault]:
+    module, imports = file.module, file.resolver.imports
+    for alias, dotted, level in _imports(file):
+        statement, written = module.parent(alias), "." * level + dotted
+        sources = imports.resolve(module, dotted, level)
+        if not sources:
+            message = f"There is no module {code(written)}. Add it, or correct the import."
+            yield fault_at(file, statement, written, message)
+        elif isinstance(statement, ast.ImportFrom) and not is_star(alias):
+            source = sources[0]
+            if isinstance(source, Importable) and not imports.imported(module, alias):
+                where = display_path(file.resolver.project.locate(source.stem) or source.stem)
+                hint = did_you_mean(alias.name, set(imports.names(source)) - {alias.name})
+                message = f"{code(alias.name)} cannot be imported. {code(where)} has no such name."
+                advice = hint or " Add it, or correct the import."
+                yield fault_at(file, alias, f"{written}|{alias.name}", message + advice)
+
+
+def _removed(subject: Subject) -> Iterator[Fault]:
+    """A module that is not found may be installed, unless the base had it in the repository."""
+    if all(file.new_path == file.old_path or file.old_path is None for file in subject.scope.files):
+        return
+    for path in subject.paths:
+        file, before = subject.head.file(path), subject.before(path)
+        if file is None or before is None:
+            continue
+        for alias, dotted, level in _imports(file):
+            if file.resolver.imports.resolve(file.module, dotted, level) != (External(dotted),):
+                continue
+            for old in before.resolver.imports.resolve(before.module, dotted, level):
+                gone = (
+                    before.resolver.project.locate(old.stem)
+                    if isinstance(old, Importable)
+                    else None
+                )
+                if gone and not subject.head.project.has_module_named(dotted.split(".")[0]):
+                    message = (
+                        f"{code(dotted)} is imported, but the change removes {code(gone)}. Update "
+                        "this import."
+                    )
+                    yield fault_at(file, file.module.parent(alias), dotted, message)
+
+
+def _check(subject: Subject) -> Iterator[Fault]:
+    yield from new_faults(_unresolved)(subject)
+    yield from dict.fromkeys(_removed(subject))
+
+
+BAD_IMPORT = Rule(
+    "bad-import",
+    Category.API,
+    Level.ERROR,
+    "An import names a module or a name that does not exist.",
+    _check,
+)

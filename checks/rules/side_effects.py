@@ -1,0 +1,127 @@
+"""Tests that leak settings, and timings that do not wait for the engine."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from checks.analysis.assertions import concerns_kvstore
+from checks.analysis.calls import TRANSFERS
+from checks.analysis.environment import Setting, settings
+from checks.analysis.file import PythonFile
+from checks.analysis.module import FunctionNode, end, last_name, position
+from checks.analysis.values import constants
+from checks.phrases import code
+from checks.rules.rule import Fault, fault_at, hygiene_rule
+
+_CLOCK = re.compile(
+    r"time\.(time|clock|perf_counter|monotonic)(_ns)?|timeit\.default_timer|datetime\.datetime\.now"
+)
+_WAITS = re.compile(r"wait\w*|asnumpy|asscalar|item|tolist|_?barrier|\w*sync\w*")
+
+
+def _leaks(file: PythonFile) -> Iterator[Fault]:
+    module = file.module
+    # A script has its process to itself.
+    if not (file.is_test and module.path.rpartition("/")[2].startswith("test_")):
+        return
+    everything = settings(file)
+    last: dict[tuple[ast.AST, str], Setting] = {}
+    for setting in everything:
+        if not setting.scoped:
+            last[module.owner(setting.node), setting.name] = setting
+    for (owner, name), setting in last.items():
+        # What is put back is a saved value, never a constant.
+        is_constant = setting.value is not None and (
+            constants(file.values(setting.value)) or last_name(setting.value) == "str"
+        )
+        if (
+            not is_constant
+            or not isinstance(owner, FunctionNode)
+            or not concerns_kvstore(file, owner)
+        ):
+            continue
+        undone = any(
+            o is not owner
+            and other == name
+            and (s.value is None or not constants(file.values(s.value)))
+            and re.search("tear|exit|clean|restore", getattr(o, "name", ""), re.I)
+            for (o, other), s in last.items()
+        )
+        wrapped = re.search(
+            r"patch\.dict|environment\(|environ\.(copy|clear)|monkeypatch", ast.unparse(owner)
+        )
+        if not undone and not wrapped and not owner.name.startswith("__"):
+            message = (
+                f"{code(name)} is not restored. Later tests in this process inherit the value set "
+                "here. Save the old value, and put it back in a `finally`."
+            )
+            yield fault_at(file, setting.node, name, message)
+
+
+def _timed_without_wait(file: PythonFile) -> Iterator[Fault]:
+    module = file.module
+    transfers = [
+        call for call in file.store_calls if call.method in TRANSFERS and call.method != "init"
+    ]
+    if not transfers or "time" not in module.source.text or "NaiveEngine" in module.source.text:
+        return
+    for difference in module.all(ast.BinOp):
+        start, stop = _clock_reading(file, difference.right), _clock_reading(file, difference.left)
+        if not (
+            isinstance(difference.op, ast.Sub)
+            and start
+            and stop
+            and module.runs_before(start, stop)
+        ):
+            continue
+        owner = module.owner(stop)
+        timed = [
+            c
+            for c in transfers
+            if module.owner(c.node) is owner and position(start) < position(c.node) < position(stop)
+        ]
+        if not timed:
+            continue
+        calls = (n for n in module.namespace(owner).nodes if isinstance(n, ast.Call))
+        after = [n for n in calls if end(timed[-1].node) <= position(n) < position(stop)]
+        if not any(_may_wait(file, call) for call in after):
+            message = (
+                f"This times only the queueing of {code(timed[-1].method)}. kvstore calls return "
+                "before their work is done. Call `mx.nd.waitall()` before reading the clock."
+            )
+            yield fault_at(file, stop, timed[-1].method, message)
+
+
+def _clock_reading(file: PythonFile, node: ast.expr) -> ast.Call | None:
+    if isinstance(node, ast.Name):
+        assignments = [file.module.parent(binding) for binding in file.module.bindings_of(node)]
+        if len(assignments) != 1 or not isinstance(assignments[0], ast.Assign):
+            return None
+        node = assignments[0].value
+    is_clock = isinstance(node, ast.Call) and _CLOCK.fullmatch(
+        file.resolver.external_name(file.module, node.func)
+    )
+    return node if is_clock and isinstance(node, ast.Call) else None
+
+
+def _may_wait(file: PythonFile, call: ast.Call) -> bool:
+    """Anything may, apart from the standard library's few that surely do not."""
+    if _WAITS.fullmatch(last_name(call)):
+        return True
+    name = file.resolver.external_name(file.module, call.func)
+    if name == "builtins.print":
+        # Printing an array waits for it.
+        return any(isinstance(argument, ast.Name) for argument in call.args)
+    return not (
+        name in ("builtins.range", "builtins.len")
+        or _CLOCK.fullmatch(name)
+        or last_name(call) in ("append", "format")
+    )
+
+
+LEAKED_VARIABLE = hygiene_rule(
+    "leaked-variable", "A test sets an environment variable and does not restore it.", _leaks
+)
+TIMED_WITHOUT_WAIT = hygiene_rule(
+    "timed-without-wait", "Asynchronous kvstore calls are timed with no wait.", _timed_without_wait
+)

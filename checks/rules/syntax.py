@@ -1,0 +1,69 @@
+"""Files that no longer parse, and conflict markers."""
+
+import re
+from collections.abc import Iterator
+
+from checks.analysis.scope import MAX_SOURCE_BYTES, NATIVE_SUFFIXES
+from checks.analysis.subject import Subject
+from checks.model import Category, Level
+from checks.phrases import code
+from checks.rules.rule import Fault, Rule
+
+_MARKER = re.compile(rb"(<{7}|>{7})( |\r?$)")
+
+
+def _first_marker(subject: Subject, path: str) -> int | None:
+    """The first conflict marker that the change adds to a file."""
+    lines = (subject.change.head.read(path, MAX_SOURCE_BYTES) or b"").split(b"\n")
+    marked = [number for number, line in enumerate(lines, 1) if _MARKER.match(line)]
+    return (
+        min(subject.change.added_lines(path).intersection(marked), default=None) if marked else None
+    )
+
+
+def _conflict_markers(subject: Subject) -> Iterator[Fault]:
+    project = subject.head.project
+    native = [f.new_path for f in subject.scope.implementation if f.path.endswith(NATIVE_SUFFIXES)]
+    python = [
+        p for p in subject.changed_paths if re.search(rb"<{7}|>{7}", project.content(p) or b"")
+    ]
+    for path in filter(None, (*python, *native)):
+        if line := _first_marker(subject, path):
+            message = "A merge conflict marker was committed. Resolve the conflict and remove it."
+            yield Fault(path, line, "marker", message)
+
+
+def _syntax_errors(subject: Subject) -> Iterator[Fault]:
+    for path in subject.changed_paths:
+        source = subject.head.project.source(path)
+        if source is None or source.error is None or _first_marker(subject, path):
+            continue
+        old_path = subject.change.base_path(path)
+        old = subject.base.project.source(old_path) if old_path else None
+        is_python2 = source.tree is not None
+        if old and old.error and (is_python2 or old.tree is None):
+            continue
+        if is_python2 and old is None and subject.head.project.supports_python2:
+            continue
+        headline = (
+            "This file parses only as Python 2." if is_python2 else "This file does not parse."
+        )
+        error = source.python2_error if old and old.error and source.python2_error else source.error
+        message = f"{headline} Python says {code(error.message)}. Fix the syntax on this line."
+        yield Fault(path, error.line, error.message, message)
+
+
+CONFLICT_MARKER = Rule(
+    "conflict-marker",
+    Category.API,
+    Level.ERROR,
+    "A merge conflict marker is committed.",
+    _conflict_markers,
+)
+SYNTAX_ERROR = Rule(
+    "syntax-error",
+    Category.API,
+    Level.ERROR,
+    "A file that parsed, or a new one, does not.",
+    _syntax_errors,
+)

@@ -1,0 +1,250 @@
+"""Behaviour that a change adds or alters, and that no test runs."""
+
+import ast
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from checks.analysis.module import FunctionNode, parameters
+from checks.analysis.scope import NATIVE_SUFFIXES, is_test_path
+from checks.analysis.subject import Side, Subject
+from checks.change.diff import ChangedFile
+from checks.model import Category, Level
+from checks.phrases import code, listing
+from checks.rules.rule import Fault, Rule
+
+_DIAGNOSTIC = re.compile(r"LOG|VERBOSE|DEBUG")
+
+
+@dataclass(frozen=True)
+class _Feature:
+    """A test runs the feature if it holds all of `words`."""
+
+    description: str
+    words: tuple[str, ...]
+    path: str
+    line: int | None
+
+
+def _python_features(side: Side) -> dict[tuple[str, ...], _Feature]:
+    """The public backends, methods and parameters, by keys in which a parent is a prefix."""
+    features: dict[tuple[str, ...], _Feature] = {}
+    stores = side.resolver.stores
+    backends = {cls.node: name for name, cls in stores.backends().items()}
+    for path in filter(stores.is_store_file, side.project.package_files):
+        module = side.project.module(path)
+        if module is None:
+            continue
+        holders = [cls.node for cls in stores.classes_in(module)]
+        for holder in (module.tree, *holders):
+            backend = backends.get(holder) if isinstance(holder, ast.ClassDef) else None
+            owner = (backend,) if backend else ()
+            if backend and isinstance(holder, ast.ClassDef):
+                features[owner] = _Feature(
+                    f"the {code(backend)} backend", owner, path, holder.lineno
+                )
+            for node in module.namespace(holder).nodes:
+                if isinstance(node, FunctionNode) and not node.name.startswith("_"):
+                    key = (backend or "", node.name)
+                    features[key] = _Feature(
+                        code(node.name), (*owner, node.name), path, node.lineno
+                    )
+                    for parameter in parameters(node.args):
+                        what = f"the {code(parameter.arg)} argument of {code(node.name)}"
+                        words = (*owner, node.name, parameter.arg)
+                        features[*key, parameter.arg] = _Feature(
+                            what, words, path, parameter.lineno
+                        )
+    return features
+
+
+def _new_python_features(subject: Subject) -> Iterator[_Feature]:
+    if not any(file.path.endswith(".py") for file in subject.behaviour):
+        return
+    old, new = _python_features(subject.base), _python_features(subject.head)
+    added = [key for key in new if key not in old]
+    for key in added:
+        has_new_parent = any(key[:length] in added for length in range(1, len(key)))
+        # Something that took another's place was renamed.
+        renamed = any(
+            len(gone) == len(key) > 1 and gone[:-1] == key[:-1] and gone not in new for gone in old
+        )
+        if not has_new_parent and not renamed:
+            yield new[key]
+
+
+def _new_native_features(subject: Subject) -> Iterator[_Feature]:
+    old, new = subject.base.resolver.native, subject.head.resolver.native
+    if not any(file.path.endswith(NATIVE_SUFFIXES) for file in subject.behaviour):
+        return
+    if not (old.has_own_sources and new.has_own_sources):
+        return
+    switches = [
+        name for name in new.variables if name not in old.variables and not _DIAGNOSTIC.search(name)
+    ]
+    # Switches come in families, with tuning knobs. A test that sets any of them runs the feature.
+    if any(_is_tested(subject, (name,)) for name in switches) or set(old.variables) - set(
+        new.variables
+    ):
+        switches = []
+    named = [
+        *(("switch", name) for name in switches[:1]),
+        *(
+            ("compression type", name)
+            for name in sorted(new.compression_types - old.compression_types)
+        ),
+        *(
+            ("store type", name)
+            for name in sorted(new.type_words - old.type_words)
+            if not any(name.strip("_") in word for word in old.type_words)
+        ),
+    ]
+    for kind, name in named:
+        places = (
+            (p, text[: text.index(f'"{name}"')].count("\n") + 1)
+            for p, text in new.sources.items()
+            if f'"{name}"' in text
+        )
+        if place := next(places, None):
+            yield _Feature(f"the {kind} {code(name)}", (name.strip("_"),), *place)
+
+
+def _is_tested(subject: Subject, words: tuple[str, ...]) -> bool:
+    patterns = [
+        re.compile(rf"(?<![A-Za-z0-9]){re.escape(word)}(?![A-Za-z0-9])".encode(), re.IGNORECASE)
+        for word in words
+    ]
+    return any(
+        all(pattern.search(path.encode(errors="replace") + content) for pattern in patterns)
+        for path, content in subject.kvstore_tests.items()
+    )
+
+
+def _is_reached_through_mxnet(subject: Subject, feature: _Feature) -> bool:
+    """A new method that the trainer calls is run by the trainer's tests, under another name."""
+    project, name = subject.head.project, feature.words[-1].encode()
+    users = (
+        path for path in subject.changed_paths if project.in_package(path) and path != feature.path
+    )
+    return _tests_changed(subject) and any(name in (project.content(path) or b"") for path in users)
+
+
+def _untested_features(subject: Subject) -> list[_Feature]:
+    features = [*_new_python_features(subject), *_new_native_features(subject)]
+    return [
+        feature
+        for feature in features
+        if not _is_tested(subject, feature.words)
+        and not _is_reached_through_mxnet(subject, feature)
+        # An argument may be passed by position, so only silence about its function counts then.
+        if not (
+            "argument" in feature.description
+            and _tests_changed(subject)
+            and _is_tested(subject, feature.words[:-1])
+        )
+    ]
+
+
+def _tests_changed(subject: Subject) -> bool:
+    scope = subject.scope
+    tests = [file for file in (*scope.python, *scope.native_tests) if scope.is_test(file.path)]
+    return any(
+        file.new_path
+        and (
+            any(subject.edits(file))
+            or (file.path.endswith(".py") and not subject.head.file(file.path))
+        )
+        for file in tests
+    )
+
+
+def _home_of_tests(subject: Subject, path: str) -> str:
+    """The test file in which a test of this source file belongs."""
+    name = path.rpartition("/")[2]
+    tests = [test for test in subject.kvstore_tests if subject.scope.is_cell_file(test)]
+    patterns = subject.config.tests
+    stem = name.partition(".")[0].removeprefix("kvstore").strip("_")
+    if own := [
+        test
+        for test in tests
+        if stem not in ("", "base", "dist", "server") and stem in test.rpartition("/")[2]
+    ]:
+        tests = own
+    elif re.search(r"dist|server|compression", name):
+        tests = [
+            test
+            for test in tests
+            if test in patterns.distributed
+            and test not in patterns.gpu
+            and "async" not in test
+            and "kvstore" in test
+        ]
+    elif re.search(r"tree|nccl|topology|\.cu", name):
+        tests = [test for test in tests if "/gpu/" in test]
+    else:
+        tests = [
+            test for test in tests if test not in patterns.distributed and test not in patterns.gpu
+        ]
+    return (
+        code(min(tests, key=lambda test: ("kvstore" not in test, len(test))))
+        if tests
+        else "a new kvstore test file"
+    )
+
+
+def _features(subject: Subject) -> Iterator[Fault]:
+    for feature in _untested_features(subject):
+        message = (
+            f"No test runs {feature.description}. This change adds it, and no kvstore test names "
+            f"it. Add one to {_home_of_tests(subject, feature.path)} that uses it and checks "
+            "the result."
+        )
+        yield Fault(feature.path, feature.line, feature.description, message)
+
+
+def _is_sweeping(subject: Subject) -> bool:
+    """A change across the code base that kvstore only keeps up with."""
+    scope = subject.scope
+
+    def is_source(file: ChangedFile) -> bool:
+        return file.path.endswith((".py", *NATIVE_SUFFIXES)) and not is_test_path(file.path)
+
+    others = [
+        f
+        for f in scope.files
+        if is_source(f) and f not in scope.implementation and f not in scope.python
+    ]
+    return len(others) >= max(5, 2 * len(subject.behaviour))
+
+
+def _changes(subject: Subject) -> Iterator[Fault]:
+    behaviour = {file: edits for file, edits in subject.behaviour.items() if file.new_path}
+    if not behaviour or _tests_changed(subject) or _is_sweeping(subject):
+        return
+    if subject.config.level(UNTESTED_FEATURE.id, Level.WARNING) and _untested_features(subject):
+        return
+    file, edits = max(behaviour.items(), key=lambda item: sum(len(edit.text) for edit in item[1]))
+    functions = [code(name) for name in dict.fromkeys(edit.where for edit in edits) if name]
+    what = listing(functions, limit=3) or code(file.path)
+    message = (
+        f"The code of {what} changes, and no test does. Add a case to "
+        f"{_home_of_tests(subject, file.path)} that fails without this change, unless the "
+        "behaviour is meant to stay the same."
+    )
+    yield Fault(file.path, edits[0].lines.start, "change", message)
+
+
+UNTESTED_FEATURE = Rule(
+    "untested-feature",
+    Category.COVERAGE,
+    Level.WARNING,
+    "A new method, argument, backend, store type or switch has no test.",
+    _features,
+)
+UNTESTED_CHANGE = Rule(
+    "untested-change",
+    Category.COVERAGE,
+    Level.WARNING,
+    "kvstore's code changes, and no kvstore test does.",
+    _changes,
+)

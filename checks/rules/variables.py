@@ -1,0 +1,108 @@
+"""`MXNET_KVSTORE_*` variables that nothing reads, that cannot be parsed, or that come too late."""
+
+import ast
+import re
+from collections.abc import Iterator
+from difflib import get_close_matches
+
+from checks.analysis.calls import TRANSFERS
+from checks.analysis.environment import Setting, settings
+from checks.analysis.file import PythonFile
+from checks.analysis.module import LOOPS, position
+from checks.analysis.native import VARIABLE_PREFIX
+from checks.analysis.values import constants
+from checks.model import Category, Level
+from checks.phrases import code, listing
+from checks.rules.misuse import is_deliberate
+from checks.rules.rule import Fault, Rule, fault_at, new_faults
+
+_INTEGER_BY_NAME = ("_BOUND", "_THRESHOLD", "_NTHREADS", "_USETREE", "_SERIAL_PUSH")
+
+
+def _check(file: PythonFile) -> Iterator[Fault]:
+    if VARIABLE_PREFIX not in file.module.source.text:
+        return
+    for setting in settings(file):
+        if (
+            setting.value
+            and setting.name.startswith(VARIABLE_PREFIX)
+            and not is_deliberate(file, setting.node)
+        ):
+            if (
+                problem := _unread(file, setting)
+                or _unparsable(file, setting)
+                or _late(file, setting)
+            ):
+                yield fault_at(file, setting.node, f"{setting.name}|{problem[:12]}", problem)
+
+
+def _unread(file: PythonFile, setting: Setting) -> str | None:
+    native, name = file.resolver.native, setting.name
+    read_in_python = rf"(getenv|environ\.get)\(\s*['\"]{re.escape(name)}['\"]"
+    if native.may_read(name) or file.resolver.project.mentions(name, read_in_python):
+        return None
+    stems = {known.removeprefix(VARIABLE_PREFIX) for known in native.variables}
+    close = get_close_matches(name.removeprefix(VARIABLE_PREFIX), sorted(stems), n=2)
+    options = listing([code(VARIABLE_PREFIX + stem) for stem in close], last="or")
+    return f"Nothing reads {code(name)}. Setting it has no effect. " + (
+        f"Did you mean {options}?" if close else "Remove it."
+    )
+
+
+def _unparsable(file: PythonFile, setting: Setting) -> str | None:
+    assert setting.value
+    variable = file.resolver.native.variables.get(setting.name)
+    from_source = variable is not None and bool(variable.default)
+    if not (
+        variable.integer_default is not None
+        if variable and from_source
+        else setting.name.endswith(_INTEGER_BY_NAME)
+    ):
+        return None
+    for value in constants(file.values(setting.value)) or ():
+        if isinstance(value, str) and not re.fullmatch(r"\s*([-+]?\d+)?\s*", value):
+            return (
+                f"An integer is needed for {code(setting.name)}. With {code(repr(value))}, "
+                "creating a store raises. Write plain digits."
+            )
+    return None
+
+
+def _late(file: PythonFile, setting: Setting) -> str | None:
+    """kvstore reads its variables when a store is created."""
+    module = file.module
+    if setting.scoped or any(
+        isinstance(node, LOOPS) for node, _ in module.ancestors(setting.node, local=True)
+    ):
+        return None
+    later = [
+        n
+        for n in module.namespace(module.owner(setting.node)).nodes
+        if isinstance(n, ast.Call) and position(n) > position(setting.node)
+    ]
+    for call in file.store_calls:
+        origin = call.stores[0].origin
+        made = origin.node if origin and origin.module is module and len(call.stores) == 1 else None
+        if made and call.node in later and module.runs_before(made, setting.node):
+            creates_later = any(
+                file.resolver.stores.is_store(v) for node in later for v in file.values(node)
+            )
+            is_first = all(
+                s.name != setting.name or position(s.node) >= position(setting.node)
+                for s in settings(file)
+            )
+            if is_first and not creates_later and call.method in TRANSFERS:
+                return (
+                    f"The store never sees {code(setting.name)}. It read its variables when line "
+                    f"{position(made)[0]} created it. Set this before that line."
+                )
+    return None
+
+
+STORE_VARIABLE = Rule(
+    "store-variable",
+    Category.API,
+    Level.WARNING,
+    "An MXNET_KVSTORE_ variable is never read, not a valid integer, or set too late.",
+    new_faults(_check),
+)
