@@ -2,6 +2,7 @@
 
 import ast
 import difflib
+import itertools
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -19,7 +20,6 @@ _NATIVE_PROSE = re.compile(
     r"|\b(?:const|inline|override|final|explicit|virtual)\b|\bstd::",
     re.MULTILINE,
 )
-_NATIVE_FUNCTION = re.compile(r"^ {0,2}[A-Za-z_][\w:<>,*& ]*?(\w+)\(")
 _LOGGING = re.compile(r"(logging|logger|warnings)\.\w+|print")
 
 
@@ -89,18 +89,28 @@ def _differ_only_in_names(old: list[str], new: list[str]) -> bool:
 
 def _native_units(text: str) -> Iterator[_Unit]:
     code = _NATIVE_PROSE.sub(lambda found: "\n" * found[0].count("\n"), without_comments(text))
-    where = ""
+    where, depth, body_depth = "", 0, None
     for number, line in enumerate(code.split("\n"), 1):
-        if definition := _NATIVE_FUNCTION.match(line):
-            where = definition[1]
-        if tokens := tuple(_TOKEN.findall(line)):
-            yield _Unit(number, where, tokens)
+        tokens, named = tuple(_TOKEN.findall(line)), where
+        # Outside a function, the first name before a bracket is that of the next function.
+        for before, token in () if tokens[:1] == ("#",) else itertools.pairwise(("", *tokens)):
+            if token == "(" and not where and _IDENTIFIER.fullmatch(before):
+                named = where = f"~{before}" if f"~{before}" in line else before
+            elif token == "{":
+                body_depth = depth if where and body_depth is None else body_depth
+                depth += 1
+            elif token == "}":
+                depth -= 1
+            if (token == "}" and depth == body_depth) or (token == ";" and body_depth is None):
+                where, body_depth = "", None
+        if tokens:
+            yield _Unit(number, named, tokens)
 
 
 def _python_units(parent: ast.AST, where: str) -> Iterator[_Unit]:
     for node in ast.iter_child_nodes(parent):
         if isinstance(node, ast.stmt | ast.ExceptHandler) and not _is_inert(node):
-            inner = node.name if isinstance(node, FunctionNode | ast.ClassDef) else where
+            inner = node.name if isinstance(node, FunctionNode) else where
             nesting = (
                 str(len(getattr(node, "body", ())) > 0),
                 str(bool(getattr(node, "orelse", ()))),

@@ -7,7 +7,7 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from checks.analysis.module import FunctionNode, last_name
+from checks.analysis.module import FunctionNode, Module, last_name
 from checks.analysis.values import (
     UNKNOWN,
     Class,
@@ -68,6 +68,21 @@ class Classes:
         dynamic = self.definition(cls, "__getattr__") or self.definition(cls, "__getattribute__")
         builtin = name.startswith("__") or hasattr(type, name)
         return UNKNOWN if dynamic or builtin or not lineage.complete else ()
+
+    def inherited(self, module: Module, node: ast.Attribute) -> Values:
+        """The value of `super().name`, in a class with one base."""
+        method = module.owner(node)
+        holder = module.owner(method) if isinstance(method, FunctionNode) else None
+        if not isinstance(holder, ast.ClassDef) or len(holder.bases) != 1:
+            return UNKNOWN
+        cls = Class(holder, module)
+        named = [last_name(argument) for argument in getattr(node.value, "args", [])]
+        parents = self.lineage(cls).classes[1:]
+        if not parents or named not in ([], [holder.name, "self"]) or node.attr == "__new__":
+            return UNKNOWN
+        return union(
+            self._through(Instance(cls), v) for v in self.definition(parents[0], node.attr)
+        )
 
     def property_of(self, cls: Class, name: str) -> Function | None:
         for ancestor in self.lineage(cls).classes:

@@ -74,7 +74,7 @@ class Imports:
             elif isinstance(source, External) and not name:
                 groups.append((External(f"{source.name}.{alias.name}"),))
             else:
-                groups.append(UNKNOWN)
+                groups.append(() if name and name.startswith("_") else UNKNOWN)
         return union(groups)
 
     def member(self, importable: Importable, name: str, skip: ast.AST | None = None) -> Values:
@@ -92,7 +92,7 @@ class Imports:
             self._members[key] = (
                 self.lookup(module, bindings, name)
                 or self.submodule(importable, name)
-                or (UNKNOWN if name.startswith("__") else self._unless_closed(importable))
+                or (UNKNOWN if self._may_appear(importable, name) else ())
             )
         return self._members[key]
 
@@ -135,6 +135,8 @@ class Imports:
         declared = module.top.bindings.get("__all__", []) if module else []
         if module is None or not declared:
             return not name.startswith("_")
+        if name.startswith("_"):
+            return any(repr(name) in ast.unparse(module.statement(binding)) for binding in declared)
         statement = module.statement(declared[0])
         is_literal = len(declared) == 1 and not module.uses_of(declared[0], "__all__")
         if is_literal and isinstance(statement, ast.Assign) and not self._is_open(importable):
@@ -142,6 +144,13 @@ class Imports:
             if isinstance(listed, ast.List | ast.Tuple):
                 return any(getattr(item, "value", name) == name for item in listed.elts)
         return True
+
+    def _may_appear(self, importable: Importable, name: str) -> bool:
+        # MXNet puts the operators whose names start with an underscore in modules of their own.
+        inner = importable.stem.removeprefix(f"{self._project.package}/")
+        if name.startswith("_") and inner in ("ndarray", "ndarray/ndarray"):
+            return name.startswith(("__", "_internal"))
+        return name.startswith("__") or self._is_open(importable)
 
     def _unless_closed(self, importable: Importable) -> Values:
         return UNKNOWN if self._is_open(importable) else ()

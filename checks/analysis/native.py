@@ -16,6 +16,7 @@ VARIABLE = re.compile(rf"{VARIABLE_PREFIX}[A-Z0-9_]+")
 # The CPU wheel compiles tree reduction out, and with it the names of its variables.
 _GPU_ONLY_PREFIX = f"{VARIABLE_PREFIX}TREE_"
 _READ_WITH_DEFAULT = re.compile(rf'GetEnv\(\s*"({VARIABLE.pattern})"\s*,\s*([^()]*)\)')
+_DECLARATION = re.compile(r"\b(?:int|char\s*\*|void)\s*(MX\w+)\s*\(([^;{}]*)\)\s*[;{]")
 _COMMENT_OR_STRING = re.compile(r'//[^\n]*|/\*.*?\*/|("(?:\\.|[^"\\\n])*")', re.DOTALL)
 
 
@@ -54,14 +55,21 @@ class NativeFacts:
         return self._read([p for p in self._native_files if "kv" in p and p in implementation])
 
     @cached_property
-    def declared_entry_points(self) -> frozenset[str] | None:
-        """None when the repository holds no C API."""
+    def declared_entry_points(self) -> dict[str, set[int]] | None:
+        """The argument counts that each function takes; None if the repository has no C API."""
         texts = self._read(
             [path for path in self._native_files if "c_api" in path and "3rdparty/" not in path]
         )
         if not any(path.endswith("include/mxnet/c_api.h") for path in texts):
             return None
-        return frozenset(re.findall(r"\b(MX\w+)\s*\(", "\n".join(texts.values())))
+        declared: dict[str, set[int]] = {}
+        for name, listed in _DECLARATION.findall("\n".join(texts.values())):
+            plain = re.sub(r"\([^()]*\)", "", listed).strip()
+            total = 0 if plain in ("", "void") else plain.count(",") + 1
+            declared.setdefault(name, set()).update(
+                range(total - plain.count("DEFAULT"), total + 1)
+            )
+        return declared
 
     def defines_anywhere(self, word: str) -> bool:
         """Whether any C++ of MXNet's own has the word. Slow, so for confirming a finding."""
@@ -108,7 +116,8 @@ class NativeFacts:
         default = self._python_facts("create")[1]
         if self.has_own_sources:
             factory = "".join(t for path, t in self.sources.items() if path.endswith("/kvstore.cc"))
-            words = re.findall(r'(?:has\(|find\(|tname\s*==\s*)"(\w+)"', factory)
+            lines = (line for line in factory.splitlines() if not re.search("GetEnv|ps_type", line))
+            words = re.findall(r'"([a-z_][a-z0-9_]*)"', "\n".join(lines))
         else:
             tokens = {token for name in self.documented_types for token in name.split("_")}
             words = [w for token in tokens for w in (token, f"_{token}") if w in self._strings]

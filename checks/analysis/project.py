@@ -8,13 +8,14 @@ from functools import cached_property
 from pathlib import Path
 
 from checks.analysis.module import Module, last_name
-from checks.analysis.scope import MAX_SOURCE_BYTES
+from checks.analysis.scope import MAX_SOURCE_BYTES, uses_kvstore
 from checks.analysis.source import Source, parse_source
 from checks.change.commit import Commit
 from checks.config import Paths
 
 # Files of MXNet's wheel, in a repository that only uses it. No path in git starts with a slash.
 WHEEL_PACKAGE = "/wheel/mxnet"
+_IMPORT = re.compile(rb"^[ \t]*(?:from|import)[ \t][^\n(]*(?:\([^)]*)?", re.MULTILINE)
 
 
 class ParsedFiles:
@@ -94,6 +95,18 @@ class Project:
         paths = [path for path in self.commit.python_files if path not in self.paths.ignore]
         self.load(paths)
         return {path: self.content(path) or b"" for path in paths}
+
+    @cached_property
+    def kvstore_users(self) -> dict[str, bytes]:
+        return {path: text for path, text in self.own_files.items() if uses_kvstore(path, text)}
+
+    @cached_property
+    def imported_by_users(self) -> set[str]:
+        """Every word in the import statements of those files."""
+        statements = (
+            found for text in self.kvstore_users.values() for found in _IMPORT.findall(text)
+        )
+        return set(re.findall(r"\w+", b" ".join(statements).decode(errors="replace")))
 
     def files_with(self, word: str) -> list[str]:
         """The Python files, MXNet's included, that contain some text."""

@@ -153,6 +153,8 @@ class Resolver:
         return (Opaque(node, module),)
 
     def _attribute(self, module: Module, node: ast.Attribute) -> Values:
+        if isinstance(node.value, ast.Call) and last_name(node.value) == "super":
+            return self.classes.inherited(module, node)
         owners = without_none(self.values(module, node.value))
         if default := self._option_default(module, node, owners):
             return default

@@ -99,6 +99,8 @@ class Scope:
             for file in files
             if file in self.implementation
             or any(self.is_cell_file(path) for path in file.paths)
+            # Too large to read, so it may.
+            or (head.has_file(file.path) and file.path not in new)
             or uses_kvstore(file.path, new.get(file.new_path or "", b""))
             or uses_kvstore(file.paths[-1], old.get(file.old_path or "", b""))
         ]

@@ -119,4 +119,8 @@ class Subject:
         elif file.path.endswith(NATIVE_SUFFIXES):
             commits = ((self.change.base, file.old_path), (self.change.head, file.new_path))
             texts = [commit.read(path or "", MAX_SOURCE_BYTES) or b"" for commit, path in commits]
-            yield from native_edits(*(text.decode(errors="replace") for text in texts))
+            edits = native_edits(*(text.decode(errors="replace") for text in texts))
+            is_shared = "c_api" in file.path
+            yield from (
+                e for e in edits if not is_shared or "kvstore" in (e.where + e.text).lower()
+            )

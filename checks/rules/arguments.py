@@ -6,10 +6,16 @@ from functools import partial
 
 from checks.analysis.calls import CallSite, call_sites
 from checks.analysis.file import PythonFile
-from checks.analysis.guards import Expected, expectation, is_version_guarded, swallowing_handler
+from checks.analysis.guards import (
+    Expected,
+    expectation,
+    expects_an_error,
+    is_version_guarded,
+    swallowing_handler,
+)
 from checks.analysis.module import last_name
 from checks.analysis.signatures import Mismatch, Problem, Signature
-from checks.analysis.values import Class, Function, Instance, defined_at, without_none
+from checks.analysis.values import Class, Function, Instance, Items, Value, defined_at, without_none
 from checks.model import Category, Level
 from checks.phrases import code, count, listing, nearest
 from checks.rules.rule import Fault, Fix, Rule, fault_at, new_faults
@@ -111,6 +117,47 @@ def _evidence(file: PythonFile, site: CallSite, target: Function) -> str:
     return evidence
 
 
+def _unpacked_results(file: PythonFile) -> Iterator[Fault]:
+    for assignment in file.module.all(ast.Assign):
+        match assignment:
+            case ast.Assign([ast.Tuple(names) | ast.List(names)], ast.Call() as call):
+                targets = [v for v in file.values(call.func) if isinstance(v, Function)]
+                if len(targets) != len(file.values(call.func)) or any(
+                    isinstance(n, ast.Starred) for n in names
+                ):
+                    continue
+                results = [
+                    result for target in targets for result in file.resolver.returned(target)
+                ]
+                sizes = {_tuple_size(result) for result in results}
+                if (
+                    None not in sizes
+                    and len(names) not in sizes
+                    and not expects_an_error(file.module, call)
+                ):
+                    message = (
+                        f"{code(last_name(call))} returns "
+                        f"{count(max(filter(None, sizes)), 'value')}, "
+                        f"and this unpacks {len(names)}. It is defined at "
+                        f"{code(defined_at(targets[0]))}. Make them agree."
+                    )
+                    yield fault_at(file, call, last_name(call), message)
+
+
+def _tuple_size(value: Value) -> int | None:
+    if isinstance(value, Items) and isinstance(value.node, ast.Tuple):
+        if not any(isinstance(item, ast.Starred) for item in value.node.elts):
+            return len(value.node.elts) or None
+    return None
+
+
+RESULT_COUNT = Rule(
+    "result-count",
+    Category.API,
+    Level.ERROR,
+    "A function's result is unpacked into the wrong number of names.",
+    new_faults(_unpacked_results),
+)
 UNKNOWN_KEYWORD = Rule(
     "unknown-keyword",
     Category.API,

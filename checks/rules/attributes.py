@@ -1,6 +1,7 @@
 """Attributes that a module, class or store does not have, or that cannot be called."""
 
 import ast
+import importlib
 import re
 from collections.abc import Iterator
 
@@ -26,9 +27,15 @@ from checks.analysis.values import (
     without_none,
 )
 from checks.model import Category, Level
-from checks.phrases import code, listing, nearest
+from checks.phrases import code, did_you_mean, listing, nearest
 from checks.rules.rule import Fault, Fix, Rule, fault_at, new_faults
 
+# Modules of the standard library that are alike on every Python and platform, but for these names.
+_STEADY_MODULES = ("ctypes", "pickle", "warnings", "logging", "time", "argparse", "copy", "json")
+_ELSEWHERE = re.compile(
+    r"(?i:.*(win|ole|hresult|last_?error|formaterror).*)|clock|util|wintypes|handlers|config|tool"
+    r"|deprecated|replace|c_time_t|c_\w+_complex|memoryview_at|_.*"
+)
 _TYPE_TEST = r"\.type\b|isinstance|is_capable|horovod|byteps"
 
 
@@ -50,6 +57,17 @@ def _missing(file: PythonFile) -> Iterator[Fault]:
             continue
         others = _stores_that_have(file, owners[0], node.attr)
         if others and is_conditional_on(module, node, _TYPE_TEST):
+            continue
+        narrowed = (
+            rf"(?<!not )isinstance\({re.escape(ast.unparse(node.value))}, (?!\(?(list|tuple|str))"
+        )
+        is_of_mxnet = all(
+            isinstance(o, Instance)
+            and resolver.project.in_package(o.of.module.path)
+            and not o.exact
+            for o in owners
+        )
+        if not is_of_mxnet and is_conditional_on(module, node, narrowed):
             continue
         message, fix = _describe(file, owners[0], node), None
         if others:
@@ -73,7 +91,14 @@ def _may_gain(file: PythonFile, owner: Value, node: ast.Attribute) -> bool:
     """Whether code elsewhere may supply the attribute: by assigning it, or in a subclass."""
     name, project = re.escape(node.attr), file.resolver.project
     assigned = rf"(?<!\bself)\.{name}\s*(,[\w., ]*)?=[^=]|setattr\(.*['\"]{name}['\"]"
-    if project.mentions(node.attr, assigned):
+    # Elsewhere, `x.name = ...` says something about a store or a module only if `x` looks like it.
+    if file.resolver.stores.is_store(owner):
+        receiver = r"(kv|store)\w*"
+    else:
+        receiver = re.escape(last_name(node.value)) if isinstance(owner, Importable) else ""
+    if re.search(assigned, file.module.source.text) or project.mentions(
+        node.attr, receiver + assigned
+    ):
         return True
     if isinstance(owner, Importable):
         return False
@@ -84,6 +109,8 @@ def _may_gain(file: PythonFile, owner: Value, node: ast.Attribute) -> bool:
             ancestor.module.source.lines[ancestor.node.lineno : ancestor.node.end_lineno]
         )
         if re.search(rf"setattr\(\s*(self|cls)|__dict__|vars\(self|__slots__.*\b{name}\b", body):
+            return True
+        if f"setattr({ancestor.node.name}," in ancestor.module.source.text:
             return True
     if isinstance(owner, Class) or owner.exact:  # type: ignore[union-attr]
         return False
@@ -167,24 +194,23 @@ def _returns_data(file: PythonFile, getter: Function) -> bool:
     return all(isinstance(value, Constant | Items) for value in resolver.returned(getter))
 
 
-def _missing_entry_points(file: PythonFile) -> Iterator[Fault]:
-    native = file.resolver.native
-    for node in file.module.all(ast.Attribute):
-        if last_name(node.value) != "_LIB" or not node.attr.startswith("MX"):
+def _missing_in_standard_library(file: PythonFile) -> Iterator[Fault]:
+    module = file.module
+    for node in module.all(ast.Attribute):
+        name = file.resolver.external_name(module, node.value)
+        if name not in _STEADY_MODULES or not isinstance(node.ctx, ast.Load):
             continue
-        declared = native.declared_entry_points
-        if declared is None or node.attr in declared or is_probed(file.module, node.attr):
+        known = dir(importlib.import_module(name))
+        if node.attr in known or _ELSEWHERE.fullmatch(node.attr) or is_probed(module, node.attr):
             continue
-        if expectation(
-            file.module, node, "AttributeError"
-        ) is Expected.NO and not native.defines_anywhere(node.attr):
-            meant = nearest(node.attr, declared, cutoff=0.9)
-            advice = f"Did you mean {code(meant)}?" if meant else "Declare it there, and define it."
-            message = (
-                f"The library has no entry point {code(node.attr)}. `include/mxnet/c_api.h` does "
-                f"not declare it. {advice}"
-            )
-            yield fault_at(file, node, node.attr, message)
+        if expectation(module, node, "AttributeError") is Expected.NO and not is_version_guarded(
+            module, node
+        ):
+            if not re.search(rf"\.{re.escape(node.attr)}\s*=[^=]", module.source.text):
+                hint = did_you_mean(node.attr, known) or " Use what the standard library has."
+                yield fault_at(
+                    file, node, node.attr, f"{code(name)} has no attribute {code(node.attr)}.{hint}"
+                )
 
 
 MISSING_ATTRIBUTE = Rule(
@@ -192,7 +218,7 @@ MISSING_ATTRIBUTE = Rule(
     Category.API,
     Level.ERROR,
     "A module, class or store has no such attribute.",
-    new_faults(_missing),
+    new_faults(lambda file: (*_missing(file), *_missing_in_standard_library(file))),
 )
 PROPERTY_CALLED = Rule(
     "property-called",
@@ -200,11 +226,4 @@ PROPERTY_CALLED = Rule(
     Level.ERROR,
     "A property is called like a method.",
     new_faults(_called_properties),
-)
-MISSING_ENTRY_POINT = Rule(
-    "missing-entry-point",
-    Category.API,
-    Level.ERROR,
-    "Python calls a function of the library that no C source declares.",
-    new_faults(_missing_entry_points),
 )

@@ -124,7 +124,9 @@ def _uncalled(file: PythonFile) -> Iterator[Fault]:
     ):
         return
     for test in tests:
-        if test not in reached and module.owner(test) is module.tree:
+        # A call that is commented out has a finding of its own.
+        disabled = re.search(rf"#\s*{re.escape(test.name)}\(", module.source.text)
+        if test not in reached and module.owner(test) is module.tree and not disabled:
             effect = (
                 "Running the file as a script leaves it out."
                 if is_collected

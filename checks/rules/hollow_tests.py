@@ -10,6 +10,7 @@ from checks.analysis.assertions import (
     checks_in,
     checks_under,
     concerns_kvstore,
+    is_check,
     kvstore_tests,
 )
 from checks.analysis.file import PythonFile
@@ -22,7 +23,13 @@ from checks.rules.rule import Fault, fault_at, hygiene_rule
 
 
 def _without_assertion(file: PythonFile) -> Iterator[Fault]:
+    # A script may run its "tests" only for their effects, and check those itself.
+    checked_at_top = any(
+        is_check(file, node) for node in file.module.top.nodes if not isinstance(node, ast.Raise)
+    )
     for test in kvstore_tests(file):
+        if checked_at_top and test in file.suite.reach(file.module.tree):
+            continue
         expects_error = any("raises" in last_name(mark).lower() for mark in test.decorator_list)
         if not expects_error and not checks_in(file, test):
             message = (
@@ -177,9 +184,8 @@ def _skips_without_gpus(file: PythonFile, test: FunctionNode) -> bool:
         for n in nodes
         if isinstance(n, ast.Call) and last_name(n) in ("skip", "skipTest", "SkipTest", "exit")
     )
-    return any(
-        "gpu" in ast.unparse(test).lower() for skip in skips for test in conditions(module, skip)
-    )
+    tests = [condition for skip in skips for condition in conditions(module, skip)]
+    return any("gpu" in ast.unparse(t).lower() or without_gpus(file, t) is not None for t in tests)
 
 
 NO_ASSERTION = hygiene_rule(

@@ -56,9 +56,11 @@ def _undefined_names(file: PythonFile) -> Iterator[Fault]:
 
 def _is_surely_undefined(file: PythonFile, node: ast.Name) -> bool:
     module = file.module
-    if node.id in _PYTHON2_BUILTINS and (
-        file.resolver.project.supports_python2 or module.source.error
-    ):
+    project = file.resolver.project
+    may_be_python2 = project.supports_python2 and not (
+        file.is_test or project.in_package(module.path)
+    )
+    if node.id in _PYTHON2_BUILTINS and (may_be_python2 or module.source.error):
         return False
     if expectation(module, node, "NameError") is Expected.THIS_ERROR:
         return False

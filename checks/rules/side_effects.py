@@ -44,7 +44,7 @@ def _leaks(file: PythonFile) -> Iterator[Fault]:
             o is not owner
             and other == name
             and (s.value is None or not constants(file.values(s.value)))
-            and re.search("tear|exit|clean|restore", getattr(o, "name", ""), re.I)
+            and re.match("_*(tear|exit|clean|restore)", getattr(o, "name", ""), re.I)
             for (o, other), s in last.items()
         )
         wrapped = re.search(

@@ -43,7 +43,9 @@ def _syntax_errors(subject: Subject) -> Iterator[Fault]:
         is_python2 = source.tree is not None
         if old and old.error and (is_python2 or old.tree is None):
             continue
-        if is_python2 and old is None and subject.head.project.supports_python2:
+        # While MXNet supported Python 2, its examples could require it. Its own code could not.
+        is_example = not (subject.scope.in_package(path) or subject.scope.is_test(path))
+        if is_python2 and old is None and is_example and subject.head.project.supports_python2:
             continue
         headline = (
             "This file parses only as Python 2." if is_python2 else "This file does not parse."

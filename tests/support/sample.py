@@ -41,9 +41,12 @@ class Sample(Remote):
     def scope(self, files):
         return review.configure(open_change(self.path, "main", self.propose(files)), None)
 
+    def static_report(self, head):
+        scope = review.configure(open_change(self.path, "main", head), None)
+        return review.review_statically(scope, Host(CACHE, find_sandbox=None))
+
     def findings(self, files, *rules):
-        host = Host(CACHE, lambda: find_sandbox([], required=True))
-        found = review.review_statically(self.scope(files), host).findings
+        found = self.static_report(self.propose(files)).findings
         return [finding for finding in found if not rules or finding.rule in rules]
 
     def run(self, files, *only, **host_options):

@@ -1,5 +1,7 @@
 import json
+import os
 import re
+from urllib.parse import unquote_to_bytes
 
 from hypothesis import given
 from hypothesis import strategies as st
@@ -7,7 +9,7 @@ from markdown_it import MarkdownIt
 
 from checks.model import Category, Cause, CellResult, Failure, Finding, Level, Outcome, Report
 from checks.phrases import code
-from checks.render.formats import render_json
+from checks.render.machine import render_actions, render_json, render_sarif
 from checks.render.markdown import inline_comment, render_markdown
 from checks.render.markup import fenced, prose
 from checks.render.text import render_text
@@ -100,3 +102,19 @@ def test_huge_report_fits_a_comment_and_says_what_it_left_out():
     markdown = render_markdown(report_with("😀<" * 500, copies=500))
     assert len(markdown.encode()) < 60_000
     assert re.search(r"and 49\d more findings", markdown)
+
+
+@given(HOSTILE)
+def test_text_cannot_start_a_workflow_command(text):
+    lines = render_actions(report_with(f"{text}\n::add-mask::x")).split("\n")
+    assert [line.partition(" ")[0] for line in lines] == ["::error", "::warning", "Failed:", ""]
+    assert lines[0].partition("::")[2].partition("::")[0].count(",") == 2
+
+
+@given(HOSTILE)
+def test_sarif_keeps_the_path_and_makes_no_link(text):
+    [result] = json.loads(render_sarif(report_with(text)))["runs"][0]["results"]
+    place = result["locations"][0]["physicalLocation"]
+    assert unquote_to_bytes(place["artifactLocation"]["uri"]) == os.fsencode(text)
+    assert (result["level"], place["region"]) == ("error", {"startLine": 1})
+    assert "[" not in re.sub(r"\\.", "", result["message"]["text"])

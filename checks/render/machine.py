@@ -1,0 +1,78 @@
+"""A report for other programs: JSON, SARIF, and GitHub Actions' annotations."""
+
+import json
+from urllib.parse import quote
+
+from checks.model import Finding, Level, Report, Verdict
+from checks.phrases import printable
+from checks.render import words
+
+_ACTIONS_COMMANDS = {Level.ERROR: "error", Level.WARNING: "warning", Level.NOTE: "notice"}
+
+
+def render_json(report: Report) -> str:
+    return json.dumps(report.to_json(), indent=2) + "\n"
+
+
+def render_sarif(report: Report) -> str:
+    rules = {f.rule: {"id": f.rule, "properties": {"tags": [f.category]}} for f in report.findings}
+    invocation = {
+        "executionSuccessful": report.verdict is not Verdict.INCOMPLETE,
+        "toolExecutionNotifications": [
+            {"level": "warning", "message": {"text": _sarif_text(text)}}
+            for text in _not_run(report)
+        ],
+    }
+    run = {
+        "tool": {"driver": {"name": "kvbot", "rules": list(rules.values())}},
+        "invocations": [invocation],
+        "results": [_sarif_result(finding) for finding in report.findings],
+    }
+    return json.dumps({"version": "2.1.0", "runs": [run]}, indent=2) + "\n"
+
+
+def _sarif_result(finding: Finding) -> dict[str, object]:
+    place: dict[str, object] = {
+        "artifactLocation": {"uri": quote(finding.path, errors="surrogateescape")}
+    }
+    if finding.line:
+        place["region"] = {"startLine": finding.line}
+    return {
+        "ruleId": finding.rule,
+        "level": finding.level,
+        "message": {"text": _sarif_text(finding.message)},
+        "locations": [{"physicalLocation": place}],
+        "partialFingerprints": {"kvbot/v1": finding.fingerprint},
+    }
+
+
+def _sarif_text(text: str) -> str:
+    """In a SARIF message, square brackets would make a link."""
+    return printable(text).replace("\\", "\\\\").replace("[", "\\[").replace("]", "\\]")
+
+
+def render_actions(report: Report) -> str:
+    lines = []
+    for finding in report.findings:
+        properties = {"file": finding.path, "line": finding.line, "title": finding.rule}
+        listed = ",".join(
+            f"{name}={_property(value)}" for name, value in properties.items() if value
+        )
+        lines.append(f"::{_ACTIONS_COMMANDS[finding.level]} {listed}::{_data(finding.message)}")
+    lines += [f"::warning title=Not run::{_data(text)}" for text in _not_run(report)]
+    return "\n".join([*lines, words.verdict_line(report)]) + "\n"
+
+
+def _not_run(report: Report) -> list[str]:
+    return [
+        *report.gaps,
+        *(f"{cell.id}: {cell.reason}" for cell in report.cells if cell.is_missing),
+    ]
+
+
+def _data(text: str) -> str:
+    return printable(text).replace("%", "%25").replace("\n", "%0A")
+
+
+def _property(value: object) -> str:
+    return _data(str(value)).replace(":", "%3A").replace(",", "%2C")
