@@ -116,8 +116,9 @@ class NativeFacts:
         default = self._python_facts("create")[1]
         if self.has_own_sources:
             factory = "".join(t for path, t in self.sources.items() if path.endswith("/kvstore.cc"))
-            lines = (line for line in factory.splitlines() if not re.search("GetEnv|ps_type", line))
-            words = re.findall(r'"([a-z_][a-z0-9_]*)"', "\n".join(lines))
+            # Variables and the transport they name choose no store type.
+            choices = re.sub(r'GetEnv\([^;]*|ps_type\s*[=!]=\s*"\w*"', "", factory)
+            words = re.findall(r'"([a-z_][a-z0-9_]*)"', choices)
         else:
             tokens = {token for name in self.documented_types for token in name.split("_")}
             words = [w for token in tokens for w in (token, f"_{token}") if w in self._strings]
