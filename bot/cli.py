@@ -13,12 +13,14 @@ from typing import NoReturn
 from bot.settings import local_settings, read_values, server_settings
 from checks import review
 from checks.change.diff import open_change
+from checks.config import MAX_SEED
 from checks.errors import InputError, KvbotError, RunnerError
-from checks.execution.runner import Host
+from checks.execution.host import Host
 from checks.execution.sandbox import find_sandbox
 from checks.model import Verdict
 from checks.phrases import printable
 from checks.render.formats import FORMATS
+from checks.render.text import render_plan
 
 EXIT_BAD_INPUT, EXIT_INCOMPLETE, EXIT_INTERRUPTED = 2, 3, 130
 EXIT_STATUS = {
@@ -32,6 +34,12 @@ EXIT_STATUS = {
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message}. See `{self.prog} --help`.")
+
+
+def _seed(text: str) -> int:
+    if not (text.isascii() and text.isdigit() and len(text) < 12 and int(text) <= MAX_SEED):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 0 to {MAX_SEED}")
+    return int(text)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -49,7 +57,10 @@ def _parser() -> argparse.ArgumentParser:
     add("--repo", type=Path, default=Path(), metavar="PATH", help="the clone (default: here)")
     add("--base", metavar="REV", help="what it merges into (default: the default branch)")
     add("--head", default="HEAD", metavar="REV", help="the commit to review (default: HEAD)")
-    add("--static", action="store_true", help="read the change, and run no test")
+    mode = local.add_mutually_exclusive_group().add_argument
+    mode("--static", action="store_true", help="read the change, and run no test")
+    mode("--plan", action="store_true", help="say which cells would run and why, and run none")
+    add("--seed", type=_seed, metavar="N", help="for the tests' random values (default: 1)")
     add("--only", action="append", default=[], metavar="GLOB", help="run only these cells")
     add("--require-sandbox", action="store_true", help="refuse to run tests without bubblewrap")
     add("--no-cache", action="store_true", help="run cells again even if their result is cached")
@@ -76,14 +87,21 @@ def _review(options: argparse.Namespace) -> int:
     sandbox = partial(find_sandbox, settings.secrets, required=options.require_sandbox)
     host = Host(settings.cache_dir, sandbox, _say, use_cached_results=not options.no_cache)
     change = open_change(options.repo, options.base, options.head)
-    scope = review.configure(change, settings.operator_config)
+    scope = review.configure(change, settings.operator_config, options.seed)
     report = review.review_statically(scope, host)
-    if not options.static:
+    if options.plan:
+        plan = review.plan(scope, report, options.only)
+        report = review.with_cells_waiting(scope, report, plan, "`--plan` runs nothing")
+    elif not options.static:
+        # Running cells makes garbage for as long as it lasts.
+        gc.freeze()
+        gc.enable()
         report = review.run_cells(scope, report, review.plan(scope, report, options.only), host, {})
     if change.base.sha == change.head.sha:
         _say("The head has no commit that the base lacks. Commit your edits, or name --base.")
-    sys.stdout.buffer.write(FORMATS[options.format](report).encode())
-    return EXIT_STATUS[report.verdict]
+    render = render_plan if options.plan and options.format == "text" else FORMATS[options.format]
+    sys.stdout.buffer.write(render(report).encode())
+    return 0 if options.plan else EXIT_STATUS[report.verdict]
 
 
 def _serve(options: argparse.Namespace) -> int:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from bot.commands import Rerun
 from bot.runs import PullRequest, Run, Stage
 from checks.errors import InputError
-from checks.matrix.plan import matches_any, require_matches
+from checks.matrix.cells import matches_any
+from checks.matrix.plan import require_matches
 from checks.model import Cause, CellResult, Outcome
 
 

@@ -35,6 +35,10 @@ class Stage(StrEnum):
         return self in (Stage.REVIEWING, Stage.TESTING)
 
 
+# What a cell that has yet to run gives as its reason.
+WAITING_REASONS = {Stage.TESTING: "testing", Stage.AWAITING_APPROVAL: "awaiting approval"}
+
+
 @dataclass(frozen=True)
 class Run:
     """`version` counts the changes that GitHub needs to hear of.

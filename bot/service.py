@@ -13,7 +13,7 @@ from bot.stages import Stages, server_sandbox
 from bot.store.history import History
 from bot.web.server import listen, run_server
 from bot.workflows import Jobs
-from checks.config import load_config
+from checks.config.loading import load_config
 from checks.errors import InputError, RunnerError
 from checks.rules.registry import RULE_IDS
 

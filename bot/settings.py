@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from dotenv.parser import parse_stream
 
 from checks import textfiles
-from checks.config import ConfigFile, load_config
+from checks.config.loading import ConfigFile, load_config
 from checks.errors import InputError
 from checks.phrases import did_you_mean
 from checks.rules.registry import RULE_IDS
@@ -107,7 +107,8 @@ def local_settings(values: Mapping[str, str]) -> LocalSettings:
     )
     operator_config = None
     if config_path := path("KVBOT_CONFIG"):
-        operator_config = ConfigFile("KVBOT_CONFIG", _read_setting("KVBOT_CONFIG", config_path))
+        text = _read_setting("KVBOT_CONFIG", config_path)
+        operator_config = ConfigFile("KVBOT_CONFIG", text, is_operators=True)
         load_config([operator_config], RULE_IDS)
     database = values.get("KVBOT_DATABASE_URL", "").partition("sqlite:///")[2]
     databases = [Path(database + suffix).absolute() for suffix in ("", "-wal", "-shm") if database]

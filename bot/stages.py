@@ -10,14 +10,14 @@ from functools import partial
 from bot import policy
 from bot.github.client import GitHub, GitHubError
 from bot.github.publisher import Publisher
-from bot.runs import Run, Stage
+from bot.runs import WAITING_REASONS, Run, Stage
 from bot.settings import ServerSettings
 from bot.store.history import History
 from checks import review
 from checks.change.diff import Change
 from checks.change.mirror import Mirror
 from checks.errors import Cancelled, KvbotError, RunnerError
-from checks.execution.runner import Host
+from checks.execution.host import Host
 from checks.execution.sandbox import Sandbox, find_sandbox
 from checks.phrases import code, printable
 
@@ -66,7 +66,7 @@ class Stages:
             self._history.advance(
                 run,
                 stage,
-                review.with_cells_waiting(report, plan, stage.replace("_", " ")),
+                review.with_cells_waiting(scope, report, plan, WAITING_REASONS.get(stage, "")),
                 target=change.target.sha,
                 gpu_check=scope.config.gpu.check,
                 max_inline=scope.config.comments.max_inline,

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from typing import Any, Self
 
@@ -99,9 +99,32 @@ def most_serious_first(findings: Iterable[Finding]) -> tuple[Finding, ...]:
     )
 
 
+class Driver(StrEnum):
+    PYTEST = "pytest"
+    SCRIPT = "script"
+    CONFORMANCE = "conformance"
+
+
+@dataclass(frozen=True)
+class Limits:
+    """For one run of one cell."""
+
+    timeout_seconds: int = 900
+    stall_seconds: int = 30
+    output_megabytes: int = 16
+    memory_megabytes: int = 6144
+
+
+MAX_GPUS = 8
+
+
 @dataclass(frozen=True)
 class Cell:
-    """One test file, run one way. With no workers, pytest runs it in a single process."""
+    """One test file, or one part of the conformance suite, run one way.
+
+    It needs `gpus` cards, and with `takes_spare_gpus` uses all that the runner has. `emulated`
+    and `forked` are the plan's choices: GPUs mapped to CPUs, and roles forked from one import.
+    """
 
     id: str
     file: str
@@ -109,15 +132,35 @@ class Cell:
     workers: int = 0
     servers: int = 0
     backend: str | None = None
+    driver: Driver = Driver.PYTEST
+    environment: tuple[tuple[str, str], ...] = ()
+    limits: Limits = field(default_factory=Limits)
+    gpus: int = 0
+    takes_spare_gpus: bool = False
+    emulated: bool = False
+    forked: bool = False
 
 
 def needs_gpu(cell_id: str) -> bool:
-    return cell_id.startswith("gpu/")
+    return cell_id.startswith(("gpu/", "conformance/gpu/"))
+
+
+@dataclass(frozen=True)
+class Choice:
+    """Why a cell was selected for a change, or why not."""
+
+    id: str
+    selected: bool
+    reason: str
 
 
 @dataclass(frozen=True)
 class Failure:
-    """One failed test. Two failures with equal signatures are the same failure."""
+    """One failed test. Two failures with equal signatures are the same failure.
+
+    `frames` are the places in the checkout that led to it, outermost first, and `operations` the
+    kvstore methods that the test had called.
+    """
 
     test: str
     error: str
@@ -125,11 +168,28 @@ class Failure:
     path: str | None = None
     line: int | None = None
     detail: str = ""
+    statement: str = ""
+    rank: int | None = None
+    seed: int | None = None
+    frames: tuple[tuple[str, int], ...] = ()
+    operations: tuple[str, ...] = ()
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Self:
+        typed = {
+            "frames": tuple((path, line) for path, line in data.get("frames", ())),
+            "operations": tuple(data.get("operations", ())),
+        }
+        return cls(**{**data, **typed})
 
 
 @dataclass(frozen=True)
 class CellResult:
-    """`required` is false for a cell that is listed but cannot hold up the verdict."""
+    """`required` is false for a cell that is listed but cannot hold up the verdict.
+
+    `doubt` says why a new failure is no evidence against the change. `fixed` names the tests that
+    fail at the base and pass here.
+    """
 
     id: str
     outcome: Outcome
@@ -141,21 +201,26 @@ class CellResult:
     failures: tuple[Failure, ...] = ()
     seconds: float = 0.0
     cached: bool = False
+    cpu_seconds: float = 0.0
+    doubt: str = ""
+    fixed: tuple[str, ...] = ()
 
     @property
     def is_blamed(self) -> bool:
-        return self.required and self.outcome.is_failure and self.cause is not Cause.PREEXISTING
+        return self.outcome.is_failure and self.cause is not Cause.PREEXISTING and not self.doubt
 
     @property
     def is_missing(self) -> bool:
-        return self.required and self.outcome in (Outcome.NOT_RUN, Outcome.ERROR)
+        unproven = self.emulated or self.doubt or self.outcome in (Outcome.NOT_RUN, Outcome.ERROR)
+        return self.required and bool(unproven) and not self.is_blamed
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
         typed = {
             "outcome": Outcome(data["outcome"]),
             "cause": Cause(data["cause"]) if data["cause"] else None,
-            "failures": tuple(Failure(**failure) for failure in data["failures"]),
+            "failures": tuple(Failure.from_json(failure) for failure in data["failures"]),
+            "fixed": tuple(data.get("fixed", ())),
         }
         return cls(**{**data, **typed})
 
@@ -175,6 +240,7 @@ class Report:
     gaps: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     unread: tuple[str, ...] = ()
+    plan: tuple[Choice, ...] = ()
 
     @property
     def static_findings(self) -> tuple[Finding, ...]:
@@ -202,6 +268,7 @@ class Report:
             "gaps": list(self.gaps),
             "notes": list(self.notes),
             "unread": list(self.unread),
+            "plan": [asdict(choice) for choice in self.plan],
         }
 
     @classmethod
@@ -215,4 +282,5 @@ class Report:
             gaps=tuple(data["gaps"]),
             notes=tuple(data["notes"]),
             unread=tuple(data["unread"]),
+            plan=tuple(Choice(**choice) for choice in data.get("plan", ())),
         )

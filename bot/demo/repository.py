@@ -7,6 +7,14 @@ from bot.demo.remote import Files, Remote
 KVSTORE = "python/mxnet/kvstore/kvstore.py"
 UNIT_TESTS = "tests/python/unittest/test_kvstore.py"
 DIST_TESTS = "tests/nightly/dist_sync_kvstore.py"
+# The whole conformance suite would take a minute.
+SETTINGS = """\
+[cells."dist/*"]
+servers = 1
+
+[cells."conformance/*"]
+enabled = false
+"""
 
 # A shortcut that looks harmless, and drops the gradients of every device but the first.
 _FAULTY_SHORTCUT = """\
@@ -25,7 +33,8 @@ def commit_base(remote: Remote, package: Path) -> str:
         for file in sorted(package.rglob("*.py"))
     }
     files |= {UNIT_TESTS: _sample("test_kvstore"), DIST_TESTS: _sample("dist_sync_kvstore")}
-    return remote.commit("main", files | {"README.md": "# A sample fork of MXNet\n"})
+    files |= {"README.md": "# A sample fork of MXNet\n", ".kvbot.toml": SETTINGS}
+    return remote.commit("main", files)
 
 
 def with_start_of_push(remote: Remote, lines: str) -> str:

@@ -73,6 +73,7 @@ class Api:
             f"PATCH {repo}/issues/comments/{{comment_id}}": self._editor(self.comments),
             f"POST {repo}/issues/comments/{{comment_id}}/reactions": self._react,
             f"GET {repo}/pulls/{{pull_number}}/comments": self._list(self.review_comments),
+            f"POST {repo}/pulls/{{pull_number}}/comments": self._add_review_comment,
             f"PATCH {repo}/pulls/comments/{{comment_id}}": self._editor(self.review_comments),
             f"POST {repo}/pulls/{{pull_number}}/reviews": self._add_review,
             f"GET {repo}/commits/{{ref}}/check-runs": self._list_check_runs,
@@ -141,15 +142,24 @@ class Api:
         _require(review.get("event") == "COMMENT", "A review without an event stays pending")
         _comment_text(review)
         for comment in review["comments"]:
-            _comment_text(comment)
-            shown = self.remote.lines_in_diff(pull.base, review["commit_id"], comment["path"])
-            is_anchored = comment.get("side") == "RIGHT" and comment.get("line") in shown
-            _require(is_anchored, "Pull request review thread line must be part of the diff")
+            self._check_inline(pull, review["commit_id"], comment)
         for comment in review["comments"]:
             self._stored(
                 self.review_comments, "pulls/comments", call, {"number": pull.number, **comment}
             )
         return self._stored(self.reviews, "reviews", call, {"number": pull.number, **review})
+
+    def _add_review_comment(self, call: Call, number: str) -> Json:
+        pull = self._pull(number)
+        self._check_inline(pull, call.body["commit_id"], call.body)
+        comment = {"number": pull.number, **call.body}
+        return self._stored(self.review_comments, "pulls/comments", call, comment)
+
+    def _check_inline(self, pull: Pull, commit: str, comment: Json) -> None:
+        _comment_text(comment)
+        shown = self.remote.lines_in_diff(pull.base, commit, comment["path"])
+        is_anchored = comment.get("side") == "RIGHT" and comment.get("line") in shown
+        _require(is_anchored, "Pull request review thread line must be part of the diff")
 
     def _list_check_runs(self, call: Call, sha: str) -> list[Json]:
         found = [check for check in self.check_runs if check["head_sha"] == sha]

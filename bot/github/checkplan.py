@@ -1,11 +1,12 @@
 """What the three checks should say about a run. Pure."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from bot.commands import COMMAND
-from bot.runs import Run, Stage
+from bot.runs import WAITING_REASONS, Run, Stage
+from checks.execution.failures import BUILD_RULE
 from checks.model import Category, CellResult, Finding, Level, Outcome, Report, needs_gpu
 from checks.phrases import code, listing
 from checks.render import markdown, words
@@ -46,7 +47,7 @@ def plan_checks(run: Run) -> list[Check]:
         return [
             Check(name, Conclusion.SKIPPED, "The change does not touch kvstore") for name in names
         ]
-    checks = {REVIEW: _review(report), TESTS: _tests(run, report), GPU: _gpu(report)}
+    checks = {REVIEW: _review(report), TESTS: _tests(run, report), GPU: _gpu(run, report)}
     return [checks[name] for name in names]
 
 
@@ -95,12 +96,24 @@ def _tests(run: Run, report: Report) -> Check:
     if run.stage is not Stage.DONE:
         return _unfinished(run, TESTS, "Running the tests")
     failures = tuple(f for f in report.findings if f.category is Category.FAILURE)
-    cells = [cell for cell in report.cells if not needs_gpu(cell.id)]
-    return _from_cells(TESTS, cells, report.gaps, failures, report.notes)
+    cells = [cell for cell in report.cells if not needs_gpu(cell.id) or _is_adopted(run, cell)]
+    notes = (*words.fixes(report.cells), *report.notes)
+    return _from_cells(TESTS, cells, report.gaps, failures, notes)
 
 
-def _gpu(report: Report) -> Check:
-    return _from_cells(GPU, [cell for cell in report.cells if needs_gpu(cell.id)])
+def _is_adopted(run: Run, cell: CellResult) -> bool:
+    """A GPU cell's failure must block even where the GPU check is already over, or is off."""
+    return cell.is_blamed and (cell.emulated or not run.gpu_check)
+
+
+def _gpu(run: Run, report: Report) -> Check:
+    cells = [cell for cell in report.cells if needs_gpu(cell.id)]
+    waiting = [cell for cell in cells if cell.reason in WAITING_REASONS.values()]
+    if any(not cell.emulated for cell in waiting):
+        return replace(_tests(run, report), name=GPU)
+    # With no GPU to wait for, this check can conclude before the emulated cells have run.
+    cells = [replace(c, reason="no GPU to run it on") if c in waiting else c for c in cells]
+    return _from_cells(GPU, cells)
 
 
 def _from_cells(
@@ -117,6 +130,8 @@ def _from_cells(
             Conclusion.FAILURE,
             f"Failing: {listing(list(_failing_tests(blamed)), 3)}",
         )
+    elif errors := [finding for finding in failures if finding.rule == BUILD_RULE]:
+        conclusion, title = Conclusion.FAILURE, words.headline(errors[0].message)[0]
     elif missing:
         conclusion, title = Conclusion.ACTION_REQUIRED, f"{title}: {missing[0].reason}"
     elif gaps:

@@ -221,6 +221,13 @@ class RepositoryClient:
         self._repository.get_pull(number).create_review(commit, body, "COMMENT", anchored)
 
     @_translated_errors()
+    def add_inline_comment(self, number: int, sha: str, comment: InlineComment) -> None:
+        commit = self._repository.get_commit(sha)
+        self._repository.get_pull(number).create_review_comment(
+            comment.body, commit, comment.path, line=comment.line, side="RIGHT"
+        )
+
+    @_translated_errors()
     def react(self, number: int, comment_id: int) -> None:
         self._repository.get_issue(number).get_comment(comment_id).create_reaction("+1")
 

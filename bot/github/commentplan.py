@@ -9,13 +9,13 @@ from bot.github import markers
 from bot.github.checkplan import approval_request, problem_text
 from bot.github.client import Comment, InlineComment
 from bot.policy import Refuse
-from bot.runs import Run, Stage
-from checks.model import Finding, Level, Outcome, Report, needs_gpu
+from bot.runs import WAITING_REASONS, Run, Stage
+from checks.model import Category, Finding, Level, Outcome, Report, needs_gpu
 from checks.phrases import listing
 from checks.render import markdown, words
 from checks.render.markup import fenced, folded, prose
 
-_FINDING, _FIXED = "finding:", "fixed:"
+_FINDING, _FAILURE, _FIXED = "finding:", "failure:", "fixed:"
 
 
 @dataclass(frozen=True)
@@ -29,29 +29,53 @@ class InlinePlan:
 
 
 def plan_inline(report: Report, max_inline: int, posted: Sequence[Comment]) -> InlinePlan:
-    current = {finding.fingerprint: finding for finding in report.static_findings}
+    current = {finding.fingerprint: finding for finding in report.findings}
     existing, edits = set(), []
     for comment in posted:
         key = markers.key_of(comment.body) or ""
         fingerprint = key.partition(":")[2]
-        if key.startswith((_FINDING, _FIXED)) and fingerprint in current:
+        if key.startswith((_FINDING, _FAILURE, _FIXED)) and fingerprint in current:
             existing.add(fingerprint)
             if key.startswith(_FIXED):
                 # Its line may have moved, and a suggestion there would replace the wrong one.
                 returned = replace(current[fingerprint], replacement=None)
                 edits.append(Comment(comment.id, _finding_body(returned)))
-        elif key.startswith(_FINDING) and comment.path not in report.unread:
+            elif key.startswith(_FAILURE) and comment.body != _finding_body(current[fingerprint]):
+                edits.append(Comment(comment.id, _finding_body(current[fingerprint])))
+        elif (key.startswith(_FINDING) and comment.path not in report.unread) or (
+            key.startswith(_FAILURE) and _shows_no_failure(report)
+        ):
             edits.append(Comment(comment.id, _fixed_body(comment, fingerprint, report.head)))
 
-    anchored = [f for f in current.values() if f.in_diff and f.level is not Level.NOTE]
+    # A failure on a line that already has an error is that error, and needs no second comment.
+    explained = {(f.path, f.line) for f in report.static_findings if f.level is Level.ERROR}
+    anchored = [
+        f
+        for f in current.values()
+        if f.in_diff and f.level is not Level.NOTE
+        if f.category is not Category.FAILURE or (f.path, f.line) not in explained
+    ]
     fresh = [finding for finding in anchored[:max_inline] if finding.fingerprint not in existing]
     new = {f.fingerprint: InlineComment(f.path, f.line or 1, _finding_body(f)) for f in fresh}
     body = f"New in `{report.head[:10]}`: {listing(words.finding_counts(fresh))}."
     return InlinePlan(frozenset(existing), new, tuple(edits), body)
 
 
+def _shows_no_failure(report: Report) -> bool:
+    """A failure is not fixed while cells wait, break, or fail in some other way."""
+    unrun = (
+        cell.outcome is Outcome.ERROR
+        or cell.reason in WAITING_REASONS.values()
+        or not needs_gpu(cell.id)
+        for cell in report.cells
+        if cell.is_missing
+    )
+    return report.findings == report.static_findings and not any(unrun)
+
+
 def _finding_body(finding: Finding) -> str:
-    return markers.marked(_FINDING + finding.fingerprint, markdown.inline_comment(finding))
+    kind = _FAILURE if finding.category is Category.FAILURE else _FINDING
+    return markers.marked(kind + finding.fingerprint, markdown.inline_comment(finding))
 
 
 def _fixed_body(comment: Comment, fingerprint: str, head: str) -> str:
@@ -84,10 +108,8 @@ def summary_body(run: Run, inline: Collection[str]) -> str:
 def _next_step(run: Run, report: Report) -> str:
     if run.stage is Stage.AWAITING_APPROVAL:
         return approval_request(run)
-    if blamed := [cell for cell in report.cells if cell.is_blamed]:
-        revisions = f"--base {report.base[:10]} --head {report.head[:10]}"
-        command = f"kvbot review {revisions} --only {blamed[0].id}"
-        return f"Push a fix, or comment `{COMMAND} failed`. To reproduce: `{command}`"
+    if any(cell.is_blamed for cell in report.cells):
+        return f"Push a fix, or comment `{COMMAND} failed` to run the failing cells again."
     if any(finding.level is Level.ERROR for finding in report.findings):
         return "Push a fix for the errors below."
     missing = [cell for cell in report.cells if cell.is_missing]

@@ -70,11 +70,23 @@ class Publisher:
         plan = commentplan.plan_inline(run.report, run.max_inline, posted)
         for comment in plan.edits:
             self._client.edit_inline_comment(self._number, comment)
-        if not plan.new or "review" in run.sent:
+        if not plan.new or run.sent.get("review") == "rejected":
             return plan.existing
         try:
             comments = list(plan.new.values())
-            self._client.add_review(self._number, run.pull.head, plan.review_body, comments)
+            if "review" not in run.sent:
+                self._client.add_review(self._number, run.pull.head, plan.review_body, comments)
+            else:
+                # The run has had its one review, before the tests. Their failures follow singly.
+                failures = {f.fingerprint for f in run.report.findings} - {
+                    f.fingerprint for f in run.report.static_findings
+                }
+                late = [fingerprint for fingerprint in plan.new if fingerprint in failures]
+                for fingerprint in late:
+                    self._client.add_inline_comment(
+                        self._number, run.pull.head, plan.new[fingerprint]
+                    )
+                return plan.existing | set(late)
         except GitHubError as error:
             if error.status != 422:
                 raise

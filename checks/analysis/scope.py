@@ -59,6 +59,8 @@ class Scope:
 
     def is_cell_file(self, path: str) -> bool:
         tests = self.config.tests
+        if any(keys.get("file") == path for keys in self.config.cells.values()):
+            return True
         return (
             path.endswith(".py")
             and (path in tests.unit or path in tests.distributed or path in tests.gpu)

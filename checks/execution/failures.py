@@ -1,48 +1,107 @@
 """Turns failed cells into findings: one for each cause, however many tests it breaks."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+import re
+import shlex
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
+from checks.analysis.scope import Scope
+from checks.execution.account import tail
+from checks.execution.anchors import Anchor, Anchors, Edit
 from checks.model import Category, Cause, CellResult, Failure, Finding, Level
-from checks.phrases import code, listing
+from checks.phrases import code, count, listing
 
 RULE = "test-failure"
+BUILD_RULE = "build-failure"
 _EVIDENCE = {
     Cause.NEW: "It failed again when retried, and the merge base does not fail this way.",
     Cause.INTERMITTENT: (
         "It passed on a retry, but the merge base does not fail this way, so it may be a new race."
     ),
-    Cause.UNKNOWN: "A fault of the runner kept it from finding out whose failure this is.",
 }
-_UNBUILT = (
-    "The library it ran on lacks this change's C++, so the failure may vanish once that is built."
-)
+_COMPILER_ERROR = re.compile(r"^([^\s:]+):(\d{1,9}):(?:\d+:)? (?:fatal )?error: (.*)", re.MULTILINE)
 
 
-def failure_findings(cells: Iterable[CellResult]) -> Iterator[Finding]:
-    groups: dict[tuple[str, Cause, bool], list[tuple[CellResult, Failure]]] = defaultdict(list)
-    for cell in cells:
-        if cell.outcome.is_failure and cell.cause and cell.cause is not Cause.PREEXISTING:
-            for failure in cell.failures:
-                groups[_root_cause(failure), cell.cause, cell.required].append((cell, failure))
-    for (root_cause, cause, blocks), members in groups.items():
-        cell, first = members[0]
-        tests = [code(test, 80) for test in dict.fromkeys(f.test for _, f in members)]
-        cell_ids = [code(cell_id) for cell_id in dict.fromkeys(c.id for c, _ in members)]
-        yield Finding(
-            rule=RULE,
-            category=Category.FAILURE,
-            level=Level.ERROR if blocks else Level.WARNING,
-            path=first.path or cell.file,
-            line=first.line,
-            message=(
-                f"{listing(tests, limit=12)} {'fails' if len(tests) == 1 else 'fail'}. "
-                f"{code(first.error)} in {listing(cell_ids, limit=4)}. "
-                f"{_EVIDENCE[cause] if blocks else _UNBUILT}"
-            ),
-            identity=f"{cause}|{root_cause}",
-            detail=first.detail,
-        )
+@dataclass(frozen=True)
+class _Case:
+    cell: CellResult
+    failure: Failure
+    anchors: Sequence[Anchor]
+
+
+def failure_findings(scope: Scope, cells: Iterable[CellResult]) -> Iterator[Finding]:
+    anchors = Anchors(scope)
+    cases = [
+        _Case(cell, failure, anchors.candidates(failure, cell.file))
+        for cell in cells
+        if cell.outcome.is_failure and cell.cause not in (None, Cause.PREEXISTING)
+        for failure in cell.failures
+    ]
+    # The edit that fits most failures is their likeliest cause.
+    while fitting := Counter(e for c in cases for e in dict.fromkeys(a.edit for a in c.anchors)):
+        [(edit, _)] = fitting.most_common(1)
+        explained = [case for case in cases if _anchor_in(edit, case)]
+        cases = [case for case in cases if not _anchor_in(edit, case)]
+        yield _finding(scope, explained, edit)
+    unplaced = defaultdict(list)
+    for case in cases:
+        unplaced[_root_cause(case.failure)].append(case)
+    for group in unplaced.values():
+        yield _finding(scope, group, None)
+
+
+def _anchor_in(edit: Edit | None, case: _Case) -> Anchor | None:
+    return next((anchor for anchor in case.anchors if anchor.edit == edit), None)
+
+
+def _finding(scope: Scope, cases: Sequence[_Case], edit: Edit | None) -> Finding:
+    cases = sorted(cases, key=_least_telling_last)
+    cell, first, anchor = cases[0].cell, cases[0].failure, _anchor_in(edit, cases[0])
+    tests = list(dict.fromkeys(case.failure.test for case in cases))
+    cell_ids = list(dict.fromkeys(case.cell.id for case in cases))
+    circumstances = [
+        *([f"rank {first.rank}"] if first.rank is not None else []),
+        *([f"seed {first.seed}"] if first.seed is not None else []),
+        *(["GPUs emulated"] if cell.emulated else []),
+    ]
+    sentences = [
+        f"{code(first.test, 100)} fails in {code(cell.id)}"
+        + (f" ({', '.join(circumstances)})." if circumstances else "."),
+        code(first.error, 400) + (f" at {code(first.statement)}." if first.statement else "."),
+    ]
+    if len(cases) > 1:
+        others = listing([code(test, 80) for test in tests[1:]], limit=8)
+        cells = listing([code(cell_id) for cell_id in cell_ids], limit=4)
+        many = f"{count(len(tests), 'test')} in {cells} {'fails' if len(tests) == 1 else 'fail'}"
+        sentences.append(f"In all, {many}{f', among them {others}' if others else ''}.")
+    proven = _EVIDENCE.get(cell.cause or Cause.UNKNOWN)
+    sentences.append(proven or f"It may not be this change's fault: {cell.doubt.rstrip('.')}.")
+    sentences.append(f"Reproduce it with {code(_reproduction(scope, cell, first), 500)}.")
+    return Finding(
+        rule=RULE,
+        category=Category.FAILURE,
+        level=Level.ERROR if cell.is_blamed else Level.WARNING,
+        path=anchor.edit.path if anchor else first.path or cell.file or scope.config.paths.package,
+        line=anchor.line if anchor else first.line,
+        message=" ".join(sentences),
+        identity=f"in {edit.function}" if edit else _root_cause(first),
+        detail=first.detail,
+        in_diff=anchor is not None,
+    )
+
+
+def _least_telling_last(case: _Case) -> tuple[bool, ...]:
+    cell = case.cell
+    is_ambiguous = len(case.anchors) > 1
+    return not cell.is_blamed, cell.cause is not Cause.NEW, cell.emulated, is_ambiguous
+
+
+def _reproduction(scope: Scope, cell: CellResult, failure: Failure) -> str:
+    change = scope.change
+    words = ["kvbot", "review", "--base", change.target.sha[:12], "--head", change.head.sha[:12]]
+    seed = [] if failure.seed is None else ["--seed", str(failure.seed)]
+    return shlex.join([*words, "--only", cell.id, *seed, "--no-cache"])
 
 
 def _root_cause(failure: Failure) -> str:
@@ -50,3 +109,23 @@ def _root_cause(failure: Failure) -> str:
     kind, _, rest = failure.signature.partition("|")
     words = rest.partition("|")[0]
     return f"{kind}|{words or failure.path}"
+
+
+def build_finding(scope: Scope, problem: str, log: str) -> Finding:
+    failure, detail = Failure("build", problem, problem), tail(log, 25)
+    if error := _COMPILER_ERROR.search(log):
+        paths = (f.path for f in scope.files if f"/{error[1]}".endswith(f"/{f.path}"))
+        failure = Failure("build", error[3], problem, next(paths, None), int(error[2]))
+        detail = "\n".join(log[error.start() :].splitlines()[:12])
+    anchors = Anchors(scope).candidates(failure, "")
+    said = f" The compiler says {code(failure.error)}." if error else ""
+    return Finding(
+        rule=BUILD_RULE,
+        category=Category.FAILURE,
+        level=Level.ERROR,
+        path=anchors[0].edit.path if anchors else scope.change.files[0].path,
+        line=anchors[0].line if anchors else None,
+        message=f"This change does not build, and the merge base does: {problem}.{said}",
+        detail=detail,
+        in_diff=bool(anchors),
+    )

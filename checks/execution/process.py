@@ -17,8 +17,11 @@ _POLL_SECONDS = 0.2
 
 @dataclass(frozen=True)
 class Finished:
+    """`status` is None when the command had to be stopped."""
+
     output: bytes
     timed_out: bool = False
+    status: int | None = None
 
 
 def run_limited(
@@ -52,8 +55,11 @@ def run_limited(
                 if selector.select(_POLL_SECONDS):
                     chunk = os.read(process.stdout.fileno(), 2**20)
                     if not chunk:
-                        break
+                        selector.unregister(process.stdout)
                     output += chunk
+                if not selector.get_map():
+                    with suppress(subprocess.TimeoutExpired):
+                        return Finished(bytes(output), status=process.wait(_POLL_SECONDS))
             return Finished(bytes(output))
         finally:
             with suppress(ProcessLookupError):

@@ -8,21 +8,23 @@ import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from enum import StrEnum
 from pathlib import Path
 
 from filelock import FileLock
 from uv import find_uv_bin
 
+from checks.analysis.scope import Scope
+from checks.config import Runner
 from checks.errors import RunnerError
 
 Progress = Callable[[str], None]
 
 # The newest Python on which MXNet's wheels and their numpy install.
 PYTHON = "3.11"
-LOCKS = {"1.9.1": "cpu-1.lock", "2.0.0b1": "cpu-2.lock"}
 DEFAULT_VERSION = "1.9.1"
 _PACKAGES = Path("lib", f"python{PYTHON}", "site-packages")
 # MXNet's wheels need these from the system, and slim systems lack them. Other wheels bundle
@@ -38,6 +40,11 @@ print(json.dumps(sys.base_prefix))
 """
 
 
+class Flavour(StrEnum):
+    CPU = "cpu"
+    CUDA = "gpu"
+
+
 @dataclass(frozen=True)
 class Runtime:
     version: str
@@ -49,6 +56,15 @@ class Runtime:
     LIBRARY = PACKAGE / "libmxnet.so"
     SPARE_LIBRARIES = Path("spare-libraries")
 
+    def has_package(self, name: str) -> bool:
+        return (self.root / _PACKAGES / name).is_dir()
+
+
+def library_folders(root: Path) -> list[Path]:
+    """Where a runtime keeps the libraries that MXNet's links to, relative to its root."""
+    cuda = sorted(folder.relative_to(root) for folder in (root / _PACKAGES).glob("nvidia/*/lib"))
+    return [Runtime.SPARE_LIBRARIES, *cuda]
+
 
 def wheel_for(libinfo: bytes | None) -> tuple[str, str | None]:
     """The wheel for a checkout's `libinfo.py`, and the version that the file declares."""
@@ -57,21 +73,52 @@ def wheel_for(libinfo: bytes | None) -> tuple[str, str | None]:
     return "2.0.0b1" if declared and declared.startswith("2.") else DEFAULT_VERSION, declared
 
 
-def ensure_runtime(cache: Path, version: str, progress: Progress) -> Runtime:
-    lock = Path(__file__).with_name("locks") / LOCKS[version]
-    digest = hashlib.sha256(lock.read_bytes()).hexdigest()[:12]
-    root = cache.resolve() / "runtimes" / f"mxnet-{version}-{digest}"
+def choose_wheel(scope: Scope) -> tuple[str, str | None]:
+    """The wheel's version, and the one that the repository declares, if it holds MXNet."""
+    path = f"{scope.config.paths.package}/libinfo.py"
+    wheel, declared = wheel_for(scope.change.base.read(path) or scope.change.head.read(path))
+    configured = scope.config.runtime.mxnet
+    return wheel if configured == "auto" else configured, declared
+
+
+def ensure_runtime(
+    cache: Path,
+    version: str,
+    progress: Progress,
+    flavour: Flavour = Flavour.CPU,
+    settings: Runner | None = None,
+) -> Runtime:
+    settings = settings or Runner()
+    lock = Path(__file__).with_name("locks") / f"{flavour}-{version.partition('.')[0]}.lock"
+    added = b"".join(map(_package_identity, settings.packages))
+    digest = hashlib.sha256(lock.read_bytes() + added).hexdigest()[:12]
+    name, size = ("mxnet", "400 MB") if flavour is Flavour.CPU else ("mxnet-cu112", "3.5 GB")
+    root = cache.resolve() / "runtimes" / f"{name}-{version}-{digest}"
     ready = root / "ready.json"
     with cache_errors(root):
         root.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(root.with_name(f"{root.name}.lock")):
             # The marker is written last, so a build that was interrupted starts again.
             if not (ready.exists() and (root / Runtime.INTERPRETER).exists()):
-                progress(f"Setting up MXNet {version} in {root} (once; about 400 MB)")
-                prefix = _build(root, lock, progress)
-                ready.with_suffix(".new").write_text(prefix)
+                progress(f"Setting up MXNet {version} in {root} (once; about {size})")
+                _install(root, lock, settings.packages, progress)
+                progress("Checking that MXNet loads")
+                ready.with_suffix(".new").write_text(_self_test(root, settings.libraries))
                 ready.with_suffix(".new").replace(ready)
             return Runtime(version, root, Path(json.loads(ready.read_text())))
+
+
+def _package_identity(package: str) -> bytes:
+    """A wheel that is rebuilt under the same name makes a new runtime."""
+    if not package.endswith(".whl") or "://" in package:
+        return package.encode()
+    try:
+        with Path(package).open("rb") as wheel:
+            return hashlib.file_digest(wheel, "sha256").digest()
+    except OSError as error:
+        raise RunnerError(
+            f"Cannot read {package} of `runner.packages`: {error.strerror}."
+        ) from None
 
 
 @contextmanager
@@ -85,7 +132,7 @@ def cache_errors(folder: Path) -> Iterator[None]:
         ) from None
 
 
-def _build(root: Path, lock: Path, progress: Progress) -> str:
+def _install(root: Path, lock: Path, packages: Sequence[str], progress: Progress) -> None:
     if sys.platform != "linux" or platform.machine() != "x86_64":
         raise RunnerError(
             f"Running tests needs Linux on x86-64, and this is {sys.platform} on "
@@ -98,6 +145,10 @@ def _build(root: Path, lock: Path, progress: Progress) -> str:
     run_uv(root, progress, "venv", "--quiet", "--no-project", "--python", base, str(root))
     install = ("pip", "install", "--no-deps", "--only-binary=:all:", "--python", str(root))
     run_uv(root, progress, *install, "-r", str(lock))
+    if packages:
+        # The lock keeps an added package from replacing MXNet or its numpy.
+        options = ("--only-binary=:all:", "--python", str(root), "--constraint", str(lock))
+        run_uv(root, progress, "pip", "install", *options, "--", *packages)
     missing = [
         name
         for name in _SYSTEM_LIBRARIES
@@ -110,10 +161,14 @@ def _build(root: Path, lock: Path, progress: Progress) -> str:
         for name in missing:
             shutil.copy(min(root.rglob(_SYSTEM_LIBRARIES[name])), spare / name)
         shutil.rmtree(spare / "wheel")
-    progress("Checking that MXNet loads")
-    result = _python(root, _SELF_TEST)
+
+
+def _self_test(root: Path, libraries: Sequence[str]) -> str:
+    result = _python(root, _SELF_TEST, libraries)
     if result.returncode:
         cause = (result.stderr.strip().splitlines() or [f"exit status {result.returncode}"])[-1]
+        if "libcuda.so" in cause:
+            cause += ". Install NVIDIA's driver, or name its folder in `runner.libraries`."
         raise RunnerError(f"MXNet's wheel does not load on this machine: {cause}")
     return result.stdout.splitlines()[-1]
 
@@ -123,10 +178,13 @@ def numeric_library_settings() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name.startswith("OPENBLAS_")}
 
 
-def _python(root: Path, program: str) -> subprocess.CompletedProcess[str]:
+def _python(
+    root: Path, program: str, libraries: Sequence[str] = ()
+) -> subprocess.CompletedProcess[str]:
+    search_path = ":".join((*libraries, *(str(root / folder) for folder in library_folders(root))))
     return subprocess.run(
         [root / Runtime.INTERPRETER, "-I", "-c", program],
-        env={"LD_LIBRARY_PATH": str(root / Runtime.SPARE_LIBRARIES), **numeric_library_settings()},
+        env={"LD_LIBRARY_PATH": search_path, **numeric_library_settings()},
         cwd=root,
         capture_output=True,
         text=True,
@@ -141,7 +199,7 @@ def run_uv(root: Path, progress: Progress, *arguments: str) -> None:
     lines = []
     # The working folder is ours, so that uv reads no configuration of the project under review.
     with subprocess.Popen(
-        [find_uv_bin(), *arguments, "--color=never"],
+        [find_uv_bin(), "--color=never", *arguments],
         cwd=root.parent,
         env=environment,
         stdin=subprocess.DEVNULL,

@@ -24,6 +24,7 @@ class Mount:
     host: Path
     inside: Path
     writable: bool = False
+    is_device: bool = False
 
 
 class Sandbox(Protocol):
@@ -59,7 +60,9 @@ class Bubblewrap:
         for folder in ("/tmp", "/dev/shm"):
             arguments += ["--size", str(SCRATCH_BYTES), "--tmpfs", folder]
         for mount in (*system, *mounts):
-            option = "--bind" if mount.writable else "--ro-bind"
+            option = (
+                "--dev-bind" if mount.is_device else "--bind" if mount.writable else "--ro-bind"
+            )
             arguments += [option, str(mount.host), str(mount.inside)]
         arguments += self._masks((*system, *mounts))
         arguments += ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/tmp"]

@@ -9,44 +9,98 @@ from pathlib import PurePosixPath
 from checks.analysis.scope import MAX_SOURCE_BYTES, Scope
 from checks.change.commit import Commit
 from checks.config import Tests
-from checks.model import Cell
+from checks.model import Cell, Driver
 
-_BACKENDS = ("horovod", "byteps")
+BACKENDS = ("horovod", "byteps")
+P3 = (("DMLC_PS_VAN_TYPE", "p3"), ("DMLC_PS_WATER_MARK", "10"))
+# With one worker, BytePS starts no server.
+_LONE_BYTEPS_WORKER = (
+    *(("DMLC_ROLE", "worker"), ("DMLC_WORKER_ID", "0"), ("DMLC_NUM_WORKER", "1")),
+    *(("DMLC_NUM_SERVER", "0"), ("BYTEPS_LOCAL_RANK", "0"), ("BYTEPS_LOCAL_SIZE", "1")),
+)
+_DISTRIBUTED_GPUS = 2
 # MXNet's distributed scripts hold several tests each, and choose between them by `--type`.
-_TYPE_OPTION = re.compile(rb"""["']--type["']""")
-_TYPE_VALUE = re.compile(rb"""\.type\s*==\s*["'](\w+)["']""")
+_TYPE_BRANCH = re.compile(r"""\.type\s*==\s*["'](\w+)["']""")
+_FIXED_DEVICES = re.compile(r"^\s*(?:nworker|num_gpus)\s*=\s*([1-8])\s*$", re.MULTILINE)
+_PYTEST_TEST = re.compile(r"^def test\w*\(\s*\)|^class Test|@pytest\.|TestCase", re.MULTILINE)
 _UNSAFE_IN_ID = re.compile(r"[^A-Za-z0-9_./-]")
 
 
 def discover_cells(scope: Scope, commit: Commit) -> list[Cell]:
-    paths = [path for path in commit.python_files if scope.is_cell_file(path)]
+    tests = scope.config.tests
+    paths = [
+        path
+        for path in commit.python_files
+        if scope.is_cell_file(path)
+        and (path in tests.unit or path in tests.distributed or path in tests.gpu)
+    ]
     contents = commit.read_many(paths, MAX_SOURCE_BYTES)
     stems = Counter(PurePosixPath(path).stem for path in paths)
     cells: list[Cell] = []
     for path in paths:
-        cells += _cells_of(path, contents.get(path, b""), scope.config.tests, stems)
-    groups = ("unit", "dist", "gpu")
-    return sorted(_with_unique_ids(cells), key=lambda c: groups.index(c.id.partition("/")[0]))
+        cells += _cells_of(path, contents.get(path, b"").decode(errors="replace"), tests, stems)
+    return list(_with_unique_ids(cells))
 
 
-def _cells_of(path: str, content: bytes, tests: Tests, stems: Counter[str]) -> Iterator[Cell]:
+def driver_for(text: str) -> Driver:
+    """Some files call their tests with arguments from a main block, which pytest cannot do."""
+    is_script = "__main__" in text and not _PYTEST_TEST.search(text)
+    return Driver.SCRIPT if is_script else Driver.PYTEST
+
+
+def _cells_of(path: str, text: str, tests: Tests, stems: Counter[str]) -> Iterator[Cell]:
     file = PurePosixPath(path)
-    name = file.stem
-    on_gpu = path in tests.gpu
-    backend = next((backend for backend in _BACKENDS if backend in name), None)
+    name, on_gpu = file.stem, path in tests.gpu
+    backend = next((backend for backend in BACKENDS if backend in name), None)
     if on_gpu and stems[name] > 1:
         name = f"{file.parent.name}/{name}"
+    cell = Cell(name, path, backend=backend, driver=Driver.SCRIPT, limits=tests.limits)
     if path not in tests.distributed:
-        yield Cell(f"{'gpu' if on_gpu else 'unit'}/{name}", path, backend=backend)
-        return
-    script = Cell("", path, workers=tests.workers, servers=tests.servers, backend=backend)
-    types = _TYPE_VALUE.findall(content) if _TYPE_OPTION.search(content) else []
-    variants = [variant.decode() for variant in dict.fromkeys(types) if variant != b"all"]
-    if not variants:
-        yield replace(script, id=f"{'gpu' if on_gpu else 'dist'}/{name}")
-    for variant in variants:
-        group = "gpu" if on_gpu or "gpu" in variant else "dist"
-        yield replace(script, id=f"{group}/{name}/{variant}", args=(f"--type={variant}",))
+        cell = replace(cell, driver=driver_for(text))
+        if not on_gpu:
+            yield replace(cell, id=f"unit/{name}")
+        else:
+            least = max(map(int, _FIXED_DEVICES.findall(text)), default=1)
+            yield replace(cell, id=f"gpu/{name}", gpus=least, takes_spare_gpus=least == 1)
+    elif backend == "horovod":
+        yield replace(cell, id=f"dist/{name}", workers=tests.workers)
+    elif backend:
+        yield replace(cell, id=f"gpu/{name}", gpus=1, environment=_LONE_BYTEPS_WORKER)
+    else:
+        # The profiling test expects a server's profile for the rank of each worker.
+        servers = tests.workers if "profile_process" in text else tests.servers
+        script = replace(cell, workers=tests.workers, servers=servers)
+        if _has_option(text, "--nrepeat"):
+            script = replace(script, args=(f"--nrepeat={tests.repeats}",))
+        for variant in _variants(script, text):
+            if on_gpu or "gpu" in variant.id.removeprefix(name):
+                yield replace(variant, id=f"gpu/{variant.id}", gpus=_DISTRIBUTED_GPUS)
+            else:
+                yield replace(variant, id=f"dist/{variant.id}")
+
+
+def _variants(script: Cell, text: str) -> Iterator[Cell]:
+    def varied(cell: Cell, name: str, *args: str) -> Cell:
+        return replace(cell, id=f"{cell.id}/{name}", args=(*cell.args, *args))
+
+    _, *parts = _TYPE_BRANCH.split(text) if _has_option(text, "--type") else [""]
+    branches: dict[str, str] = {}
+    for kind, body in zip(parts[::2], parts[1::2], strict=True):
+        branches[kind] = branches.get(kind, "") + body
+    branches.pop("all", None)
+    for kind, body in branches.items():
+        yield (typed := varied(script, kind, f"--type={kind}"))
+        if _has_option(text, "--no-multiprecision") and ".multiprecision" in body:
+            yield varied(typed, "no-multiprecision", "--no-multiprecision")
+    if not branches:
+        yield script
+        # A script that is written for any store keeps to the operations that p3 has.
+        if script.file.endswith("_custom.py"):
+            yield replace(varied(script, "p3"), environment=P3)
+
+
+def _has_option(text: str, option: str) -> bool:
+    return f'"{option}"' in text or f"'{option}'" in text
 
 
 def _with_unique_ids(cells: list[Cell]) -> Iterator[Cell]:

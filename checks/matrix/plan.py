@@ -1,18 +1,24 @@
-"""Chooses the cells that a change can affect."""
+"""Settles how each cell that a change needs will run, or why it cannot."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from fnmatch import fnmatchcase
-from pathlib import PurePosixPath
+from dataclasses import dataclass, replace
 
-from checks.analysis.scope import MAX_SOURCE_BYTES, Scope
+from checks.analysis.scope import Scope
+from checks.change.commit import SUBMODULE
 from checks.errors import InputError
-from checks.matrix.discovery import discover_cells
-from checks.model import Cause, Cell, CellResult, Outcome, needs_gpu
-from checks.phrases import code, listing
+from checks.matrix.cells import all_cells, is_enabled, matches_any
+from checks.matrix.forking import with_forking
+from checks.matrix.selection import select
+from checks.model import Cause, Cell, CellResult, Choice, Driver, Outcome, needs_gpu
+from checks.phrases import code, count, listing
 
-_IMPORTED_NAME = re.compile(r"^\s*(?:from|import)\s+([\w.]+)", re.MULTILINE)
+
+@dataclass(frozen=True)
+class Hardware:
+    """`shortage` says why there are no GPUs to use."""
+
+    gpus: int = 0
+    shortage: str = "no GPU runner"
 
 
 @dataclass(frozen=True)
@@ -22,16 +28,14 @@ class Plan:
     runnable: tuple[Cell, ...] = ()
     settled: tuple[CellResult, ...] = ()
     gaps: tuple[str, ...] = ()
-
-
-def matches_any(cell_id: str, globs: Iterable[str]) -> bool:
-    return any(fnmatchcase(cell_id.lower(), glob.lower()) for glob in globs)
+    choices: tuple[Choice, ...] = ()
+    notes: tuple[str, ...] = ()
 
 
 def require_matches(globs: Iterable[str], cell_ids: Sequence[str]) -> None:
     for glob in globs:
         if not any(matches_any(cell_id, [glob]) for cell_id in cell_ids):
-            known = listing([code(cell_id) for cell_id in cell_ids], limit=30)
+            known = listing([code(cell_id) for cell_id in cell_ids], limit=40)
             choices = f"The cells are {known}." if known else "This change has no cells."
             raise InputError(f"No cell matches {code(glob)}. {choices}")
 
@@ -39,67 +43,72 @@ def require_matches(globs: Iterable[str], cell_ids: Sequence[str]) -> None:
 def affects_a_cell(scope: Scope) -> bool:
     if not any(file.path.endswith(".py") and scope.is_test(file.path) for file in scope.files):
         return False
-    return any(_affected(scope, discover_cells(scope, scope.change.head)))
+    return any(choice.selected for choice in select(scope, all_cells(scope, scope.change.head)))
 
 
-def plan_cells(scope: Scope, only: Sequence[str] = ()) -> Plan:
-    cells = discover_cells(scope, scope.change.head)
-    removed = list(_removed_cells(scope))
-    if only:
-        require_matches(only, [*(c.id for c in cells), *(c.id for c in removed)])
-        needed = [cell for cell in cells if matches_any(cell.id, only)]
-        removed = [cell for cell in removed if matches_any(cell.id, only)]
-    else:
-        needed = cells if _affects_every_cell(scope) else list(_affected(scope, cells))
-
-    runnable, settled = [], []
-    for cell in needed:
-        if result := _unavailable(scope, cell):
-            settled.append(result)
-        else:
+def plan_cells(scope: Scope, hardware: Hardware, only: Sequence[str] = ()) -> Plan:
+    cells, removed = all_cells(scope, scope.change.head), list(_removed_cells(scope))
+    require_matches(only, [cell.id for cell in (*cells, *removed)])
+    removed = [cell for cell in removed if not only or matches_any(cell.id, only)]
+    runnable, choices = [], []
+    settled = [not_run(scope, cell, "the change removes this test file") for cell in removed]
+    for cell, choice in zip(cells, select(scope, cells), strict=True):
+        if only:
+            named = matches_any(cell.id, only)
+            choice = Choice(cell.id, named, f"`--only` {'names it' if named else 'leaves it out'}")
+        elif not is_enabled(scope, cell):
+            choice = Choice(cell.id, False, "the configuration switches it off")
+        if choice.selected and (obstacle := _obstacle(scope, cell, hardware)):
+            settled.append(not_run(scope, cell, obstacle))
+            choice = replace(choice, reason=f"{choice.reason}; cannot run: {obstacle}")
+        elif choice.selected and cell.gpus > hardware.gpus:
+            runnable.append(replace(cell, emulated=True))
+            choice = replace(choice, reason=f"{choice.reason}; emulated: {lack(cell, hardware)}")
+        elif choice.selected:
             runnable.append(cell)
-    gaps = _gaps(scope, has_cells=bool(needed or removed))
-    return Plan(tuple(runnable), (*settled, *removed), tuple(gaps))
+        choices.append(choice)
+    unused = [
+        f"{code(f'[cells.{glob!r}]')} in the configuration matches no cell."
+        for glob, keys in scope.config.cells.items()
+        if keys.get("enabled", True) and not any(matches_any(cell.id, [glob]) for cell in cells)
+    ]
+    gaps = tuple(_gaps(scope, has_cells=bool(runnable or settled)))
+    return Plan(
+        tuple(with_forking(scope, runnable)), tuple(settled), gaps, tuple(choices), tuple(unused)
+    )
 
 
-def _affects_every_cell(scope: Scope) -> bool:
-    if scope.contains_mxnet:
-        return bool(scope.implementation) or any(scope.in_package(f.path) for f in scope.python)
-    return bool(scope.implementation) or any(not scope.is_test(f.path) for f in scope.python)
+def lack(cell: Cell, hardware: Hardware) -> str:
+    has = f"it needs {count(cell.gpus, 'GPU')}, and the runner has {hardware.gpus}"
+    return has if hardware.gpus else hardware.shortage
 
 
-def _affected(scope: Scope, cells: Sequence[Cell]) -> Iterator[Cell]:
-    """Cells whose file changed, or a module that it imports, or a conftest.py above it."""
-    changed = {PurePosixPath(p) for f in scope.files for p in f.paths if p.endswith(".py")}
-    helpers = [path for path in changed if scope.is_test(str(path))]
-    folders = {path.parent for path in changed if path.name == "conftest.py"}
-    contents = scope.change.head.read_many({cell.file for cell in cells}, MAX_SOURCE_BYTES)
-    for cell in cells:
-        file = PurePosixPath(cell.file)
-        text = contents.get(cell.file, b"").decode(errors="replace")
-        imported = {name.split(".")[-1] for name in _IMPORTED_NAME.findall(text)}
-        # A helper in another folder is reached through a path that names that folder.
-        imports_changed = any(
-            helper.stem in imported and (helper.parent == file.parent or helper.parent.name in text)
-            for helper in helpers
-        )
-        if file in changed or imports_changed or not folders.isdisjoint(file.parents):
-            yield cell
+def is_required(scope: Scope, cell: Cell) -> bool:
+    return not needs_gpu(cell.id) or scope.config.gpu.check
 
 
-def _unavailable(scope: Scope, cell: Cell) -> CellResult | None:
-    required = not needs_gpu(cell.id) or scope.config.gpu.check
-    if cell.backend:
-        reason = f"{cell.backend} is not installed"
-        required = required and any(cell.backend in file.path for file in scope.python)
-    elif needs_gpu(cell.id):
-        reason = "no GPU runner"
-    else:
-        return None
+def not_run(scope: Scope, cell: Cell, reason: str) -> CellResult:
+    """A backend that cannot run holds up only a change to that backend."""
+    is_wanted = not cell.backend or any(cell.backend in file.path for file in scope.python)
+    required = is_required(scope, cell) and is_wanted
     return CellResult(cell.id, Outcome.NOT_RUN, reason=reason, required=required, file=cell.file)
 
 
-def _removed_cells(scope: Scope) -> Iterator[CellResult]:
+def _obstacle(scope: Scope, cell: Cell, hardware: Hardware) -> str | None:
+    if cell.file and not scope.change.head.has_file(cell.file):
+        return f"there is no {code(cell.file)}"
+    if cell.gpus <= hardware.gpus:
+        return None
+    if cell.backend:
+        return f"{cell.backend} needs a GPU: {lack(cell, hardware)}"
+    # A CPU library has no tree reduction or NCCL, and the suite has CPU cells of its own.
+    is_gpu_only = any(word in cell.id.lower() for word in ("nccl", "tree")) or (
+        dict(cell.environment).get("MXNET_KVSTORE_USETREE", "0") != "0"
+    )
+    return lack(cell, hardware) if is_gpu_only or cell.driver is Driver.CONFORMANCE else None
+
+
+def _removed_cells(scope: Scope) -> Iterator[Cell]:
     """Deleting a test, or renaming it out of the matrix, must not turn a check green."""
     head = scope.change.head
     gone = {
@@ -108,21 +117,21 @@ def _removed_cells(scope: Scope) -> Iterator[CellResult]:
         if file.old_path and scope.is_cell_file(file.old_path)
         if not (file.new_path and head.has_file(file.new_path) and scope.is_cell_file(file.path))
     }
-    for cell in discover_cells(scope, scope.change.base) if gone else ():
-        if cell.file in gone:
-            required = not needs_gpu(cell.id) or scope.config.gpu.check
-            reason = "the change removes this test file"
-            yield CellResult(
-                cell.id, Outcome.NOT_RUN, reason=reason, required=required, file=cell.file
-            )
+    for cell in all_cells(scope, scope.change.base) if gone else ():
+        is_configured = "file" in scope.config.cells.get(cell.id, {})
+        if cell.file in gone and is_enabled(scope, cell) and not is_configured:
+            yield cell
 
 
-def unreached_edits(scope: Scope, cells: Sequence[CellResult]) -> Iterator[str]:
+def unreached_edits(
+    scope: Scope, cells: Sequence[Cell], results: Sequence[CellResult]
+) -> Iterator[str]:
     """An old failure excuses itself, but not the edits that it keeps from running."""
-    for path in dict.fromkeys(cell.file for cell in cells if scope.change.file_at(cell.file)):
-        own = [cell for cell in cells if cell.file == path and not needs_gpu(cell.id)]
+    scripts = {cell.id for cell in cells if cell.driver is Driver.SCRIPT}
+    for path in dict.fromkeys(cell.file for cell in results if scope.change.file_at(cell.file)):
+        own = [cell for cell in results if cell.file == path and not cell.is_missing]
         # pytest carries on after a failed test. A script does not, and nothing does after a crash.
-        stopped = (c.id.startswith("dist/") or c.outcome is not Outcome.FAILED for c in own)
+        stopped = (cell.id in scripts or cell.outcome is not Outcome.FAILED for cell in own)
         if own and all(cell.cause is Cause.PREEXISTING for cell in own) and all(stopped):
             yield (
                 f"{code(path)} stops at a failure that the base has too, so this change's edits "
@@ -130,13 +139,27 @@ def unreached_edits(scope: Scope, cells: Sequence[CellResult]) -> Iterator[str]:
             )
 
 
+def unbuilt(scope: Scope) -> list[str]:
+    """The changed native files that the library under test lacks."""
+    if not scope.config.build.command:
+        return [file.path for file in scope.native]
+    commits = (scope.change.base, scope.change.head)
+    return [
+        file.path
+        for file in scope.native
+        if any(file.path in c.entries and c.entries[file.path].mode == SUBMODULE for c in commits)
+    ]
+
+
 def _gaps(scope: Scope, has_cells: bool) -> Iterator[str]:
-    if scope.native and (has_cells or scope.implementation or scope.native_tests):
-        files = listing([code(file.path) for file in scope.native], limit=3)
-        yield (
-            f"The C++ of this change ({files}) was not built, so nothing here tests it. "
-            "Build it and run the kvstore tests yourself."
+    if (paths := unbuilt(scope)) and (has_cells or scope.implementation or scope.native_tests):
+        advice = (
+            "Submodules are not fetched, so run the kvstore tests on a build of your own."
+            if scope.config.build.command
+            else "Set `build.command`, or run the kvstore tests on a build of your own."
         )
+        files = listing([code(path) for path in paths], limit=3)
+        yield f"The C++ of this change ({files}) was not built, so it was not tested. {advice}"
     if scope.implementation and not has_cells:
         yield (
             "kvstore changed, but the repository has no kvstore test to run. "

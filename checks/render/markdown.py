@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from checks.model import CellResult, Finding, Level, Outcome, Report
+from checks.model import Category, CellResult, Finding, Level, Outcome, Report
 from checks.phrases import code, count, shorten
 from checks.render import words
 from checks.render.markup import fenced, folded, is_verbatim, prose, within
@@ -29,6 +29,8 @@ def inline_comment(finding: Finding) -> str:
         and len(replacement) < _DETAIL_CHARACTERS
     ):
         parts.append(fenced(replacement, "suggestion"))
+    if finding.category is Category.FAILURE and finding.detail:
+        parts.append(fenced(shorten(finding.detail, _DETAIL_CHARACTERS)))
     parts.append(f"<sub>{finding.level} · {finding.rule}</sub>")
     return "\n\n".join(parts)
 
@@ -88,6 +90,6 @@ def render_markdown(report: Report, next_step: str = "", inline: Collection[str]
         findings_section(serious, inline),
         cells_section(report.cells),
         paragraphs(notes),
-        paragraphs(report.notes),
+        paragraphs([*words.fixes(report.cells), *report.notes]),
     ]
     return "\n\n".join(filter(None, sections)) + "\n"

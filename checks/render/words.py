@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from checks.model import Cause, CellResult, Finding, Level, Outcome, Report, Verdict, needs_gpu
-from checks.phrases import count, listing
+from checks.phrases import code, count, listing
 
 _FIRST_SENTENCE = re.compile(r"(?:`[^`]*`|[^`])*?[.?](?= |$)")
 _CAUSES = {
@@ -27,9 +27,20 @@ def place(finding: Finding) -> str:
 
 def result(cell: CellResult) -> str:
     outcome = cell.outcome.replace("_", " ")
-    if cell.cause:
-        return f"{outcome} ({_CAUSES[cell.cause]})"
-    return f"{outcome} (cached)" if cell.cached and cell.outcome is Outcome.PASSED else outcome
+    remarks = [
+        *([_CAUSES[cell.cause]] if cell.cause else []),
+        *(["emulated"] if cell.emulated else []),
+        *(["cached"] if cell.cached else []),
+    ]
+    return f"{outcome} ({', '.join(remarks)})" if remarks else outcome
+
+
+def fixes(cells: Sequence[CellResult]) -> list[str]:
+    return [
+        f"This change fixes {listing([code(test) for test in cell.fixed])} in {code(cell.id)}."
+        for cell in cells
+        if cell.fixed
+    ]
 
 
 def finding_counts(findings: Sequence[Finding]) -> list[str]:
@@ -57,8 +68,12 @@ def verdict_line(report: Report) -> str:
         parts.append(count(failing, "failing cell"))
     missing = [cell for cell in report.cells if cell.is_missing]
     if missing and report.verdict is Verdict.INCOMPLETE:
-        kind = "GPU cell" if all(needs_gpu(cell.id) for cell in missing) else "cell"
-        parts.append(f"{count(len(missing), kind)} not run")
+        doubted = [cell for cell in missing if cell.doubt]
+        if unrun := [cell for cell in missing if not cell.doubt]:
+            kind = "GPU cell" if all(needs_gpu(cell.id) for cell in unrun) else "cell"
+            parts.append(f"{count(len(unrun), kind)} not run")
+        if doubted:
+            parts.append(f"{count(len(doubted), 'failing cell')} of unknown cause")
     if report.gaps:
         parts.append("code that no test ran")
     if report.verdict is Verdict.PASSED:

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from checks.config import Config, ConfigFile, load_config
+from checks.config import Config
+from checks.config.loading import ConfigFile, load_config
 from checks.errors import InputError
 from checks.model import Level
 from checks.rules.registry import RULE_IDS

@@ -55,6 +55,17 @@ def test_json_review_leaves_the_clone_untouched(sample):
     assert {f: f.stat().st_mtime_ns for f in sample.path.rglob("*")} == before
 
 
+def test_plan_runs_nothing(sample, tmp_path):
+    head = sample.propose(sample.harmless_change())
+    cache = tmp_path / "cache"
+    done = kvbot("review", "--repo", sample.path, "--head", head, "--plan", KVBOT_CACHE_DIR=cache)
+    rows = {line.split()[0]: line for line in done.stdout.splitlines() if line}
+    assert (done.returncode, cache.exists()) == (0, False)
+    assert f"needed    it runs `{repository.KVSTORE}`" in rows["unit/test_kvstore"]
+    assert "left out  the configuration switches it off" in rows["conformance/local"]
+    assert_one_line_error(kvbot("review", "--seed", "many"), "--seed", "whole number")
+
+
 def test_exit_status_follows_the_verdict(sample):
     def status(files, *options):
         done = kvbot("review", "--repo", sample.path, "--head", sample.propose(files), *options)

@@ -91,7 +91,8 @@ def test_partial_rerun_keeps_the_other_cells_red(bot, github, sample):
     assert cells_run_by(button) == {"test_kvstore", "test_kvstore_red"}
 
     typo = github.comment(1, MAINTAINER, "/rerun-kvtests dist/nothing")
-    bot.settle(typo, typo, github.comment(1, MAINTAINER, "/rerun-kvtests please"))
+    bot.settle(typo, typo)
+    bot.settle(github.comment(1, MAINTAINER, "/rerun-kvtests please"))
     no_match, nonsense = bot.comments("reply")
     assert "`unit/test_kvstore_red`" in no_match
     assert "Usage:" in nonsense

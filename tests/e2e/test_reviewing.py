@@ -28,12 +28,19 @@ def test_faulty_pull_request_gets_comments_and_failed_checks(bot, github, sample
     assert "No dense test" in by_line[24]
     tests = github.checks(head)["kvstore/tests"]
     assert "test_push_sums_over_devices" in tests["output"]["title"]
-    assert {a["start_line"] for a in tests["annotations"]} == {21, 29}
+    [late] = [comment for comment in bot.api.review_comments if "test-failure" in comment["body"]]
+    assert late["path"] == repository.KVSTORE
+    assert "--only unit/test_kvstore --seed 1" in late["body"]
+    assert {a["start_line"] for a in tests["annotations"]} == {late["line"], 29}
     assert "`dist/dist_sync_kvstore` | passed" in bot.summary
     assert list((bot.server.data_dir / "logs").glob("*/unit-test_kvstore-*.log"))
 
     stored = b"".join(f.read_bytes() for f in bot.server.data_dir.rglob("*") if f.is_file())
     assert not any(t.encode() in stored + bot.server.log.read_bytes() for t in github.server.tokens)
+
+    fixed = sample.propose(sample.harmless_change())
+    bot.settle(github.push(1, fixed))
+    assert f"Fixed in `{fixed[:10]}`" in late["body"]
 
 
 def test_unrelated_change_is_skipped_in_silence_and_once(bot, github, sample):
@@ -161,7 +168,7 @@ def test_gpu_check_is_never_green_without_gpus_and_can_be_switched_off(bot, gith
         "gpu": "action_required",
     }
 
-    sample.extend_main({".kvbot.toml": "[gpu]\ncheck = false\n"})
+    sample.configure("[gpu]\ncheck = false")
     head = sample.propose({gpu_test: sample.read("main", repository.UNIT_TESTS)})
     bot.settle(github.push(1, head))
     assert "gpu" not in bot.conclusions(head)

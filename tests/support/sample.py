@@ -9,7 +9,7 @@ from bot.demo import repository
 from bot.demo.remote import Remote
 from checks import review
 from checks.change.diff import open_change
-from checks.execution.runner import Host
+from checks.execution.host import Host
 from checks.execution.sandbox import find_sandbox
 
 # Kept between test runs, for MXNet's runtime. It is apart from the user's own cache.
@@ -27,6 +27,10 @@ class Sample(Remote):
     def extend_main(self, files):
         has_main = self.git("branch", "--list", "main").strip()
         return self.commit("main", dedented(files), "main" if has_main else None)
+
+    def configure(self, text):
+        """Adds to the sample's own settings."""
+        self.extend_main({".kvbot.toml": f"{textwrap.dedent(text)}\n{repository.SETTINGS}"})
 
     def propose(self, files, branch="change", parent="main"):
         return self.commit(branch, dedented(files), parent)

@@ -6,10 +6,11 @@ import uuid
 import pytest
 
 from bot.demo import repository
-from bot.demo.repository import DIST_TESTS, UNIT_TESTS
+from bot.demo.repository import UNIT_TESTS
 from checks.execution.runtime import Runtime
 from checks.execution.sandbox import find_sandbox
 from checks.model import Cause, Outcome, Verdict
+from checks.render.text import render_text
 from tests.support.bot import processes_with, wait_for
 
 pytestmark = pytest.mark.usefixtures("sandbox")
@@ -35,8 +36,46 @@ def test_worker_that_raises_is_reported_though_the_other_waits_for_it(sample):
     report = sample.run(broken, "dist/*")
     [cell], [finding] = report.cells, report.findings[:1]
     assert (cell.outcome, cell.cause) == (Outcome.FAILED, Cause.NEW)
-    assert "`test_push_sums_over_workers` fails. `TypeError: rank one`" in finding.message
-    assert (finding.path, finding.line) == (DIST_TESTS, 8)
+    assert finding.message.startswith(
+        "`test_push_sums_over_workers` fails in `dist/dist_sync_kvstore` (rank 1, seed 1). "
+        "`TypeError: rank one` at `kv.push("
+    )
+    assert "--only dist/dist_sync_kvstore --seed 1 --no-cache`" in finding.message
+    line = broken[finding.path].splitlines()[finding.line - 1]
+    assert (line.strip(), finding.in_diff) == ("raise TypeError('rank one')", True)
+
+
+def test_hang_says_where_each_rank_is(sample):
+    sample.configure("[tests]\nstall_seconds = 3")
+    text = """
+        import mxnet as mx
+
+        store, out = mx.kv.create("dist_sync"), mx.nd.zeros(2)
+        store.init(0, out)
+        if store.rank == 0:
+            store.push(0, out)
+            store.pull(0, out=out)
+            print(out.asnumpy())
+    """
+    [cell] = sample.run({"tests/dist_lone_kvstore.py": text}).cells
+    assert (cell.outcome, cell.cause) == (Outcome.HUNG, Cause.NEW)
+    assert cell.reason.endswith("rank 0 waits in pull at line 7; rank 1 is at the exit barrier")
+
+
+def test_error_that_only_a_server_logs_fails_the_cell(sample):
+    sample.configure("[tests]\nworkers = 1")
+    server = "python/mxnet/kvstore/kvstore_server.py"
+    run = "    def run(self):\n"
+    noisy = f"{run}        logging.error('lost %d updates', 3)\n"
+    [cell] = sample.run({server: sample.read("main", server).replace(run, noisy)}, "dist/*").cells
+    assert (cell.cause, cell.reason) == (Cause.NEW, "`a server logged ERROR:root:lost 3 updates`")
+
+
+def test_fixed_test_is_named_and_a_deleted_one_is_not(sample):
+    text = "import mxnet\ndef test_a():\n    assert mxnet.kv.create().rank == {}\n"
+    sample.extend_main({UNIT_TESTS: text.format(1) + "def test_b():\n    assert 0\n"})
+    report = sample.run({UNIT_TESTS: text.format(0)})
+    assert "This change fixes `test_a` in `unit/test_kvstore`." in render_text(report)
 
 
 def test_nothing_that_did_not_run_is_a_pass(sample):
@@ -50,6 +89,7 @@ def test_nothing_that_did_not_run_is_a_pass(sample):
             "tests/test_kvstore_empty.py": "import os\n",
             "tests/test_kvstore_exits.py": "import os\ndef test_a():\n    os._exit(0)\n",
             "tests/test_kvstore_fails.py": "def test_a():\n    assert 1 == 2\n",
+            "tests/test_kvstore_no_call.py": "import mxnet\ndef test_a():\n    assert mxnet.kv\n",
             "tests/test_kvstore_no_mxnet.py": "def test_a():\n    assert 1\n",
             "tests/test_kvstore_skips.py": "import pytest\ndef test_a():\n    pytest.skip()\n",
             "tests/test_kvstore_stops.py": "import pytest\ndef test_a():\n    pytest.exit('', 0)\n",
@@ -64,6 +104,7 @@ def test_nothing_that_did_not_run_is_a_pass(sample):
         "empty": ("not_run", True),
         "exits": ("crashed", True),
         "fails": ("failed", True),
+        "no_call": ("not_run", True),
         "no_mxnet": ("not_run", True),
         "old_skip": ("not_run", False),
         "skips": ("not_run", True),
@@ -87,14 +128,21 @@ def test_cell_that_loads_the_wheel_instead_of_the_checkout_is_an_error(sample):
 
 def test_limits_and_signals_are_named_and_leave_no_process(sample):
     word = uuid.uuid4().hex
-    sample.extend_main(
-        {".kvbot.toml": "[tests]\ntimeout_seconds = 9\nstall_seconds = 2\noutput_megabytes = 1\n"}
-    )
+    sample.configure("""
+        [tests]
+        stall_seconds = 2
+        output_megabytes = 1
+        memory_megabytes = 300
+
+        [cells."*spin"]
+        timeout_seconds = 4
+    """)
     daemon = f"subprocess.Popen(['sh', '-c', 'sleep 600; : {word}'], start_new_session=True)"
     bodies = {
         "crash": "os.kill(os.getpid(), signal.SIGSEGV)",
         "flood": "while True: print('x' * 1000)",
         "hang": f"{daemon}; time.sleep(600)",
+        "leak": "kept = b'x' * 600 * 2**20; time.sleep(600)",
         "spin": "while True: pass",
     }
     header = "import os, signal, subprocess, time\ndef test_a():\n    "
@@ -104,12 +152,12 @@ def test_limits_and_signals_are_named_and_leave_no_process(sample):
         )
     )
     assert [(cell.outcome, cell.reason) for cell in cells.values()] == [
-        ("crashed", "pytest died of SIGSEGV"),
-        ("failed", "wrote more than the output limit"),
-        ("hung", "stopped making progress"),
-        ("timed_out", "ran past the time limit"),
+        ("crashed", "the test died of SIGSEGV"),
+        ("failed", "wrote more than the output limit of 1 MB"),
+        ("hung", "stopped making progress: the test is in test_a at line 3"),
+        ("failed", "used more than the memory limit of 300 MB"),
+        ("timed_out", "ran past the time limit: the test is in test_a at line 3"),
     ]
-    assert "line 3 in test_a" in cells["test_kvstore_hang"].failures[0].detail
     wait_for(lambda: not processes_with(word), seconds=10)
 
 
@@ -133,7 +181,11 @@ def test_checkout_that_cannot_load_is_blamed_only_if_the_base_can(sample):
     sample.extend_main(broken)
     report = sample.run(sample.harmless_change())
     assert report.verdict is Verdict.INCOMPLETE
-    assert ["nor can the base" in cell.reason for cell in report.cells] == [True, True]
+    assert "Only its `kvstore` package was tested" in report.gaps[0]
+    assert [cell.outcome for cell in report.cells] == [Outcome.PASSED] * 2
+    sample.extend_main({repository.KVSTORE: "import absent\n"})
+    report = sample.run(sample.harmless_change())
+    assert [cell.is_missing for cell in report.cells] == [True, True]
 
 
 def test_repository_that_only_uses_mxnet_runs_on_the_wheel(empty, sample):
@@ -156,6 +208,7 @@ def test_sandbox_hides_secrets_and_the_network_and_protects_the_runtime(
             import mxnet, pytest
 
             def test_files():
+                assert mxnet.kv.create().rank == 0
                 assert not os.path.exists("{secret}")
                 assert os.listdir(sys.prefix + "/{Runtime.PACKAGE}/include") == []
 
@@ -204,12 +257,13 @@ def test_updater_that_raises_fails_a_test_that_does_not_notice(sample):
 
 
 def test_busy_child_is_not_a_hang(sample):
-    sample.extend_main({".kvbot.toml": "[tests]\nstall_seconds = 2\n"})
+    sample.configure("[tests]\nstall_seconds = 2")
     text = """
         import mxnet, subprocess, sys
 
         def test_waits():
             work = "import time\\nwhile time.process_time() < 4: pass"
             assert subprocess.run([sys.executable, "-c", work]).returncode == 0
+            assert mxnet.kv.create().rank == 0
     """
     assert sample.run({UNIT_TESTS: text}).cells[0].outcome is Outcome.PASSED

@@ -5,12 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from checks.execution.attempt import Attempt, Origin, read_attempt
-from checks.execution.failures import failure_findings
 from checks.execution.process import Finished
-from checks.execution.triage import triage
-from checks.model import Cause, Cell, Failure, Level, Outcome
+from checks.execution.triage import Evidence, triage
+from checks.model import Cause, Cell, Driver, Failure, Outcome
 
-UNIT, DIST = Cell("unit/a", "a.py"), Cell("dist/a", "a.py", workers=2, servers=1)
+UNIT = Cell("unit/a", "a.py")
+DIST = Cell("dist/a", "a.py", workers=2, servers=1, driver=Driver.SCRIPT)
 PASS = Attempt(Outcome.PASSED, passed=("a", "b"))
 
 
@@ -18,11 +18,11 @@ def failing(*tests, error="AssertionError"):
     return Attempt(Outcome.FAILED, failures=tuple(Failure(test, error, error) for test in tests))
 
 
-def judge(cell, head, bases, retries=(), native=False):
+def judge(cell, head, bases, retries=(), doubt=""):
     """The last of `bases` repeats; a retry that is not listed is an error of the test."""
-    return triage(
-        cell, head, lambda n: bases[min(n, len(bases) - 1)], iter(retries).__next__, native
-    )
+    heads = [head, *retries]
+    evidence = Evidence(lambda n: bases[min(n, len(bases) - 1)], heads.__getitem__, lambda _: doubt)
+    return triage(cell, evidence)
 
 
 @pytest.mark.parametrize(
@@ -45,28 +45,29 @@ def judge(cell, head, bases, retries=(), native=False):
 )
 def test_cause(cell, bases, retries, cause):
     result = judge(cell, failing("a"), bases, retries)
-    assert (result.cause, result.is_blamed) == (cause, cause is not Cause.PREEXISTING)
+    assert (result.cause, result.is_blamed) == (cause, cause in (Cause.NEW, Cause.INTERMITTENT))
 
 
-def test_failure_on_a_library_without_the_changes_cpp_is_not_blamed():
-    result = judge(UNIT, failing("a"), [PASS], native=True)
-    [finding] = failure_findings([result])
-    assert (result.is_blamed, finding.level) == (False, Level.WARNING)
+def test_doubted_failure_is_neither_blamed_nor_green():
+    result = judge(UNIT, failing("a"), [PASS], doubt="its C++ was not built")
+    assert (result.is_blamed, result.is_missing) == (False, True)
+
+
+def test_kill_by_the_kernel_that_does_not_repeat_is_the_runners_fault():
+    killed = Attempt(Outcome.CRASHED, "rank 0 died of SIGKILL", failing("a").failures)
+    assert judge(UNIT, killed, [PASS], [PASS]).outcome is Outcome.PASSED
+    assert judge(UNIT, killed, [PASS], [killed] * 2).cause is Cause.NEW
+
+
+def test_only_a_test_that_always_fails_at_the_base_is_fixed():
+    assert judge(UNIT, PASS, [failing("a", "b"), failing("a")]).fixed == ("a",)
+    assert judge(DIST, PASS, [failing("a")] * 5 + [PASS]).fixed == ()
 
 
 def test_skip_blocks_unless_the_base_skips_it_too():
     skipping = Attempt(Outcome.PASSED, passed=("a",), skipped=("b",))
     assert judge(UNIT, skipping, [PASS]).is_missing
     assert judge(UNIT, skipping, [skipping]).outcome is Outcome.PASSED
-
-
-def test_failures_with_one_cause_are_one_finding():
-    cells = [
-        judge(cell, failing("a", "b", error="TypeError"), [PASS], [failing("a")])
-        for cell in (UNIT, DIST)
-    ]
-    [finding] = failure_findings(cells)
-    assert finding.message.startswith("`a` and `b` fail. `TypeError` in `unit/a` and `dist/a`.")
 
 
 ANY_JSON = st.recursive(
@@ -79,18 +80,28 @@ EVENT = st.fixed_dictionaries(
             ["failed", "red", "passed", "skipped", "started", "collected", "finished"]
         )
     },
-    optional=dict.fromkeys(["test", "tests", "stage", "type", "message", "frames"], ANY_JSON),
+    optional=dict.fromkeys(
+        ["test", "tests", "stage", "type", "message", "frames", "steps", "operations"], ANY_JSON
+    ),
 )
 
 
-@given(st.lists(EVENT, max_size=4), ANY_JSON, st.sampled_from(["exited", "hung", "abandoned"]))
-def test_account_with_no_proof_of_origin_never_passes_or_raises(events, status, ending):
+ENDING = st.sampled_from(["exited", "hung", "abandoned", "flooded"])
+
+
+@given(st.lists(EVENT, max_size=4), ANY_JSON, ENDING, st.text())
+def test_account_with_no_proof_of_origin_never_passes_or_raises(events, status, ending, text):
     lines = "".join(json.dumps(event) + "\n" for event in events)
     account = {
         "ending": ending,
-        "roles": [{"name": "pytest", "status": status, "log": "", "events": lines}],
+        "cpu_seconds": 1,
+        "peak_bytes": 1,
+        "roles": [
+            {"name": "pytest", "status": status, "events": lines}
+            | dict.fromkeys(("log", "stack", "call"), text)
+        ],
     }
     attempt, _ = read_attempt(
-        UNIT, Finished(b"started\n" + json.dumps(account).encode()), Origin("a", "b")
+        UNIT, Finished(b"started\n" + json.dumps(account).encode()), Origin("a", "b"), "/checkout"
     )
     assert attempt.outcome is not Outcome.PASSED

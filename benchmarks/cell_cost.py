@@ -1,0 +1,45 @@
+"""What forking saves, and what the conformance suite costs beside the repository's dist cells.
+
+usage: ./dev bench cell_cost PATH/TO/CLONE/OF/apache/mxnet
+
+CPU time is that of each cell's first run at the head, over all its processes. Exits 1 if a target
+is missed.
+"""
+
+import sys
+
+from faults import HARMLESS
+from matrix import Fork, fork_from_arguments
+
+from checks.model import Outcome
+
+MAX_FORK_RATIO, MAX_CONFORMANCE_RATIO = 0.35, 1
+SMALL = ("dist/*/gluon_*", "dist/*/invalid_cpu", "dist/dist_async_kvstore")
+
+
+def cpu_seconds(fork: Fork, *only: str, settings: str = "") -> float:
+    edit = HARMLESS["priority is converted"]
+    cells = fork.review(edit, *only, settings=settings, cached=False).cells
+    if broken := [cell for cell in cells if cell.outcome is Outcome.ERROR]:
+        sys.exit(f"{broken[0].id}: {broken[0].reason}")
+    return sum(cell.cpu_seconds for cell in cells)
+
+
+def compare(name: str, cost: float, reference: float, target: float) -> bool:
+    ratio = cost / reference
+    print(f"{name}: {cost:.1f} s / {reference:.1f} s = {ratio:.2f} (target {target})", flush=True)
+    return ratio <= target
+
+
+def main() -> int:
+    with fork_from_arguments(__doc__) as fork:
+        forked = cpu_seconds(fork, *SMALL)
+        fresh = cpu_seconds(fork, *SMALL, settings='[runtime]\nstart = "fresh"')
+        met = compare("Small dist cells, forked / fresh", forked, fresh, MAX_FORK_RATIO)
+        own, theirs = cpu_seconds(fork, "conformance/*"), cpu_seconds(fork, "dist/*")
+        met &= compare("Conformance / dist cells", own, theirs, MAX_CONFORMANCE_RATIO)
+    return int(not met)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,54 @@
+"""Reviews edits to a clone of apache/mxnet, for the benchmarks that run cells."""
+
+import argparse
+import os
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from faults import KVSTORE, Edit
+
+from bot.demo.remote import Remote
+from bot.settings import local_settings, read_values
+from checks import review
+from checks.change.diff import open_change
+from checks.config.loading import ConfigFile
+from checks.execution.host import Host
+from checks.execution.sandbox import find_sandbox
+from checks.model import Report
+
+
+@dataclass(frozen=True)
+class Fork:
+    """A scratch copy of the clone, which is itself never written to."""
+
+    remote: Remote
+    revision: str
+
+    def review(self, edit: Edit, *only: str, settings: str = "", cached: bool = True) -> Report:
+        text = edit.applied_to(self.remote.read(self.revision, KVSTORE))
+        head = self.remote.commit("edited", {KVSTORE: text}, self.revision)
+        change = open_change(self.remote.path, self.revision, head)
+        scope = review.configure(change, ConfigFile("the benchmark's settings", settings))
+        cache = local_settings(read_values(os.environ)).cache_dir
+        host = Host(cache, partial(find_sandbox, [], required=False), use_cached_results=cached)
+        report = Report(change.base.sha, head, applicable=True)
+        return review.run_cells(scope, report, review.plan(scope, report, only), host, {})
+
+
+@contextmanager
+def fork_from_arguments(description: str | None) -> Iterator[Fork]:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("clone", type=Path)
+    parser.add_argument("--revision", default="1.9.1")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "mxnet.git")
+        subprocess.run(
+            ["git", "clone", "-q", "--bare", "--shared", options.clone, path], check=True
+        )
+        yield Fork(Remote(path), options.revision)

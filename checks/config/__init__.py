@@ -1,0 +1,169 @@
+"""The settings of `.kvbot.toml`, with defaults that fit apache/mxnet."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from pathspec import GitIgnoreSpec
+
+from checks.model import MAX_GPUS, Level, Limits
+
+FILE_NAME = ".kvbot.toml"
+OFF = "off"
+MAX_SEED = 2**30
+
+
+@dataclass(frozen=True)
+class Globs:
+    """Path patterns, written as in `.gitignore`."""
+
+    patterns: tuple[str, ...]
+
+    @cached_property
+    def spec(self) -> GitIgnoreSpec:
+        return GitIgnoreSpec.from_lines(self.patterns)
+
+    def __contains__(self, path: str) -> bool:
+        return self.spec.match_file(path)
+
+
+def _globs(*patterns: str) -> Globs:
+    return Globs(patterns)
+
+
+def _number(default: int, least: int, most: int) -> Any:
+    return field(default=default, metadata={"range": range(least, most + 1)})
+
+
+def _choice(default: str, *others: str) -> Any:
+    return field(default=default, metadata={"choices": (default, *others)})
+
+
+def _path(default: str) -> Any:
+    return field(default=default, metadata={"path": True})
+
+
+@dataclass(frozen=True)
+class Paths:
+    package: str = _path("python/mxnet")
+    implementation: Globs = _globs(
+        "/python/mxnet/kvstore/",
+        "/python/mxnet/kvstore*.py",
+        "/src/kvstore/",
+        "/include/mxnet/kvstore.h",
+        "/3rdparty/ps-lite",
+        "/ps-lite",
+    )
+    native: Globs = _globs(
+        "/src/",
+        "/include/",
+        "/3rdparty/",
+        "/ps-lite",
+        "/cmake/",
+        "/CMakeLists.txt",
+        "/Makefile",
+        "/tests/cpp/",
+    )
+    checkout: Globs = _globs("/python/", "/tests/", "/*.py", "/*.ini", "/*.cfg", "/*.toml")
+    ignore: Globs = _globs("/3rdparty/**/*.py")
+
+
+@dataclass(frozen=True)
+class Tests:
+    unit: Globs = _globs("test_*kvstore*.py")
+    distributed: Globs = _globs("dist_*kvstore*.py", "/tests/nightly/test_server_profiling.py")
+    gpu: Globs = _globs(
+        "**/gpu/test_*kvstore*.py",
+        "/tests/python/gpu/test_device.py",
+        "/tests/python/gpu/test_nccl.py",
+        "/tests/nightly/test_kvstore.py",
+        "dist_device_*kvstore*.py",
+    )
+    workers: int = _number(2, 1, 64)
+    servers: int = _number(2, 1, 64)
+    repeats: int = _number(3, 1, 1000)
+    seed: int = _number(1, 0, MAX_SEED)
+    timeout_seconds: int = _number(Limits.timeout_seconds, 1, 86_400)
+    stall_seconds: int = _number(Limits.stall_seconds, 1, 86_400)
+    output_megabytes: int = _number(Limits.output_megabytes, 1, 1024)
+    memory_megabytes: int = _number(Limits.memory_megabytes, 64, 2**22)
+
+    @property
+    def limits(self) -> Limits:
+        return Limits(
+            self.timeout_seconds, self.stall_seconds, self.output_megabytes, self.memory_megabytes
+        )
+
+
+@dataclass(frozen=True)
+class CellKeys:
+    """The keys of a `[cells."..."]` table. Only those that a file sets take effect."""
+
+    enabled: bool = True
+    file: str = _path("")
+    args: tuple[str, ...] = ()
+    environment: Mapping[str, str] = field(default_factory=dict)
+    workers: int = _number(0, 0, 64)
+    servers: int = _number(1, 1, 64)
+    gpus: int = _number(0, 0, MAX_GPUS)
+    timeout_seconds: int = _number(1, 1, 86_400)
+    stall_seconds: int = _number(1, 1, 86_400)
+    output_megabytes: int = _number(1, 1, 1024)
+    memory_megabytes: int = _number(64, 64, 2**22)
+
+
+@dataclass(frozen=True)
+class Runtime:
+    mxnet: str = _choice("auto", "1.9.1", "2.0.0b1")
+    cpu_cells: str = _choice("cpu", "cuda")
+    start: str = _choice("auto", "fresh")
+
+
+@dataclass(frozen=True)
+class Build:
+    command: str = ""
+    library: str = _path("build/libmxnet.so")
+    sources: Globs = _globs(
+        "/make/", "/config/", "/plugin/", "/tools/", "/example/extensions/", "/tests/CMakeLists.txt"
+    )
+    timeout_seconds: int = _number(14_400, 1, 86_400)
+
+
+@dataclass(frozen=True)
+class Runner:
+    """The machine's own affairs, which only its operator may set. Zero means to find out."""
+
+    cores: int = _number(0, 0, 4096)
+    memory_megabytes: int = _number(0, 0, 2**24)
+    packages: tuple[str, ...] = ()
+    mounts: tuple[str, ...] = field(default=(), metadata={"absolute": True})
+    libraries: tuple[str, ...] = field(default=(), metadata={"absolute": True})
+
+
+@dataclass(frozen=True)
+class Gpu:
+    check: bool = True
+
+
+@dataclass(frozen=True)
+class Comments:
+    max_inline: int = _number(20, 0, 100)
+
+
+@dataclass(frozen=True)
+class Config:
+    paths: Paths = field(default_factory=Paths)
+    tests: Tests = field(default_factory=Tests)
+    runtime: Runtime = field(default_factory=Runtime)
+    build: Build = field(default_factory=Build)
+    runner: Runner = field(default_factory=Runner)
+    gpu: Gpu = field(default_factory=Gpu)
+    comments: Comments = field(default_factory=Comments)
+    rules: Mapping[str, str] = field(default_factory=dict)
+    cells: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+
+    def level(self, rule: str, default: Level) -> Level | None:
+        """The level at which a rule reports, or None when it is off."""
+        chosen = self.rules.get(rule, default)
+        return None if chosen == OFF else Level(chosen)

@@ -1,0 +1,169 @@
+"""Reads configuration files, and says what is wrong with a bad one."""
+
+import re
+import tomllib
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+from pathspec import GitIgnoreSpec
+
+from checks.config import OFF, CellKeys, Config, Globs
+from checks.errors import InputError
+from checks.model import Level
+from checks.phrases import code, did_you_mean, listing
+
+_NEW_CELL_ID = re.compile(r"(unit|dist|gpu)/[A-Za-z0-9_./-]{1,150}")
+_VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+
+
+@dataclass(frozen=True)
+class ConfigFile:
+    name: str
+    text: str
+    is_operators: bool = False
+
+
+class _Invalid(Exception):
+    pass
+
+
+def load_config(files: Iterable[ConfigFile], rule_ids: Collection[str]) -> Config:
+    """Lay each file over the defaults; a later file wins, key by key."""
+    config = Config()
+    for file in files:
+        try:
+            document = tomllib.loads(file.text)
+            if "runner" in document and not file.is_operators:
+                raise _Invalid("`[runner]` is the operator's. Move it to the file in KVBOT_CONFIG.")
+            config = _apply(config, document, rule_ids)
+        except (tomllib.TOMLDecodeError, RecursionError) as error:
+            raise InputError(f"{file.name} is not valid TOML: {error}. Fix the syntax.") from None
+        except _Invalid as error:
+            raise InputError(f"{file.name}: {error}") from None
+    return config
+
+
+def _apply(config: Config, document: Mapping[str, Any], rule_ids: Collection[str]) -> Config:
+    sections = [section.name for section in fields(config)]
+    changes: dict[str, Any] = {}
+    for name, table in document.items():
+        _require_known(name, sections, "section")
+        if not isinstance(table, dict):
+            header = '[cells."dist/name"]' if name == "cells" else f"[{name}]"
+            raise _Invalid(f"{code(name)} must be a section. Write `{header}` above its keys.")
+        if name == "rules":
+            for rule, level in table.items():
+                _require_known(rule, rule_ids, "rule")
+                _require_choice(f"rules.{rule}", level, [*Level, OFF])
+            changes[name] = {**config.rules, **table}
+        elif name == "cells":
+            changes[name] = _apply_cells(config.cells, table)
+        else:
+            section = getattr(config, name)
+            changes[name] = replace(section, **_checked_keys(name, section, table))
+    return replace(config, **changes)
+
+
+def _apply_cells(
+    before: Mapping[str, Mapping[str, Any]], tables: Mapping[str, Any]
+) -> Mapping[str, Mapping[str, Any]]:
+    cells = dict(before)
+    for cell_id, table in tables.items():
+        name = f'cells."{cell_id}"'
+        if not isinstance(table, dict):
+            raise _Invalid(f'{code(cell_id)} belongs to one cell. Put it under `[cells."ID"]`.')
+        # Moved to the end, so that the later file's table is also applied later.
+        keys = cells[cell_id] = {**cells.pop(cell_id, {}), **_checked_keys(name, CellKeys(), table)}
+        if "file" in keys and not _NEW_CELL_ID.fullmatch(cell_id):
+            raise _Invalid(
+                f"{code(name)} sets `file`, so its id must start with `unit/`, `dist/` or `gpu/` "
+                "and go on in letters, digits and `_./-`."
+            )
+        if keys.get("gpus") and not cell_id.startswith(("gpu/", "conformance/gpu/")):
+            raise _Invalid(f"{code(name)} sets `gpus`, so its id must start with `gpu/`.")
+    return cells
+
+
+def _checked_keys(name: str, section: Any, table: Mapping[str, Any]) -> dict[str, Any]:
+    limits = {entry.name: entry.metadata for entry in fields(section)}
+    changes = {}
+    for key, value in table.items():
+        _require_known(key, limits, f"{code(f'[{name}]')} key")
+        changes[key] = _checked(f"{name}.{key}", value, getattr(section, key), limits[key])
+    return changes
+
+
+def _checked(key: str, value: Any, default: object, limits: Mapping[str, Any]) -> object:
+    if isinstance(default, Globs):
+        return _checked_globs(key, value)
+    if isinstance(default, tuple):
+        return _checked_list(key, value, limits.get("absolute", False))
+    if isinstance(default, Mapping):
+        return _checked_variables(key, value)
+    if "choices" in limits:
+        _require_choice(key, value, limits["choices"])
+        return value
+    if isinstance(default, bool):
+        wanted, valid = "`true` or `false`, without quotes", isinstance(value, bool)
+    elif isinstance(default, int):
+        allowed = limits["range"]
+        wanted = f"a whole number from {allowed[0]} to {allowed[-1]}, without quotes"
+        valid = type(value) is int and value in allowed
+    elif "path" in limits:
+        if isinstance(value, str):
+            value = value.strip().removeprefix("./").strip("/")
+        wanted = "a path within the repository, in quotes"
+        valid = _is_text(value) and bool(value) and ".." not in value.split("/")
+    else:
+        wanted, valid = "text in quotes", _is_text(value)
+    if not valid:
+        raise _Invalid(f"{code(key)} is {code(repr(value))}. Make it {wanted}.")
+    return value
+
+
+def _is_text(value: object) -> bool:
+    return isinstance(value, str) and "\0" not in value
+
+
+def _checked_list(key: str, value: Any, absolute: bool) -> tuple[str, ...]:
+    valid = isinstance(value, list) and all(map(_is_text, value))
+    if not valid or (absolute and not all(item.startswith("/") for item in value)):
+        example = 'full paths, such as `["/opt/a"]`' if absolute else 'texts, such as `["a", "b"]`'
+        raise _Invalid(f"{code(key)} is {code(repr(value))}. Make it a list of {example}.")
+    return tuple(value)
+
+
+def _checked_variables(key: str, value: object) -> dict[str, str]:
+    if isinstance(value, dict) and all(
+        _VARIABLE.fullmatch(name) and (_is_text(text) or type(text) is int)
+        for name, text in value.items()
+    ):
+        return {name: str(text) for name, text in value.items()}
+    example = '`{ NAME = "value" }`'
+    raise _Invalid(f"{code(key)} is {code(repr(value))}. Make it a table, such as {example}.")
+
+
+def _checked_globs(key: str, value: object) -> Globs:
+    if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
+        raise _Invalid(f'`{key}` is {code(repr(value))}. Make it a list, such as `["a/*.py"]`.')
+    patterns = tuple(item[1:] if item.startswith("./") else item for item in value)
+    try:
+        GitIgnoreSpec.from_lines(patterns)
+    except Exception as error:  # pathspec lets the errors of `re` through beside its own
+        raise _Invalid(f"`{key}`: {code(error)}. Write patterns as in `.gitignore`.") from None
+    return Globs(patterns)
+
+
+def _require_known(name: str, known: Collection[str], kind: str) -> None:
+    if name not in known:
+        options = listing([code(option) for option in known], limit=40, last="or")
+        raise _Invalid(
+            f"unknown {kind} {code(name)}.{did_you_mean(name, known) or f' Use {options}.'}"
+        )
+
+
+def _require_choice(key: str, value: object, choices: Collection[str]) -> None:
+    if value not in choices:
+        options = listing([code(f'"{choice}"') for choice in choices], last="or")
+        raise _Invalid(f"{code(key)} is {code(repr(value))}. Use {options}.")

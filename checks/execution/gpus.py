@@ -1,0 +1,108 @@
+"""Finds the machine's NVIDIA cards, and the devices that a sandbox needs to use them."""
+
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from checks.config import Config
+from checks.execution.sandbox import Mount
+from checks.model import MAX_GPUS
+from checks.phrases import code
+
+# The wheel holds code for sm_50, 60, 70, 80 and 86. Such code runs only within its major version.
+_WHEEL_MAJORS = range(5, 9)
+_QUERY = ("--query-gpu=index,uuid,compute_cap,name", "--format=csv,noheader")
+_ROW = re.compile(r"^(\d+), (GPU-[\w-]+), (\d+)\.(\d+), (.+)$", re.MULTILINE)
+_SHARED_DEVICES = ("nvidiactl", "nvidia-uvm", "nvidia-uvm-tools")
+# The driver and NCCL read the bus topology here.
+_TOPOLOGY = ("/sys/bus/pci", "/sys/devices", "/sys/module/nvidia", "/sys/module/nvidia_uvm")
+
+
+@dataclass(frozen=True)
+class Card:
+    index: int
+    uuid: str
+    capability: tuple[int, int]
+    name: str
+
+
+@dataclass(frozen=True)
+class Cards:
+    """`shortage` says why none is usable."""
+
+    usable: tuple[Card, ...] = ()
+    shortage: str = "no GPU runner"
+
+
+def find_cards(config: Config) -> Cards:
+    if not (program := shutil.which("nvidia-smi")):
+        return Cards()
+    try:
+        answer = subprocess.run(
+            [program, *_QUERY], capture_output=True, text=True, errors="replace", timeout=30
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return Cards(shortage=f"no GPU runner: `nvidia-smi` failed with {code(str(error))}")
+    found = [
+        Card(int(index), uuid, (int(major), int(minor)), name)
+        for index, uuid, major, minor, name in _ROW.findall(answer.stdout)
+    ]
+    if not found:
+        said = (answer.stdout + answer.stderr).strip().partition("\n")[0] or "nothing"
+        return Cards(shortage=f"no GPU runner: `nvidia-smi` says {code(said)}")
+    if not (visible := list(_visible(found))):
+        return Cards(shortage="no GPU runner: `CUDA_VISIBLE_DEVICES` hides every card")
+    usable = [c for c in visible if config.build.command or c.capability[0] in _WHEEL_MAJORS]
+    if not usable:
+        card = visible[0]
+        return Cards(
+            shortage=f"MXNet's CUDA wheel has no code for the runner's {code(card.name)} (compute "
+            f"capability {card.capability[0]}.{card.capability[1]}); use a card of 5.0 to 8.9, or "
+            "set `build.command`"
+        )
+    return Cards(tuple(usable[:MAX_GPUS]))
+
+
+def _visible(cards: Sequence[Card]) -> Iterator[Card]:
+    if (chosen := os.environ.get("CUDA_VISIBLE_DEVICES")) is None:
+        yield from cards
+        return
+    for name in dict.fromkeys(part.strip() for part in chosen.split(",")):
+        is_uuid = name.startswith("GPU-")
+        named = [c for c in cards if name == str(c.index) or (is_uuid and c.uuid.startswith(name))]
+        # As CUDA does, stop at the first entry that names no card.
+        if len(named) != 1:
+            return
+        yield named[0]
+
+
+def device_mounts(cards: Sequence[Card], root: Path = Path("/")) -> list[Mount]:
+    """`root` is where the machine's /dev, /proc and /sys are."""
+    if not cards:
+        return []
+    minors = _minor_numbers(root)
+    if all(card.uuid in minors for card in cards):
+        own = [f"nvidia{minors[card.uuid]}" for card in cards]
+    else:
+        # Some containers hide the numbers. CUDA_VISIBLE_DEVICES alone keeps cells apart there.
+        own = sorted(path.name for path in root.glob("dev/nvidia[0-9]*"))
+    devices = [
+        Mount(root / "dev" / name, Path("/dev", name), is_device=True)
+        for name in (*_SHARED_DEVICES, *own)
+    ]
+    topology = [Mount(root / folder[1:], Path(folder)) for folder in _TOPOLOGY]
+    return [mount for mount in (*devices, *topology) if mount.host.exists()]
+
+
+def _minor_numbers(root: Path) -> dict[str, str]:
+    minors = {}
+    for path in root.glob("proc/driver/nvidia/gpus/*/information"):
+        with suppress(OSError, KeyError):
+            facts = dict(re.findall(r"^([\w ]+):\s*(\S+)", path.read_text(), re.MULTILINE))
+            minors[facts["GPU UUID"]] = facts["Device Minor"]
+    return minors

@@ -1,0 +1,93 @@
+"""All the cells of a commit: those found, the bot's own, and those that configuration adds."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import fields, replace
+from fnmatch import fnmatchcase
+from typing import Any
+
+from checks.analysis.scope import MAX_SOURCE_BYTES, Scope
+from checks.change.commit import Commit
+from checks.matrix.conformance import conformance_cells
+from checks.matrix.discovery import discover_cells, driver_for
+from checks.model import Cell, Driver, Limits, needs_gpu
+
+_GROUPS = ("unit", "conformance", "dist", "gpu")
+
+
+def matches_any(cell_id: str, globs: Iterable[str]) -> bool:
+    return any(fnmatchcase(cell_id.lower(), glob.lower()) for glob in globs)
+
+
+def all_cells(scope: Scope, commit: Commit) -> list[Cell]:
+    found = (*discover_cells(scope, commit), *conformance_cells(scope, commit))
+    cells = {cell.id: cell for cell in found}
+    for cell_id, keys in scope.config.cells.items():
+        if "file" in keys and cell_id not in cells:
+            cells[cell_id] = _added(scope, commit, cell_id, keys["file"])
+    configured = (_configured(scope, cell) for cell in cells.values())
+    return sorted(configured, key=lambda c: (needs_gpu(c.id), _GROUPS.index(c.id.split("/")[0])))
+
+
+def is_enabled(scope: Scope, cell: Cell) -> bool:
+    return bool(_settings(scope, cell).get("enabled", True))
+
+
+def base_twin(scope: Scope, cell: Cell, base_cells: Iterable[Cell]) -> Cell | None:
+    """The same cell at the base, whose file may have had another name or other options."""
+    path = cell.file and scope.change.base_path(cell.file)
+    same_file = [other for other in base_cells if other.file == path]
+    if path and not scope.change.base.has_file(path):
+        return None
+    twins = [other for other in same_file if other.id == cell.id] or [
+        other
+        for other in same_file
+        if path and (other.args, other.environment) == (cell.args, cell.environment)
+    ]
+    return replace(twins[0], emulated=cell.emulated, forked=cell.forked) if twins else None
+
+
+def _added(scope: Scope, commit: Commit, cell_id: str, file: str) -> Cell:
+    tests = scope.config.tests
+    text = (commit.read(file, MAX_SOURCE_BYTES) or b"").decode(errors="replace")
+    return Cell(
+        cell_id,
+        file,
+        workers=tests.workers if cell_id.startswith("dist/") else 0,
+        driver=driver_for(text),
+        limits=tests.limits,
+        gpus=int(needs_gpu(cell_id)),
+    )
+
+
+def _settings(scope: Scope, cell: Cell) -> dict[str, Any]:
+    merged: dict[str, Any] = {}
+    for glob, keys in scope.config.cells.items():
+        if matches_any(cell.id, [glob]):
+            merged |= {**keys, "environment": _variables(merged) | _variables(keys)}
+    return merged
+
+
+def _variables(keys: Mapping[str, Any]) -> dict[str, str]:
+    return dict(keys.get("environment", {}))
+
+
+def _configured(scope: Scope, cell: Cell) -> Cell:
+    keys = _settings(scope, cell)
+    own = ["servers"]
+    if cell.driver is not Driver.CONFORMANCE:
+        own += ["file", "args", "workers"]
+    elif cell.workers and keys.get("workers"):
+        own.append("workers")
+    if cell.gpus and keys.get("gpus"):
+        cell = replace(cell, gpus=keys["gpus"], takes_spare_gpus=False)
+    limits = {entry.name: keys[entry.name] for entry in fields(Limits) if entry.name in keys}
+    cell = replace(
+        cell,
+        **{name: keys[name] for name in own if name in keys},
+        limits=replace(cell.limits, **limits),
+        environment=tuple((dict(cell.environment) | _variables(keys)).items()),
+    )
+    if not cell.workers or cell.backend:
+        return replace(cell, servers=0)
+    driver = Driver.SCRIPT if cell.driver is Driver.PYTEST else cell.driver
+    return replace(cell, driver=driver, servers=cell.servers or scope.config.tests.servers)

@@ -1,0 +1,61 @@
+"""The cells of the bot's own suite, for a commit that holds MXNet."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from checks.analysis.scope import Scope
+from checks.change.commit import Commit
+from checks.matrix.discovery import P3
+from checks.model import Cell, Driver
+
+_Variables = tuple[tuple[str, str], ...]
+# The bound that the suite assumes with `--lowered`.
+_LOWERED: _Variables = (
+    ("MXNET_KVSTORE_BIGARRAY_BOUND", "240"),
+    ("MXNET_KVSTORE_SLICE_THRESHOLD", "240"),
+)
+_TREE: _Variables = (("MXNET_KVSTORE_USETREE", "1"),)
+# A distributed store takes one kind of key and reads its bounds once, so cells share those out.
+_CELLS: dict[str, tuple[str, _Variables]] = {
+    "local": ("local", ()),
+    "device": ("device --string-keys", ()),
+    "backends": ("backends", ()),
+    "dist_sync": ("dist_sync --devices=2", ()),
+    "dist_sync/lowered": ("dist_sync --devices=3 --lowered --string-keys", _LOWERED),
+    "dist_device_sync": ("dist_device_sync --lowered", _LOWERED),
+    "dist_async": ("dist_async --devices=2 --string-keys", ()),
+    "p3": ("dist_sync --devices=2", P3),
+    "p3/lowered": ("dist_sync --devices=2 --lowered --string-keys", (*P3, *_LOWERED)),
+    "horovod": ("horovod --devices=1", ()),
+    "gpu/local": ("local --gpu", ()),
+    "gpu/device": ("device --gpu --string-keys", ()),
+    "gpu/tree": ("device --gpu", _TREE),
+    "gpu/nccl": ("nccl --gpu", ()),
+    "gpu/dist_device_sync": ("dist_device_sync --gpu", ()),
+}
+
+
+def conformance_cells(scope: Scope, commit: Commit) -> Iterator[Cell]:
+    if not scope.has_package(commit):
+        return
+    tests, folder = scope.config.tests, f"{scope.config.paths.package}/kvstore"
+    has_p3 = b"p3" in (commit.read(f"{folder}/kvstore.py") or b"")
+    has_p3 = has_p3 or any(path.endswith("/p3store_dist.h") for path in commit.entries)
+    for name, (arguments, environment) in _CELLS.items():
+        cell = Cell(
+            f"conformance/{name}",
+            "",
+            tuple(arguments.split()),
+            driver=Driver.CONFORMANCE,
+            environment=environment,
+            limits=tests.limits,
+        )
+        if "--gpu" in cell.args:
+            cell = replace(cell, gpus=2 if name == "gpu/tree" else 1, takes_spare_gpus=True)
+        if name == "horovod":
+            if commit.has_file(f"{folder}/horovod.py"):
+                yield replace(cell, workers=tests.workers, backend=name)
+        elif not arguments.startswith("dist"):
+            yield cell
+        elif has_p3 or not name.startswith("p3"):
+            yield replace(cell, workers=tests.workers, servers=tests.servers)

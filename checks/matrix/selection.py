@@ -1,0 +1,67 @@
+"""Which cells a change can affect, and why."""
+
+import re
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+
+from checks.analysis.scope import MAX_SOURCE_BYTES, Scope
+from checks.matrix.discovery import BACKENDS
+from checks.model import Cell, Choice, Driver
+from checks.phrases import code
+
+_IMPORTED_NAME = re.compile(r"^\s*(?:from|import)\s+([\w.]+)", re.MULTILINE)
+
+
+def select(scope: Scope, cells: Sequence[Cell]) -> list[Choice]:
+    sources = [file.path for file in scope.implementation]
+    sources += [
+        file.path
+        for file in scope.python
+        if (scope.in_package(file.path) if scope.contains_mxnet else not scope.is_test(file.path))
+    ]
+    contents = scope.change.head.read_many({cell.file for cell in cells}, MAX_SOURCE_BYTES)
+    choices = []
+    for cell in cells:
+        text = contents.get(cell.file, b"").decode(errors="replace")
+        reason = _through_tests(scope, cell, text) if cell.file else None
+        if reached := [path for path in sources if _reaches(scope, path, cell, text)]:
+            reason = reason or f"it runs {code(reached[0])}, which changed"
+        if reason:
+            choices.append(Choice(cell.id, True, reason))
+        elif sources:
+            choices.append(Choice(cell.id, False, f"it does not use {code(sources[0])}"))
+        else:
+            choices.append(Choice(cell.id, False, "nothing that it runs changed"))
+    return choices
+
+
+def _reaches(scope: Scope, path: str, cell: Cell, text: str) -> bool:
+    """Any cell imports the whole package, so the narrow cases keep some that would show a break."""
+    if not scope.in_package(path):
+        return True
+    stem = PurePosixPath(path).stem
+    if stem in BACKENDS:
+        return stem in (cell.backend or text) or cell.id == "conformance/backends"
+    if stem == "kvstore_server":
+        return cell.servers > 0 or cell.id.startswith("unit/")
+    # The suite calls the store directly, and never through a trainer or a module.
+    is_client = path.removeprefix(scope.config.paths.package).startswith(("/gluon/", "/module/"))
+    return not (
+        is_client and cell.driver is Driver.CONFORMANCE and cell.id != "conformance/backends"
+    )
+
+
+def _through_tests(scope: Scope, cell: Cell, text: str) -> str | None:
+    file = PurePosixPath(cell.file)
+    imported = {name.split(".")[-1] for name in _IMPORTED_NAME.findall(text)}
+    changed = [PurePosixPath(p) for f in scope.files for p in f.paths if p.endswith(".py")]
+    if file in changed:
+        return "its file changed"
+    for path in changed:
+        if path.name == "conftest.py" and path.parent in file.parents:
+            return f"{code(path)} above it changed"
+        # A helper in another folder is reached through a path that names that folder.
+        is_near = path.parent == file.parent or path.parent.name in text
+        if path.stem in imported and is_near and scope.is_test(str(path)):
+            return f"it imports {code(path)}, which changed"
+    return None

@@ -1,0 +1,197 @@
+"""Performs the steps of one program on a real store and on the model, and compares them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .model import Array, Model
+from .program import Key, Step
+from .target import Target
+from .values import Values
+
+# Outputs start as this, so that an operation which writes nothing is caught.
+_STALE = -77
+Arrays = Mapping[Key, Sequence[Any]]
+
+
+class Performer:
+    """Each method takes a step, and the ranks that make the call this time."""
+
+    def __init__(
+        self,
+        mx: Any,
+        store: Any,
+        target: Target,
+        values: Values,
+        name_of: Callable[[int], int | str],
+        states_file: Path,
+    ) -> None:
+        self._mx = mx
+        self._store = store
+        self._target = target
+        self._values = values
+        self._name_of = name_of
+        self._states_file = str(states_file)
+        self._rank = store.rank
+        self._pushed: dict[Key, list[Array]] = {}
+        self._model = Model(compresses_by_rank=target.is_distributed)
+
+    def perform(self, step: Step, ranks: Sequence[int]) -> None:
+        getattr(self, f"_{step.operation}")(step, ranks)
+        self._mx.nd.waitall()
+
+    def _init(self, step: Step, ranks: Sequence[int]) -> None:
+        self._store.init(self._names(step), self._initial(step))
+
+    def _broadcast(self, step: Step, ranks: Sequence[int]) -> None:
+        outputs = self._outputs(step)
+        self._store.broadcast(self._names(step), self._initial(step), self._nested(step, outputs))
+        self._expect_stored(step, outputs)
+
+    def _push(self, step: Step, ranks: Sequence[int]) -> None:
+        if sent := self._gradients(step, ranks):
+            self._store.push(self._names(step), self._nested(step, sent))
+            self._expect_untouched(step, sent)
+
+    def _pushpull(self, step: Step, ranks: Sequence[int]) -> None:
+        if not (sent := self._gradients(step, ranks)):
+            return
+        names, values = self._names(step), self._nested(step, sent)
+        if step.options.get("in_place"):
+            self._store.pushpull(names, values)
+            self._expect_stored(step, sent)
+        else:
+            outputs = self._outputs(step, step.options.get("outputs"))
+            self._store.pushpull(names, values, out=self._nested(step, outputs))
+            self._expect_stored(step, outputs)
+            self._expect_untouched(step, sent)
+
+    def _pull(self, step: Step, ranks: Sequence[int]) -> None:
+        outputs = self._outputs(step)
+        self._store.pull(self._names(step), out=self._nested(step, outputs), **step.options)
+        for key, arrays in outputs.items():
+            is_ignored = key.sparse and step.options.get("ignore_sparse", True)
+            stored = self._model.values[key]
+            self._expect(step, key, arrays, [np.full(key.shape, _STALE) if is_ignored else stored])
+
+    def _row_sparse_pull(self, step: Step, ranks: Sequence[int]) -> None:
+        shared = step.options.get("shared_ids")
+        # A distributed store serves one set of ids at a time.
+        outputs = self._outputs(step, 1 if self._target.is_distributed and not shared else None)
+        wanted = {
+            key: [
+                self._values.row_ids(step, key, self._rank, device)
+                for device in range(1 if shared else len(outputs[key]))
+            ]
+            for key in step.keys
+        }
+        ids = {key: [self._mx.nd.array(r, dtype="int64") for r in wanted[key]] for key in wanted}
+        self._store.row_sparse_pull(
+            self._names(step), out=self._nested(step, outputs), row_ids=self._nested(step, ids)
+        )
+        for key, arrays in outputs.items():
+            self._expect(step, key, arrays, [self._model.rows(key, rows) for rows in wanted[key]])
+
+    def _set_optimizer(self, step: Step, ranks: Sequence[int]) -> None:
+        optimizer = self._mx.optimizer.create(**step.options)
+        # One key learns more slowly, so that an update under the wrong key shows. Servers know
+        # str keys only by number.
+        name = self._name_of(0)
+        slowing = 1 if self._target.is_distributed and isinstance(name, str) else 0.5
+        optimizer.set_lr_mult({name: slowing} if slowing != 1 else {})
+        self._store.set_optimizer(optimizer)
+        self._model.set_optimizer(step.options, {0: slowing})
+
+    def _set_gradient_compression(self, step: Step, ranks: Sequence[int]) -> None:
+        self._store.set_gradient_compression(dict(step.options))
+        self._model.set_compression(step.options)
+
+    def _save_optimizer_states(self, step: Step, ranks: Sequence[int]) -> None:
+        self._store.save_optimizer_states(self._states_file, **step.options)
+        self._model.save(step.options.get("dump_optimizer", False))
+
+    def _load_optimizer_states(self, step: Step, ranks: Sequence[int]) -> None:
+        self._store.load_optimizer_states(self._states_file)
+        self._model.load()
+
+    def _names(self, step: Step) -> Any:
+        return _unlisted(step, [self._name_of(key.id) for key in step.keys])
+
+    def _nested(self, step: Step, arrays: Arrays) -> Any:
+        by_key = [list(arrays[key]) if step.listed else _one_or_all(arrays[key]) for key in arrays]
+        return _unlisted(step, by_key)
+
+    def _initial(self, step: Step) -> Any:
+        """Each rank offers values of its own, and rank 0's must win."""
+        arrays = []
+        for key in step.keys:
+            self._model.values[key] = first = self._values.initial(step, key, 0)
+            own = self._values.initial(step, key, self._rank) if self._rank else first
+            arrays.append(self._array(key, own, 0))
+        return _unlisted(step, arrays)
+
+    def _gradients(self, step: Step, ranks: Sequence[int]) -> Arrays:
+        """Pushes to the model, and gives this rank's arrays if it is one of `ranks`."""
+        arrays = {}
+        for key in step.keys:
+            by_rank = {rank: self._values.gradients(step, key, rank) for rank in ranks}
+            self._model.push(key, by_rank)
+            if self._rank in by_rank:
+                self._pushed[key] = by_rank[self._rank]
+                arrays[key] = [self._array(key, g, n) for n, g in enumerate(by_rank[self._rank])]
+        return arrays
+
+    def _outputs(self, step: Step, devices: int | None = None) -> Arrays:
+        return {
+            key: [
+                self._array(key, np.full(key.shape, _STALE, key.dtype), device)
+                for device in range(devices or key.devices)
+            ]
+            for key in step.keys
+        }
+
+    def _array(self, key: Key, values: Array, device: int) -> Any:
+        dense = self._mx.nd.empty(key.shape, self._device(device), key.dtype)
+        # What `mx.nd.array` ends in, at a fifth of its cost.
+        dense._sync_copyfrom(values)
+        return dense.tostype("row_sparse") if key.sparse else dense
+
+    def _device(self, index: int) -> Any:
+        return self._mx.gpu(index) if self._target.on_gpu else self._mx.cpu(index)
+
+    def _expect_stored(self, step: Step, outputs: Arrays) -> None:
+        for key, arrays in outputs.items():
+            self._expect(step, key, arrays, [self._model.values[key]])
+
+    def _expect_untouched(self, step: Step, sent: Arrays) -> None:
+        # An optimizer may scale its gradient in place, and a distributed store takes a lone
+        # device's array as its buffer.
+        for key, arrays in () if self._model.has_optimizer else sent.items():
+            if len(arrays) > 1 or not self._target.is_distributed:
+                self._expect(step, key, arrays, self._pushed[key], "changed its input to")
+
+    def _expect(
+        self,
+        step: Step,
+        key: Key,
+        arrays: Sequence[Any],
+        expected: Sequence[Array],
+        verb: str = "gave",
+    ) -> None:
+        """`expected` has one array for each device, or one for all."""
+        for device, array in enumerate(arrays):
+            wanted = expected[device % len(expected)]
+            if wrong := self._values.difference(key, array.asnumpy(), wanted):
+                raise AssertionError(
+                    f"{step.operation} of k{key.id} on device {device} {verb} {wrong}"
+                )
+
+
+def _unlisted(step: Step, by_key: list[Any]) -> Any:
+    return by_key if len(by_key) > 1 or step.listed else by_key[0]
+
+
+def _one_or_all(arrays: Sequence[Any]) -> Any:
+    return arrays[0] if len(arrays) == 1 else list(arrays)

@@ -1,0 +1,108 @@
+"""A test as data: steps on one store. As data, a failing test can be shrunk and printed."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+CREATING = ("init", "broadcast")
+PUSHING = ("push", "pushpull")
+
+
+@dataclass(frozen=True)
+class Key:
+    """`devices` is fixed, because a store sizes its buffers at a key's first push."""
+
+    id: int
+    shape: tuple[int, ...] = (5, 2)
+    dtype: str = "float32"
+    devices: int = 1
+    sparse: bool = False
+
+    def __str__(self) -> str:
+        storage = "row_sparse " if self.sparse else ""
+        return f"{storage}{self.dtype} {self.shape} on {self.devices} device(s)"
+
+
+@dataclass(frozen=True)
+class Step:
+    """`operation` names a method of the store. `salt` fixes the step's values.
+
+    With `listed`, a single key or a single device's array is passed in a list.
+    """
+
+    operation: str
+    keys: tuple[Key, ...] = ()
+    options: Mapping[str, Any] = field(default_factory=dict)
+    listed: bool = False
+    salt: int = 0
+
+
+@dataclass(frozen=True)
+class Program:
+    """With `exact`, values are eighths, so that results must be equal to the last bit."""
+
+    name: str
+    steps: tuple[Step, ...]
+    string_keys: bool = False
+    exact: bool = False
+    environment: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def keys(self) -> list[Key]:
+        return list(dict.fromkeys(key for step in self.steps for key in step.keys))
+
+
+def step(operation: str, *keys: Key, listed: bool = False, **options: Any) -> Step:
+    return Step(operation, keys, options, listed)
+
+
+def program(name: str, steps: Iterable[Step], **settings: Any) -> Program:
+    name = f"{name} with {'str' if settings['string_keys'] else 'int'} keys"
+    return Program(name, tuple(replace(s, salt=n) for n, s in enumerate(steps)), **settings)
+
+
+def is_valid(steps: Sequence[Step]) -> bool:
+    """Whether MXNet defines what these steps do."""
+    created: set[Key] = set()
+    overwritten: set[Key] = set()
+    done: set[str] = set()
+    has_sparse_state = False
+    for current in steps:
+        keys, operation = set(current.keys), current.operation
+        if operation in CREATING:
+            if keys & created:
+                return False
+            created |= keys
+        elif not keys <= created:
+            return False
+        if operation in PUSHING:
+            # With no optimizer, a push makes the merge buffer itself the stored value. An update
+            # of that key would then read and write one array.
+            if "set_optimizer" not in done:
+                overwritten |= keys
+            elif keys & overwritten:
+                return False
+            else:
+                has_sparse_state |= any(key.sparse for key in keys)
+        # MXNet 2 cannot pickle the state of a sparse key.
+        if operation == "save_optimizer_states" and (
+            "set_optimizer" not in done or has_sparse_state
+        ):
+            return False
+        if operation == "load_optimizer_states" and "save_optimizer_states" not in done:
+            return False
+        done.add(operation)
+    return True
+
+
+def describe(shown: Program) -> str:
+    kind = "str" if shown.string_keys else "int"
+    lines = [f"{name}={value}" for name, value in shown.environment.items()]
+    lines += [f"k{key.id}: {kind} key, {key}" for key in shown.keys[:6]]
+    for current in shown.steps:
+        keys = ", ".join(f"k{key.id}" for key in current.keys)
+        if len(current.keys) > 1 or (current.listed and keys):
+            keys = f"[{keys}]"
+        options = [f"{name}={value!r}" for name, value in current.options.items()]
+        lines.append(f"{current.operation}({', '.join(filter(None, (keys, *options)))})")
+    return "\n".join(lines)

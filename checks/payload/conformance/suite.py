@@ -1,0 +1,270 @@
+"""Runs the conformance tests of one cell, in one worker."""
+
+import argparse
+import itertools
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from ..job import Job
+from ..loading import Declined, has_feature
+from ..recorder import Recorder
+from . import contracts
+from .cases import THRESHOLDS, Cases
+from .peers import Peers
+from .performer import Performer
+from .program import PUSHING, Program, describe
+from .sequences import sequence, shrink
+from .target import MAX_DEVICES, Target
+from .values import Values
+
+# A worker that raised gives the others this long to do the same, before it ends the cell.
+_PATIENCE_SECONDS = 3
+_SHRUNK_FAILURES = 3
+_SEQUENCES, _DISTRIBUTED_SEQUENCES = 6, 2
+# These need a launcher or a GPU, and have cells of their own.
+_EXTERNAL_BACKENDS = ("horovod", "byteps")
+
+
+class _Stopped(Exception):
+    """A program failed at `step`, with `error` in this worker or with None in another."""
+
+    def __init__(self, step: int, error: Exception | None) -> None:
+        self.step, self.error = step, error
+
+
+class Suite:
+    def __init__(self, mx: Any, job: Job, index: int, recorder: Recorder) -> None:
+        self._mx = mx
+        self._job = job
+        self._index = index
+        self._recorder = recorder
+        self._workers = max(1, job.workers)
+        self._peers = Peers(Path(job.scratch, "peers"), index, self._workers)
+        self._folder = Path(job.scratch)
+        self._shared_store: Any = None
+        self._key_numbers = itertools.count()
+        self._failures = 0
+
+    def test_store(self, target: Target) -> None:
+        if target.is_distributed:
+            self._shared_store = self._mx.kv.create(target.kind)
+        for name, check in self._checks(target):
+            self._check(name, check)
+        prefix = f"{target.kind} " if target.is_backend else ""
+        for program in self._programs(target):
+            self._test(target, replace(program, name=prefix + program.name))
+
+    def test_backends(self) -> None:
+        for name, check in contracts.registry_checks(self._mx):
+            self._check(name, check)
+        registry = getattr(getattr(self._mx.kv, "KVStoreBase", None), "kv_registry", {})
+        for kind in sorted(set(registry).difference(_EXTERNAL_BACKENDS)):
+            try:
+                self._mx.kv.create(kind)
+            except ImportError:
+                self._recorder.record("skipped", test=f"backend {kind}")
+            else:
+                self.test_store(Target(kind, is_backend=True))
+
+    def _checks(self, target: Target) -> Iterator[contracts.Check]:
+        def check_properties() -> None:
+            contracts.properties(self._store(target), target, self._workers)
+
+        yield f"properties of {target.kind}", check_properties
+        store = self._shared_store
+        if target.is_distributed:
+            meet = partial(self._peers.all_agree, True)
+            yield "ranks", partial(contracts.ranks_differ, store, self._folder, self._index, meet)
+            if hasattr(store, "_barrier"):
+                yield "barrier", partial(contracts.barrier_waits, store, self._folder)
+        elif not target.is_backend:
+            yield from contracts.local_checks(self._mx, target, self._folder)
+
+    def _programs(self, target: Target) -> Iterator[Program]:
+        cases = Cases(target)
+        number = _DISTRIBUTED_SEQUENCES if target.is_distributed else _SEQUENCES
+
+        def sequences(updated: bool) -> Iterator[Program]:
+            for index in range(0 if target.is_backend else number):
+                yield sequence(target, self._job.seed, index, cases.next_has_string_keys(), updated)
+
+        yield from cases.without_optimizer()
+        if not target.is_asynchronous:
+            yield from sequences(updated=False)
+        if target.has_optimizer:
+            yield from sequences(updated=True)
+        yield from cases.with_optimizer()
+        if target.has_compression:
+            for kind in filter(self._offers_compression, THRESHOLDS):
+                yield from cases.with_compression(kind)
+
+    def _offers_compression(self, kind: str) -> bool:
+        """Only the library's own word counts. Any other error is for a test to meet."""
+        try:
+            self._mx.kv.create("device").set_gradient_compression({"type": kind})
+        except Exception as error:
+            return kind == "2bit" or f"Unknown type for gradient compression {kind}" not in str(
+                error
+            )
+        return True
+
+    def _store(self, target: Target) -> Any:
+        return self._shared_store if target.is_distributed else self._mx.kv.create(target.kind)
+
+    def _check(self, name: str, check: Callable[[], None]) -> None:
+        self._recorder.start(name)
+        try:
+            self._together(check, 0)
+        except _Stopped as stop:
+            if stop.error:
+                self._recorder.record_failure(name, stop.error)
+        else:
+            self._recorder.record("passed", test=name)
+
+    def _test(self, target: Target, program: Program) -> None:
+        program = self._adapted(target, program)
+        self._recorder.start(program.name)
+        if (stop := self._attempt(target, program)) is None:
+            self._recorder.record("passed", test=program.name)
+            return
+        program = replace(program, steps=program.steps[: stop.step + 1])
+        self._failures += 1
+        if self._failures <= _SHRUNK_FAILURES:
+            # Recorded first, in case a smaller program crashes or hangs.
+            self._record(program, stop)
+            stops = [stop]
+
+            def fails(smaller: Program) -> bool:
+                if found := self._attempt(target, smaller):
+                    stops.append(found)
+                return found is not None
+
+            program = shrink(program, fails, keep_settings=target.is_distributed)
+            stop = stops[-1]
+        self._record(program, stop)
+
+    def _record(self, program: Program, stop: _Stopped) -> None:
+        if stop.error:
+            self._recorder.operations = list(dict.fromkeys(s.operation for s in program.steps))
+            self._recorder.record_failure(program.name, stop.error, steps=describe(program))
+
+    def _adapted(self, target: Target, program: Program) -> Program:
+        """Without the operations that older trees lack."""
+        if target.is_backend:
+            return program
+        offered = partial(hasattr, self._mx.kv.KVStore)
+        steps = []
+        for step in program.steps:
+            if offered(step.operation) or step.operation not in ("broadcast", "pushpull"):
+                steps.append(step)
+                continue
+            self._recorder.record("skipped", test=step.operation)
+            if step.operation == "broadcast":
+                steps.append(replace(step, operation="init"))
+        return replace(program, steps=tuple(steps))
+
+    def _attempt(self, target: Target, program: Program) -> _Stopped | None:
+        performers = []
+
+        def set_up() -> None:
+            with _environment({} if target.is_distributed else program.environment):
+                store = self._store(target)
+            values = Values(self._job.seed, program.exact)
+            states = self._folder / f"states {self._index}"
+            states.unlink(missing_ok=True)
+            name_of = self._naming(target, program)
+            performers.append(Performer(self._mx, store, target, values, name_of, states))
+
+        ranks = range(self._workers)
+        try:
+            self._together(set_up, -1)
+            for number, step in enumerate(program.steps):
+                # An asynchronous store applies pushes as they come, so the ranks take turns.
+                in_turn = target.is_asynchronous and step.operation in PUSHING
+                for turn in [[rank] for rank in ranks] if in_turn else [list(ranks)]:
+                    self._together(partial(performers[0].perform, step, turn), number)
+        except _Stopped as stop:
+            return stop
+        return None
+
+    def _together(self, action: Callable[[], None], step: int) -> None:
+        """Every worker acts, and all learn whether any failed."""
+        try:
+            action()
+        except Exception as error:
+            try:
+                self._peers.all_agree(False, _PATIENCE_SECONDS)
+            except TimeoutError:
+                raise error from None
+            raise _Stopped(step, error) from None
+        if not self._peers.all_agree(True):
+            raise _Stopped(step, None)
+
+    def _naming(self, target: Target, program: Program) -> Callable[[int], int | str]:
+        """Names that sort unlike their ids, or differ only in case."""
+        if program.string_keys:
+            block = next(self._key_numbers)
+            return lambda n: (
+                f"réseau.block_{block}.layer_{n // 2}.{'Weight' if n % 2 else 'weight'}"
+            )
+        if target.is_distributed:
+            # New to the shared store, and rising, because p3's slices collide otherwise.
+            return defaultdict[int, int](self._key_numbers.__next__).__getitem__
+        return lambda n: n * 40_503 % 100_003
+
+
+@contextmanager
+def _environment(values: Any) -> Iterator[None]:
+    before = dict(os.environ)
+    os.environ.update(values)
+    try:
+        yield
+    finally:
+        os.environ.clear()
+        os.environ.update(before)
+
+
+def run_suite(job: Job, index: int, recorder: Recorder) -> None:
+    import mxnet as mx
+
+    parser = argparse.ArgumentParser()
+    parser.add_argument("kind")
+    parser.add_argument("--gpu", action="store_true")
+    parser.add_argument("--lowered", action="store_true")
+    parser.add_argument("--string-keys", action="store_true")
+    parser.add_argument("--devices", type=int, default=MAX_DEVICES)
+    options = parser.parse_args(job.args)
+    recorder.record_origin()
+    if options.kind == "load":
+        mx.kv.create("local")
+        recorder.record("passed", test="load")
+        return
+    suite = Suite(mx, job, index, recorder)
+    if options.kind == "backends":
+        suite.test_backends()
+        return
+    devices = options.devices
+    if options.gpu:
+        devices = min(devices, (getattr(mx, "device", None) or mx.context).num_gpus())
+        if not devices:
+            raise Declined("MXNet finds no GPU")
+    if options.kind == "nccl" and not has_feature(mx, "NCCL"):
+        raise Declined("the library was built without NCCL")
+    suite.test_store(
+        Target(
+            options.kind,
+            devices,
+            on_gpu=options.gpu,
+            p3=os.environ.get("DMLC_PS_VAN_TYPE") == "p3",
+            tree=os.environ.get("MXNET_KVSTORE_USETREE") == "1",
+            lowered=options.lowered,
+            string_keys=options.string_keys,
+            is_backend=options.kind == "horovod",
+        )
+    )

@@ -1,0 +1,44 @@
+"""The store that a cell tests, and what that kind of store promises."""
+
+from dataclasses import dataclass
+
+MAX_DEVICES = 8
+
+
+@dataclass(frozen=True)
+class Target:
+    """`kind` is passed to `create`. `lowered` means that the size bounds are set small."""
+
+    kind: str
+    devices: int = MAX_DEVICES
+    on_gpu: bool = False
+    p3: bool = False
+    tree: bool = False
+    lowered: bool = False
+    string_keys: bool = False
+    is_backend: bool = False
+
+    @property
+    def is_distributed(self) -> bool:
+        """There is then one store for all programs, and its settings cannot be undone."""
+        return self.kind.startswith("dist") or self.kind == "horovod"
+
+    @property
+    def is_asynchronous(self) -> bool:
+        return self.kind == "dist_async"
+
+    @property
+    def has_optimizer(self) -> bool:
+        return not (self.p3 or self.is_backend)
+
+    @property
+    def has_sparse(self) -> bool:
+        return self.has_optimizer and self.kind != "nccl"
+
+    @property
+    def has_compression(self) -> bool:
+        return self.has_optimizer and (self.kind == "device" or self.is_distributed)
+
+    @property
+    def needs_one_device_set(self) -> bool:
+        return self.kind == "nccl" or self.tree

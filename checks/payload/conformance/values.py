@@ -1,0 +1,69 @@
+"""The numbers of a program. Every rank can work out what every other rank pushes."""
+
+import numpy as np
+
+from .model import Array
+from .program import Key, Step
+
+# Errors of rounding add up over devices and steps. A fault is larger by orders of magnitude.
+_ROUNDINGS = {"float16": 12, "float32": 200, "float64": 10_000}
+
+
+class Values:
+    def __init__(self, seed: int, exact: bool) -> None:
+        self._seed = seed
+        self._exact = exact
+
+    def initial(self, step: Step, key: Key, rank: int) -> Array:
+        """Has no zero, since an optimizer needs every row of a sparse weight."""
+        drawn = self._draw(self._random(step, key, rank, 0), key)
+        return _as_stored(drawn + step.options.get("near", 2), key)
+
+    def gradients(self, step: Step, key: Key, rank: int) -> list[Array]:
+        gradients = []
+        for device in range(key.devices):
+            random = self._random(step, key, rank, device)
+            gradient = self._draw(random, key)
+            if key.sparse:
+                # One row always stays, because an asynchronous server ignores an empty push.
+                left_out = random.random(key.shape[0]) < 0.6
+                left_out[np.abs(gradient).reshape(key.shape[0], -1).sum(axis=1).argmax()] = False
+                gradient[left_out] = 0
+            gradients.append(_as_stored(gradient, key))
+        return gradients
+
+    def row_ids(self, step: Step, key: Key, rank: int, device: int) -> Array:
+        """Unsorted, and with repeats."""
+        rows = key.shape[0]
+        return self._random(step, key, rank, device).integers(rows, size=max(2, rows // 2 + 1))
+
+    def difference(self, key: Key, found: Array, expected: Array) -> str | None:
+        if found.shape != expected.shape or found.dtype != key.dtype:
+            return f"{found.dtype} {found.shape} instead of {key.dtype} {expected.shape}"
+        if self._exact:
+            expected, allowed = _as_stored(expected, key), 0.0
+        else:
+            size = max(1, expected.max(), -expected.min())
+            allowed = _ROUNDINGS[key.dtype] * float(np.finfo(key.dtype).eps) * size
+        # Written so that a NaN is wrong.
+        wrong = ~(np.abs(found - expected) <= allowed)
+        if not wrong.any():
+            return None
+        first = tuple(int(index) for index in np.unravel_index(wrong.argmax(), wrong.shape))
+        digits = 17 if key.dtype == "float64" else 7
+        return (
+            f"{found[first]:.{digits}g} instead of {expected[first]:.{digits}g} at {list(first)}, "
+            f"and {wrong.sum():,} of {wrong.size:,} values are wrong"
+        )
+
+    def _random(self, step: Step, key: Key, rank: int, device: int) -> np.random.Generator:
+        return np.random.default_rng([self._seed, step.salt, key.id, rank, device])
+
+    def _draw(self, random: np.random.Generator, key: Key) -> Array:
+        if self._exact:
+            return random.integers(-8, 9, size=key.shape) / 8
+        return random.uniform(-1, 1, size=key.shape)
+
+
+def _as_stored(array: Array, key: Key) -> Array:
+    return array.astype(key.dtype, copy=False).astype("float64", copy=False)

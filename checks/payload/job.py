@@ -1,0 +1,55 @@
+"""What the bot asks of the supervisor and its roles."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+
+@dataclass(frozen=True)
+class Job:
+    """`driver` is pytest, script or conformance. `launch` is fresh, fork or mpi."""
+
+    driver: str
+    launch: str
+    file: str
+    args: list[str]
+    workers: int
+    servers: int
+    seed: int
+    emulated_gpus: int
+    environment: dict[str, str]
+    source: str
+    scratch: str
+    timeout_seconds: int
+    stall_seconds: int
+    output_bytes: int
+    memory_bytes: int
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        return cls(**json.loads(text))
+
+    @property
+    def root(self) -> Path:
+        return Path(self.scratch, "checkout")
+
+    @property
+    def records(self) -> Path:
+        return Path(self.scratch, "records")
+
+    @property
+    def roles(self) -> list[str]:
+        if not self.workers:
+            return ["pytest" if self.driver == "pytest" else "script"]
+        workers = [f"worker {index}" for index in range(self.workers)]
+        if self.launch == "mpi":
+            return workers
+        return ["scheduler", *(f"server {index}" for index in range(self.servers)), *workers]
+
+    def record(self, role: str, kind: str) -> Path:
+        return self.records / f"{role}.{kind}"
+
+
+def runs_tests(role: str) -> bool:
+    return role.startswith(("worker", "pytest", "script"))

@@ -1,0 +1,51 @@
+"""Acts on `mxnet` as soon as a test has imported it, without importing it any earlier."""
+
+import importlib
+import importlib.machinery
+import sys
+from collections.abc import Callable
+from typing import Any
+
+
+class Declined(BaseException):
+    """The cell cannot run on this library. It is no `Exception`, so that no test catches it."""
+
+
+def when_mxnet_is_loaded(action: Callable[[Any], None]) -> None:
+    if "mxnet" in sys.modules:
+        action(sys.modules["mxnet"])
+        return
+
+    class Loader(importlib.machinery.SourceFileLoader):
+        def exec_module(self, module: Any) -> None:
+            super().exec_module(module)
+            action(module)
+
+    class Finder:
+        @staticmethod
+        def find_spec(name: str, path: Any = None, target: Any = None) -> Any:
+            spec = importlib.machinery.PathFinder.find_spec(name) if name == "mxnet" else None
+            if spec and spec.origin:
+                spec.loader = Loader(name, spec.origin)
+            return spec
+
+    sys.meta_path.insert(0, Finder)
+
+
+def has_feature(mx: Any, name: str) -> bool:
+    return bool(importlib.import_module(f"{mx.__name__}.runtime").Features().is_enabled(name))
+
+
+def emulate_gpus(mx: Any, count: int) -> None:
+    """Make `gpu(i)` mean `cpu(i)`, below every name by which a test could reach either."""
+    if has_feature(mx, "CUDA"):
+        # There, tree reduction on CPU arrays crashes or sums wrongly.
+        raise Declined("a library built with CUDA cannot be used for emulation")
+
+    def count_gpus(result: Any) -> int:
+        result._obj.value = count
+        return 0
+
+    codes = type(mx.cpu()).devstr2type
+    codes["gpu"] = codes["cpu"]
+    mx.base._LIB.MXGetGPUCount = count_gpus

@@ -1,0 +1,95 @@
+"""Notes the kvstore calls of one process. It changes no result and waits for nothing."""
+
+import functools
+import inspect
+import mmap
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from .recorder import Recorder
+
+OPERATIONS = (
+    *("init", "push", "pull", "pushpull", "broadcast", "row_sparse_pull"),
+    *("set_optimizer", "set_gradient_compression"),
+    *("save_optimizer_states", "load_optimizer_states"),
+)
+LAST_CALL_BYTES = 128
+
+
+class Probe:
+    """`last_call` is mapped, so the supervisor can read it while this process is blocked."""
+
+    def __init__(self, recorder: Recorder, last_call: Path, test_file: str) -> None:
+        self._recorder = recorder
+        self._test_file = test_file
+        self._seen: set[str] = set()
+        self._calls = 0
+        last_call.write_bytes(b" " * LAST_CALL_BYTES)
+        with last_call.open("r+b") as file:
+            self._last_call = mmap.mmap(file.fileno(), LAST_CALL_BYTES)
+
+    def attach(self, mx: Any) -> None:
+        package = getattr(mx, "kvstore", None)
+        root = getattr(package, "KVStoreBase", None) or getattr(package, "KVStore", None)
+        if root is None:
+            return
+        classes = [root]
+        for store_class in classes:
+            classes += store_class.__subclasses__()
+            self._watch(store_class)
+        if "__init_subclass__" not in vars(root):
+            root.__init_subclass__ = classmethod(lambda backend: self._watch(backend))
+
+    def _watch(self, store_class: type) -> None:
+        for name in ("__init__", *OPERATIONS):
+            if inspect.isfunction(method := vars(store_class).get(name)):
+                wrap = self._watched_creation if name == "__init__" else self._watched_operation
+                setattr(store_class, name, functools.wraps(method)(wrap(name, method)))
+        self._watch_default_creation(store_class)
+
+    def _watch_default_creation(self, store_class: Any) -> None:
+        if store_class.__init__ is object.__init__:
+            store_class.__init__ = lambda store: self._note("create")
+
+    def _watched_creation(self, name: str, method: Callable[..., None]) -> Callable[..., None]:
+        def create(store: Any, /, *args: Any, **kwargs: Any) -> None:
+            __tracebackhide__ = True
+            self._note("create")
+            method(store, *args, **kwargs)
+            if type(store).__module__.startswith("mxnet.") and "rank" not in self._seen:
+                self._note_rank(store)
+
+        return create
+
+    def _watched_operation(self, name: str, method: Callable[..., Any]) -> Callable[..., Any]:
+        def operate(*args: Any, **kwargs: Any) -> Any:
+            __tracebackhide__ = True
+            self._note(name)
+            return method(*args, **kwargs)
+
+        return operate
+
+    def _note(self, operation: str) -> None:
+        self._calls += 1
+        if operation not in self._seen:
+            self._seen.add(operation)
+            self._recorder.record("called", operation=operation)
+        if operation not in self._recorder.operations:
+            self._recorder.operations.append(operation)
+        frame: Any = sys._getframe(2)
+        while frame and frame.f_code.co_filename != self._test_file:
+            frame = frame.f_back
+        text = f"{self._calls} {operation} {frame.f_lineno if frame else 0}"
+        self._last_call[:] = text.encode().ljust(LAST_CALL_BYTES)
+
+    def _note_rank(self, store: Any) -> None:
+        """Roles do not get their ranks in the order in which they start."""
+        try:
+            if store.num_workers > 1:
+                self._recorder.record("rank", rank=int(store.rank))
+                self._seen.add("rank")
+        except Exception:
+            # A broken property is for the tests to find.
+            return

@@ -1,0 +1,60 @@
+"""Runs pytest and reports each test, because a conftest.py can rewrite pytest's exit status."""
+
+from pathlib import Path
+from typing import Any
+
+from .recorder import TEXT_LIMIT, Recorder
+
+# An updater is called from C++. When it raises, Python prints this, and the update is dropped.
+CALLBACK_ERROR = "Exception ignored on calling ctypes callback"
+
+
+class Plugin:
+    def __init__(self, recorder: Recorder) -> None:
+        self._recorder = recorder
+
+    def pytest_runtest_logstart(self, nodeid: str) -> None:
+        self._recorder.start(_test_name(nodeid))
+
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        test = _test_name(report.nodeid)
+        if report.skipped:
+            self._recorder.record("skipped", test=test)
+        elif report.failed:
+            self._recorder.record("red", test=test, message=str(report.longrepr)[-TEXT_LIMIT:])
+        elif report.when == "call":
+            self._recorder.record("passed", test=test)
+
+    def pytest_collectreport(self, report: Any) -> None:
+        if report.skipped:
+            self._recorder.record("skipped", test=_test_name(report.nodeid))
+
+    def pytest_deselected(self, items: list[Any]) -> None:
+        for item in items:
+            self._recorder.record("skipped", test=_test_name(item.nodeid))
+
+    def pytest_collection_finish(self, session: Any) -> None:
+        self._recorder.record("collected", tests=[_test_name(i.nodeid) for i in session.items])
+        self._recorder.record_origin()
+
+    def pytest_exception_interact(self, call: Any, report: Any) -> None:
+        error, collecting = call.excinfo.value, call.when == "collect"
+        if collecting and error.__cause__:
+            error = error.__cause__
+        stage = "load" if collecting else "run"
+        self._recorder.record_failure(_test_name(report.nodeid), error, stage)
+
+
+def _test_name(node_id: str) -> str:
+    return node_id.partition("::")[2] or Path(node_id).name
+
+
+def run_pytest(recorder: Recorder, arguments: list[str]) -> int:
+    import pytest
+
+    options = ["-p", "no:cacheprovider", "--capture=no", "--tb=short", "--color=no"]
+    # pytest's own handler would take over the signal that asks for a stack.
+    options += ["-p", "no:faulthandler"]
+    options += ["-W", f"error:{CALLBACK_ERROR}:pytest.PytestUnraisableExceptionWarning"]
+    options += ["-W", "error::pytest.PytestUnhandledThreadExceptionWarning"]
+    return int(pytest.main([*options, *arguments], plugins=[Plugin(recorder)]))

@@ -1,0 +1,55 @@
+"""Writes down what happens in one role, as lines of JSON."""
+
+import json
+import sys
+import traceback
+from pathlib import Path
+
+from .job import Job
+
+TEXT_LIMIT = 2000
+
+
+class Recorder:
+    """`test` is the test in progress, and `operations` the kvstore methods that it has called."""
+
+    def __init__(self, job: Job, role: str) -> None:
+        self._events = job.record(role, "events").open("a", encoding="utf-8", buffering=1)
+        self._root = job.root.resolve()
+        self.test = ""
+        self.operations: list[str] = []
+
+    def record(self, event: str, **details: object) -> None:
+        self._events.write(json.dumps({"event": event, **details}) + "\n")
+
+    def start(self, test: str) -> None:
+        self.test, self.operations = test, []
+        self.record("started", test=test)
+
+    def record_origin(self) -> None:
+        """Say where MXNet was loaded from, so that the bot can check that it is the right one."""
+        package, base = sys.modules.get("mxnet"), sys.modules.get("mxnet.base")
+        library = getattr(getattr(base, "_LIB", None), "_name", None)
+        if package and package.__file__ and library:
+            folder = Path(package.__file__).resolve().parent
+            self.record("origin", package=str(folder), library=str(Path(library).resolve()))
+
+    def record_failure(
+        self, test: str, error: BaseException, stage: str = "run", steps: str = ""
+    ) -> None:
+        frames = []
+        for frame in traceback.extract_tb(error.__traceback__):
+            path = Path(frame.filename).resolve()
+            if path.is_relative_to(self._root) and not frame.filename.startswith("<"):
+                relative = str(path.relative_to(self._root))
+                frames.append([relative, frame.lineno, frame.name, (frame.line or "")[:200]])
+        self.record(
+            "failed",
+            test=test,
+            stage=stage,
+            type=type(error).__name__,
+            message=str(error).replace(f"{self._root}/", "")[:TEXT_LIMIT],
+            frames=frames[-20:],
+            operations=self.operations,
+            steps=steps[:TEXT_LIMIT],
+        )
