@@ -71,8 +71,6 @@ def _blame(cell: Cell, result: CellResult, head: Attempt, evidence: Evidence) ->
     new = tuple(failure for failure in new if not evidence.doubt(failure))
     if base and base.outcome is Outcome.ERROR:
         return unproven(f"the base could not be run: {base.reason}")
-    if base and not base.loaded:
-        return unproven("the base cannot load, so there is nothing to compare it with")
 
     racy = _is_racy(cell, new) and head.loaded
     is_slow = head.outcome in (Outcome.HUNG, Outcome.TIMED_OUT)
