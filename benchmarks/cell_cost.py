@@ -9,7 +9,7 @@ is missed.
 import sys
 
 from faults import HARMLESS
-from matrix import Fork, fork_from_arguments
+from matrix import Fork, compare, fork_from_arguments
 
 from checks.model import Outcome
 
@@ -23,12 +23,6 @@ def cpu_seconds(fork: Fork, *only: str, settings: str = "") -> float:
     if broken := [cell for cell in cells if cell.outcome is Outcome.ERROR]:
         sys.exit(f"{broken[0].id}: {broken[0].reason}")
     return sum(cell.cpu_seconds for cell in cells)
-
-
-def compare(name: str, cost: float, reference: float, target: float) -> bool:
-    ratio = cost / reference
-    print(f"{name}: {cost:.1f} s / {reference:.1f} s = {ratio:.2f} (target {target})", flush=True)
-    return ratio <= target
 
 
 def main() -> int:

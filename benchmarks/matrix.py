@@ -15,6 +15,7 @@ from faults import KVSTORE, Edit
 from bot.demo.remote import Remote
 from bot.settings import local_settings, read_values
 from checks import review
+from checks.analysis.scope import Scope
 from checks.change.diff import open_change
 from checks.config.loading import ConfigFile
 from checks.execution.host import Host
@@ -29,15 +30,29 @@ class Fork:
     remote: Remote
     revision: str
 
-    def review(self, edit: Edit, *only: str, settings: str = "", cached: bool = True) -> Report:
+    def scope(self, edit: Edit, settings: str = "") -> Scope:
         text = edit.applied_to(self.remote.read(self.revision, KVSTORE))
         head = self.remote.commit("edited", {KVSTORE: text}, self.revision)
         change = open_change(self.remote.path, self.revision, head)
-        scope = review.configure(change, ConfigFile("the benchmark's settings", settings))
-        cache = local_settings(read_values(os.environ)).cache_dir
-        host = Host(cache, partial(find_sandbox, [], required=False), use_cached_results=cached)
-        report = Report(change.base.sha, head, applicable=True)
-        return review.run_cells(scope, report, review.plan(scope, report, only), host, {})
+        return review.configure(change, ConfigFile("the benchmark's settings", settings))
+
+    def review(
+        self, edit: Edit, *only: str, settings: str = "", cached: bool = True, measure: bool = False
+    ) -> Report:
+        scope = self.scope(edit, f"{settings}\n[coverage]\nenabled = {str(measure).lower()}")
+        report = Report(scope.change.base.sha, scope.change.head.sha, applicable=True)
+        return review.run_cells(scope, report, review.plan(scope, report, only), host(cached), {})
+
+
+def host(cached: bool = True) -> Host:
+    cache = local_settings(read_values(os.environ)).cache_dir
+    return Host(cache, partial(find_sandbox, [], required=False), use_cached_results=cached)
+
+
+def compare(name: str, cost: float, reference: float, target: float) -> bool:
+    ratio = cost / reference
+    print(f"{name}: {cost:.1f} s / {reference:.1f} s = {ratio:.2f} (target {target})", flush=True)
+    return ratio <= target
 
 
 @contextmanager

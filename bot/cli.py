@@ -5,21 +5,23 @@ import gc
 import os
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
-from bot.settings import local_settings, read_values, server_settings
+from bot.settings import LocalSettings, local_settings, read_values, server_settings
 from checks import review
+from checks.behaviours import GeneratedTest, State
 from checks.change.diff import open_change
 from checks.config import MAX_SEED
+from checks.coverage.worktree import working_tree, write_tests
 from checks.errors import InputError, KvbotError, RunnerError
 from checks.execution.host import Host
 from checks.execution.sandbox import find_sandbox
 from checks.model import Verdict
 from checks.phrases import printable
-from checks.render.formats import FORMATS
+from checks.render.formats import FORMATS, MAP_FORMATS
 from checks.render.text import render_plan
 
 EXIT_BAD_INPUT, EXIT_INCOMPLETE, EXIT_INTERRUPTED = 2, 3, 130
@@ -42,6 +44,15 @@ def _seed(text: str) -> int:
     return int(text)
 
 
+def _add_running_options(parser: argparse.ArgumentParser, formats: Collection[str]) -> None:
+    add = parser.add_argument
+    add("--only", action="append", default=[], metavar="GLOB", help="run only these cells")
+    add("--require-sandbox", action="store_true", help="refuse to run tests without bubblewrap")
+    add("--no-cache", action="store_true", help="run cells again even if their result is cached")
+    add("--apply", action="store_true", help="write the generated tests to the working tree")
+    add("--format", choices=formats, default="text", help="(default: text)")
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="kvbot", description="Reviews changes to MXNet's kvstore.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
@@ -61,10 +72,19 @@ def _parser() -> argparse.ArgumentParser:
     mode("--static", action="store_true", help="read the change, and run no test")
     mode("--plan", action="store_true", help="say which cells would run and why, and run none")
     add("--seed", type=_seed, metavar="N", help="for the tests' random values (default: 1)")
-    add("--only", action="append", default=[], metavar="GLOB", help="run only these cells")
-    add("--require-sandbox", action="store_true", help="refuse to run tests without bubblewrap")
-    add("--no-cache", action="store_true", help="run cells again even if their result is cached")
-    add("--format", choices=FORMATS, default="text", help="(default: text)")
+    _add_running_options(local, FORMATS)
+
+    coverage = commands.add_parser(
+        "coverage",
+        help="map what one commit's tests check",
+        description="Corrupt kvstore's results, and show which of them the tests notice.",
+        epilog="Exit status: 0 mapped, 2 bad input, 3 nothing could be measured.",
+    )
+    coverage.set_defaults(run=_coverage)
+    add = coverage.add_argument
+    add("--repo", type=Path, default=Path(), metavar="PATH", help="the clone (default: here)")
+    add("--head", default="HEAD", metavar="REV", help="the commit to map (default: HEAD)")
+    _add_running_options(coverage, MAP_FORMATS)
 
     serve = commands.add_parser("serve", help="receive GitHub's webhooks and review pull requests")
     serve.set_defaults(run=_serve)
@@ -84,15 +104,19 @@ def _review(options: argparse.Namespace) -> int:
     # Syntax trees are many small objects that all live to the end, so collecting is wasted work.
     gc.disable()
     settings = local_settings(read_values(os.environ))
-    sandbox = partial(find_sandbox, settings.secrets, required=options.require_sandbox)
-    host = Host(settings.cache_dir, sandbox, _say, use_cached_results=not options.no_cache)
+    host = _host(settings, options)
     change = open_change(options.repo, options.base, options.head)
+    if options.apply and options.plan:
+        raise InputError("--plan writes no test. Leave out --plan or --apply.")
+    tree = working_tree(options.repo, change.head.sha) if options.apply else None
     scope = review.configure(change, settings.operator_config, options.seed)
     report = review.review_statically(scope, host)
     if options.plan:
         plan = review.plan(scope, report, options.only)
         report = review.with_cells_waiting(scope, report, plan, "`--plan` runs nothing")
-    elif not options.static:
+    elif options.static:
+        report = review.with_unrun_tests(scope, report, host, "`--static` runs nothing")
+    else:
         # Running cells makes garbage for as long as it lasts.
         gc.freeze()
         gc.enable()
@@ -101,7 +125,33 @@ def _review(options: argparse.Namespace) -> int:
         _say("The head has no commit that the base lacks. Commit your edits, or name --base.")
     render = render_plan if options.plan and options.format == "text" else FORMATS[options.format]
     sys.stdout.buffer.write(render(report).encode())
+    if tree:
+        _apply(tree, [finding.test for finding in report.findings if finding.test])
     return 0 if options.plan else EXIT_STATUS[report.verdict]
+
+
+def _coverage(options: argparse.Namespace) -> int:
+    settings = local_settings(read_values(os.environ))
+    change = open_change(options.repo, options.head, options.head)
+    tree = working_tree(options.repo, change.head.sha) if options.apply else None
+    scope = review.configure(change, settings.operator_config)
+    coverage, tests = review.map_commit(scope, _host(settings, options), options.only, bool(tree))
+    sys.stdout.buffer.write(MAP_FORMATS[options.format](change.head.sha, coverage).encode())
+    if tree:
+        _apply(tree, tests)
+    states = {entry.state for entry in coverage.behaviours}
+    return EXIT_INCOMPLETE if states == {State.UNMEASURED} else 0
+
+
+def _host(settings: LocalSettings, options: argparse.Namespace) -> Host:
+    sandbox = partial(find_sandbox, settings.secrets, required=options.require_sandbox)
+    return Host(settings.cache_dir, sandbox, _say, use_cached_results=not options.no_cache)
+
+
+def _apply(tree: Path, tests: Sequence[GeneratedTest]) -> None:
+    sys.stdout.flush()
+    for line in write_tests(tree, tests) if tests else ["There is no test to write."]:
+        _say(line)
 
 
 def _serve(options: argparse.Namespace) -> int:

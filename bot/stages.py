@@ -59,10 +59,13 @@ class Stages:
             scope = review.configure(change, self._settings.local.operator_config)
             report = review.review_statically(scope, self._host(run))
             plan = review.plan(scope, report)
-            if not plan.runnable:
+            if not review.has_work(scope, plan):
                 stage = Stage.DONE
             else:
                 stage = Stage.TESTING if run.may_run_code else Stage.AWAITING_APPROVAL
+            if stage is not Stage.TESTING:
+                reason = WAITING_REASONS.get(stage, "none of the repository's cells can run")
+                report = review.with_unrun_tests(scope, report, self._host(run), reason)
             self._history.advance(
                 run,
                 stage,

@@ -6,6 +6,8 @@ from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from typing import Any, Self
 
+from checks.behaviours import Behaviour, CoverageMap, GeneratedTest
+
 SCHEMA = 1
 
 
@@ -23,6 +25,13 @@ class Level(StrEnum):
     ERROR = "error"
     WARNING = "warning"
     NOTE = "note"
+
+
+class Basis(StrEnum):
+    """What a finding rests on: reading the code, or running it."""
+
+    STATIC = "static"
+    MEASURED = "measured"
 
 
 class Outcome(StrEnum):
@@ -59,6 +68,7 @@ class Finding:
 
     `message` is plain text in which backticks mark code, and its first sentence is the headline.
     `identity` tells this finding from others of its rule and path, and holds no line number.
+    `replaces` is the fingerprint of a static guess whose comment this finding takes over.
     """
 
     rule: str
@@ -72,16 +82,26 @@ class Finding:
     detail: str = ""
     in_diff: bool = False
     replacement: str | None = None
+    evidence: Basis = Basis.STATIC
+    replaces: str = ""
+    test: GeneratedTest | None = None
 
     @property
     def fingerprint(self) -> str:
+        if self.replaces:
+            return self.replaces
         key = "\0".join((self.rule, self.path, self.identity))
         return hashlib.sha256(key.encode(errors="backslashreplace")).hexdigest()[:20]
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
-        enums = {"category": Category(data["category"]), "level": Level(data["level"])}
-        return cls(**{**data, **enums})
+        typed = {
+            "category": Category(data["category"]),
+            "level": Level(data["level"]),
+            "evidence": Basis(data.get("evidence", Basis.STATIC)),
+            "test": GeneratedTest.from_json(data["test"]) if data.get("test") else None,
+        }
+        return cls(**{**data, **typed})
 
 
 def most_serious_first(findings: Iterable[Finding]) -> tuple[Finding, ...]:
@@ -119,6 +139,21 @@ MAX_GPUS = 8
 
 
 @dataclass(frozen=True)
+class Trial:
+    """How a run that measures coverage departs from a plain one.
+
+    `traced` files get line coverage. With `tests`, only those are run, or in a script corrupted.
+    Each of `insertions` is a path, a byte offset and text to put there.
+    """
+
+    probed: bool = True
+    traced: tuple[str, ...] = ()
+    tests: tuple[str, ...] = ()
+    corrupted: tuple[Behaviour, ...] = ()
+    insertions: tuple[tuple[str, int, str], ...] = ()
+
+
+@dataclass(frozen=True)
 class Cell:
     """One test file, or one part of the conformance suite, run one way.
 
@@ -139,6 +174,7 @@ class Cell:
     takes_spare_gpus: bool = False
     emulated: bool = False
     forked: bool = False
+    trial: Trial = field(default_factory=Trial)
 
 
 def needs_gpu(cell_id: str) -> bool:
@@ -241,10 +277,15 @@ class Report:
     notes: tuple[str, ...] = ()
     unread: tuple[str, ...] = ()
     plan: tuple[Choice, ...] = ()
+    coverage: CoverageMap | None = None
 
     @property
     def static_findings(self) -> tuple[Finding, ...]:
-        return tuple(f for f in self.findings if f.category is not Category.FAILURE)
+        return tuple(f for f in self.findings if f.evidence is Basis.STATIC)
+
+    @property
+    def failures(self) -> tuple[Finding, ...]:
+        return tuple(f for f in self.findings if f.category is Category.FAILURE)
 
     @property
     def verdict(self) -> Verdict:
@@ -269,6 +310,7 @@ class Report:
             "notes": list(self.notes),
             "unread": list(self.unread),
             "plan": [asdict(choice) for choice in self.plan],
+            "coverage": self.coverage and asdict(self.coverage),
         }
 
     @classmethod
@@ -283,4 +325,5 @@ class Report:
             notes=tuple(data["notes"]),
             unread=tuple(data["unread"]),
             plan=tuple(Choice(**choice) for choice in data.get("plan", ())),
+            coverage=CoverageMap.from_json(data["coverage"]) if data.get("coverage") else None,
         )

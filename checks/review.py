@@ -1,23 +1,36 @@
 """The stages of a review, in order."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 
 from checks.analysis.scope import Scope
 from checks.analysis.subject import Subject
+from checks.behaviours import CoverageMap, GeneratedTest
 from checks.change.diff import Change
 from checks.config import FILE_NAME
 from checks.config.loading import ConfigFile, load_config
+from checks.coverage import measure
+from checks.errors import RunnerError
 from checks.execution.batch import Batch
 from checks.execution.failures import failure_findings
 from checks.execution.gpus import find_cards
 from checks.execution.host import Host
+from checks.execution.rig import Rig
 from checks.execution.runtime import choose_wheel
 from checks.execution.wheel import ensure_wheel_sources
-from checks.matrix.plan import Hardware, Plan, affects_a_cell, not_run, plan_cells, unreached_edits
-from checks.model import CellResult, Report, most_serious_first
-from checks.phrases import code
+from checks.matrix.cells import all_cells, is_enabled, matches_any
+from checks.matrix.plan import (
+    Hardware,
+    Plan,
+    affects_a_cell,
+    not_run,
+    plan_cells,
+    require_matches,
+    unreached_edits,
+)
+from checks.model import Category, CellResult, Driver, Finding, Report, most_serious_first
+from checks.phrases import code, count
 from checks.rules.apply import apply_rules
 from checks.rules.registry import RULE_IDS, RULES
 from checks.textfiles import decode
@@ -35,9 +48,13 @@ def configure(change: Change, operator: ConfigFile | None, seed: int | None = No
     return Scope(change, config)
 
 
-def review_statically(scope: Scope, host: Host) -> Report:
+def _subject(scope: Scope, host: Host) -> Subject:
     wheel = cache(lambda: ensure_wheel_sources(host.cache, choose_wheel(scope)[0], host.progress))
-    subject = Subject(scope, wheel)
+    return Subject(scope, wheel)
+
+
+def review_statically(scope: Scope, host: Host) -> Report:
+    subject = _subject(scope, host)
     findings = most_serious_first(apply_rules(subject, RULES))
     notes = tuple(
         f"{code(path)} was not read: {why}."
@@ -59,8 +76,12 @@ def review_statically(scope: Scope, host: Host) -> Report:
 def plan(scope: Scope, report: Report, only: Sequence[str] = ()) -> Plan:
     if not report.applicable:
         return Plan()
+    return plan_cells(scope, _hardware(scope), only)
+
+
+def _hardware(scope: Scope) -> Hardware:
     cards = find_cards(scope.config)
-    return plan_cells(scope, Hardware(len(cards.usable), cards.shortage), only)
+    return Hardware(len(cards.usable), cards.shortage)
 
 
 def with_cells_waiting(scope: Scope, report: Report, planned: Plan, reason: str) -> Report:
@@ -70,19 +91,73 @@ def with_cells_waiting(scope: Scope, report: Report, planned: Plan, reason: str)
     )
 
 
+def with_unrun_tests(scope: Scope, report: Report, host: Host, reason: str) -> Report:
+    """For a review that will run nothing: offers the missing tests all the same, labelled."""
+    if not any(finding.category is Category.COVERAGE for finding in report.findings):
+        return report
+    findings = measure.with_unrun_tests(_subject(scope, host), report.findings, reason)
+    return replace(report, findings=tuple(findings))
+
+
+def has_work(scope: Scope, planned: Plan) -> bool:
+    """Even with no cell to run, the base can show what a deleted test file checked."""
+    is_deleted = any(not scope.change.head.has_file(c.file) for c in planned.settled if c.file)
+    return bool(planned.runnable) or (scope.config.coverage.enabled and is_deleted)
+
+
 def run_cells(
     scope: Scope, report: Report, planned: Plan, host: Host, kept: Mapping[str, CellResult]
 ) -> Report:
     """`kept` holds earlier results on this same change, which stand in for running those cells."""
-    results = Batch(scope, host, [cell for cell in planned.runnable if cell.id not in kept]).run()
-    by_id = {**kept, **{cell.id: cell for cell in results.cells}}
+    with Rig(scope, host) as rig:
+        ran = Batch(rig, [cell for cell in planned.runnable if cell.id not in kept]).run()
+        findings, coverage = _measure(rig, report, planned, kept)
+        stage = rig.used_stage
+    by_id = {**kept, **{cell.id: cell for cell in ran}}
     cells = (*(by_id[cell.id] for cell in planned.runnable), *planned.settled)
-    findings = (*report.static_findings, *results.findings, *failure_findings(scope, cells))
+    unreached = unreached_edits(scope, planned.runnable, cells)
+    findings = (*findings, *(stage.findings if stage else ()), *failure_findings(scope, cells))
     return replace(
         report,
         findings=most_serious_first(findings),
         cells=cells,
-        gaps=(*planned.gaps, *results.gaps, *unreached_edits(scope, planned.runnable, cells)),
-        notes=(*report.notes, *planned.notes, *results.notes),
+        gaps=(*planned.gaps, *(stage.gaps if stage else ()), *unreached),
+        notes=(*report.notes, *planned.notes, *(stage.notes if stage else ())),
         plan=planned.choices,
+        coverage=coverage,
     )
+
+
+def _measure(
+    rig: Rig, report: Report, planned: Plan, kept: Collection[str]
+) -> tuple[Sequence[Finding], CoverageMap | None]:
+    scope, static = rig.scope, replace(report, findings=report.static_findings)
+    own = replace(planned, runnable=tuple(cell for cell in planned.runnable if cell.file))
+    if not scope.config.coverage.enabled:
+        obstacle = "`coverage.enabled` is off"
+    elif not has_work(scope, own):
+        obstacle = "none of the repository's cells ran"
+    else:
+        try:
+            obstacle = rig.stage().obstacle
+        except RunnerError:
+            obstacle = "the runner had a problem"
+    if obstacle:
+        return with_unrun_tests(scope, static, rig.host, obstacle).findings, None
+    rig.host.progress("Measuring coverage")
+    return measure.measure_change(rig, _subject(scope, rig.host), planned, static.findings, kept)
+
+
+def map_commit(
+    scope: Scope, host: Host, only: Sequence[str], write_tests: bool
+) -> tuple[CoverageMap, list[GeneratedTest]]:
+    """The coverage of the head's own tests, and if asked for, tests for its gaps."""
+    cells = [c for c in all_cells(scope, scope.change.head) if c.driver is not Driver.CONFORMANCE]
+    require_matches(only, [cell.id for cell in cells])
+    named = [c.id for c in cells if (matches_any(c.id, only) if only else is_enabled(scope, c))]
+    planned = plan_cells(scope, _hardware(scope), named) if named else Plan()
+    with Rig(scope, host) as rig:
+        if planned.runnable and rig.stage().obstacle:
+            raise RunnerError(" ".join(rig.stage().gaps) or rig.stage().obstacle)
+        host.progress(f"Measuring coverage in {count(len(planned.runnable), 'cell')}")
+        return measure.measure_commit(rig, _subject(scope, host), planned, write_tests)

@@ -8,7 +8,7 @@ from bot.demo import repository
 from bot.demo.remote import Remote
 from checks.execution.runtime import DEFAULT_VERSION, Runtime, ensure_runtime
 from checks.execution.sandbox import NoSandbox, find_sandbox
-from tests.support.sample import CACHE, Sample
+from tests.support.sample import CACHE, SETTINGS, Sample
 
 settings.register_profile(
     "seeded",
@@ -46,7 +46,7 @@ def sandbox():
 @pytest.fixture(scope="session")
 def _sample_base(runtime, tmp_path_factory):
     remote = Remote(tmp_path_factory.mktemp("sample") / "base.git")
-    repository.commit_base(remote, runtime.root / Runtime.PACKAGE)
+    repository.commit_base(remote, runtime.root / Runtime.PACKAGE, SETTINGS)
     return remote
 
 

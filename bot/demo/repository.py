@@ -27,13 +27,13 @@ def _sample(name: str) -> str:
     return Path(__file__).with_name("sample").joinpath(f"{name}.txt").read_text()
 
 
-def commit_base(remote: Remote, package: Path) -> str:
+def commit_base(remote: Remote, package: Path, settings: str = SETTINGS) -> str:
     files: dict[str, str | bytes] = {
         f"python/mxnet/{file.relative_to(package)}": file.read_bytes()
         for file in sorted(package.rglob("*.py"))
     }
     files |= {UNIT_TESTS: _sample("test_kvstore"), DIST_TESTS: _sample("dist_sync_kvstore")}
-    files |= {"README.md": "# A sample fork of MXNet\n", ".kvbot.toml": SETTINGS}
+    files |= {"README.md": "# A sample fork of MXNet\n", ".kvbot.toml": settings}
     return remote.commit("main", files)
 
 

@@ -6,8 +6,8 @@ from enum import StrEnum
 
 from bot.commands import COMMAND
 from bot.runs import WAITING_REASONS, Run, Stage
-from checks.execution.failures import BUILD_RULE
-from checks.model import Category, CellResult, Finding, Level, Outcome, Report, needs_gpu
+from checks.execution.failures import RULE as FAILURE_RULE
+from checks.model import Basis, CellResult, Finding, Level, Outcome, Report, needs_gpu
 from checks.phrases import code, listing
 from checks.render import markdown, words
 from checks.render.markup import fenced, prose
@@ -95,10 +95,11 @@ def _tests(run: Run, report: Report) -> Check:
         return Check(TESTS, Conclusion.ACTION_REQUIRED, title, approval_request(run))
     if run.stage is not Stage.DONE:
         return _unfinished(run, TESTS, "Running the tests")
-    failures = tuple(f for f in report.findings if f.category is Category.FAILURE)
+    measured = (f for f in report.findings if f.evidence is Basis.MEASURED)
+    findings = tuple(finding for finding in measured if finding.level is not Level.NOTE)
     cells = [cell for cell in report.cells if not needs_gpu(cell.id) or _is_adopted(run, cell)]
     notes = (*words.fixes(report.cells), *report.notes)
-    return _from_cells(TESTS, cells, report.gaps, failures, notes)
+    return _from_cells(TESTS, cells, report.gaps, findings, notes)
 
 
 def _is_adopted(run: Run, cell: CellResult) -> bool:
@@ -120,7 +121,7 @@ def _from_cells(
     name: str,
     cells: Sequence[CellResult],
     gaps: Sequence[str] = (),
-    failures: tuple[Finding, ...] = (),
+    findings: tuple[Finding, ...] = (),
     notes: Sequence[str] = (),
 ) -> Check:
     title = words.cell_counts(cells)
@@ -130,7 +131,7 @@ def _from_cells(
             Conclusion.FAILURE,
             f"Failing: {listing(list(_failing_tests(blamed)), 3)}",
         )
-    elif errors := [finding for finding in failures if finding.rule == BUILD_RULE]:
+    elif errors := [f for f in findings if f.level is Level.ERROR and f.rule != FAILURE_RULE]:
         conclusion, title = Conclusion.FAILURE, words.headline(errors[0].message)[0]
     elif missing:
         conclusion, title = Conclusion.ACTION_REQUIRED, f"{title}: {missing[0].reason}"
@@ -142,12 +143,12 @@ def _from_cells(
         conclusion, title = Conclusion.SKIPPED, "The change needs none of these cells"
     sections = (
         markdown.paragraphs(gaps),
-        markdown.findings_section(failures),
+        markdown.findings_section(findings),
         markdown.cells_section(cells),
         markdown.paragraphs(notes) if cells else "",
     )
     return Check(
-        name, conclusion, title, "\n\n".join(filter(None, sections)) or prose(title), failures
+        name, conclusion, title, "\n\n".join(filter(None, sections)) or prose(title), findings
     )
 
 

@@ -76,6 +76,7 @@ class Comment:
     id: int
     body: str
     path: str | None = None
+    line: int | None = None
 
 
 @dataclass(frozen=True)
@@ -259,7 +260,12 @@ class RepositoryClient:
 
     def _own(self, comments: Iterable[Any]) -> list[Comment]:
         return [
-            Comment(comment.id, comment.body, getattr(comment, "path", None))
+            Comment(
+                comment.id,
+                comment.body,
+                getattr(comment, "path", None),
+                getattr(comment, "line", None),
+            )
             for comment in comments
             if comment.user
             if (comment.user.login == self._login if self._login else comment.user.type == "Bot")

@@ -10,12 +10,12 @@ from bot.github.checkplan import approval_request, problem_text
 from bot.github.client import Comment, InlineComment
 from bot.policy import Refuse
 from bot.runs import WAITING_REASONS, Run, Stage
-from checks.model import Category, Finding, Level, Outcome, Report, needs_gpu
+from checks.model import Basis, Category, Finding, Level, Outcome, Report, needs_gpu
 from checks.phrases import listing
 from checks.render import markdown, words
 from checks.render.markup import fenced, folded, prose
 
-_FINDING, _FAILURE, _FIXED = "finding:", "failure:", "fixed:"
+_FINDING, _FAILURE, _MEASURED, _FIXED = "finding:", "failure:", "measured:", "fixed:"
 
 
 @dataclass(frozen=True)
@@ -34,17 +34,16 @@ def plan_inline(report: Report, max_inline: int, posted: Sequence[Comment]) -> I
     for comment in posted:
         key = markers.key_of(comment.body) or ""
         fingerprint = key.partition(":")[2]
-        if key.startswith((_FINDING, _FAILURE, _FIXED)) and fingerprint in current:
+        kind = key.removesuffix(fingerprint)
+        if kind in (_FINDING, _FAILURE, _MEASURED, _FIXED) and fingerprint in current:
             existing.add(fingerprint)
-            if key.startswith(_FIXED):
-                # Its line may have moved, and a suggestion there would replace the wrong one.
-                returned = replace(current[fingerprint], replacement=None)
-                edits.append(Comment(comment.id, _finding_body(returned)))
-            elif key.startswith(_FAILURE) and comment.body != _finding_body(current[fingerprint]):
-                edits.append(Comment(comment.id, _finding_body(current[fingerprint])))
-        elif (key.startswith(_FINDING) and comment.path not in report.unread) or (
-            key.startswith(_FAILURE) and _shows_no_failure(report)
-        ):
+            finding = current[fingerprint]
+            # A suggestion replaces the line that the comment is on, which may no longer be its own.
+            if kind == _FIXED or (comment.path, comment.line) != (finding.path, finding.line):
+                finding = replace(finding, replacement=None)
+            if _is_outdated(kind, finding, report) and comment.body != _finding_body(finding):
+                edits.append(Comment(comment.id, _finding_body(finding)))
+        elif _is_fixed(kind, comment, report):
             edits.append(Comment(comment.id, _fixed_body(comment, fingerprint, report.head)))
 
     # A failure on a line that already has an error is that error, and needs no second comment.
@@ -61,6 +60,26 @@ def plan_inline(report: Report, max_inline: int, posted: Sequence[Comment]) -> I
     return InlinePlan(frozenset(existing), new, tuple(edits), body)
 
 
+def _is_outdated(kind: str, finding: Finding, report: Report) -> bool:
+    """What was measured stands until the next measurement, though the guess returns before it."""
+    if kind == _MEASURED:
+        return not _is_waiting(report)
+    return kind != _FINDING or finding.evidence is Basis.MEASURED or finding.test is not None
+
+
+def _is_fixed(kind: str, comment: Comment, report: Report) -> bool:
+    if kind == _MEASURED:
+        is_conclusive = report.coverage is not None and report.coverage.conclusive
+        return is_conclusive or not report.cells
+    if kind == _FAILURE:
+        return _shows_no_failure(report)
+    return kind == _FINDING and comment.path not in report.unread
+
+
+def _is_waiting(report: Report) -> bool:
+    return any(cell.reason in WAITING_REASONS.values() for cell in report.cells)
+
+
 def _shows_no_failure(report: Report) -> bool:
     """A failure is not fixed while cells wait, break, or fail in some other way."""
     unrun = (
@@ -70,11 +89,12 @@ def _shows_no_failure(report: Report) -> bool:
         for cell in report.cells
         if cell.is_missing
     )
-    return report.findings == report.static_findings and not any(unrun)
+    return not report.failures and not any(unrun)
 
 
 def _finding_body(finding: Finding) -> str:
-    kind = _FAILURE if finding.category is Category.FAILURE else _FINDING
+    kind = _MEASURED if finding.evidence is Basis.MEASURED else _FINDING
+    kind = _FAILURE if finding.category is Category.FAILURE else kind
     return markers.marked(kind + finding.fingerprint, markdown.inline_comment(finding))
 
 

@@ -15,7 +15,7 @@ from bot.github.client import Comment, GitHubError, PostedCheck, RepositoryClien
 from bot.github.events import RERUN_BUTTON
 from bot.policy import Refuse
 from bot.runs import Run, Stage
-from checks.model import Finding, Level
+from checks.model import Basis, Finding, Level
 from checks.phrases import printable, shorten
 from checks.render.markup import prose
 
@@ -77,11 +77,11 @@ class Publisher:
             if "review" not in run.sent:
                 self._client.add_review(self._number, run.pull.head, plan.review_body, comments)
             else:
-                # The run has had its one review, before the tests. Their failures follow singly.
-                failures = {f.fingerprint for f in run.report.findings} - {
-                    f.fingerprint for f in run.report.static_findings
+                # The run has had its one review, before the tests. What they show follows singly.
+                measured = {
+                    f.fingerprint for f in run.report.findings if f.evidence is Basis.MEASURED
                 }
-                late = [fingerprint for fingerprint in plan.new if fingerprint in failures]
+                late = [fingerprint for fingerprint in plan.new if fingerprint in measured]
                 for fingerprint in late:
                     self._client.add_inline_comment(
                         self._number, run.pull.head, plan.new[fingerprint]

@@ -147,6 +147,12 @@ class Gpu:
 
 
 @dataclass(frozen=True)
+class Coverage:
+    enabled: bool = True
+    budget_seconds: int = _number(300, 0, 86_400)
+
+
+@dataclass(frozen=True)
 class Comments:
     max_inline: int = _number(20, 0, 100)
 
@@ -159,6 +165,7 @@ class Config:
     build: Build = field(default_factory=Build)
     runner: Runner = field(default_factory=Runner)
     gpu: Gpu = field(default_factory=Gpu)
+    coverage: Coverage = field(default_factory=Coverage)
     comments: Comments = field(default_factory=Comments)
     rules: Mapping[str, str] = field(default_factory=dict)
     cells: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)

@@ -26,13 +26,14 @@ class Role:
     events: list[dict[str, Any]]
     stack: str
     call: str
+    probe: str = ""
 
     @classmethod
     def parse(cls, data: Mapping[str, Any]) -> Self:
         # A process that was killed may have left half a line.
         events = [json.loads(line) for line in data["events"].split("\n")[:-1]]
         status = None if data["status"] is None else int(data["status"])
-        texts = (str(data["stack"]), str(data["call"]))
+        texts = (str(data["stack"]), str(data["call"]), str(data.get("probe", "")))
         return cls(label(data["name"]), status, str(data["log"]), events, *texts)
 
     def recorded(self, event: str) -> list[dict[str, Any]]:

@@ -1,10 +1,12 @@
 """One run of one cell, as read from the supervisor's account of it."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
 from checks.execution.account import MALFORMED, Account, label
+from checks.execution.observations import Seen, read_seen
 from checks.execution.process import Finished
 from checks.execution.raised import logged_failures, raised_failures
 from checks.execution.stops import Stop, find_stop, plain_stop
@@ -12,11 +14,18 @@ from checks.model import Cell, Driver, Failure, Outcome
 from checks.phrases import code, count
 
 _FAILURES_WITH_DETAIL = 50
+_STOPPED_EARLY = "pytest stopped before"
+_ABOUT_GPUS = re.compile(r"gpu|cuda|nccl", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Attempt:
-    """`loaded` is false when MXNet or the test file could not even be imported."""
+    """`loaded` is false when MXNet or the test file could not even be imported.
+
+    `seen` is None when the probe's record is damaged or missing. `corrupted` names the tests that
+    were given wrong values, and is None if that was tried in vain. `wants_gpu` says that a test
+    skipped itself for lack of one.
+    """
 
     outcome: Outcome
     reason: str = ""
@@ -28,6 +37,13 @@ class Attempt:
     cached: bool = False
     cpu_seconds: float = 0.0
     peak_megabytes: int = 0
+    seen: Seen | None = None
+    corrupted: tuple[str, ...] | None = ()
+    wants_gpu: bool = False
+
+    @property
+    def is_unfinished(self) -> bool:
+        return self.reason.startswith(_STOPPED_EARLY)
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
@@ -36,6 +52,8 @@ class Attempt:
             "failures": tuple(Failure.from_json(failure) for failure in data["failures"]),
             "passed": tuple(data["passed"]),
             "skipped": tuple(data["skipped"]),
+            "seen": data["seen"] and Seen.from_json(data["seen"]),
+            "corrupted": None if data["corrupted"] is None else tuple(data["corrupted"]),
         }
         return cls(**{**data, **typed})
 
@@ -57,7 +75,7 @@ def read_attempt(cell: Cell, finished: Finished, origin: Origin, root: str) -> t
         return Attempt(Outcome.ERROR, f"the supervisor did not start: {code(cause)}"), text
     try:
         account = Account.parse(rest)
-        attempt = _refusal(account, origin) or _judge(cell, account, root)
+        attempt = _refusal(account, origin) or _with_probe(_judge(cell, account, root), account)
         used = replace(attempt, cpu_seconds=account.cpu_seconds)
         return replace(used, peak_megabytes=account.peak_megabytes), account.log
     except MALFORMED:
@@ -78,6 +96,18 @@ def _refusal(account: Account, origin: Origin) -> Attempt | None:
         for declined in role.recorded("declined"):
             return Attempt(Outcome.NOT_RUN, label(declined["reason"]))
     return None
+
+
+def _with_probe(attempt: Attempt, account: Account) -> Attempt:
+    testers = account.testers
+    corrupted = tuple(dict.fromkeys(test for role in testers for test in role.tests("corrupted")))
+    skips = (str(skip.get("reason")) for role in testers for skip in role.recorded("skipped"))
+    return replace(
+        attempt,
+        seen=read_seen(account, attempt.outcome.is_failure),
+        corrupted=None if any(role.recorded("not_corrupted") for role in testers) else corrupted,
+        wants_gpu=any(map(_ABOUT_GPUS.search, skips)),
+    )
 
 
 def _judge(cell: Cell, account: Account, root: str) -> Attempt:
@@ -137,7 +167,7 @@ def _why_empty(cell: Cell, account: Account) -> str | None:
             label(test) for entry in first.recorded("collected") for test in entry["tests"]
         }
         if left := collected.difference(first.tests("passed"), first.tests("skipped")):
-            return f"pytest stopped before {count(len(left), 'test')}"
+            return f"{_STOPPED_EARLY} {count(len(left), 'test')}"
         if not first.tests("passed"):
             return "every test was skipped" if first.tests("skipped") else "no test was collected"
     if not all(role.recorded("origin") for role in testers):

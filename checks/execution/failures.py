@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from checks.analysis.scope import Scope
 from checks.execution.account import tail
 from checks.execution.anchors import Anchor, Anchors, Edit
-from checks.model import Category, Cause, CellResult, Failure, Finding, Level
+from checks.model import Basis, Category, Cause, CellResult, Failure, Finding, Level
 from checks.phrases import code, count, listing
 
 RULE = "test-failure"
@@ -88,6 +88,7 @@ def _finding(scope: Scope, cases: Sequence[_Case], edit: Edit | None) -> Finding
         identity=f"in {edit.function}" if edit else _root_cause(first),
         detail=first.detail,
         in_diff=anchor is not None,
+        evidence=Basis.MEASURED,
     )
 
 
@@ -128,4 +129,5 @@ def build_finding(scope: Scope, problem: str, log: str) -> Finding:
         message=f"This change does not build, and the merge base does: {problem}.{said}",
         detail=detail,
         in_diff=bool(anchors),
+        evidence=Basis.MEASURED,
     )

@@ -3,9 +3,10 @@
 import hashlib
 import json
 import tempfile
+import threading
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, astuple, dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
@@ -54,6 +55,9 @@ class CellRunner:
     work: Path
     builds: Mapping[str, Path] = field(default_factory=dict)
     cards: Sequence[Card] = ()
+    # Shared by all the runners of one review.
+    _made: dict[tuple[str, int], Attempt] = field(default_factory=dict)
+    _making: dict[tuple[str, int], threading.Lock] = field(default_factory=dict)
 
     def inputs(self, commit: Commit, cell: Cell) -> str:
         config, build = self.scope.config, self.builds.get(commit.sha)
@@ -69,14 +73,17 @@ class CellRunner:
 
     def run_once_for_all(self, commit: Commit, cell: Cell, repeat: int = 0) -> Attempt:
         """Like `run`, unless any review has already run this `repeat` on the same inputs."""
-        results, inputs = ResultCache(self.host.cache / "results"), self.inputs(commit, cell)
-        known = results.get((inputs, repeat), Attempt.from_json)
-        if known and self.host.use_cached_results:
-            return known
-        attempt = self.run(commit, cell, repeat)
-        if is_repeatable(attempt.outcome, attempt.reason):
-            results.put((inputs, repeat), attempt)
-        return attempt
+        key = (self.inputs(commit, cell), repeat)
+        with self._making.setdefault(key, threading.Lock()):
+            if key not in self._made:
+                results = ResultCache(self.host.cache / "results")
+                attempt = results.get(key, Attempt.from_json)
+                if not (attempt and self.host.use_cached_results):
+                    attempt = self.run(commit, cell, repeat)
+                    if is_repeatable(attempt.outcome, attempt.reason):
+                        results.put(key, attempt)
+                self._made[key] = attempt
+            return self._made[key]
 
     def run(self, commit: Commit, cell: Cell, repeat: int = 0) -> Attempt:
         """Each `repeat` of the repository's own tests has another seed, as it would upstream."""
@@ -135,6 +142,13 @@ class CellRunner:
             )
         return read_attempt(cell, finished, Origin(str(package), str(library)), str(checkout))
 
+    def lacking_backend(self, cell: Cell) -> str | None:
+        if cell.backend and not self.interpreter.runtime.has_package(cell.backend):
+            return f"{cell.backend} is not installed; add its wheel to `runner.packages`"
+        if cell.backend and cell.workers and not self.interpreter.has_program("mpirun"):
+            return f"{cell.backend} needs `mpirun`, which is not installed"
+        return None
+
     def _save_log(self, commit: Commit, cell: Cell, log: str) -> None:
         if self.host.logs:
             self.host.logs.mkdir(parents=True, exist_ok=True)
@@ -158,4 +172,6 @@ def _job(cell: Cell, seed: int) -> dict[str, object]:
         "stall_seconds": cell.limits.stall_seconds,
         "output_bytes": cell.limits.output_megabytes * 2**20,
         "memory_bytes": cell.limits.memory_megabytes * 2**20,
+        **asdict(cell.trial),
+        "corrupted": [astuple(behaviour) for behaviour in cell.trial.corrupted],
     }

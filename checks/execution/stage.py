@@ -142,8 +142,8 @@ class Stage:
         )
         for commit in (self._scope.change.base, self._scope.change.head):
             attempt = trusting.run_once_for_all(commit, _LOAD)
-            if attempt.outcome.is_failure and attempt.cached:
-                attempt = self._runner.run_once_for_all(commit, _LOAD)
+            if attempt.outcome.is_failure and attempt.cached and not self._host.use_cached_results:
+                attempt = self._runner.run(commit, _LOAD)
             if not attempt.outcome.is_failure:
                 return ""
         return attempt.reason

@@ -8,7 +8,7 @@ from typing import Any
 from checks.analysis.scope import MAX_SOURCE_BYTES, Scope
 from checks.change.commit import Commit
 from checks.matrix.conformance import conformance_cells
-from checks.matrix.discovery import discover_cells, driver_for
+from checks.matrix.discovery import discover_cells, discover_in_file, driver_for
 from checks.model import Cell, Driver, Limits, needs_gpu
 
 _GROUPS = ("unit", "conformance", "dist", "gpu")
@@ -26,6 +26,11 @@ def all_cells(scope: Scope, commit: Commit) -> list[Cell]:
             cells[cell_id] = _added(scope, commit, cell_id, keys["file"])
     configured = (_configured(scope, cell) for cell in cells.values())
     return sorted(configured, key=lambda c: (needs_gpu(c.id), _GROUPS.index(c.id.split("/")[0])))
+
+
+def cells_of_file(scope: Scope, path: str, text: str) -> list[Cell]:
+    """The cells that a file would make up if it were committed."""
+    return [_configured(scope, cell) for cell in discover_in_file(scope, path, text)]
 
 
 def is_enabled(scope: Scope, cell: Cell) -> bool:

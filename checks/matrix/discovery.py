@@ -42,6 +42,11 @@ def discover_cells(scope: Scope, commit: Commit) -> list[Cell]:
     return list(_with_unique_ids(cells))
 
 
+def discover_in_file(scope: Scope, path: str, text: str) -> list[Cell]:
+    tests = scope.config.tests
+    return list(_cells_of(path, text, tests, Counter())) if scope.is_cell_file(path) else []
+
+
 def driver_for(text: str) -> Driver:
     """Some files call their tests with arguments from a main block, which pytest cannot do."""
     is_script = "__main__" in text and not _PYTEST_TEST.search(text)

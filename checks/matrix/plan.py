@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from checks.analysis.scope import Scope
-from checks.change.commit import SUBMODULE
+from checks.change.commit import SUBMODULE, Commit
 from checks.errors import InputError
 from checks.matrix.cells import all_cells, is_enabled, matches_any
 from checks.matrix.forking import with_forking
 from checks.matrix.selection import select
-from checks.model import Cause, Cell, CellResult, Choice, Driver, Outcome, needs_gpu
+from checks.model import Cause, Cell, CellResult, Choice, Driver, Outcome, Trial, needs_gpu
 from checks.phrases import code, count, listing
 
 
@@ -23,13 +23,18 @@ class Hardware:
 
 @dataclass(frozen=True)
 class Plan:
-    """`settled` holds the cells that are needed but known in advance not to run here."""
+    """`settled` holds the cells that are needed but known in advance not to run here.
+
+    `is_narrowed` says that `--only` chose the cells.
+    """
 
     runnable: tuple[Cell, ...] = ()
     settled: tuple[CellResult, ...] = ()
     gaps: tuple[str, ...] = ()
     choices: tuple[Choice, ...] = ()
     notes: tuple[str, ...] = ()
+    hardware: Hardware = Hardware()
+    is_narrowed: bool = False
 
 
 def require_matches(globs: Iterable[str], cell_ids: Sequence[str]) -> None:
@@ -58,14 +63,15 @@ def plan_cells(scope: Scope, hardware: Hardware, only: Sequence[str] = ()) -> Pl
             choice = Choice(cell.id, named, f"`--only` {'names it' if named else 'leaves it out'}")
         elif not is_enabled(scope, cell):
             choice = Choice(cell.id, False, "the configuration switches it off")
-        if choice.selected and (obstacle := _obstacle(scope, cell, hardware)):
+        placed, obstacle = fitted(scope.change.head, cell, hardware)
+        if choice.selected and obstacle:
             settled.append(not_run(scope, cell, obstacle))
             choice = replace(choice, reason=f"{choice.reason}; cannot run: {obstacle}")
-        elif choice.selected and cell.gpus > hardware.gpus:
-            runnable.append(replace(cell, emulated=True))
+        elif choice.selected and placed.emulated:
+            runnable.append(_with_tracing(scope, placed))
             choice = replace(choice, reason=f"{choice.reason}; emulated: {lack(cell, hardware)}")
         elif choice.selected:
-            runnable.append(cell)
+            runnable.append(_with_tracing(scope, cell))
         choices.append(choice)
     unused = [
         f"{code(f'[cells.{glob!r}]')} in the configuration matches no cell."
@@ -73,9 +79,22 @@ def plan_cells(scope: Scope, hardware: Hardware, only: Sequence[str] = ()) -> Pl
         if keys.get("enabled", True) and not any(matches_any(cell.id, [glob]) for cell in cells)
     ]
     gaps = tuple(_gaps(scope, has_cells=bool(runnable or settled)))
-    return Plan(
-        tuple(with_forking(scope, runnable)), tuple(settled), gaps, tuple(choices), tuple(unused)
-    )
+    forked = tuple(with_forking(scope, runnable))
+    return Plan(forked, tuple(settled), gaps, tuple(choices), tuple(unused), hardware, bool(only))
+
+
+def fitted(commit: Commit | None, cell: Cell, hardware: Hardware) -> tuple[Cell, str]:
+    """The cell as this hardware would run it, and what keeps it from running, if anything."""
+    if commit and cell.file and not commit.has_file(cell.file):
+        return cell, f"there is no {code(cell.file)}"
+    return replace(cell, emulated=cell.gpus > hardware.gpus), _obstacle(cell, hardware) or ""
+
+
+def _with_tracing(scope: Scope, cell: Cell) -> Cell:
+    if not scope.config.coverage.enabled or cell.driver is Driver.CONFORMANCE:
+        return cell
+    paths = (file.new_path or "" for file in scope.implementation)
+    return replace(cell, trial=Trial(traced=tuple(p for p in paths if p.endswith(".py"))))
 
 
 def lack(cell: Cell, hardware: Hardware) -> str:
@@ -94,9 +113,7 @@ def not_run(scope: Scope, cell: Cell, reason: str) -> CellResult:
     return CellResult(cell.id, Outcome.NOT_RUN, reason=reason, required=required, file=cell.file)
 
 
-def _obstacle(scope: Scope, cell: Cell, hardware: Hardware) -> str | None:
-    if cell.file and not scope.change.head.has_file(cell.file):
-        return f"there is no {code(cell.file)}"
+def _obstacle(cell: Cell, hardware: Hardware) -> str | None:
     if cell.gpus <= hardware.gpus:
         return None
     if cell.backend:

@@ -8,7 +8,10 @@ from typing import Self
 
 @dataclass(frozen=True)
 class Job:
-    """`driver` is pytest, script or conformance. `launch` is fresh, fork or mpi."""
+    """`driver` is pytest, script or conformance. `launch` is fresh, fork or mpi.
+
+    The fields from `probed` on are those of the bot's `Trial`.
+    """
 
     driver: str
     launch: str
@@ -25,6 +28,11 @@ class Job:
     stall_seconds: int
     output_bytes: int
     memory_bytes: int
+    probed: bool
+    traced: list[str]
+    tests: list[str]
+    corrupted: list[list[str]]
+    insertions: list[tuple[str, int, str]]
 
     @classmethod
     def parse(cls, text: str) -> Self:

@@ -5,9 +5,10 @@ import inspect
 import mmap
 import sys
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
+from .job import Job
+from .observer import TRANSFERS, Observer
 from .recorder import Recorder
 
 OPERATIONS = (
@@ -21,9 +22,12 @@ LAST_CALL_BYTES = 128
 class Probe:
     """`last_call` is mapped, so the supervisor can read it while this process is blocked."""
 
-    def __init__(self, recorder: Recorder, last_call: Path, test_file: str) -> None:
+    def __init__(self, job: Job, role: str, recorder: Recorder, observer: Observer | None) -> None:
         self._recorder = recorder
-        self._test_file = test_file
+        self._observer = observer
+        self._test_file = str(job.root / job.file)
+        self._is_script = job.driver == "script"
+        last_call = job.record(role, "call")
         self._seen: set[str] = set()
         self._calls = 0
         last_call.write_bytes(b" " * LAST_CALL_BYTES)
@@ -51,27 +55,50 @@ class Probe:
 
     def _watch_default_creation(self, store_class: Any) -> None:
         if store_class.__init__ is object.__init__:
-            store_class.__init__ = lambda store: self._note("create")
+            store_class.__init__ = self._watched_creation("__init__", lambda store: None)
 
     def _watched_creation(self, name: str, method: Callable[..., None]) -> Callable[..., None]:
         def create(store: Any, /, *args: Any, **kwargs: Any) -> None:
             __tracebackhide__ = True
             self._note("create")
             method(store, *args, **kwargs)
+            if self._observer:
+                self._observer.note_creation(store)
             if type(store).__module__.startswith("mxnet.") and "rank" not in self._seen:
                 self._note_rank(store)
 
         return create
 
     def _watched_operation(self, name: str, method: Callable[..., Any]) -> Callable[..., Any]:
-        def operate(*args: Any, **kwargs: Any) -> Any:
+        observer, parameters = self._observer, list(inspect.signature(method).parameters)[1:]
+
+        def operate(store: Any, /, *args: Any, **kwargs: Any) -> Any:
             __tracebackhide__ = True
             self._note(name)
-            return method(*args, **kwargs)
+            result = method(store, *args, **kwargs)
+            if observer and name == "set_gradient_compression":
+                observer.note_compression(store)
+            return result
 
-        return operate
+        def transfer(store: Any, /, *args: Any, **kwargs: Any) -> Any:
+            __tracebackhide__ = True
+            test = self._note(name)
+            given = dict(zip(parameters, args, strict=False), **kwargs)
+            value = given.get("value")
 
-    def _note(self, operation: str) -> None:
+            def call() -> Any:
+                __tracebackhide__ = True
+                if given.get("value") is value:
+                    return method(store, *args, **kwargs)
+                return method(store, **given)
+
+            assert observer
+            return observer.around(name, store, given, test, call)
+
+        return transfer if observer and name in TRANSFERS else operate
+
+    def _note(self, operation: str) -> str:
+        """Gives the name of the test that is calling."""
         self._calls += 1
         if operation not in self._seen:
             self._seen.add(operation)
@@ -83,6 +110,18 @@ class Probe:
             frame = frame.f_back
         text = f"{self._calls} {operation} {frame.f_lineno if frame else 0}"
         self._last_call[:] = text.encode().ljust(LAST_CALL_BYTES)
+        return self._outermost_function(frame) if self._is_script else self._recorder.test
+
+    def _outermost_function(self, frame: Any) -> str:
+        """A script's test is what its main block calls, or what is named as a test below that."""
+        found = ""
+        while frame:
+            code = frame.f_code
+            if code.co_filename == self._test_file and code.co_name[0] != "<":
+                is_better = code.co_name.startswith("test") or not found.startswith("test")
+                found = code.co_name if is_better else found
+            frame = frame.f_back
+        return found
 
     def _note_rank(self, store: Any) -> None:
         """Roles do not get their ranks in the order in which they start."""

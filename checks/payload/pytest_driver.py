@@ -10,8 +10,13 @@ CALLBACK_ERROR = "Exception ignored on calling ctypes callback"
 
 
 class Plugin:
-    def __init__(self, recorder: Recorder) -> None:
+    def __init__(self, recorder: Recorder, only: list[str]) -> None:
         self._recorder = recorder
+        self._only = only
+
+    def pytest_collection_modifyitems(self, items: list[Any]) -> None:
+        if self._only:
+            items[:] = [item for item in items if _test_name(item.nodeid) in self._only]
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
         self._recorder.start(_test_name(nodeid))
@@ -19,7 +24,7 @@ class Plugin:
     def pytest_runtest_logreport(self, report: Any) -> None:
         test = _test_name(report.nodeid)
         if report.skipped:
-            self._recorder.record("skipped", test=test)
+            self._recorder.record("skipped", test=test, reason=_skip_reason(report))
         elif report.failed:
             self._recorder.record("red", test=test, message=str(report.longrepr)[-TEXT_LIMIT:])
         elif report.when == "call":
@@ -27,7 +32,8 @@ class Plugin:
 
     def pytest_collectreport(self, report: Any) -> None:
         if report.skipped:
-            self._recorder.record("skipped", test=_test_name(report.nodeid))
+            test = _test_name(report.nodeid)
+            self._recorder.record("skipped", test=test, reason=_skip_reason(report))
 
     def pytest_deselected(self, items: list[Any]) -> None:
         for item in items:
@@ -49,7 +55,11 @@ def _test_name(node_id: str) -> str:
     return node_id.partition("::")[2] or Path(node_id).name
 
 
-def run_pytest(recorder: Recorder, arguments: list[str]) -> int:
+def _skip_reason(report: Any) -> str:
+    return str(report.longrepr[2])[:200] if isinstance(report.longrepr, tuple) else ""
+
+
+def run_pytest(recorder: Recorder, arguments: list[str], only: list[str]) -> int:
     import pytest
 
     options = ["-p", "no:cacheprovider", "--capture=no", "--tb=short", "--color=no"]
@@ -57,4 +67,4 @@ def run_pytest(recorder: Recorder, arguments: list[str]) -> int:
     options += ["-p", "no:faulthandler"]
     options += ["-W", f"error:{CALLBACK_ERROR}:pytest.PytestUnraisableExceptionWarning"]
     options += ["-W", "error::pytest.PytestUnhandledThreadExceptionWarning"]
-    return int(pytest.main([*options, *arguments], plugins=[Plugin(recorder)]))
+    return int(pytest.main([*options, *arguments], plugins=[Plugin(recorder, only)]))

@@ -15,7 +15,9 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from .job import Job, runs_tests
+from .journal import Journal, Tracer
 from .loading import Declined, emulate_gpus, when_mxnet_is_loaded
+from .observer import Observer
 from .probe import Probe
 from .pytest_driver import CALLBACK_ERROR, run_pytest
 from .recorder import Recorder
@@ -26,13 +28,14 @@ _M_PERTURB = -6
 
 
 class Role:
-    def __init__(self, job: Job, name: str) -> None:
+    def __init__(self, job: Job, name: str, tracer: Tracer) -> None:
         self._job = job
         self._name = name
         self._kind, _, index = name.partition(" ")
         self._index = int(index or 0)
         self._script = job.root / job.file
         self._recorder = Recorder(job, name)
+        self._journal = Journal(job, name, tracer)
         self._stacks = job.record(name, "stack").open("w")
         # pytest redirects standard error.
         self._log = os.dup(2)
@@ -49,6 +52,7 @@ class Role:
             is_load = isinstance(error, ImportError | SyntaxError) or not loaded
             self._fail(error, "load" if is_load else "run")
         self._recorder.record_origin()
+        self._journal.seal()
         self._recorder.record("finished")
         return status
 
@@ -74,7 +78,9 @@ class Role:
         random.seed(job.seed + 1000 * self._index)
         when_mxnet_is_loaded(self._prepare)
         if job.driver == "pytest" and not job.workers:
-            return run_pytest(self._recorder, [str(self._script), *job.args])
+            # One failure answers a challenge.
+            options = ["--exitfirst"] if job.corrupted else []
+            return run_pytest(self._recorder, [str(self._script), *job.args, *options], job.tests)
         if job.driver == "conformance":
             from .conformance.suite import run_suite
 
@@ -104,7 +110,12 @@ class Role:
         seed = self._job.seed + 1000 * self._index
         sys.modules["numpy"].random.seed(seed)
         mx.random.seed(seed)
-        Probe(self._recorder, self._job.record(self._name, "call"), str(self._script)).attach(mx)
+        job, recorder = self._job, self._recorder
+        observer = None if job.driver == "conformance" else Observer(job, recorder, self._journal)
+        if job.probed:
+            Probe(job, self._name, recorder, observer).attach(mx)
+        else:
+            self._journal.is_whole = False
 
     def _serve(self) -> int:
         """The scheduler and the servers do all their work while `mxnet` is being imported."""
@@ -127,6 +138,7 @@ class Role:
     def _fail(self, error: BaseException, stage: str) -> NoReturn:
         self._recorder.record_origin()
         self._recorder.record_failure(self._recorder.test or self._kind, error, stage)
+        self._journal.seal()
         sys.stdout.flush()
         sys.stderr.flush()
         # A normal exit would wait for the other workers at a barrier in the store's destructor.
@@ -171,8 +183,9 @@ def _fork_roles(job: Job, outputs: dict[str, int]) -> str:
 
 def main(job_file: str, name: str, outputs: str = "") -> int:
     job = Job.parse(Path(job_file).read_text())
+    tracer = Tracer(job)
     if name == "loader":
         name = _fork_roles(job, json.loads(outputs))
     elif name == "mpi":
         name = f"worker {next(os.environ[v] for v in _MPI_RANKS if v in os.environ)}"
-    return Role(job, name).run()
+    return Role(job, name, tracer).run()

@@ -17,7 +17,7 @@ from .job import Job
 from .launch import Launcher, Process
 from .watch import Watch
 
-_RECORD_BYTES = {"events": 8 * 2**20, "stack": 32_768, "call": 128}
+_RECORD_BYTES = {"events": 8 * 2**20, "probe": 8 * 2**20, "stack": 32_768, "call": 128}
 
 
 def _start(job: Job, launcher: Launcher, watch: Watch) -> list[Process]:
@@ -45,6 +45,16 @@ def _describe(job: Job, role: str, process: Process) -> dict[str, object]:
     return described
 
 
+def _insert_generated_tests(job: Job) -> None:
+    for path, offset, text in sorted(job.insertions, reverse=True):
+        file = job.root / path
+        if not file.resolve().is_relative_to(job.root.resolve()):
+            raise SystemExit(f"{path} leads out of the checkout")
+        file.parent.mkdir(parents=True, exist_ok=True)
+        content = file.read_bytes() if file.exists() else b""
+        file.write_bytes(content[:offset] + text.encode() + content[offset:])
+
+
 def main(job_text: str) -> None:
     job = Job.parse(job_text)
     # When memory runs out, the kernel should end the cell and not the bot.
@@ -54,6 +64,7 @@ def main(job_text: str) -> None:
     family.adopt_orphans()
     # Tests write beside their sources, so each cell gets a copy of its own.
     shutil.copytree(job.source, job.root, symlinks=True)
+    _insert_generated_tests(job)
     job.records.mkdir()
     job_file = job.records / "job.json"
     job_file.write_text(job_text)

@@ -1,9 +1,11 @@
 """A report for other programs: JSON, SARIF, and GitHub Actions' annotations."""
 
 import json
+from dataclasses import asdict
 from urllib.parse import quote
 
-from checks.model import Finding, Level, Report, Verdict
+from checks.behaviours import CoverageMap
+from checks.model import SCHEMA, Finding, Level, Report, Verdict
 from checks.phrases import printable
 from checks.render import words
 
@@ -12,6 +14,11 @@ _ACTIONS_COMMANDS = {Level.ERROR: "error", Level.WARNING: "warning", Level.NOTE:
 
 def render_json(report: Report) -> str:
     return json.dumps(report.to_json(), indent=2) + "\n"
+
+
+def render_map_json(commit: str, coverage: CoverageMap) -> str:
+    document = {"schema": SCHEMA, "head": commit, "coverage": asdict(coverage)}
+    return json.dumps(document, indent=2) + "\n"
 
 
 def render_sarif(report: Report) -> str:

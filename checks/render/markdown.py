@@ -2,9 +2,11 @@
 
 from collections.abc import Collection, Sequence
 
+from checks.behaviours import GeneratedTest
 from checks.model import Category, CellResult, Finding, Level, Outcome, Report
 from checks.phrases import code, count, shorten
 from checks.render import words
+from checks.render.coverage import map_markdown
 from checks.render.markup import fenced, folded, is_verbatim, prose, within
 
 # In UTF-8 bytes. Together they stay under the 65,536 characters that a comment may have.
@@ -29,10 +31,18 @@ def inline_comment(finding: Finding) -> str:
         and len(replacement) < _DETAIL_CHARACTERS
     ):
         parts.append(fenced(replacement, "suggestion"))
+    elif finding.test:
+        parts.append(_generated_test(finding.test))
     if finding.category is Category.FAILURE and finding.detail:
         parts.append(fenced(shorten(finding.detail, _DETAIL_CHARACTERS)))
-    parts.append(f"<sub>{finding.level} · {finding.rule}</sub>")
+    tags = filter(None, (finding.level, finding.rule, words.evidence(finding)))
+    parts.append(f"<sub>{' · '.join(tags)}</sub>")
     return "\n\n".join(parts)
+
+
+def _generated_test(test: GeneratedTest) -> str:
+    source = fenced(shorten(test.source, _DETAIL_CHARACTERS), "python")
+    return folded("The test", f"{source}\n\n`kvbot review --apply` writes it to your working tree.")
 
 
 def findings_section(findings: Sequence[Finding], inline: Collection[str] = ()) -> str:
@@ -40,11 +50,13 @@ def findings_section(findings: Sequence[Finding], inline: Collection[str] = ()) 
     blocks = []
     for finding in findings:
         where = f"{finding.level.capitalize()} at {prose(code(words.place(finding)))}"
+        where += f" ({basis})" if (basis := words.evidence(finding)) else ""
         if finding.fingerprint in inline:
             blocks.append(f"{where}: {prose(words.headline(finding.message)[0])}")
         else:
             detail = shorten(finding.detail, _DETAIL_CHARACTERS)
             trace = f"\n\n{fenced(detail)}" if detail else ""
+            trace += f"\n\n{_generated_test(finding.test)}" if finding.test else ""
             blocks.append(f"{where}: {finding_text(finding)}{trace}")
     return within(blocks, _FINDINGS_BUDGET, noun="more findings")
 
@@ -89,6 +101,7 @@ def render_markdown(report: Report, next_step: str = "", inline: Collection[str]
         paragraphs(report.gaps),
         findings_section(serious, inline),
         cells_section(report.cells),
+        map_markdown(report.coverage) if report.coverage else "",
         paragraphs(notes),
         paragraphs([*words.fixes(report.cells), *report.notes]),
     ]

@@ -2,10 +2,13 @@
 
 import textwrap
 from collections.abc import Iterator
+from functools import partial
 
+from checks.behaviours import CoverageMap
 from checks.model import Report
 from checks.phrases import count, printable
 from checks.render import words
+from checks.render.coverage import map_lines, map_remarks
 
 
 def render_text(report: Report, width: int = 100) -> str:
@@ -25,20 +28,37 @@ def render_plan(report: Report) -> str:
     return printable("\n\n".join(filter(None, (table, *report.gaps, total)))) + "\n"
 
 
-def _blocks(report: Report, width: int) -> Iterator[list[str]]:
-    def wrap(text: str, indent: str = "") -> list[str]:
-        unbroken = {"break_long_words": False, "break_on_hyphens": False}
-        wrapper = textwrap.TextWrapper(width, indent, indent, **unbroken)  # type: ignore[arg-type]
-        return wrapper.wrap(text)
+def render_map(coverage: CoverageMap, width: int = 100) -> str:
+    return printable("\n".join(_map_block(coverage, width))) + "\n"
 
+
+def _wrap(width: int, text: str, indent: str = "") -> list[str]:
+    wrapper = textwrap.TextWrapper(width, indent, indent)
+    wrapper.break_long_words = wrapper.break_on_hyphens = False
+    return wrapper.wrap(text)
+
+
+def _map_block(coverage: CoverageMap, width: int) -> list[str]:
+    remarks = (line for text in map_remarks(coverage) for line in _wrap(width, text))
+    return [*map_lines(coverage), *remarks]
+
+
+def _blocks(report: Report, width: int) -> Iterator[list[str]]:
+    wrap = partial(_wrap, width)
     for finding in report.findings:
         yield [
-            f"{' '.join(words.place(finding).splitlines())}: {finding.level} [{finding.rule}]",
+            f"{' '.join(words.place(finding).splitlines())}: {words.tags(finding)}",
             *wrap(finding.message, "  "),
             *(f"    | {line}" for line in finding.detail.splitlines()),
+            *(
+                f"    + {line}"
+                for line in (finding.test.source if finding.test else "").splitlines()
+            ),
         ]
     id_width = max((len(cell.id) for cell in report.cells), default=0)
     yield [f"{c.id:<{id_width}}  {words.result(c)}: {c.reason}" for c in report.cells]
+    if report.coverage:
+        yield _map_block(report.coverage, width)
     remarks = (*words.fixes(report.cells), *report.gaps, *report.notes)
     yield [line for text in remarks for line in wrap(text)]
     yield [f"{words.verdict_line(report)} ({report.base[:10]}..{report.head[:10]})"]

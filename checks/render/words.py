@@ -3,7 +3,18 @@
 import re
 from collections.abc import Sequence
 
-from checks.model import Cause, CellResult, Finding, Level, Outcome, Report, Verdict, needs_gpu
+from checks.model import (
+    Basis,
+    Category,
+    Cause,
+    CellResult,
+    Finding,
+    Level,
+    Outcome,
+    Report,
+    Verdict,
+    needs_gpu,
+)
 from checks.phrases import code, count, listing
 
 _FIRST_SENTENCE = re.compile(r"(?:`[^`]*`|[^`])*?[.?](?= |$)")
@@ -23,6 +34,18 @@ def headline(message: str) -> tuple[str, str]:
 
 def place(finding: Finding) -> str:
     return f"{finding.path}:{finding.line}" if finding.line else finding.path
+
+
+def evidence(finding: Finding) -> str:
+    """Said only where it is not plain from the kind of finding."""
+    if finding.category is not Category.COVERAGE:
+        return ""
+    return "measured" if finding.evidence is Basis.MEASURED else "static guess"
+
+
+def tags(finding: Finding) -> str:
+    basis = evidence(finding)
+    return f"{finding.level} [{finding.rule}]" + (f" ({basis})" if basis else "")
 
 
 def result(cell: CellResult) -> str:
@@ -63,8 +86,10 @@ def cell_counts(cells: Sequence[CellResult]) -> str:
 def verdict_line(report: Report) -> str:
     if report.verdict is Verdict.NOT_APPLICABLE:
         return "Not applicable: the change does not touch kvstore."
-    parts = finding_counts(report.static_findings)
-    if failing := sum(cell.is_blamed for cell in report.cells):
+    failing = sum(cell.is_blamed for cell in report.cells)
+    uncounted = [f for f in report.failures if failing or f.level is not Level.ERROR]
+    parts = finding_counts([f for f in report.findings if f not in uncounted])
+    if failing:
         parts.append(count(failing, "failing cell"))
     missing = [cell for cell in report.cells if cell.is_missing]
     if missing and report.verdict is Verdict.INCOMPLETE:

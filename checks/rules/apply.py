@@ -1,6 +1,5 @@
 """Runs the rules on a change and turns their faults into findings."""
 
-import difflib
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -9,6 +8,7 @@ from dataclasses import replace
 from checks.analysis.source import Source
 from checks.analysis.subject import Subject
 from checks.model import Category, Finding, Level
+from checks.patches import unified_patch
 from checks.phrases import code, did_you_mean, printable
 from checks.rules.rule import Fault, Fix, Rule
 
@@ -27,7 +27,7 @@ def apply_rules(subject: Subject, rules: Iterable[Rule]) -> Iterator[Finding]:
             key = (rule.id, fault.path, finding.identity)
             seen[key] += 1
             finding = replace(finding, identity=f"{finding.identity}|{seen[key]}")
-            yield _weigh_ignore(subject, finding)
+            yield weigh_ignore(subject, finding)
 
 
 def _place(fault: Fault) -> tuple[str, int]:
@@ -60,22 +60,13 @@ def _finding(subject: Subject, rule: Rule, fault: Fault, level: Level) -> Findin
 def _with_fix(finding: Finding, content: bytes, source: Source, fix: Fix) -> Finding:
     old = source.lines[fix.line - 1].encode()
     new = old[: fix.start] + fix.text.encode() + old[fix.stop :]
-    try:
-        before = [f"{line}\n" for line in content.decode().split("\n")]
-    except UnicodeDecodeError:
-        # A patch is JSON text, and could not carry this file's bytes.
-        return finding
-    before[-1:] = filter(None, [before[-1].removesuffix("\n")])
-    after = list(before)
-    after[fix.line - 1] = before[fix.line - 1].replace(old.decode(), new.decode(), 1)
-    if after == before or printable(finding.path) != finding.path or "\t" in finding.path:
-        return finding
-    rows = difflib.unified_diff(before, after, f"a/{finding.path}\t", f"b/{finding.path}\t")
-    patch = "".join(r if r.endswith("\n") else f"{r}\n\\ No newline at end of file\n" for r in rows)
-    return replace(finding, patch=patch, replacement=new.decode())
+    lines = content.split(b"\n")
+    lines[fix.line - 1] = lines[fix.line - 1].replace(old, new, 1)
+    patch = unified_patch(finding.path, content, b"\n".join(lines))
+    return replace(finding, patch=patch, replacement=new.decode()) if patch else finding
 
 
-def _weigh_ignore(subject: Subject, finding: Finding) -> Finding:
+def weigh_ignore(subject: Subject, finding: Finding) -> Finding:
     """An ignored finding stays in the summary as a note, so a maintainer sees the reason."""
     if finding.line is None:
         return finding

@@ -58,4 +58,6 @@ RULES = (
     side_effects.LEAKED_VARIABLE,
     side_effects.TIMED_WITHOUT_WAIT,
 )
-RULE_IDS = tuple(rule.id for rule in RULES)
+# These need the tests to run, and are in `checks.coverage`.
+UNCHECKED, LOST, CANNOT_FAIL = "unchecked-behaviour", "lost-behaviour", "cannot-fail"
+RULE_IDS = (*(rule.id for rule in RULES), UNCHECKED, LOST, CANNOT_FAIL)

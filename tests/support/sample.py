@@ -14,6 +14,8 @@ from checks.execution.sandbox import find_sandbox
 
 # Kept between test runs, for MXNet's runtime. It is apart from the user's own cache.
 CACHE = Path(os.environ.get("KVBOT_TEST_CACHE_DIR") or Path(__file__).parents[2] / ".test-cache")
+# Measuring coverage takes several more runs, which only its own tests need.
+SETTINGS = f"{repository.SETTINGS}\n[coverage]\nenabled = false\n"
 
 
 def dedented(files):
@@ -30,6 +32,9 @@ class Sample(Remote):
 
     def configure(self, text):
         """Adds to the sample's own settings."""
+        self.extend_main({".kvbot.toml": f"{textwrap.dedent(text)}\n{SETTINGS}"})
+
+    def measure_coverage(self, text=""):
         self.extend_main({".kvbot.toml": f"{textwrap.dedent(text)}\n{repository.SETTINGS}"})
 
     def propose(self, files, branch="change", parent="main"):

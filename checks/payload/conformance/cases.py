@@ -146,6 +146,10 @@ class Cases:
         key = Key(1, (6, 3), "float16", self._few)
         steps = [step("set_optimizer", **SGD, multi_precision=True), step("init", key, near=1500)]
         steps += [*[step("push", key)] * 12, step("pull", key)]
+        # Two workers' gradients then overflow, unless the server also adds them up in float32.
+        if self._target.is_distributed:
+            lone = Key(2, (6, 3), "float16", 1)
+            steps += [step("init", lone), step("push", lone, near=40_000), step("pull", lone)]
         return self._program("multi-precision", steps, exact=True)
 
     def _exchange(
@@ -168,17 +172,22 @@ class Cases:
                 yield from (step("init", *initialised), step("pull", *initialised))
             yield from [step("broadcast", *broadcast)] if broadcast else []
         for index, group in enumerate(groups):
-            listed = index % 2 == 1 and not is_backend
-            if not is_backend:
-                yield from [step("push", *group, listed=listed)] * pushes
-            if group[0].sparse:
-                yield from self._sparse_pulls(group, listed)
-                continue
-            if not is_backend:
-                yield step("pull", *group, listed=listed)
-            yield step("pushpull", *group, listed=listed)
-            if one_by_one or is_backend:
+            # Every key is sent bare, and every other one in a list of its own too.
+            for listed in (False, True) if index % 2 and not is_backend else (False,):
+                yield from self._round_trip(group, listed, pushes)
+            if (one_by_one or is_backend) and not group[0].sparse:
                 yield step("pushpull", *group, in_place=True)
+
+    def _round_trip(self, keys: Sequence[Key], listed: bool, pushes: int) -> Iterator[Step]:
+        is_backend = self._target.is_backend
+        if not is_backend:
+            yield from [step("push", *keys, listed=listed)] * pushes
+        if keys[0].sparse:
+            yield from self._sparse_pulls(keys, listed)
+            return
+        if not is_backend:
+            yield step("pull", *keys, listed=listed)
+        yield step("pushpull", *keys, listed=listed)
 
     def _sparse_pulls(self, keys: Sequence[Key], listed: bool) -> Iterator[Step]:
         yield step("row_sparse_pull", *keys, listed=listed)

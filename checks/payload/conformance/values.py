@@ -23,7 +23,7 @@ class Values:
         gradients = []
         for device in range(key.devices):
             random = self._random(step, key, rank, device)
-            gradient = self._draw(random, key)
+            gradient = self._draw(random, key) + (step.options.get("near", 0) if rank < 2 else 0)
             if key.sparse:
                 # One row always stays, because an asynchronous server ignores an empty push.
                 left_out = random.random(key.shape[0]) < 0.6

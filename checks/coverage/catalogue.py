@@ -1,0 +1,90 @@
+"""The behaviours that a commit's kvstore has, whether or not a test reaches them."""
+
+import ast
+from collections.abc import Iterator
+from functools import cached_property
+
+from checks.analysis.subject import Side, Subject
+from checks.behaviours import DENSE, OPERATIONS, Behaviour, Data
+
+NATIVE_STORES = (
+    *("local", "device", "device+compression", "device+tree", "nccl"),
+    *("dist_sync", "dist_sync+compression", "dist_device_sync", "dist_async", "p3"),
+)
+BACKEND_OPERATIONS = ("pushpull", "broadcast")
+_SPARSE_OPERATIONS = ("init", "push", "row_sparse_pull")
+
+
+def is_distributed(store: str) -> bool:
+    return store.startswith(("dist_", "p3", "horovod", "byteps"))
+
+
+def needs_cards(store: str) -> bool:
+    return "+tree" in store or store.startswith(("nccl", "byteps"))
+
+
+def is_backend(store: str) -> bool:
+    return store.partition("+")[0] not in NATIVE_STORES
+
+
+class Catalogue:
+    """Empty for a repository that only uses MXNet: it owes no test of what it does not use."""
+
+    def __init__(self, subject: Subject, side: Side) -> None:
+        self._scope = subject.scope
+        self._side = side
+
+    @cached_property
+    def trees(self) -> dict[str, ast.Module]:
+        """The Python files of the implementation."""
+        project = self._side.project
+        paths = [
+            p for p in project.commit.python_files if p in self._scope.config.paths.implementation
+        ]
+        project.load(paths)
+        files = {path: self._side.file(path) for path in paths}
+        return {path: file.module.tree for path, file in files.items() if file}
+
+    @cached_property
+    def backends(self) -> dict[str, ast.AST]:
+        return {name: cls.node for name, cls in self._side.resolver.stores.backends().items()}
+
+    @cached_property
+    def behaviours(self) -> tuple[Behaviour, ...]:
+        stores = (*filter(self._has_store, NATIVE_STORES), *sorted(self.backends))
+        found = (b for store in stores for b in _behaviours_of(store))
+        return tuple(b for b in found if b.operation in self._functions)
+
+    def still_has(self, behaviour: Behaviour) -> bool:
+        """False when the operation or the backend is gone, and with it the need for a test."""
+        if not self._scope.contains_mxnet:
+            return True
+        has_store = not is_backend(behaviour.store) or behaviour.store in self.backends
+        return has_store and behaviour.operation in self._functions
+
+    @cached_property
+    def _functions(self) -> set[str]:
+        nodes = (node for tree in self.trees.values() for node in ast.walk(tree))
+        return {node.name for node in nodes if isinstance(node, ast.FunctionDef)}
+
+    def _has_store(self, store: str) -> bool:
+        native = self._side.resolver.native
+        if "+compression" in store:
+            return "set_gradient_compression" in self._functions
+        if not native.has_own_sources:
+            return True
+        word = {"device+tree": "USETREE", "nccl": "NCCL", "p3": "P3Store"}.get(store)
+        return word is None or any(word in text for text in native.sources.values())
+
+
+def _behaviours_of(store: str) -> Iterator[Behaviour]:
+    is_plain = store in NATIVE_STORES and store not in ("nccl", "p3") and "+" not in store
+    for operation in OPERATIONS:
+        if "+compression" in store and operation not in ("push", "pushpull"):
+            continue
+        if (store == "p3" or is_backend(store)) and operation not in BACKEND_OPERATIONS:
+            continue
+        if operation != "row_sparse_pull":
+            yield from (Behaviour(operation, store, data) for data in DENSE)
+        if is_plain and operation in _SPARSE_OPERATIONS:
+            yield Behaviour(operation, store, Data.SPARSE)

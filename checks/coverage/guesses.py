@@ -1,0 +1,64 @@
+"""What becomes of the static rules' guesses about coverage once it is measured."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from checks.analysis.subject import Subject
+from checks.behaviours import DENSE, Behaviour, Entry
+from checks.coverage.catalogue import Catalogue, needs_cards
+from checks.coverage.gaps import Gap
+from checks.coverage.touches import Touches
+from checks.model import Basis, Finding, Level
+from checks.phrases import code, listing
+from checks.rules import dense_tests, hollow_tests, untested
+from checks.rules.registry import CANNOT_FAIL, UNCHECKED
+
+_ABOUT_DENSE_TESTS = (dense_tests.SPARSE_ONLY_TESTS.id, dense_tests.DENSE_SIZES.id)
+_ABOUT_THE_CHANGE = (*_ABOUT_DENSE_TESTS, untested.UNTESTED_CHANGE.id)
+_ABOUT_ONE_TEST = (hollow_tests.NO_ASSERTION.id, hollow_tests.SWALLOWED.id)
+
+
+def is_guess(finding: Finding) -> bool:
+    """An unused list of sizes is a fact. An error has failed its check before any test runs."""
+    is_fact = "|unused|" in finding.identity or finding.level is Level.ERROR
+    return finding.rule in _ABOUT_THE_CHANGE and finding.evidence is Basis.STATIC and not is_fact
+
+
+def guess_for(gap: Gap, findings: Sequence[Finding], is_unbuilt: bool) -> Finding | None:
+    """The static finding that says, less surely, what the gap does."""
+    rules = {CANNOT_FAIL: _ABOUT_ONE_TEST, UNCHECKED: (untested.UNTESTED_FEATURE.id,)}
+    for finding in findings:
+        is_there = finding.path == gap.path and finding.line in gap.span
+        if (
+            is_there
+            and finding.rule in rules.get(gap.rule, ())
+            and finding.level is not Level.ERROR
+        ):
+            return finding
+    # A guess about unbuilt C++ outlives whatever is measured of the Python.
+    return (
+        next(filter(is_guess, findings), None) if gap.rule == UNCHECKED and not is_unbuilt else None
+    )
+
+
+def withdrawn(guess: Finding, checking: Sequence[Entry]) -> Finding:
+    tests = listing(list(dict.fromkeys(code(e.test or e.cell) for e in checking)), limit=3)
+    message = (
+        "Withdrawn: existing dense tests check this code. With small and with large keys, "
+        f"corrupting the results made {tests} fail."
+    )
+    return replace(guess, level=Level.NOTE, message=message, evidence=Basis.MEASURED)
+
+
+def behaviours_to_test(subject: Subject, guess: Finding) -> tuple[Behaviour, ...]:
+    """What a test for a guess about dense tests should check: the store that was edited most."""
+    if guess.rule not in _ABOUT_DENSE_TESTS or guess.level is Level.NOTE or guess.test:
+        return ()
+    weights: dict[Behaviour, int] = {}
+    for touch in Touches(subject, Catalogue(subject, subject.head)).found:
+        weights[touch.behaviours[0]] = weights.get(touch.behaviours[0], 0) + len(touch.edit.text)
+    is_on_gpu = guess.path in subject.config.tests.gpu
+    best = max(
+        weights, key=lambda b: (needs_cards(b.store) and is_on_gpu, weights[b]), default=None
+    )
+    return tuple(replace(best, data=data) for data in DENSE) if best else ()

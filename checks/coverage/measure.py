@@ -1,0 +1,142 @@
+"""Turns what was measured into findings, each with the test that would settle it."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from checks.analysis.subject import Subject
+from checks.behaviours import Behaviour, CoverageMap, GeneratedTest, Proof
+from checks.coverage import guesses
+from checks.coverage.drafts import Draft, Drafter
+from checks.coverage.gaps import Gap
+from checks.coverage.inquiry import Inquiry
+from checks.coverage.offers import bug_finding, with_offer
+from checks.coverage.proving import Result, plan_trip, prove
+from checks.coverage.recipes import Recipe
+from checks.coverage.trials import Trials
+from checks.execution.rig import Rig
+from checks.matrix.plan import Plan, unbuilt
+from checks.model import Basis, Category, Finding, Level
+from checks.phrases import printable
+from checks.rules.apply import weigh_ignore
+from checks.rules.registry import UNCHECKED
+
+
+@dataclass(frozen=True)
+class _Need:
+    """A test that checks `behaviours`, preferably in the file `near`."""
+
+    behaviours: Sequence[Behaviour]
+    near: str = ""
+
+
+def measure_change(
+    rig: Rig, subject: Subject, plan: Plan, findings: Sequence[Finding], kept: Collection[str]
+) -> tuple[list[Finding], CoverageMap]:
+    """Gives all the findings, of which measured ones have replaced the guesses that they settle."""
+    inquiry = Inquiry(rig, subject, plan, kept)
+    gaps = inquiry.find_gaps()
+    coverage = inquiry.draw_map()
+    rest, owed = list(findings), []
+    for gap in gaps:
+        if finding := _finding(subject, gap):
+            guess = guesses.guess_for(gap, rest, bool(unbuilt(subject.scope)))
+            rest = [other for other in rest if other is not guess]
+            owed.append((finding, _taking_over(finding, guess), gap.behaviours))
+    if inquiry.checking and not coverage.unrun_lines:
+        rest = [guesses.withdrawn(f, inquiry.checking) if guesses.is_guess(f) else f for f in rest]
+    owed += [(f, f, guesses.behaviours_to_test(subject, f)) for f in rest]
+    needs = [_Need(() if f.level is Level.NOTE else wanted, f.path) for _, f, wanted in owed]
+    found = []
+    for (origin, finding, _), offer in zip(
+        owed, _prove_all(rig, subject, plan, inquiry.trials, needs), strict=True
+    ):
+        found.append(with_offer(finding, *offer) if offer else finding)
+        if offer and offer[1].proof is Proof.FINDS_A_BUG:
+            found.append(bug_finding(_blamed_place(subject, origin), *offer))
+    return list({finding.fingerprint: finding for finding in found}.values()), coverage
+
+
+def measure_commit(
+    rig: Rig, subject: Subject, plan: Plan, write_tests: bool
+) -> tuple[CoverageMap, list[GeneratedTest]]:
+    inquiry = Inquiry(rig, subject, plan, ())
+    inquiry.find_gaps()
+    coverage = inquiry.draw_map()
+    groups: dict[Recipe, list[Behaviour]] = {}
+    for entry in coverage.behaviours if write_tests else ():
+        if entry.state.is_gap and (recipe := Recipe.for_behaviour(entry.behaviour)):
+            groups.setdefault(recipe, []).append(entry.behaviour)
+    needs = [_Need(behaviours) for behaviours in groups.values()]
+    offers = list(filter(None, _prove_all(rig, subject, plan, inquiry.trials, needs)))
+    tests = [replace(draft.test, proof=result.proof) for draft, result in offers if result.proof]
+    for draft, result in offers:
+        if not result.proof:
+            rig.host.progress(f"{draft.test.name} is withheld: {result.reason}")
+    return coverage, tests
+
+
+def with_unrun_tests(
+    subject: Subject, findings: Sequence[Finding], reason: str
+) -> Iterator[Finding]:
+    for finding in findings:
+        wanted = guesses.behaviours_to_test(subject, finding)
+        recipe = Recipe.for_behaviour(wanted[0]) if wanted else None
+        draft = Drafter(subject).draft(recipe, finding.path) if recipe else None
+        yield with_offer(finding, draft, Result(Proof.NOT_RUN, reason)) if draft else finding
+
+
+def _prove_all(
+    rig: Rig, subject: Subject, plan: Plan, trials: Trials, needs: Sequence[_Need]
+) -> list[tuple[Draft, Result] | None]:
+    # Drafting reads git, which the threads must not.
+    drafter, jobs = Drafter(subject), {}
+    for index, need in enumerate(needs):
+        recipe = Recipe.for_behaviour(need.behaviours[0]) if need.behaviours else None
+        if recipe and (draft := drafter.draft(recipe, need.near)):
+            jobs[index] = (draft, plan_trip(subject.scope, plan.hardware, recipe, draft))
+
+    def run(index: int) -> tuple[Draft, Result] | None:
+        if index not in jobs:
+            return None
+        draft, trip = jobs[index]
+        rig.host.progress(f"Trying the generated {draft.test.name}")
+        return draft, prove(subject.scope, trials, trip, needs[index].behaviours)
+
+    return rig.side_by_side(run, range(len(needs)))
+
+
+def _finding(subject: Subject, gap: Gap) -> Finding | None:
+    if (level := subject.config.level(gap.rule, Level.WARNING)) is None:
+        return None
+    finding = Finding(
+        gap.rule,
+        Category.COVERAGE,
+        level,
+        gap.path,
+        gap.line,
+        printable(gap.message),
+        identity=printable(gap.identity),
+        in_diff=gap.line is not None and subject.change.shows_line(gap.path, gap.line),
+        evidence=Basis.MEASURED,
+    )
+    return weigh_ignore(subject, finding)
+
+
+def _taking_over(finding: Finding, guess: Finding | None) -> Finding:
+    """A guess that the author has waived stays waived."""
+    if guess is None:
+        return finding
+    level = Level.NOTE if guess.level is Level.NOTE else finding.level
+    moved = replace(finding, path=guess.path, line=guess.line, in_diff=guess.in_diff)
+    return replace(moved, level=level, replaces=guess.fingerprint)
+
+
+def _blamed_place(subject: Subject, origin: Finding) -> Finding:
+    """A bug is in the implementation, even when a change to a test led to its discovery."""
+    edits = [
+        (f.path, e.lines.start) for f, own in subject.behaviour.items() for e in own if f.new_path
+    ]
+    if origin.rule == UNCHECKED or not edits:
+        return origin
+    path, line = edits[0]
+    return replace(origin, path=path, line=line, in_diff=subject.change.shows_line(path, line))

@@ -1,0 +1,102 @@
+"""Runs cells as they are and with results corrupted, within the budget."""
+
+import threading
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+from checks.behaviours import Behaviour
+from checks.change.commit import Commit
+from checks.errors import RunnerError
+from checks.execution.attempt import Attempt
+from checks.execution.rig import Rig
+from checks.model import Cell, Driver, Outcome
+from checks.phrases import code
+
+OVER_BUDGET = "`coverage.budget_seconds` ran out"
+
+
+@dataclass(frozen=True)
+class Answer:
+    """Whether a test noticed. With a `doubt`, the challenge showed nothing either way."""
+
+    noticed: bool = False
+    test: str = ""
+    doubt: str = ""
+
+
+class Trials:
+    """`kept` holds the ids of cells whose cached results stand even in a rerun."""
+
+    def __init__(self, rig: Rig, kept: Collection[str] = ()) -> None:
+        self._rig = rig
+        self._kept = kept
+        self._lock = threading.Lock()
+        self._known: dict[tuple[str, Cell, int], Attempt] = {}
+        self.cpu_seconds = 0.0
+
+    def run(self, commit: Commit, cell: Cell, repeat: int = 0, budgeted: bool = True) -> Attempt:
+        """A cached run uses up the budget too, so that a second review measures the same."""
+        key = (commit.sha, cell, repeat)
+        if key in self._known:
+            return self._known[key]
+        if budgeted and self.cpu_seconds >= self._rig.scope.config.coverage.budget_seconds:
+            return Attempt(Outcome.NOT_RUN, OVER_BUDGET)
+        attempt = self._attempt(commit, cell, repeat)
+        with self._lock:
+            if key not in self._known and budgeted:
+                self.cpu_seconds += attempt.cpu_seconds
+            return self._known.setdefault(key, attempt)
+
+    def challenge(
+        self,
+        commit: Commit,
+        cell: Cell,
+        plain: Attempt,
+        behaviours: Sequence[Behaviour],
+        tests: Sequence[str] = (),
+        *,
+        repeat: int = 0,
+        budgeted: bool = True,
+    ) -> Answer:
+        """`plain` is the same cell's run without corruption. No `tests` means all of them."""
+        trial = replace(
+            cell.trial,
+            traced=(),
+            corrupted=tuple(sorted(behaviours)),
+            # A call made while the file is imported belongs to no test, and any may depend on it.
+            tests=() if "" in tests else tuple(sorted(tests)),
+        )
+        attempt = self.run(commit, replace(cell, trial=trial), repeat, budgeted)
+        old = {(failure.test, failure.signature) for failure in plain.failures}
+        new = [f for f in attempt.failures if (f.test, f.signature) not in old]
+        if attempt.reason == OVER_BUDGET:
+            return Answer(doubt=OVER_BUDGET)
+        if attempt.outcome not in (Outcome.PASSED, Outcome.FAILED):
+            return Answer(doubt=f"the challenge of {code(cell.id)} ended: {attempt.reason}")
+        if attempt.corrupted and new:
+            is_direct = cell.driver is Driver.SCRIPT or {new[0].test, ""} & set(attempt.corrupted)
+            if is_direct:
+                return Answer(noticed=True, test=new[0].test)
+        if attempt.failures:
+            return Answer(doubt=f"{code(cell.id)} fails even without corruption")
+        is_whole = cell.driver is Driver.SCRIPT or set(attempt.corrupted or ()) >= set(trial.tests)
+        if not attempt.corrupted or not is_whole:
+            return Answer(doubt=f"the results in {code(cell.id)} could not be corrupted")
+        return Answer()
+
+    def _attempt(self, commit: Commit, cell: Cell, repeat: int) -> Attempt:
+        try:
+            stage = self._rig.stage()
+            is_base = commit.sha != self._rig.scope.change.head.sha
+            if problem := stage.obstacle or (is_base and stage.base_problem):
+                return Attempt(Outcome.NOT_RUN, problem)
+            with self._rig.lease(cell) as runner:
+                if lacking := runner.lacking_backend(cell):
+                    return Attempt(Outcome.NOT_RUN, lacking)
+                trusts = runner.host.use_cached_results or cell.id in self._kept
+                # Failures under corruption would only mislead a reader of the cell's log.
+                logs = None if cell.trial.corrupted else runner.host.logs
+                host = replace(runner.host, use_cached_results=trusts, logs=logs)
+                return replace(runner, host=host).run_once_for_all(commit, cell, repeat)
+        except (RunnerError, OSError) as error:
+            return Attempt(Outcome.ERROR, str(error))

@@ -1,0 +1,197 @@
+"""Sorts the calls that move data into behaviours, and corrupts those that the job names."""
+
+import ctypes
+import math
+import sys
+import threading
+import weakref
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from .corruption import Corruptor
+from .job import Job
+from .journal import Journal
+from .loading import has_feature
+from .recorder import Recorder
+
+_WRITES = ("init", "push")
+_READS_INTO_OUT = ("pull", "row_sparse_pull")
+TRANSFERS = (*_WRITES, *_READS_INTO_OUT, "pushpull", "broadcast")
+
+_getenv = ctypes.CDLL(None).getenv
+_getenv.restype = ctypes.c_char_p
+
+
+def _setting(name: str, default: str = "") -> str:
+    """Asks libc, as MXNet does: `os.environ` misses what `mx.util.setenv` sets."""
+    value: bytes = _getenv(name.encode()) or b""
+    return value.decode(errors="replace").strip() or default
+
+
+@dataclass
+class _Store:
+    """An array is large from `bound` elements up. `calls` holds those that need no second look."""
+
+    name: str
+    bound: int
+    is_compressed: bool = False
+    calls: set[object] = field(default_factory=set)
+
+    @classmethod
+    def describe(cls, store: Any) -> "_Store":
+        bound = int(_setting("MXNET_KVSTORE_BIGARRAY_BOUND", "1000000"))
+        if all(parent.__name__ != "KVStore" for parent in type(store).__mro__):
+            return cls(type(store).__name__.lower(), bound)
+        kind = store.type.lower()
+        if "dist" in kind and _setting("DMLC_PS_VAN_TYPE") == "p3":
+            return cls("p3", int(_setting("MXNET_KVSTORE_SLICE_THRESHOLD", "40000")) + 1)
+        if "dist" in kind:
+            name = "dist_device_sync" if "device" in kind else "dist_sync"
+            name = "dist_async" if "_async" in kind else name
+        else:
+            name = "nccl" if "nccl" in kind else "device" if "device" in kind else "local"
+        asks_for_tree = "device" in name and _setting("MXNET_KVSTORE_USETREE", "0") != "0"
+        if asks_for_tree and has_feature(sys.modules["mxnet"], "CUDA"):
+            bound = int(_setting("MXNET_KVSTORE_TREE_ARRAY_BOUND", "10000000")) + 1
+            return cls(f"{name}+tree", bound)
+        return cls(name, bound)
+
+    def behaviour(self, operation: str, array: Any) -> tuple[str, str, str]:
+        if getattr(array, "stype", "default") != "default":
+            return operation, self.name, "sparse"
+        is_compressed = self.is_compressed and operation in ("push", "pushpull")
+        name = f"{self.name}+compression" if is_compressed else self.name
+        return (
+            operation,
+            name,
+            "dense_large" if math.prod(array.shape) >= self.bound else "dense_small",
+        )
+
+
+def _per_key(keys: Any, arrays: Any) -> Iterator[Sequence[Any]]:
+    """The arrays of each key, one for each device."""
+    if isinstance(keys, list | tuple):
+        for key, own in zip(keys, arrays, strict=False):
+            yield from _per_key(key, own)
+    elif not isinstance(arrays, list | tuple):
+        yield [arrays]
+    elif arrays:
+        yield arrays
+
+
+def _moved(operation: str, given: Mapping[str, Any]) -> Iterator[Sequence[Any]]:
+    for arrays in _per_key(given["key"], given["out" if operation in _READS_INTO_OUT else "value"]):
+        if operation == "pull" and given.get("ignore_sparse", True):
+            arrays = [a for a in arrays if getattr(a, "stype", "default") == "default"]
+        if arrays:
+            yield arrays
+
+
+class Observer:
+    def __init__(self, job: Job, recorder: Recorder, journal: Journal) -> None:
+        self._recorder = recorder
+        self._journal = journal
+        self._stores: weakref.WeakKeyDictionary[Any, _Store] = weakref.WeakKeyDictionary()
+        self._seen: set[object] = set()
+        self._thread = threading.local()
+        self._corrupted = {tuple(behaviour) for behaviour in job.corrupted}
+        self._only_tests = set(job.tests)
+        self._corruptor = Corruptor()
+
+    def note_creation(self, store: Any) -> None:
+        """MXNet reads its bounds when a store is made, and a test may restore them after."""
+        try:
+            self._stores[store] = _Store.describe(store)
+        except Exception:
+            self._journal.is_whole = False
+
+    def note_compression(self, store: Any) -> None:
+        if described := self._described(store):
+            described.is_compressed = True
+            described.calls.clear()
+
+    def around(
+        self, operation: str, store: Any, given: dict[str, Any], test: str, call: Callable[[], Any]
+    ) -> Any:
+        """Makes the call, which reads its arguments from `given`. Only the outermost counts."""
+        __tracebackhide__ = True
+        if getattr(self._thread, "is_inside", False) or not (described := self._described(store)):
+            return call()
+        is_challenged = self._corrupted and (not self._only_tests or test in self._only_tests)
+        effect = ""
+        if is_challenged and operation in _WRITES:
+            effect = self._corrupt(operation, described, given)
+        self._thread.is_inside = True
+        try:
+            result = call()
+        except BaseException:
+            self._add_once("raised", test=test)
+            raise
+        finally:
+            self._thread.is_inside = False
+        if is_challenged and operation not in _WRITES:
+            effect = self._corrupt(operation, described, given)
+        if effect and (effect, test) not in self._seen:
+            self._seen.add((effect, test))
+            self._recorder.record(effect, test=test)
+        try:
+            self._observe(operation, described, given, test)
+        except Exception:
+            self._journal.is_whole = False
+        return result
+
+    def _described(self, store: Any) -> _Store | None:
+        try:
+            if store not in self._stores:
+                self.note_creation(store)
+            return self._stores.get(store)
+        except TypeError:
+            self._journal.is_whole = False
+            return None
+
+    def _observe(self, operation: str, store: _Store, given: dict[str, Any], test: str) -> None:
+        # A key keeps its shape and dtype, so a call like an earlier one need not be asked for them.
+        key, arrays = given["key"], given["out" if operation in _READS_INTO_OUT else "value"]
+        if isinstance(key, int | str):
+            kinds = tuple(map(type, arrays)) if isinstance(arrays, list | tuple) else type(arrays)
+            call = (test, operation, key, kinds, given.get("ignore_sparse"))
+            if call in store.calls:
+                return
+            store.calls.add(call)
+        for moved in _moved(operation, given):
+            first = moved[0]
+            _, name, data = store.behaviour(operation, first)
+            dtype = getattr(first.dtype, "__name__", None) or str(first.dtype)
+            kind = {"operation": operation, "store": name, "data": data, "dtype": dtype}
+            sizes = {"size": int(math.prod(first.shape)), "bound": store.bound}
+            self._add_once("observed", sizes, test=test, devices=len(moved), **kind)
+
+    def _add_once(self, event: str, more: Mapping[str, int] | None = None, **kind: object) -> None:
+        if (key := (event, *kind.values())) not in self._seen:
+            self._seen.add(key)
+            self._journal.add(event, **kind, **(more or {}))
+
+    def _corrupt(self, operation: str, store: _Store, given: dict[str, Any]) -> str:
+        """Gives the event to record, if any."""
+        try:
+            wanted = [
+                arrays
+                for arrays in _moved(operation, self._with_outputs_as_values(operation, given))
+                if store.behaviour(operation, arrays[0]) in self._corrupted
+            ]
+            targets = {id(array): array for arrays in wanted for array in arrays}
+            if not targets:
+                return ""
+            if operation in _WRITES:
+                given["value"] = self._corruptor.copies(given["value"], targets)
+            else:
+                self._corruptor.overwrite(targets.values())
+        except Exception:
+            return "not_corrupted"
+        return "corrupted"
+
+    @staticmethod
+    def _with_outputs_as_values(operation: str, given: dict[str, Any]) -> dict[str, Any]:
+        has_output = operation in ("pushpull", "broadcast") and given.get("out") is not None
+        return {**given, "value": given["out"]} if has_output else given

@@ -1,0 +1,157 @@
+"""Whole reviews of the sample, with real cells and real corruption."""
+
+import json
+
+import pytest
+
+from bot.demo.repository import DIST_TESTS, KVSTORE, UNIT_TESTS
+from checks.behaviours import Behaviour, Data, Proof, State
+from checks.model import Basis, Category, Level, Report, Verdict
+
+ADDED = """
+
+def test_large_key(monkeypatch):
+    monkeypatch.setenv("MXNET_KVSTORE_BIGARRAY_BOUND", "6")
+    kv = mx.kv.create("local")
+    monkeypatch.undo()
+    kv.init(1, mx.nd.ones(SHAPE, dtype="float16"))
+    kv.push(1, [mx.nd.ones(SHAPE, mx.cpu(i), "float16") for i in range(3)])
+    out = mx.nd.zeros(SHAPE, dtype="float16")
+    kv.pull(1, out=out)
+    {}
+"""
+OF_AN_ERROR = """
+
+def test_unknown_key():
+    import pytest
+
+    kv = mx.kv.create("local")
+    kv.init(1, mx.nd.ones(SHAPE))
+    kv.pull(1, out=mx.nd.zeros(SHAPE))
+    with pytest.raises(mx.MXNetError):
+        kv.init("one", mx.nd.ones(SHAPE))
+"""
+LARGE_PUSH = Behaviour("push", "local", Data.LARGE)
+SMALL_PUSH = Behaviour("push", "local", Data.SMALL)
+
+
+@pytest.fixture
+def sample(sample):
+    sample.measure_coverage()
+    sample.extend_main({DIST_TESTS: None})
+    return sample
+
+
+def entry(report, behaviour):
+    return next(e for e in report.coverage.behaviours if e.behaviour == behaviour)
+
+
+def about_coverage(report):
+    return [f for f in report.findings if f.category is Category.COVERAGE]
+
+
+def with_added(sample, text):
+    return {UNIT_TESTS: sample.read("main", UNIT_TESTS) + text}
+
+
+def test_a_test_of_shapes_alone_cannot_fail(sample):
+    report = sample.run(with_added(sample, ADDED.format("assert out.shape == SHAPE")))
+
+    [finding] = about_coverage(report)
+    assert (finding.rule, finding.level) == ("cannot-fail", Level.WARNING)
+    assert finding.evidence is Basis.MEASURED and finding.test.proof is Proof.VERIFIED
+    assert (
+        sample.read("change", UNIT_TESTS).split("\n")[finding.line - 1].startswith("def test_lar")
+    )
+    assert finding.replacement.endswith("\n\n\ndef test_large_key(monkeypatch):")
+    assert entry(report, LARGE_PUSH).state is State.EXERCISED
+    assert Report.from_json(json.loads(json.dumps(report.to_json()))) == report
+
+
+def test_sound_tests_get_no_warning_and_show_as_a_gain(sample):
+    added = ADDED.format("assert (out.asnumpy() == 3).all()") + OF_AN_ERROR
+
+    report = sample.run(with_added(sample, added))
+
+    assert report.findings == () and report.verdict is Verdict.PASSED
+    large = entry(report, LARGE_PUSH)
+    assert large.is_gained and (large.dtypes, large.devices) == (("float16",), (3,))
+    assert not entry(report, SMALL_PUSH).is_gained
+    assert entry(report, Behaviour("push", "device", Data.SMALL)).state is State.MISSING
+
+
+def test_a_weakened_test_loses_its_behaviour(sample):
+    weakened = sample.read("main", UNIT_TESTS).replace("total == 4", "total != 0")
+
+    report = sample.run({UNIT_TESTS: weakened})
+
+    [finding] = about_coverage(report)
+    assert finding.rule == "lost-behaviour" and "`test_push_sums_over_devices`" in finding.message
+    assert "total != 0" in weakened.split("\n")[finding.line - 1]
+    assert [e.behaviour for e in report.coverage.behaviours if e.is_lost] == [SMALL_PUSH]
+
+
+def test_an_unchecked_edit_takes_over_the_guess_and_its_test_settles_it(sample):
+    edit = sample.push_starting_with("if priority > 99:", "    priority = 99")
+    [guess] = sample.findings(edit)
+
+    report = sample.run(edit)
+
+    [finding] = report.findings
+    assert (finding.rule, finding.fingerprint) == ("unchecked-behaviour", guess.fingerprint)
+    assert finding.message.startswith("No test checks `push` of large dense keys.")
+    [unrun] = report.coverage.unrun_lines
+    assert [edit[KVSTORE].split("\n")[n - 1].strip() for n in unrun.lines] == ["priority = 99"]
+
+    sample.extend_main({UNIT_TESTS: sample.apply("change", finding.patch, UNIT_TESTS)})
+    [withdrawn] = sample.run(sample.push_starting_with("priority = int(priority)")).findings
+    assert (withdrawn.level, withdrawn.evidence) == (Level.NOTE, Basis.MEASURED)
+
+
+def test_a_generated_test_that_fails_only_at_the_head_is_a_bug(sample):
+    edit = sample.push_starting_with(
+        "if isinstance(value, list) and value[0].size > 500:", "    value = value[1:]"
+    )
+
+    report = sample.run(edit)
+
+    [bug] = report.failures
+    assert (bug.rule, bug.path, bug.in_diff) == ("generated-test-failure", KVSTORE, True)
+    assert not any(cell.is_blamed for cell in report.cells)
+    assert report.verdict is Verdict.FAILED
+
+
+@pytest.mark.parametrize(
+    ("settings", "damage", "reason"),
+    [
+        ("[coverage]\nbudget_seconds = 0", "pass", "budget"),
+        (
+            "",
+            "open(glob.glob(os.environ['HOME'] + '/records/*.probe')[0], 'a').write('{')",
+            "damaged",
+        ),
+    ],
+)
+def test_what_cannot_be_measured_is_no_gap_and_no_pass(sample, settings, damage, reason):
+    sample.measure_coverage(settings)
+    added = ADDED.format(f"import glob, os; {damage}; assert out.shape == SHAPE")
+
+    report = sample.run(with_added(sample, added))
+
+    assert about_coverage(report) == [] and report.verdict is Verdict.PASSED
+    for behaviour in (SMALL_PUSH, LARGE_PUSH):
+        assert entry(report, behaviour).state is State.UNMEASURED
+        assert reason in entry(report, behaviour).reason
+    assert not report.coverage.conclusive
+
+
+def test_deleting_a_distributed_script_is_answered_with_another(sample):
+    sample.extend_main({DIST_TESTS: sample.read("main~1", DIST_TESTS)})
+
+    report = sample.run({DIST_TESTS: None})
+
+    [finding] = [f for f in report.findings if f.rule == "lost-behaviour"]
+    assert "on `dist_sync`" in finding.message
+    assert finding.test.proof is Proof.VERIFIED
+    script = sample.apply("change", finding.patch, finding.test.path).decode()
+    assert script.endswith(f"__main__':\n    {finding.test.name}()\n")
