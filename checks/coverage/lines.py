@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from checks.analysis.subject import Subject
+from checks.analysis.suite import line_span
 from checks.behaviours import UnrunLines
 from checks.coverage.survey import Survey
 from checks.model import Outcome
@@ -21,12 +22,18 @@ def unrun_lines(subject: Subject, survey: Survey) -> tuple[UnrunLines, ...] | No
         file = subject.head.file(path)
         if file and all(path in record for record in records):
             unrun = set.intersection(*(set(record[path]) for record in records))
+            unrun -= {n for node in ast.walk(file.module.tree) for n in _destructor_lines(node)}
             lines = {
                 n for span in _statements(file.module.tree) if span.start in unrun for n in span
             }
             if changed := sorted(lines & subject.change.added_lines(path)):
                 found.append(UnrunLines(path, tuple(changed)))
     return tuple(found)
+
+
+def _destructor_lines(node: ast.AST) -> range:
+    """A store that lives to the end is destroyed after the record is closed."""
+    return line_span(node) if getattr(node, "name", "") == "__del__" else range(0)
 
 
 def _statements(tree: ast.Module) -> Iterator[range]:

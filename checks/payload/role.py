@@ -15,12 +15,13 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from .job import Job, runs_tests
-from .journal import Journal, Tracer
+from .journal import Journal
 from .loading import Declined, emulate_gpus, when_mxnet_is_loaded
 from .observer import Observer
 from .probe import Probe
 from .pytest_driver import CALLBACK_ERROR, run_pytest
 from .recorder import Recorder
+from .tracer import Tracer
 
 _MPI_RANKS = ("PMI_RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK")
 _SERVER_MODULE = "kvstore_server"
