@@ -11,6 +11,7 @@ import os
 import sys
 import threading
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from .job import Job
@@ -28,7 +29,7 @@ class Tracer:
         if self._files:
             import coverage
 
-            names = [f"*/{os.path.basename(path)}" for path in self._files]
+            names = [f"*/{Path(path).name}" for path in self._files]
             self._coverage = coverage.Coverage(data_file=None, config_file=False, include=names)
             self._coverage.set_option("run:disable_warnings", ["no-data-collected"])
             self._coverage.start()
@@ -50,7 +51,7 @@ class Tracer:
         return unrun if self._is_whole else None
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
-        stems = {os.path.basename(file).removesuffix(".py") for file in self._files}
+        stems = {Path(file).stem for file in self._files}
         if "__init__" not in stems and name.rpartition(".")[2] not in stems:
             return None
         spec = importlib.machinery.PathFinder.find_spec(name, path)

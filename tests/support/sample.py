@@ -8,9 +8,11 @@ from pathlib import Path
 from bot.demo import repository
 from bot.demo.remote import Remote
 from checks import review
+from checks.analysis.subject import Subject
 from checks.change.diff import open_change
 from checks.execution.host import Host
 from checks.execution.sandbox import find_sandbox
+from checks.execution.wheel import ensure_wheel_sources
 
 # Kept between test runs, for MXNet's runtime. It is apart from the user's own cache.
 CACHE = Path(os.environ.get("KVBOT_TEST_CACHE_DIR") or Path(__file__).parents[2] / ".test-cache")
@@ -49,6 +51,9 @@ class Sample(Remote):
 
     def scope(self, files):
         return review.configure(open_change(self.path, "main", self.propose(files)), None)
+
+    def subject(self, files):
+        return Subject(self.scope(files), lambda: ensure_wheel_sources(CACHE, "1.9.1", print))
 
     def static_report(self, head):
         scope = review.configure(open_change(self.path, "main", head), None)

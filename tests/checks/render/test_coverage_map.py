@@ -1,0 +1,53 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from checks.behaviours import OPERATIONS, CoverageMap, Data, Entry, State, UnrunLines
+from checks.render.coverage import map_markdown
+from checks.render.text import render_map
+
+MAP = CoverageMap(
+    (
+        Entry("push", "local", Data.SMALL, State.CHECKED, base=State.MISSING),
+        Entry("push", "local", Data.LARGE, State.EXERCISED, base=State.CHECKED),
+        Entry("pull", "local", Data.SMALL, State.MISSING),
+        Entry("pull", "nccl", Data.SMALL, State.UNMEASURED, reason="no GPU"),
+    ),
+    (UnrunLines("kv.py", (3, 4, 5, 9)),),
+)
+
+
+def test_the_map_in_a_terminal():
+    text = render_map(MAP)
+
+    assert text.startswith(
+        "Coverage: 1 checked, 1 exercised, 1 missing, 1 unmeasured\n"
+        "store  push   pull\n"
+        "local  ✓ ~ ·  ✗ · ·\n"
+    )
+    assert text.endswith(
+        "Unmeasured on `nccl` (1): no GPU.\n"
+        "Newly checked: `push` on `local` (dense small).\n"
+        "No longer checked: `push` on `local` (dense large).\n"
+        "Changed lines of `kv.py` that no test ran here: 3 to 5 and 9.\n"
+    )
+
+
+hostile = st.text("`|<!->\n@a ", max_size=300)
+entries = st.builds(
+    Entry,
+    st.sampled_from(OPERATIONS),
+    hostile,
+    st.sampled_from(Data),
+    st.sampled_from(State),
+    st.sampled_from(State),
+    reason=hostile,
+)
+
+
+@given(st.lists(entries, max_size=40))
+def test_names_from_a_pull_request_cannot_break_the_table(found):
+    text = map_markdown(CoverageMap(tuple(found)))
+
+    rows = [line for line in text.split("\n") if line.startswith("|")]
+    assert len({row.count("|") for row in rows}) <= 1
+    assert "<!--" not in text and len(text.encode()) < 10_500
