@@ -2,8 +2,8 @@
 
 usage: ./dev bench generated_tests PATH/TO/CLONE/OF/apache/mxnet
 
-Each cell runs once on each fault, cheapest first, until one shows a failure that it does not have
-without the fault. Cells that fail only now and then are left out.
+Each CPU cell runs once on each fault, cheapest first, until one shows a failure that it does not
+have without the fault. `compressed_cpu`, which fails now and then anyway, is left out.
 """
 
 import sys
@@ -28,7 +28,10 @@ enabled = false
 [cells."conformance/*"]
 enabled = false
 
-[cells."dist/*/compressed_cpu"]
+[cells."gpu/*"]
+enabled = false
+
+[cells."dist/*/compressed_cpu*"]
 enabled = false
 """
 

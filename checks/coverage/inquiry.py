@@ -44,6 +44,7 @@ class Inquiry:
         """Spends what is left of the budget on the behaviours that no warning depends on."""
         behaviours = list(dict.fromkeys((*self._catalogue.behaviours, *self._head.observed())))
         rest = [behaviour for behaviour in behaviours if behaviour not in self._entries]
+        rest.sort(key=self._head.least_cost)
         for entry in self._rig.side_by_side(self._head.entry, rest):
             self._entries[entry.behaviour] = entry
         entries = self._rig.side_by_side(self._with_gain, list(self._entries.values()))

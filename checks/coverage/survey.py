@@ -29,6 +29,13 @@ class Survey:
     def observed(self) -> list[Behaviour]:
         return sorted({o.behaviour for w in self.affected for o in self.observations(w)})
 
+    def least_cost(self, behaviour: Behaviour) -> tuple[bool, float]:
+        """For spending the budget on real cells before emulated ones, and on cheap ones first."""
+        able = (witness for witness in self.affected if self._tests_of(witness, behaviour))
+        return min(
+            ((w.cell.emulated, self.attempt(w).cpu_seconds) for w in able), default=(False, 0)
+        )
+
     def entry(self, behaviour: Behaviour, thorough: bool = False, repeat: int = 0) -> Entry:
         """With `thorough`, cells that the change does not affect are run if they might matter."""
         calls = [o for w in self.affected for o in self.observations(w) if o.behaviour == behaviour]
