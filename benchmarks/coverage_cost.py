@@ -40,7 +40,9 @@ def probe_is_cheap(fork: Fork) -> bool:
 
 
 def challenges_are_cheap(fork: Fork) -> bool:
-    report = fork.review(EDIT, cached=False, measure=True)
+    report = fork.review(
+        EDIT, settings='[cells."bench/*"]\nenabled = false', cached=False, measure=True
+    )
     exercised = [
         entry for entry in report.coverage.behaviours if entry.dtypes and not needs_gpu(entry.cell)
     ]

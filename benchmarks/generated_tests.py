@@ -28,6 +28,9 @@ enabled = false
 [cells."conformance/*"]
 enabled = false
 
+[cells."bench/*"]
+enabled = false
+
 [cells."gpu/*"]
 enabled = false
 

@@ -10,13 +10,14 @@ from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
+from bot.bench_cli import add_bench_commands, whole_number
 from bot.settings import LocalSettings, local_settings, read_values, server_settings
 from checks import review
 from checks.behaviours import GeneratedTest, State
 from checks.change.diff import open_change
 from checks.config import MAX_SEED
 from checks.coverage.worktree import working_tree, write_tests
-from checks.errors import InputError, KvbotError, RunnerError
+from checks.errors import BenchmarkFailed, InputError, KvbotError, RunnerError
 from checks.execution.host import Host
 from checks.execution.sandbox import find_sandbox
 from checks.model import Verdict
@@ -36,12 +37,6 @@ EXIT_STATUS = {
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message}. See `{self.prog} --help`.")
-
-
-def _seed(text: str) -> int:
-    if not (text.isascii() and text.isdigit() and len(text) < 12 and int(text) <= MAX_SEED):
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 0 to {MAX_SEED}")
-    return int(text)
 
 
 def _add_running_options(parser: argparse.ArgumentParser, formats: Collection[str]) -> None:
@@ -71,7 +66,12 @@ def _parser() -> argparse.ArgumentParser:
     mode = local.add_mutually_exclusive_group().add_argument
     mode("--static", action="store_true", help="read the change, and run no test")
     mode("--plan", action="store_true", help="say which cells would run and why, and run none")
-    add("--seed", type=_seed, metavar="N", help="for the tests' random values (default: 1)")
+    add(
+        "--seed",
+        type=whole_number(0, MAX_SEED),
+        metavar="N",
+        help="for the tests' random values (default: 1)",
+    )
     _add_running_options(local, FORMATS)
 
     coverage = commands.add_parser(
@@ -85,6 +85,8 @@ def _parser() -> argparse.ArgumentParser:
     add("--repo", type=Path, default=Path(), metavar="PATH", help="the clone (default: here)")
     add("--head", default="HEAD", metavar="REV", help="the commit to map (default: HEAD)")
     _add_running_options(coverage, MAP_FORMATS)
+
+    add_bench_commands(commands.add_parser("bench", help="time kvstore's operations"), _say)
 
     serve = commands.add_parser("serve", help="receive GitHub's webhooks and review pull requests")
     serve.set_defaults(run=_serve)
@@ -177,6 +179,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return int(options.run(options))
     except KvbotError as error:
         _say(f"kvbot: {' '.join(str(error).splitlines())}")
+        if isinstance(error, BenchmarkFailed):
+            return EXIT_STATUS[Verdict.FAILED]
         return EXIT_INCOMPLETE if isinstance(error, RunnerError) else EXIT_BAD_INPUT
     except KeyboardInterrupt:
         return EXIT_INTERRUPTED

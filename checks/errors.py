@@ -13,5 +13,9 @@ class RunnerError(KvbotError):
     """This machine could not do its part. Never the fault of the change."""
 
 
+class BenchmarkFailed(KvbotError):
+    """The code that was to be timed raised, or gave a wrong result."""
+
+
 class Cancelled(Exception):
     """The run is no longer wanted."""

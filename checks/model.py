@@ -9,6 +9,7 @@ from typing import Any, Self
 from checks.behaviours import Behaviour, CoverageMap, GeneratedTest
 
 SCHEMA = 1
+SLOWDOWN = "slowdown"
 
 
 class Category(StrEnum):
@@ -123,6 +124,7 @@ class Driver(StrEnum):
     PYTEST = "pytest"
     SCRIPT = "script"
     CONFORMANCE = "conformance"
+    BENCH = "bench"
 
 
 @dataclass(frozen=True)
@@ -178,7 +180,7 @@ class Cell:
 
 
 def needs_gpu(cell_id: str) -> bool:
-    return cell_id.startswith(("gpu/", "conformance/gpu/"))
+    return cell_id.startswith(("gpu/", "conformance/gpu/", "bench/gpu/"))
 
 
 @dataclass(frozen=True)
@@ -219,6 +221,25 @@ class Failure:
         return cls(**{**data, **typed})
 
 
+class Speed(StrEnum):
+    SLOWER = "slower"
+    INCONCLUSIVE = "inconclusive"
+    NOT_SLOWER = "not_slower"
+    FASTER = "faster"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The head's time over the base's, between the `low` and `high` ends of its interval."""
+
+    workload: str
+    speed: Speed
+    ratio: float
+    low: float
+    high: float
+    base_microseconds: float
+
+
 @dataclass(frozen=True)
 class CellResult:
     """`required` is false for a cell that is listed but cannot hold up the verdict.
@@ -240,6 +261,7 @@ class CellResult:
     cpu_seconds: float = 0.0
     doubt: str = ""
     fixed: tuple[str, ...] = ()
+    comparisons: tuple[Comparison, ...] = ()
 
     @property
     def is_blamed(self) -> bool:
@@ -257,6 +279,10 @@ class CellResult:
             "cause": Cause(data["cause"]) if data["cause"] else None,
             "failures": tuple(Failure.from_json(failure) for failure in data["failures"]),
             "fixed": tuple(data.get("fixed", ())),
+            "comparisons": tuple(
+                Comparison(**{**entry, "speed": Speed(entry["speed"])})
+                for entry in data.get("comparisons", ())
+            ),
         }
         return cls(**{**data, **typed})
 

@@ -7,6 +7,7 @@ from functools import cache
 from checks.analysis.scope import Scope
 from checks.analysis.subject import Subject
 from checks.behaviours import CoverageMap, GeneratedTest
+from checks.bench import comparison
 from checks.change.diff import Change
 from checks.config import FILE_NAME
 from checks.config.loading import ConfigFile, load_config
@@ -36,7 +37,9 @@ from checks.rules.registry import RULE_IDS, RULES
 from checks.textfiles import decode
 
 
-def configure(change: Change, operator: ConfigFile | None, seed: int | None = None) -> Scope:
+def configure(
+    change: Change, operator: ConfigFile | None, seed: int | None = None, wheel: str | None = None
+) -> Scope:
     """Settings come from the base branch and the operator, never from the change itself."""
     files = [operator] if operator else []
     if (content := change.target.read(FILE_NAME)) is not None:
@@ -45,6 +48,8 @@ def configure(change: Change, operator: ConfigFile | None, seed: int | None = No
     config = load_config(files, RULE_IDS)
     if seed is not None:
         config = replace(config, tests=replace(config.tests, seed=seed))
+    if wheel:
+        config = replace(config, runtime=replace(config.runtime, mxnet=wheel))
     return Scope(change, config)
 
 
@@ -109,9 +114,11 @@ def run_cells(
     scope: Scope, report: Report, planned: Plan, host: Host, kept: Mapping[str, CellResult]
 ) -> Report:
     """`kept` holds earlier results on this same change, which stand in for running those cells."""
+    due = [cell for cell in planned.runnable if cell.id not in kept]
     with Rig(scope, host) as rig:
-        ran = Batch(rig, [cell for cell in planned.runnable if cell.id not in kept]).run()
+        ran = Batch(rig, [cell for cell in due if cell.driver is not Driver.BENCH]).run()
         findings, coverage = _measure(rig, report, planned, kept)
+        ran += [comparison.compare(rig, cell) for cell in due if cell.driver is Driver.BENCH]
         stage = rig.used_stage
     by_id = {**kept, **{cell.id: cell for cell in ran}}
     cells = (*(by_id[cell.id] for cell in planned.runnable), *planned.settled)
@@ -119,10 +126,15 @@ def run_cells(
     findings = (*findings, *(stage.findings if stage else ()), *failure_findings(scope, cells))
     return replace(
         report,
-        findings=most_serious_first(findings),
+        findings=most_serious_first((*findings, *comparison.slowdown_findings(scope, cells))),
         cells=cells,
         gaps=(*planned.gaps, *(stage.gaps if stage else ()), *unreached),
-        notes=(*report.notes, *planned.notes, *(stage.notes if stage else ())),
+        notes=(
+            *comparison.speed_notes(cells),
+            *report.notes,
+            *planned.notes,
+            *(stage.notes if stage else ()),
+        ),
         plan=planned.choices,
         coverage=coverage,
     )
@@ -152,7 +164,7 @@ def map_commit(
     scope: Scope, host: Host, only: Sequence[str], write_tests: bool
 ) -> tuple[CoverageMap, list[GeneratedTest]]:
     """The coverage of the head's own tests, and if asked for, tests for its gaps."""
-    cells = [c for c in all_cells(scope, scope.change.head) if c.driver is not Driver.CONFORMANCE]
+    cells = [c for c in all_cells(scope, scope.change.head) if c.file]
     require_matches(only, [cell.id for cell in cells])
     named = [c.id for c in cells if (matches_any(c.id, only) if only else is_enabled(scope, c))]
     planned = plan_cells(scope, _hardware(scope), named) if named else Plan()

@@ -7,12 +7,15 @@ from bot.demo.remote import Files, Remote
 KVSTORE = "python/mxnet/kvstore/kvstore.py"
 UNIT_TESTS = "tests/python/unittest/test_kvstore.py"
 DIST_TESTS = "tests/nightly/dist_sync_kvstore.py"
-# The whole conformance suite would take a minute.
+# The conformance suite and the timings would take minutes.
 SETTINGS = """\
 [cells."dist/*"]
 servers = 1
 
 [cells."conformance/*"]
+enabled = false
+
+[cells."bench/*"]
 enabled = false
 """
 

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -154,6 +154,15 @@ def open_change(repository: Path, base: str | None, head: str) -> Change:
     if base is None:
         raise InputError(f"{repository} has no main or master branch. Name one with --base.")
     return Change(git, _resolve(git, base, "--base"), head_id)
+
+
+def empty_change(folder: Path) -> Change:
+    """A new repository with nothing in it, for running on the wheel's own MXNet."""
+    git = GitDir(folder, {"user.name": "kvbot", "user.email": "kvbot@invalid"})
+    git.run("init", "--quiet", "--bare", "empty.git")
+    git = replace(git, path=folder / "empty.git")
+    commit = git.text("commit-tree", "--no-gpg-sign", "-m", "Nothing", git.text("mktree"))
+    return Change(git, commit, commit)
 
 
 def _resolve(git: GitDir, revision: str, option: str) -> str:

@@ -153,6 +153,13 @@ class Coverage:
 
 
 @dataclass(frozen=True)
+class Bench:
+    threshold_percent: int = _number(10, 1, 1000)
+    # Fewer pairs give no 95% interval.
+    pairs: int = _number(6, 6, 200)
+
+
+@dataclass(frozen=True)
 class Comments:
     max_inline: int = _number(20, 0, 100)
 
@@ -166,6 +173,7 @@ class Config:
     runner: Runner = field(default_factory=Runner)
     gpu: Gpu = field(default_factory=Gpu)
     coverage: Coverage = field(default_factory=Coverage)
+    bench: Bench = field(default_factory=Bench)
     comments: Comments = field(default_factory=Comments)
     rules: Mapping[str, str] = field(default_factory=dict)
     cells: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)

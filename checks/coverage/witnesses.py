@@ -9,7 +9,7 @@ from checks.coverage.reach import Reach
 from checks.matrix.cells import all_cells, base_twin, is_enabled
 from checks.matrix.forking import with_forking
 from checks.matrix.plan import Plan, fitted
-from checks.model import Cell, Driver
+from checks.model import Cell
 from checks.phrases import code
 
 
@@ -63,4 +63,4 @@ def find_witnesses(scope: Scope, plan: Plan) -> tuple[list[Witness], list[Witnes
 def _own_cells(scope: Scope, commit: Commit) -> Sequence[Cell]:
     """The bot's suite never counts as the repository's coverage."""
     cells = all_cells(scope, commit)
-    return [c for c in cells if c.driver is not Driver.CONFORMANCE and commit.has_file(c.file)]
+    return [c for c in cells if c.file and commit.has_file(c.file)]

@@ -19,6 +19,30 @@ _ABOUT_GPUS = re.compile(r"gpu|cuda|nccl", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
+class Measurement:
+    """What a benchmark found: the time of each round, or a compressor's ratio and error."""
+
+    name: str
+    seconds: tuple[float, ...] = ()
+    ratio: float | None = None
+    error: float | None = None
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Self:
+        seconds = tuple(map(_amount, data.get("seconds", ())))
+        others = (
+            None if data.get(key) is None else _amount(data[key]) for key in ("ratio", "error")
+        )
+        return cls(label(data["name"]), seconds, *others)
+
+
+def _amount(value: Any) -> float:
+    if not (value == 0 or 1e-100 < value < 1e100):
+        raise ValueError(f"{value} is no amount")
+    return float(value)
+
+
+@dataclass(frozen=True)
 class Attempt:
     """`loaded` is false when MXNet or the test file could not even be imported.
 
@@ -40,6 +64,7 @@ class Attempt:
     seen: Seen | None = None
     corrupted: tuple[str, ...] | None = ()
     wants_gpu: bool = False
+    measurements: tuple[Measurement, ...] = ()
 
     @property
     def is_unfinished(self) -> bool:
@@ -53,6 +78,7 @@ class Attempt:
             "passed": tuple(data["passed"]),
             "skipped": tuple(data["skipped"]),
             "seen": data["seen"] and Seen.from_json(data["seen"]),
+            "measurements": tuple(map(Measurement.from_json, data["measurements"])),
             "corrupted": None if data["corrupted"] is None else tuple(data["corrupted"]),
         }
         return cls(**{**data, **typed})
@@ -136,8 +162,11 @@ def _judge(cell: Cell, account: Account, root: str) -> Attempt:
         return _stopped(attempt, stop)
     if failures:
         many = f"{count(len(failures), 'test')} failed, {len(attempt.passed)} passed"
-        first_only = cell.driver is Driver.SCRIPT or not attempt.loaded
+        first_only = cell.driver in (Driver.SCRIPT, Driver.BENCH) or not attempt.loaded
         return replace(attempt, reason=code(failures[0].error, 100) if first_only else many)
+    if cell.driver is Driver.BENCH and first.recorded("finished"):
+        measurements = tuple(map(Measurement.from_json, first.recorded("measured")))
+        return replace(attempt, outcome=Outcome.PASSED, measurements=measurements)
     if reason := _why_empty(cell, account):
         return replace(attempt, outcome=Outcome.NOT_RUN, reason=reason)
     if cell.driver is Driver.SCRIPT:

@@ -12,7 +12,7 @@ from checks.change.commit import Commit
 from checks.execution.interpreter import INSIDE, Interpreter
 from checks.execution.runtime import Runtime
 from checks.execution.sandbox import Mount
-from checks.model import Cell, Driver
+from checks.model import Cell
 
 _COMPILE_SECONDS = 120
 _NOT_PYTHON = shutil.ignore_patterns("lib*.so*", "include", "__pycache__")
@@ -38,7 +38,7 @@ class Checkouts:
     def inputs(self, commit: Commit, cell: Cell) -> object:
         """The files that can affect the cell."""
         importable = self._package[: self._package.rfind("/") + 1]
-        prefix = importable if cell.driver is Driver.CONFORMANCE else ""
+        prefix = "" if cell.file else importable
         paths = (path for path in self._paths[commit.sha] if path.startswith(prefix))
         return self.overlaid, [(path, *commit.entries[path]) for path in paths]
 

@@ -26,14 +26,19 @@ def usable_cores(settings: Runner) -> int:
     return settings.cores or cores
 
 
-def usable_megabytes(settings: Runner) -> int:
-    limits = [_MEGABYTES_PER_CORE * usable_cores(settings)]
+def free_megabytes() -> int:
+    limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") >> 20]
     with suppress(OSError):
         free = re.findall(r"MemAvailable:\s*(\d+)", Path("/proc/meminfo").read_text())
         limits += [int(kilobytes) >> 10 for kilobytes in free]
     with suppress(OSError, ValueError):
         limits.append(int(Path("/sys/fs/cgroup/memory.max").read_text()) >> 20)
-    return settings.memory_megabytes or min(limits)
+    return min(limits)
+
+
+def usable_megabytes(settings: Runner) -> int:
+    assumed = _MEGABYTES_PER_CORE * usable_cores(settings)
+    return settings.memory_megabytes or min(assumed, free_megabytes())
 
 
 def expected_megabytes(cell: Cell) -> int:

@@ -55,6 +55,7 @@ class CellRunner:
     work: Path
     builds: Mapping[str, Path] = field(default_factory=dict)
     cards: Sequence[Card] = ()
+    lent: Sequence[Mount] = ()
     # Shared by all the runners of one review.
     _made: dict[tuple[str, int], Attempt] = field(default_factory=dict)
     _making: dict[tuple[str, int], threading.Lock] = field(default_factory=dict)
@@ -101,7 +102,7 @@ class CellRunner:
         self, source: Mount, build: Path | None, cell: Cell, seed: int
     ) -> tuple[Attempt, str]:
         sandbox, runtime = self.interpreter.sandbox, self.interpreter.root
-        mounts = [source, _PAYLOAD, *device_mounts(self.cards)]
+        mounts = [source, _PAYLOAD, *device_mounts(self.cards), *self.lent]
         library = runtime / Runtime.LIBRARY
         if build:
             mounts.append(Mount(build, INSIDE / "library"))

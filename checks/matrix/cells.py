@@ -9,9 +9,10 @@ from checks.analysis.scope import MAX_SOURCE_BYTES, Scope
 from checks.change.commit import Commit
 from checks.matrix.conformance import conformance_cells
 from checks.matrix.discovery import discover_cells, discover_in_file, driver_for
+from checks.matrix.timing import bench_cells
 from checks.model import Cell, Driver, Limits, needs_gpu
 
-_GROUPS = ("unit", "conformance", "dist", "gpu")
+_GROUPS = ("unit", "conformance", "dist", "gpu", "bench")
 
 
 def matches_any(cell_id: str, globs: Iterable[str]) -> bool:
@@ -19,7 +20,11 @@ def matches_any(cell_id: str, globs: Iterable[str]) -> bool:
 
 
 def all_cells(scope: Scope, commit: Commit) -> list[Cell]:
-    found = (*discover_cells(scope, commit), *conformance_cells(scope, commit))
+    found = (
+        *discover_cells(scope, commit),
+        *conformance_cells(scope, commit),
+        *bench_cells(scope, commit),
+    )
     cells = {cell.id: cell for cell in found}
     for cell_id, keys in scope.config.cells.items():
         if "file" in keys and cell_id not in cells:
@@ -79,9 +84,9 @@ def _variables(keys: Mapping[str, Any]) -> dict[str, str]:
 def _configured(scope: Scope, cell: Cell) -> Cell:
     keys = _settings(scope, cell)
     own = ["servers"]
-    if cell.driver is not Driver.CONFORMANCE:
+    if cell.file:
         own += ["file", "args", "workers"]
-    elif cell.workers and keys.get("workers"):
+    elif cell.driver is Driver.CONFORMANCE and cell.workers and keys.get("workers"):
         own.append("workers")
     if cell.gpus and keys.get("gpus"):
         cell = replace(cell, gpus=keys["gpus"], takes_spare_gpus=False)

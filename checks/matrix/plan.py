@@ -9,7 +9,18 @@ from checks.errors import InputError
 from checks.matrix.cells import all_cells, is_enabled, matches_any
 from checks.matrix.forking import with_forking
 from checks.matrix.selection import select
-from checks.model import Cause, Cell, CellResult, Choice, Driver, Outcome, Trial, needs_gpu
+from checks.model import (
+    SLOWDOWN,
+    Cause,
+    Cell,
+    CellResult,
+    Choice,
+    Driver,
+    Level,
+    Outcome,
+    Trial,
+    needs_gpu,
+)
 from checks.phrases import code, count, listing
 
 
@@ -63,6 +74,8 @@ def plan_cells(scope: Scope, hardware: Hardware, only: Sequence[str] = ()) -> Pl
             choice = Choice(cell.id, named, f"`--only` {'names it' if named else 'leaves it out'}")
         elif not is_enabled(scope, cell):
             choice = Choice(cell.id, False, "the configuration switches it off")
+        elif cell.driver is Driver.BENCH and cell.gpus > hardware.gpus:
+            choice = Choice(cell.id, False, lack(cell, hardware))
         placed, obstacle = fitted(scope.change.head, cell, hardware)
         if choice.selected and obstacle:
             settled.append(not_run(scope, cell, obstacle))
@@ -78,7 +91,9 @@ def plan_cells(scope: Scope, hardware: Hardware, only: Sequence[str] = ()) -> Pl
         for glob, keys in scope.config.cells.items()
         if keys.get("enabled", True) and not any(matches_any(cell.id, [glob]) for cell in cells)
     ]
-    gaps = tuple(_gaps(scope, has_cells=bool(runnable or settled)))
+    needed = (*(cell.id for cell in runnable), *(cell.id for cell in settled))
+    tests = [cell_id for cell_id in needed if not cell_id.startswith("bench/")]
+    gaps = tuple(_gaps(scope, has_cells=bool(only or tests)))
     forked = tuple(with_forking(scope, runnable))
     return Plan(forked, tuple(settled), gaps, tuple(choices), tuple(unused), hardware, bool(only))
 
@@ -91,7 +106,7 @@ def fitted(commit: Commit | None, cell: Cell, hardware: Hardware) -> tuple[Cell,
 
 
 def _with_tracing(scope: Scope, cell: Cell) -> Cell:
-    if not scope.config.coverage.enabled or cell.driver is Driver.CONFORMANCE:
+    if not scope.config.coverage.enabled or not cell.file:
         return cell
     paths = (file.new_path or "" for file in scope.implementation)
     return replace(cell, trial=Trial(traced=tuple(p for p in paths if p.endswith(".py"))))
@@ -103,6 +118,8 @@ def lack(cell: Cell, hardware: Hardware) -> str:
 
 
 def is_required(scope: Scope, cell: Cell) -> bool:
+    if cell.driver is Driver.BENCH and scope.config.rules.get(SLOWDOWN) != Level.ERROR:
+        return False
     return not needs_gpu(cell.id) or scope.config.gpu.check
 
 
@@ -122,7 +139,7 @@ def _obstacle(cell: Cell, hardware: Hardware) -> str | None:
     is_gpu_only = any(word in cell.id.lower() for word in ("nccl", "tree")) or (
         dict(cell.environment).get("MXNET_KVSTORE_USETREE", "0") != "0"
     )
-    return lack(cell, hardware) if is_gpu_only or cell.driver is Driver.CONFORMANCE else None
+    return lack(cell, hardware) if is_gpu_only or not cell.file else None
 
 
 def _removed_cells(scope: Scope) -> Iterator[Cell]:

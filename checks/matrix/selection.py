@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from checks.analysis.scope import MAX_SOURCE_BYTES, Scope
+from checks.matrix import timing
 from checks.matrix.discovery import BACKENDS
 from checks.model import Cell, Choice, Driver
 from checks.phrases import code
@@ -22,6 +23,9 @@ def select(scope: Scope, cells: Sequence[Cell]) -> list[Choice]:
     contents = scope.change.head.read_many({cell.file for cell in cells}, MAX_SOURCE_BYTES)
     choices = []
     for cell in cells:
+        if cell.driver is Driver.BENCH:
+            choices.append(timing.choose(scope, cell))
+            continue
         text = contents.get(cell.file, b"").decode(errors="replace")
         reason = _through_tests(scope, cell, text) if cell.file else None
         if reached := [path for path in sources if _reaches(scope, path, cell, text)]:

@@ -8,7 +8,7 @@ from typing import Self
 
 @dataclass(frozen=True)
 class Job:
-    """`driver` is pytest, script or conformance. `launch` is fresh, fork or mpi.
+    """`driver` is pytest, script, conformance or bench. `launch` is fresh, fork or mpi.
 
     The fields from `probed` on are those of the bot's `Trial`.
     """

@@ -3,6 +3,7 @@
 import ctypes
 import faulthandler
 import gc
+import importlib
 import json
 import os
 import random
@@ -87,6 +88,8 @@ class Role:
 
             run_suite(job, self._index, self._recorder)
             return 0
+        if job.driver == "bench":
+            return self._run_benchmark(json.loads(job.args[0]))
         sys.argv = [str(self._script), *job.args]
         sys.path.insert(0, str(self._script.parent))
         try:
@@ -97,6 +100,12 @@ class Role:
         # Operations are asynchronous: an error in one that nobody waited for surfaces here.
         if "mxnet" in sys.modules:
             sys.modules["mxnet"].nd.waitall()
+        return 0
+
+    def _run_benchmark(self, spec: dict[str, Any]) -> int:
+        module = importlib.import_module(f"{__package__}.bench.{spec['benchmark']}")
+        for measurement in module.measure(spec):
+            self._recorder.record("measured", **measurement)
         return 0
 
     def _prepare(self, mx: Any) -> None:
@@ -113,7 +122,7 @@ class Role:
         mx.random.seed(seed)
         job, recorder = self._job, self._recorder
         observer = None if job.driver == "conformance" else Observer(job, recorder, self._journal)
-        if job.probed:
+        if job.probed and job.driver != "bench":
             Probe(job, self._name, recorder, observer).attach(mx)
         else:
             self._journal.is_whole = False

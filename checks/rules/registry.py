@@ -1,5 +1,6 @@
 """Every rule. Adding one takes a module, a line here and its examples in docs/rules.md."""
 
+from checks.model import SLOWDOWN
 from checks.rules import (
     arguments,
     attributes,
@@ -60,4 +61,4 @@ RULES = (
 )
 # These need the tests to run, and are in `checks.coverage`.
 UNCHECKED, LOST, CANNOT_FAIL = "unchecked-behaviour", "lost-behaviour", "cannot-fail"
-RULE_IDS = (*(rule.id for rule in RULES), UNCHECKED, LOST, CANNOT_FAIL)
+RULE_IDS = (*(rule.id for rule in RULES), UNCHECKED, LOST, CANNOT_FAIL, SLOWDOWN)

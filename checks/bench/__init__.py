@@ -1,0 +1,1 @@
+"""Times kvstore: by hand, and a change against its base."""

@@ -1,0 +1,160 @@
+"""The `bench/` cells: whether a change makes kvstore slower than its base."""
+
+import statistics
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from checks.analysis.scope import Scope
+from checks.bench.pairs import run_pair
+from checks.bench.samples import median_interval
+from checks.errors import RunnerError
+from checks.execution.anchors import Anchors
+from checks.execution.attempt import Attempt
+from checks.execution.results import ResultCache
+from checks.execution.rig import Rig
+from checks.execution.runner import CellRunner
+from checks.matrix.plan import not_run, unbuilt
+from checks.model import (
+    SLOWDOWN,
+    Basis,
+    Category,
+    Cell,
+    CellResult,
+    Comparison,
+    Failure,
+    Finding,
+    Level,
+    Outcome,
+    Speed,
+)
+from checks.phrases import code, count, listing
+
+_ENDED_BY_THE_OTHER = "the other side ended early"
+
+
+def compare(rig: Rig, cell: Cell) -> CellResult:
+    """Call it when the rig is running nothing else."""
+    scope, unrun = rig.scope, not_run(rig.scope, cell, "")
+    if unbuilt(scope) and not any(file.path.endswith(".py") for file in scope.implementation):
+        return replace(unrun, reason="the change's C++ was not built, so there is nothing to time")
+    try:
+        stage = rig.stage()
+        if problem := stage.obstacle or stage.base_problem:
+            return replace(unrun, reason=problem)
+        with rig.lease(cell) as runner:
+            cache = ResultCache(rig.host.cache / "results")
+            sides = [runner.inputs(side, cell) for side in (scope.change.base, scope.change.head)]
+            inputs = (sides, repr(scope.config.bench), unbuilt(scope), unrun.required)
+            if rig.host.use_cached_results and (known := cache.get(inputs, CellResult.from_json)):
+                return known
+            rig.host.progress(f"Timing {cell.id} against the base")
+            result = _compared(runner, cell, unrun)
+    except (RunnerError, OSError) as error:
+        return replace(unrun, outcome=Outcome.ERROR, reason=str(error))
+    # Noise belongs to the moment, and is not worth remembering.
+    if result.comparisons and all(c.speed is not Speed.INCONCLUSIVE for c in result.comparisons):
+        cache.put(inputs, result)
+    return result
+
+
+def _compared(runner: CellRunner, cell: Cell, unrun: CellResult) -> CellResult:
+    scope, pairs = runner.scope, []
+    for number in range(scope.config.bench.pairs):
+        pairs.append(run_pair(runner, cell, number))
+        failed = [
+            (s, a)
+            for s, a in zip(("base", "head"), pairs[-1], strict=True)
+            if not a.measurements or a.outcome is not Outcome.PASSED
+        ]
+        if failed:
+            side, attempt = min(failed, key=lambda pair: _ENDED_BY_THE_OTHER in pair[1].reason)
+            return replace(unrun, reason=f"the {side} could not be timed: {attempt.reason}")
+    comparisons = tuple(judge(pairs, 1 + scope.config.bench.threshold_percent / 100))
+    if not comparisons:
+        return replace(unrun, reason="the base and the head have no timing in common")
+    reason = _summary(comparisons) + ("; its C++ was not built or timed" if unbuilt(scope) else "")
+    return replace(
+        unrun,
+        outcome=Outcome.PASSED,
+        reason=reason,
+        comparisons=comparisons,
+        seconds=round(sum(head.seconds for _, head in pairs), 1),
+        cpu_seconds=round(sum(attempt.cpu_seconds for pair in pairs for attempt in pair), 1),
+    )
+
+
+def judge(pairs: Sequence[tuple[Attempt, Attempt]], limit: float) -> Iterator[Comparison]:
+    """A pair counts once, as the median of its turns: turns of one process are not independent."""
+    timed = [[{m.name: m.seconds for m in side.measurements} for side in pair] for pair in pairs]
+    for name in timed[0][0]:
+        turns = [
+            list(zip(base.get(name, ()), head.get(name, ()), strict=False)) for base, head in timed
+        ]
+        if not all(turns) or not all(base and head for pair in turns for base, head in pair):
+            continue
+        ratios = [statistics.median(head / base for base, head in pair) for pair in turns]
+        low, high = median_interval(ratios)
+        if low > limit:
+            speed = Speed.SLOWER
+        elif high > limit:
+            speed = Speed.INCONCLUSIVE
+        else:
+            speed = Speed.FASTER if high < 1 / limit else Speed.NOT_SLOWER
+        microseconds = 1e6 * statistics.median(base for pair in turns for base, _ in pair)
+        numbers = (statistics.median(ratios), low, high, microseconds)
+        yield Comparison(name, speed, *(round(number, 3) for number in numbers))
+
+
+def _summary(comparisons: Sequence[Comparison]) -> str:
+    for speed in (Speed.SLOWER, Speed.INCONCLUSIVE):
+        if found := [c for c in comparisons if c.speed is speed]:
+            worst = max(found, key=lambda c: c.ratio)
+            return (
+                f"{speed} in {len(found)} of {count(len(comparisons), 'timing')}: {_figure(worst)}"
+            )
+    worst = max(comparisons, key=lambda c: c.ratio)
+    return f"not slower in {count(len(comparisons), 'timing')}; at worst {_figure(worst)}"
+
+
+def _figure(comparison: Comparison) -> str:
+    interval = f"95% interval {comparison.low:.2f} to {comparison.high:.2f}"
+    return f"{code(comparison.workload)} at {comparison.ratio:.2f} times the base ({interval})"
+
+
+def speed_notes(cells: Sequence[CellResult]) -> Iterator[str]:
+    for cell in cells:
+        if cell.reason.startswith(Speed.INCONCLUSIVE):
+            yield f"{code(cell.id)} was too noisy to rule out a slowdown. It is {cell.reason}."
+
+
+def slowdown_findings(scope: Scope, cells: Sequence[CellResult]) -> Iterator[Finding]:
+    level = scope.config.level(SLOWDOWN, Level.WARNING)
+    for cell in cells:
+        slower = [c for c in cell.comparisons if c.speed is Speed.SLOWER]
+        if not slower or level is None:
+            continue
+        slower.sort(key=lambda comparison: -comparison.ratio)
+        operations = tuple(dict.fromkeys(c.workload.partition(",")[0] for c in slower))
+        anchors = Anchors(scope).candidates(Failure("", "", "", operations=operations), "")
+        clock = "wall time" if "/gpu/" in cell.id else "CPU time"
+        change, figures = scope.change, listing([_figure(c) for c in slower], limit=3)
+        command = f"kvbot review --base {change.target.sha[:12]} --head {change.head.sha[:12]}"
+        sentences = (
+            f"This change makes {listing([code(name) for name in operations])} slower.",
+            f"In {clock}, {code(cell.id)} measured {figures}.",
+            f"The limit is {1 + scope.config.bench.threshold_percent / 100:.2f}.",
+            f"At the base, the first takes {slower[0].base_microseconds:,.0f} µs a call.",
+            "Only its Python was timed: its C++ was not built." if unbuilt(scope) else "",
+            f"Repeat it with {code(f'{command} --only {cell.id} --no-cache')}.",
+        )
+        yield Finding(
+            SLOWDOWN,
+            Category.PERFORMANCE,
+            level,
+            anchors[0].edit.path if anchors else scope.config.paths.package,
+            anchors[0].line if anchors else None,
+            " ".join(filter(None, sentences)),
+            identity=cell.id,
+            in_diff=bool(anchors),
+            evidence=Basis.MEASURED,
+        )

@@ -1,0 +1,126 @@
+"""`kvbot bench push`: how long push, pull and pushpull take."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from checks.bench.samples import Summary
+from checks.bench.session import ELEMENT_BYTES, Session, elements_in, unknown
+from checks.errors import InputError
+from checks.matrix.discovery import BACKENDS, P3
+
+_USUAL_STORES = ("local", "device", "nccl", "dist_sync", "dist_device_sync", "dist_async")
+_WORDS = ("local", "device", "nccl", "dist", "sync", "async", "allreduce", "update", "cpu")
+
+
+@dataclass(frozen=True)
+class PushOptions:
+    """Sizes are in MB. `devices` counts CPU contexts. A None takes the store's usual value."""
+
+    kvstore: str = "local"
+    sizes: tuple[float, ...] = (1, 16)
+    keys: int = 1
+    gpus: int = 0
+    devices: int | None = None
+    workers: int | None = None
+    servers: int | None = None
+    optimizer: str | None = None
+    warmup: int = 3
+    rounds: int = 20
+
+
+@dataclass(frozen=True)
+class PushRow:
+    """Times are for all the keys. The copy is of one key, in host memory."""
+
+    kvstore: str
+    operation: str
+    size_mb: float
+    keys: int
+    devices: int
+    workers: int
+    optimizer: str | None
+    rounds: int
+    median_ms: float
+    mean_ms: float
+    stdev_ms: float | None
+    gb_per_s: float
+    copy_gb_per_s: float
+
+
+class PushBenchmark:
+    """Making one checks its options, so that nothing starts that cannot finish."""
+
+    def __init__(self, session: Session, options: PushOptions) -> None:
+        self._session = session
+        self._options = options
+        self._store = store = options.kvstore.lower()
+        session.require_gpus(options.gpus)
+        backends = session.subject.head.resolver.stores.backends()
+        known = [*_USUAL_STORES, "p3", *sorted(backends)]
+        # MXNet takes any name that contains one of its words, so a misspelling would run.
+        words = {*_WORDS, *(word.strip("_") for word in session.native.type_words)}
+        is_native = words.issuperset(store.split("_")) and session.native.recognises(store)
+        if store not in known and not is_native:
+            raise unknown("store", options.kvstore, known)
+        self._only_pushpull = store == "p3" or store in backends
+        is_distributed = "dist" in store or store in ("p3", "horovod")
+        self._workers = (options.workers or 2) if is_distributed else 0
+        self._servers = (options.servers or 1) if is_distributed and store not in BACKENDS else 0
+        self._devices = options.gpus or options.devices or (1 if is_distributed else 2)
+        # An asynchronous server refuses a push that it has no optimizer for.
+        self._optimizer = "sgd" if "_async" in store else options.optimizer
+        self._refuse_contradictions()
+        per_key = (3 * self._devices + 2 + 4 * is_distributed) * max(1, self._workers)
+        copies = options.keys * (per_key + bool(self._optimizer)) + 2 * max(1, self._workers)
+        for size in options.sizes:
+            session.require_memory(elements_in(size), copies, 1 + self._workers + self._servers)
+
+    def _refuse_contradictions(self) -> None:
+        options, store = self._options, self._store
+        if ("nccl" in store or store == "byteps") and not options.gpus:
+            raise InputError(f"The {store} store needs GPUs. Give their number with --gpus.")
+        if not self._workers and max(options.workers or 1, options.servers or 1) > 1:
+            raise InputError(f"--workers and --servers are for distributed stores, not {store}.")
+        if self._optimizer and self._only_pushpull:
+            raise InputError(f"The {store} store runs no optimizer. Leave out --optimizer.")
+        if options.gpus and options.devices:
+            raise InputError("--devices counts CPU contexts. Give it or --gpus, not both.")
+
+    def run(self) -> Iterator[PushRow]:
+        for number, size in enumerate(self._options.sizes, 1):
+            what = f"{self._store} with {size:g} MB"
+            self._session.progress(f"[{number}/{len(self._options.sizes)}] {what}")
+            yield from self._rows(what, size)
+
+    def _rows(self, what: str, size: float) -> Iterator[PushRow]:
+        options, elements = self._options, elements_in(size)
+        spec = {
+            "benchmark": "transfer",
+            "store": "dist_sync" if self._store == "p3" else self._store,
+            "only_pushpull": self._only_pushpull,
+            "optimizer": bool(self._optimizer),
+            "elements": elements,
+            "devices": self._devices,
+            **{name: getattr(options, name) for name in ("keys", "gpus", "warmup", "rounds")},
+        }
+        measured = self._session.run(
+            what,
+            lambda lend: spec,
+            workers=self._workers,
+            servers=self._servers,
+            gpus=options.gpus,
+            backend=self._store if self._store in BACKENDS else None,
+            environment=P3 if self._store == "p3" else (),
+        )
+        gigabytes = elements * ELEMENT_BYTES / 1e9
+        copy = Summary.of(measured.pop("copy").seconds)
+        for operation, measurement in measured.items():
+            times = Summary.of(measurement.seconds)
+            moved = gigabytes * options.keys * self._devices * (2 if operation == "pushpull" else 1)
+            yield PushRow(
+                *(self._store, operation, size, options.keys, self._devices),
+                *(max(1, self._workers), self._optimizer, options.rounds),
+                *(times.median, times.mean, times.stdev),
+                gb_per_s=1000 * moved / times.median,
+                copy_gb_per_s=1000 * gigabytes / copy.median,
+            )

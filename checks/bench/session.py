@@ -1,0 +1,125 @@
+"""What both benchmarks need before they can run by hand: a runtime, room, and perhaps GPUs."""
+
+import json
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+from checks.analysis.native import NativeFacts
+from checks.analysis.subject import Subject
+from checks.errors import BenchmarkFailed, InputError, RunnerError
+from checks.execution.attempt import Attempt
+from checks.execution.gpus import find_cards
+from checks.execution.interpreter import INSIDE
+from checks.execution.pool import free_megabytes
+from checks.execution.rig import Rig
+from checks.execution.runtime import choose_wheel
+from checks.execution.sandbox import Mount
+from checks.execution.wheel import ensure_wheel_sources
+from checks.model import Cell, Driver, Limits, Outcome
+from checks.phrases import code, count, did_you_mean, listing
+
+MEGABYTE = 10**6
+ELEMENT_BYTES = 4
+# MXNet's wheels count elements in 32 bits.
+_MAX_ELEMENTS = 2**31 - 1
+_DAY_SECONDS = 86_400
+Spec = Mapping[str, Any]
+Lend = Callable[[Path], str]
+
+
+def elements_in(megabytes: float) -> int:
+    elements = round(megabytes * MEGABYTE / ELEMENT_BYTES)
+    if elements < 1:
+        raise InputError(f"--size {megabytes:g} is less than one element. Sizes are in MB.")
+    return elements
+
+
+def bench_cell(cell_id: str, spec: Spec, **fields: Any) -> Cell:
+    return Cell(cell_id, "", (json.dumps(spec),), driver=Driver.BENCH, **fields)
+
+
+class Session:
+    def __init__(self, rig: Rig) -> None:
+        self._rig = rig
+        self._scope = rig.scope
+        self.progress = rig.host.progress
+        self.version = choose_wheel(rig.scope)[0]
+
+    @cached_property
+    def subject(self) -> Subject:
+        host = self._rig.host
+        wheel = cache(lambda: ensure_wheel_sources(host.cache, self.version, host.progress))
+        return Subject(self._scope, wheel)
+
+    @property
+    def native(self) -> NativeFacts:
+        return self.subject.head.resolver.native
+
+    @property
+    def has_own_packages(self) -> bool:
+        return bool(self._scope.config.runner.packages)
+
+    def require_gpus(self, wanted: int) -> None:
+        cards = find_cards(self._scope.config) if wanted else None
+        if cards and wanted > len(cards.usable):
+            lack = re.sub("^no GPU runner", "this machine has no usable GPU", cards.shortage)
+            has = f"this machine has {count(len(cards.usable), 'GPU')}" if cards.usable else lack
+            raise InputError(f"--gpus {wanted}: {has}. Leave it out to use the CPU.")
+
+    def require_memory(self, elements: int, copies: float, processes: int = 1) -> None:
+        """`copies` is how many arrays of that size are alive at once."""
+        megabytes = elements * ELEMENT_BYTES / MEGABYTE
+        needed, free = megabytes * copies + 400 * processes, self._megabytes * 2**20 / MEGABYTE
+        if needed > free:
+            raise InputError(
+                f"A size of {megabytes:,g} MB does not fit in memory: this run needs about "
+                f"{needed:,.0f} MB, and {free:,.0f} MB are free. Choose a smaller size."
+            )
+        if elements > _MAX_ELEMENTS:
+            raise InputError(f"{megabytes:,g} MB is more than one MXNet array can hold.")
+
+    def describe(self) -> dict[str, object]:
+        stage = self._rig.stage()
+        head = self._scope.change.head.sha if self._scope.contains_mxnet else None
+        return {"mxnet": self.version, "head": head, "notes": [*stage.notes, *stage.gaps]}
+
+    def run(self, what: str, make_spec: Callable[[Lend], Spec], **fields: Any) -> dict[str, Any]:
+        """The measurements by name. `make_spec` may lend paths, and learns where they appear."""
+        stage = self._rig.stage()
+        if stage.obstacle:
+            raise RunnerError(" ".join(stage.gaps) or stage.obstacle)
+        limits = Limits(_DAY_SECONDS, memory_megabytes=2 * self._megabytes)
+        cell = bench_cell("bench/by-hand", {}, limits=limits, **fields)
+        with self._rig.lease(cell) as runner:
+            if lacking := runner.lacking_backend(cell):
+                raise InputError(f"{lacking}.")
+            mounts: list[Mount] = []
+
+            def lend(path: Path) -> str:
+                mounts.append(Mount(path.resolve(), INSIDE / f"lent/{len(mounts)}{path.suffix}"))
+                return str(runner.interpreter.sandbox.path(mounts[-1]))
+
+            cell = replace(cell, args=(json.dumps(make_spec(lend)),))
+            attempt = replace(runner, lent=mounts).run(self._scope.change.head, cell)
+        return _measurements(what, attempt)
+
+    @cached_property
+    def _megabytes(self) -> int:
+        return self._scope.config.runner.memory_megabytes or free_megabytes()
+
+
+def _measurements(what: str, attempt: Attempt) -> dict[str, Any]:
+    if attempt.outcome.is_failure:
+        raise BenchmarkFailed(f"{what} failed, so no time is given: {attempt.failures[0].error}")
+    if attempt.outcome is not Outcome.PASSED:
+        raise RunnerError(f"{what} did not run: {attempt.reason}")
+    return {measurement.name: measurement for measurement in attempt.measurements}
+
+
+def unknown(kind: str, name: str, known: Sequence[str]) -> InputError:
+    choices = listing([code(choice) for choice in known], limit=20, last="or")
+    return InputError(f"Unknown {kind} {code(name)}.{did_you_mean(name, known)} Choose {choices}.")
