@@ -117,7 +117,8 @@ def run_cells(
     due = [cell for cell in planned.runnable if cell.id not in kept]
     with Rig(scope, host) as rig:
         ran = Batch(rig, [cell for cell in due if cell.driver is not Driver.BENCH]).run()
-        findings, coverage = _measure(rig, report, planned, kept)
+        spent = sum(cell.cpu_seconds for cell in (*ran, *kept.values()))
+        findings, coverage = _measure(rig, report, planned, kept, spent)
         ran += [comparison.compare(rig, cell) for cell in due if cell.driver is Driver.BENCH]
         stage = rig.used_stage
     by_id = {**kept, **{cell.id: cell for cell in ran}}
@@ -141,7 +142,7 @@ def run_cells(
 
 
 def _measure(
-    rig: Rig, report: Report, planned: Plan, kept: Collection[str]
+    rig: Rig, report: Report, planned: Plan, kept: Collection[str], plan_seconds: float
 ) -> tuple[Sequence[Finding], CoverageMap | None]:
     scope, static = rig.scope, replace(report, findings=report.static_findings)
     own = replace(planned, runnable=tuple(cell for cell in planned.runnable if cell.file))
@@ -157,7 +158,8 @@ def _measure(
     if obstacle:
         return with_unrun_tests(scope, static, rig.host, obstacle).findings, None
     rig.host.progress("Measuring coverage")
-    return measure.measure_change(rig, _subject(scope, rig.host), planned, static.findings, kept)
+    subject = _subject(scope, rig.host)
+    return measure.measure_change(rig, subject, planned, static.findings, kept, plan_seconds)
 
 
 def map_commit(

@@ -149,7 +149,7 @@ class Gpu:
 @dataclass(frozen=True)
 class Coverage:
     enabled: bool = True
-    budget_seconds: int = _number(300, 0, 86_400)
+    budget_seconds: int = _number(600, 0, 86_400)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Asks, in order of importance, the questions that a change raises about its tests."""
 
+import math
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import partial
@@ -17,6 +18,9 @@ from checks.coverage.trials import Trials
 from checks.coverage.witnesses import find_witnesses
 from checks.execution.rig import Rig
 from checks.matrix.plan import Plan, unbuilt
+
+# Challenges that have begun run to their end, so the share leaves room for them.
+_SHARE_OF_THE_PLAN, _LEAST_SECONDS = 0.7, 90
 
 
 class Inquiry:
@@ -40,19 +44,29 @@ class Inquiry:
         self._rig.side_by_side(self._head.attempt, self._head.affected)
         return [*self._cannot_fail(), *self._unchecked(), *self._lost()]
 
-    def draw_map(self) -> CoverageMap:
-        """Spends what is left of the budget on the behaviours that no warning depends on."""
+    def draw_map(self, plan_seconds: float = math.inf) -> CoverageMap:
+        """Spends what is left of the budget on the behaviours that no warning depends on.
+
+        Emulated cells are costly and prove least, so they stop short of what the plan cost.
+        """
         behaviours = list(dict.fromkeys((*self._catalogue.behaviours, *self._head.observed())))
         rest = [behaviour for behaviour in behaviours if behaviour not in self._entries]
         rest.sort(key=self._head.least_cost)
-        for entry in self._rig.side_by_side(self._head.entry, rest):
-            self._entries[entry.behaviour] = entry
+        emulated = [behaviour for behaviour in rest if self._head.least_cost(behaviour)[0]]
+        self._entries |= self._measured([b for b in rest if b not in emulated])
+        budget, share = self.trials.budget_seconds, _SHARE_OF_THE_PLAN * plan_seconds
+        self.trials.budget_seconds = min(budget, max(_LEAST_SECONDS, share))
+        self._entries |= self._measured(emulated)
+        self.trials.budget_seconds = budget
         entries = self._rig.side_by_side(self._with_gain, list(self._entries.values()))
         order = {behaviour: index for index, behaviour in enumerate(behaviours)}
         entries.sort(key=lambda entry: order.get(entry.behaviour, len(order)))
         lines = unrun_lines(self._subject, self._head)
         seconds = round(self.trials.cpu_seconds, 1)
         return CoverageMap(tuple(entries), lines, self._is_conclusive, seconds)
+
+    def _measured(self, behaviours: list[Behaviour]) -> dict[Behaviour, Entry]:
+        return {e.behaviour: e for e in self._rig.side_by_side(self._head.entry, behaviours)}
 
     def _thorough(self, behaviour: Behaviour) -> Entry:
         if behaviour not in self._entries:

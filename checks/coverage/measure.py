@@ -30,12 +30,17 @@ class _Need:
 
 
 def measure_change(
-    rig: Rig, subject: Subject, plan: Plan, findings: Sequence[Finding], kept: Collection[str]
+    rig: Rig,
+    subject: Subject,
+    plan: Plan,
+    findings: Sequence[Finding],
+    kept: Collection[str],
+    plan_seconds: float,
 ) -> tuple[list[Finding], CoverageMap]:
     """Gives all the findings, of which measured ones have replaced the guesses that they settle."""
     inquiry = Inquiry(rig, subject, plan, kept)
     gaps = inquiry.find_gaps()
-    coverage = inquiry.draw_map()
+    coverage = inquiry.draw_map(plan_seconds)
     rest, owed = list(findings), []
     for gap in gaps:
         if finding := _finding(subject, gap):

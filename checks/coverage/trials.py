@@ -12,7 +12,7 @@ from checks.execution.rig import Rig
 from checks.model import Cell, Driver, Outcome
 from checks.phrases import code
 
-OVER_BUDGET = "`coverage.budget_seconds` ran out"
+OVER_BUDGET = "the budget for challenges ran out"
 
 
 @dataclass(frozen=True)
@@ -33,13 +33,14 @@ class Trials:
         self._lock = threading.Lock()
         self._known: dict[tuple[str, Cell, int], Attempt] = {}
         self.cpu_seconds = 0.0
+        self.budget_seconds: float = rig.scope.config.coverage.budget_seconds
 
     def run(self, commit: Commit, cell: Cell, repeat: int = 0, budgeted: bool = True) -> Attempt:
         """A cached run uses up the budget too, so that a second review measures the same."""
         key = (commit.sha, cell, repeat)
         if key in self._known:
             return self._known[key]
-        if budgeted and self.cpu_seconds >= self._rig.scope.config.coverage.budget_seconds:
+        if budgeted and self.cpu_seconds >= self.budget_seconds:
             return Attempt(Outcome.NOT_RUN, OVER_BUDGET)
         attempt = self._attempt(commit, cell, repeat)
         with self._lock:
