@@ -63,7 +63,7 @@ def test_what_touches_kvstore(repo, files, relevant):
 @pytest.mark.parametrize(
     ("files", "cells"),
     [
-        ({KVSTORE: ""}, EVERY_CELL),
+        ({KVSTORE: ""}, [*EVERY_CELL[:2], "bench/local", *EVERY_CELL[2:]]),
         ({"python/mxnet/model.py": "def fit(kvstore=1): pass\n"}, EVERY_CELL),
         ({UNIT: "x = 1\n"}, ["unit/test_kvstore"]),
         ({"tests/python/unittest/common.py": "x = 1\n"}, ["unit/test_kvstore"]),
