@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -19,6 +20,13 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+
+def pytest_sessionstart(session):
+    """Results left by an earlier test run would stand in for the cells that this one must run."""
+    if not hasattr(session.config, "workerinput"):
+        for outputs in ("results", "builds", "compiler"):
+            shutil.rmtree(CACHE / outputs, ignore_errors=True)
 
 
 @pytest.fixture(autouse=True)

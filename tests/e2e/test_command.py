@@ -42,9 +42,9 @@ def assert_one_line_error(done, *words):
 def test_json_review_leaves_the_clone_untouched(sample):
     head = sample.commit("change", repository.faulty_change(sample), "main")
     before = {f: f.stat().st_mtime_ns for f in sample.path.rglob("*")}
-    done = kvbot(
-        "review", "--repo", sample.path, "--head", "change", "--only", "unit/*", "--format", "json"
-    )
+    # With a seed of its own, this leaves no result for the server's test of the same change.
+    options = ["--only", "unit/*", "--seed", "2", "--format", "json"]
+    done = kvbot("review", "--repo", sample.path, "--head", "change", *options)
     report = json.loads(done.stdout)
     assert (done.returncode, report["schema"], report["verdict"]) == (1, 1, "failed")
     assert (report["base"], report["head"]) == (sample.resolve("main"), head)

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from bot.cli import main
 from bot.demo.repository import DIST_TESTS, KVSTORE, UNIT_TESTS
 from checks.behaviours import Behaviour, Data, Proof, State
 from checks.model import Basis, Category, Level, Report, Verdict
@@ -155,3 +156,16 @@ def test_deleting_a_distributed_script_is_answered_with_another(sample):
     assert finding.test.proof is Proof.VERIFIED
     script = sample.apply("change", finding.patch, finding.test.path).decode()
     assert script.endswith(f"__main__':\n    {finding.test.name}()\n")
+
+
+def test_the_map_of_a_single_commit(sample, capsys):
+    sample.measure_coverage()
+    command = ["coverage", "--repo", str(sample.path), "--head", "main", "--format", "json"]
+
+    assert main([*command, "--only", "unit/*"]) == 0
+
+    entries = json.loads(capsys.readouterr().out)["coverage"]["behaviours"]
+    states = {(e["operation"], e["store"], e["data"]): e["state"] for e in entries}
+    assert states["push", "local", Data.SMALL] == State.CHECKED
+    assert states["push", "local", Data.LARGE] == State.MISSING
+    assert main([*command, "--only", "unit/nothing"]) == 2

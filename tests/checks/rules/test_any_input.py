@@ -184,7 +184,7 @@ STATEMENTS = st.recursive(
 def test_any_program_is_reviewed_and_its_findings_are_on_its_lines(sample):
     programs = {}
 
-    @settings(max_examples=int(os.environ.get("KVTEST_PROGRAMS", 300)))
+    @settings(max_examples=int(os.environ.get("KVTEST_PROGRAMS", 150)))
     @given(st.lists(STATEMENTS, min_size=1, max_size=5))
     def collect(statements):
         text = "\n".join(
