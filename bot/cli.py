@@ -99,7 +99,8 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _say(message: str) -> None:
-    print(printable(message), file=sys.stderr, flush=True)
+    # One write, so that lines from cells running side by side stay apart.
+    print(f"{printable(message)}\n", end="", file=sys.stderr, flush=True)
 
 
 def _review(options: argparse.Namespace) -> int:
