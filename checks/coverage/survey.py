@@ -69,6 +69,7 @@ class Survey:
                 return replace(found, state=State.CHECKED, challenged=True)
             if answer.doubt:
                 doubts.insert(0, answer.doubt)
+                entry = entry if entry.cell else found
             elif entry.state is State.MISSING:
                 entry = replace(found, state=State.EXERCISED, challenged=True)
         return replace(entry, state=State.UNMEASURED, reason=doubts[0]) if doubts else entry

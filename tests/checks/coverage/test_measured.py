@@ -143,6 +143,8 @@ def test_what_cannot_be_measured_is_no_gap_and_no_pass(sample, settings, damage,
     for behaviour in (SMALL_PUSH, LARGE_PUSH):
         assert entry(report, behaviour).state is State.UNMEASURED
         assert reason in entry(report, behaviour).reason
+    if reason == "budget":
+        assert entry(report, LARGE_PUSH).cell == "unit/test_kvstore"
     assert not report.coverage.conclusive
 
 
