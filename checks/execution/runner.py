@@ -22,7 +22,7 @@ from checks.execution.interpreter import INSIDE, Interpreter
 from checks.execution.results import ResultCache, digest
 from checks.execution.runtime import Runtime, numeric_library_settings
 from checks.execution.sandbox import Mount
-from checks.execution.stops import KILLED
+from checks.execution.stops import KILLED, LINGERED
 from checks.model import Cell, Driver, Outcome
 from checks.phrases import printable
 
@@ -93,8 +93,12 @@ class CellRunner:
         seed = self.scope.config.tests.seed + (0 if cell.driver is Driver.CONFORMANCE else repeat)
         source = self.checkouts.mount(commit)
         started = time.monotonic()
-        attempt, log = self._supervise(source, self.builds.get(commit.sha), cell, seed)
-        self._save_log(commit, cell, log)
+        # On a busy machine, MXNet's library now and then fails to shut a sound job down.
+        for _ in range(2):
+            attempt, log = self._supervise(source, self.builds.get(commit.sha), cell, seed)
+            self._save_log(commit, cell, log)
+            if not attempt.reason.endswith(LINGERED):
+                break
         failures = tuple(replace(failure, seed=seed) for failure in attempt.failures)
         return replace(attempt, failures=failures, seconds=round(time.monotonic() - started, 1))
 

@@ -11,6 +11,7 @@ from checks.model import Cell, Failure, Outcome
 from checks.phrases import printable
 
 KILLED = "died of SIGKILL"
+LINGERED = "did not shut down after the workers had finished"
 _DETAIL_LINES = 25
 _RANKS_SHOWN = 8
 _FRAME = re.compile(r'^  File "(.*)", line (\d{1,9}) in (.*)$', re.MULTILINE)
@@ -45,6 +46,9 @@ def find_stop(cell: Cell, account: Account, root: str, has_failures: bool) -> St
         return _stalled(cell, account, root, Outcome.HUNG, "stopped making progress")
     if account.ending == "timed_out":
         return _stalled(cell, account, root, Outcome.TIMED_OUT, "ran past the time limit")
+    used_a_server = any(role.rank is not None for role in account.testers)
+    if account.ending == "abandoned" and used_a_server and not has_failures:
+        return _lingered(cell, account)
     overruns = {
         "flooded": f"wrote more than the output limit of {limits.output_megabytes} MB",
         "out_of_memory": f"used more than the memory limit of {limits.memory_megabytes} MB",
@@ -57,6 +61,12 @@ def find_stop(cell: Cell, account: Account, root: str, has_failures: bool) -> St
         if stop := _exit_of(role, cell, root, has_failures):
             return stop
     return None
+
+
+def _lingered(cell: Cell, account: Account) -> Stop:
+    role = min(account.roles, key=lambda role: (role.status is not None, role.kind != "server"))
+    stop = plain_stop(cell, Outcome.HUNG, LINGERED, role.log)
+    return replace(stop, failure=replace(stop.failure, error=f"{role.who} {LINGERED}"))
 
 
 def _exit_of(role: Role, cell: Cell, root: str, has_failures: bool) -> Stop | None:

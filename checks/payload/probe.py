@@ -126,7 +126,7 @@ class Probe:
     def _note_rank(self, store: Any) -> None:
         """Roles do not get their ranks in the order in which they start."""
         try:
-            if store.num_workers > 1:
+            if store.num_workers > 1 or "dist" in store.type:
                 self._recorder.record("rank", rank=int(store.rank))
                 self._seen.add("rank")
         except Exception:

@@ -54,7 +54,7 @@ class Watch:
                 return "out_of_processes"
             if testers and all(process.status == 0 for process in testers):
                 testers_done_at = testers_done_at or now
-                if now - testers_done_at > SHUTDOWN_SECONDS:
+                if now - testers_done_at > min(SHUTDOWN_SECONDS, self._job.stall_seconds):
                     return "abandoned"
                 continue
             latest = self._signs_of_life()

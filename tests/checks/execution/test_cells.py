@@ -2,16 +2,22 @@
 
 import socket
 import uuid
+from dataclasses import replace
 
 import pytest
 
 from bot.demo import repository
 from bot.demo.repository import UNIT_TESTS
+from checks.execution.host import Host
+from checks.execution.rig import Rig
+from checks.execution.runner import CellRunner
 from checks.execution.runtime import Runtime
 from checks.execution.sandbox import find_sandbox
+from checks.matrix.plan import Hardware, plan_cells
 from checks.model import Cause, Outcome, Verdict
 from checks.render.text import render_text
 from tests.support.bot import processes_with, wait_for
+from tests.support.sample import CACHE
 
 pytestmark = pytest.mark.usefixtures("sandbox")
 
@@ -60,6 +66,36 @@ def test_hang_says_where_each_rank_is(sample):
     [cell] = sample.run({"tests/dist_lone_kvstore.py": text}).cells
     assert (cell.outcome, cell.cause) == (Outcome.HUNG, Cause.NEW)
     assert cell.reason.endswith("rank 0 waits in pull at line 7; rank 1 is at the exit barrier")
+
+
+@pytest.mark.parametrize(
+    ("stuck_runs", "outcome", "reason"),
+    [
+        (1, Outcome.PASSED, "1 worker passed"),
+        (2, Outcome.HUNG, "a server did not shut down after the workers had finished"),
+    ],
+)
+def test_server_that_outlives_its_workers_gets_a_second_chance(
+    sample, monkeypatch, stuck_runs, outcome, reason
+):
+    sample.configure("[tests]\nworkers = 1\nstall_seconds = 4")
+    server = "python/mxnet/kvstore/kvstore_server.py"
+    stuck = "import os, time; time.sleep(int(os.environ.get('STUCK', 0))); sys.exit()"
+    scope = sample.scope({server: sample.read("main", server).replace("sys.exit()", stuck)})
+    [cell] = plan_cells(scope, Hardware(0), ["dist/*"]).runnable
+    supervise, delays = CellRunner._supervise, iter(["999"] * stuck_runs + ["0"])
+
+    def with_delay(runner, source, build, cell, seed):
+        delayed = replace(cell, environment=(("STUCK", next(delays)),))
+        return supervise(runner, source, build, delayed, seed)
+
+    with Rig(scope, Host(CACHE, lambda: find_sandbox([], required=True))) as rig:
+        rig.stage()
+        monkeypatch.setattr(CellRunner, "_supervise", with_delay)
+        with rig.lease(cell) as runner:
+            attempt = runner.run(scope.change.head, cell)
+
+    assert (attempt.outcome, attempt.reason) == (outcome, reason)
 
 
 def test_error_that_only_a_server_logs_fails_the_cell(sample):
