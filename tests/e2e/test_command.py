@@ -136,6 +136,7 @@ def test_port_in_use_gets_one_line():
         assert_one_line_error(kvbot("serve", "--port", taken.getsockname()[1], **SERVER), "--port")
 
 
+@pytest.mark.long
 def test_demo_works_from_a_built_wheel(tmp_path):
     for arguments in (
         ["build", "--wheel", "--out-dir", "dist", ROOT],

@@ -68,6 +68,7 @@ def test_outsiders_code_runs_only_on_the_commit_that_was_approved(bot, github, s
 
 
 @pytest.mark.usefixtures("sandbox")
+@pytest.mark.long
 def test_partial_rerun_keeps_the_other_cells_red(bot, github, sample):
     failing = "tests/test_kvstore_red.py"
     head = sample.propose(

@@ -50,6 +50,7 @@ def test_which_changes_are_timed(sample):
     assert chosen(distributed, 1) == ["bench/local", "bench/dist_sync", "bench/gpu/device"]
 
 
+@pytest.mark.long
 def test_a_push_that_does_far_more_work_gets_a_warning(sample):
     report = sample.run(sample.push_starting_with("sum(range(5000))"), "bench/local")
 

@@ -148,6 +148,7 @@ def test_what_cannot_be_measured_is_no_gap_and_no_pass(sample, settings, damage,
     assert not report.coverage.conclusive
 
 
+@pytest.mark.long
 def test_deleting_a_distributed_script_is_answered_with_another(sample):
     sample.extend_main({DIST_TESTS: sample.read("main~1", DIST_TESTS)})
 

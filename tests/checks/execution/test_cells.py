@@ -75,6 +75,7 @@ def test_hang_says_where_each_rank_is(sample):
         (2, Outcome.HUNG, "a server did not shut down after the workers had finished"),
     ],
 )
+@pytest.mark.long
 def test_server_that_outlives_its_workers_gets_a_second_chance(
     sample, monkeypatch, stuck_runs, outcome, reason
 ):
@@ -210,6 +211,7 @@ def test_old_failure_is_not_blamed_though_its_line_and_values_move(sample):
     assert (cell.cause, [failure.test for failure in cell.failures]) == (Cause.NEW, ["test_new"])
 
 
+@pytest.mark.long
 def test_checkout_that_cannot_load_is_blamed_only_if_the_base_can(sample):
     init = "python/mxnet/__init__.py"
     broken = {init: "raise OSError('undefined symbol')\n# kvstore\n"}
@@ -274,6 +276,7 @@ def test_old_crash_does_not_excuse_a_new_test_behind_it(sample):
     assert (report.cells[0].cause, report.verdict) == (Cause.PREEXISTING, Verdict.INCOMPLETE)
 
 
+@pytest.mark.long
 def test_updater_that_raises_fails_a_test_that_does_not_notice(sample):
     text = """
         import mxnet as mx
