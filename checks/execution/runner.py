@@ -23,11 +23,13 @@ from checks.execution.results import ResultCache, digest
 from checks.execution.runtime import Runtime, numeric_library_settings
 from checks.execution.sandbox import Mount
 from checks.execution.stops import KILLED, LINGERED
+from checks.matrix.discovery import P3
 from checks.model import Cell, Driver, Outcome
 from checks.phrases import printable
 
 _CHECKS = Path(__file__).resolve().parents[1]
 _PAYLOAD = Mount(_CHECKS / "payload", INSIDE / "payload")
+_TRIES_AFTER_A_STALL = 3
 # The supervisor keeps the time limit. This much later, the bot stops waiting for the supervisor.
 _SUPERVISOR_GRACE_SECONDS = 60
 _SPARE_EMULATED_GPUS = 4
@@ -42,6 +44,12 @@ def _own_code() -> str:
 def is_repeatable(outcome: Outcome, reason: str) -> bool:
     """False for endings that a busy or a faulty machine can cause, which are never cached."""
     return outcome not in (Outcome.ERROR, Outcome.TIMED_OUT) and KILLED not in reason
+
+
+def _library_may_have_stalled(cell: Cell, attempt: Attempt) -> bool:
+    """Untouched MXNet does this too rarely for runs of the base to show it, yet often enough."""
+    is_p3 = set(P3) <= set(cell.environment)
+    return attempt.outcome is Outcome.HUNG and (is_p3 or attempt.reason.endswith(LINGERED))
 
 
 @dataclass(frozen=True)
@@ -93,11 +101,10 @@ class CellRunner:
         seed = self.scope.config.tests.seed + (0 if cell.driver is Driver.CONFORMANCE else repeat)
         source = self.checkouts.mount(commit)
         started = time.monotonic()
-        # On a busy machine, MXNet's library now and then fails to shut a sound job down.
-        for _ in range(2):
+        for _ in range(_TRIES_AFTER_A_STALL):
             attempt, log = self._supervise(source, self.builds.get(commit.sha), cell, seed)
             self._save_log(commit, cell, log)
-            if not attempt.reason.endswith(LINGERED):
+            if not _library_may_have_stalled(cell, attempt):
                 break
         failures = tuple(replace(failure, seed=seed) for failure in attempt.failures)
         return replace(attempt, failures=failures, seconds=round(time.monotonic() - started, 1))

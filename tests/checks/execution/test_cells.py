@@ -8,6 +8,7 @@ import pytest
 
 from bot.demo import repository
 from bot.demo.repository import UNIT_TESTS
+from checks.execution.attempt import Attempt
 from checks.execution.host import Host
 from checks.execution.rig import Rig
 from checks.execution.runner import CellRunner
@@ -72,7 +73,7 @@ def test_hang_says_where_each_rank_is(sample):
     ("stuck_runs", "outcome", "reason"),
     [
         (1, Outcome.PASSED, "1 worker passed"),
-        (2, Outcome.HUNG, "a server did not shut down after the workers had finished"),
+        (3, Outcome.HUNG, "a server did not shut down after the workers had finished"),
     ],
 )
 @pytest.mark.long
@@ -97,6 +98,24 @@ def test_server_that_outlives_its_workers_gets_a_second_chance(
             attempt = runner.run(scope.change.head, cell)
 
     assert (attempt.outcome, attempt.reason) == (outcome, reason)
+
+
+@pytest.mark.parametrize(("cell_id", "runs"), [("conformance/p3", 3), ("conformance/dist_sync", 1)])
+def test_only_a_hang_of_p3_is_tried_again_before_it_counts(sample, monkeypatch, cell_id, runs):
+    scope, made = sample.scope(sample.harmless_change()), []
+    [cell] = plan_cells(scope, Hardware(0), [cell_id]).runnable
+
+    def hang(*arguments):
+        made.append(Attempt(Outcome.HUNG, "stopped making progress"))
+        return made[-1], ""
+
+    with Rig(scope, Host(CACHE, lambda: find_sandbox([], required=True))) as rig:
+        rig.stage()
+        monkeypatch.setattr(CellRunner, "_supervise", hang)
+        with rig.lease(cell) as runner:
+            attempt = runner.run(scope.change.head, cell)
+
+    assert (attempt.outcome, len(made)) == (Outcome.HUNG, runs)
 
 
 def test_error_that_only_a_server_logs_fails_the_cell(sample):
