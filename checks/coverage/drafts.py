@@ -12,7 +12,7 @@ from checks.behaviours import GeneratedTest
 from checks.coverage.placement import defines, with_test
 from checks.coverage.recipes import LOWERED_BOUND, Recipe, Style
 from checks.matrix.cells import all_cells, cells_of_file
-from checks.matrix.discovery import P3
+from checks.matrix.discovery import uses_p3
 from checks.model import Cell, Driver
 from checks.patches import unified_patch
 
@@ -71,7 +71,7 @@ class Drafter:
             return None
         cells = cells_of_file(self._scope, path, patched.decode())
         is_p3 = recipe.store == "p3"
-        cell = next((c for c in cells if (set(P3) <= set(c.environment)) == is_p3), None)
+        cell = next((c for c in cells if uses_p3(c) == is_p3), None)
         cell = next((own for own in neighbours if own.file == home), cell)
         return Draft(test, patch, content, cell)
 

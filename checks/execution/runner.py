@@ -23,7 +23,7 @@ from checks.execution.results import ResultCache, digest
 from checks.execution.runtime import Runtime, numeric_library_settings
 from checks.execution.sandbox import Mount
 from checks.execution.stops import KILLED, LINGERED
-from checks.matrix.discovery import P3
+from checks.matrix.discovery import uses_p3
 from checks.model import Cell, Driver, Outcome
 from checks.phrases import printable
 
@@ -47,9 +47,8 @@ def is_repeatable(outcome: Outcome, reason: str) -> bool:
 
 
 def _library_may_have_stalled(cell: Cell, attempt: Attempt) -> bool:
-    """Untouched MXNet does this too rarely for runs of the base to show it, yet often enough."""
-    is_p3 = set(P3) <= set(cell.environment)
-    return attempt.outcome is Outcome.HUNG and (is_p3 or attempt.reason.endswith(LINGERED))
+    """Harmless changes stall like this now and then, too rarely for the base to show it too."""
+    return attempt.outcome is Outcome.HUNG and (uses_p3(cell) or attempt.reason.endswith(LINGERED))
 
 
 @dataclass(frozen=True)

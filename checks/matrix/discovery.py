@@ -114,3 +114,7 @@ def _with_unique_ids(cells: list[Cell]) -> Iterator[Cell]:
         cell_id = _UNSAFE_IN_ID.sub("_", cell.id)
         seen[cell_id] += 1
         yield replace(cell, id=cell_id if seen[cell_id] == 1 else f"{cell_id}+{seen[cell_id]}")
+
+
+def uses_p3(cell: Cell) -> bool:
+    return set(P3) <= set(cell.environment)
