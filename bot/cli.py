@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import NoReturn
 
 from bot.bench_cli import add_bench_commands, whole_number
-from bot.settings import LocalSettings, local_settings, read_values, server_settings
+from bot.operator_cli import add_operator_commands
+from bot.settings import LocalSettings, local_settings, read_values
 from checks import review
 from checks.behaviours import GeneratedTest, State
 from checks.change.diff import open_change
@@ -72,6 +73,7 @@ def _parser() -> argparse.ArgumentParser:
         metavar="N",
         help="for the tests' random values (default: 1)",
     )
+    add("--summary", type=Path, metavar="FILE", help="also append the report there, as Markdown")
     _add_running_options(local, FORMATS)
 
     coverage = commands.add_parser(
@@ -88,13 +90,7 @@ def _parser() -> argparse.ArgumentParser:
 
     add_bench_commands(commands.add_parser("bench", help="time kvstore's operations"), _say)
 
-    serve = commands.add_parser("serve", help="receive GitHub's webhooks and review pull requests")
-    serve.set_defaults(run=_serve)
-    serve.add_argument("--host", default="127.0.0.1", help="(default: 127.0.0.1)")
-    serve.add_argument("--port", type=int, default=8000, help="(default: 8000; 0 picks a free one)")
-
-    demo = commands.add_parser("demo", help="review a sample pull request; needs no account")
-    demo.set_defaults(run=_demo)
+    add_operator_commands(commands, _say)
     return parser
 
 
@@ -112,6 +108,8 @@ def _review(options: argparse.Namespace) -> int:
     if options.apply and options.plan:
         raise InputError("--plan writes no test. Leave out --plan or --apply.")
     tree = working_tree(options.repo, change.head.sha) if options.apply else None
+    # Tried first, so that a bad path does not cost a whole review.
+    _append(options.summary, "")
     scope = review.configure(change, settings.operator_config, options.seed)
     report = review.review_statically(scope, host)
     if options.plan:
@@ -128,9 +126,20 @@ def _review(options: argparse.Namespace) -> int:
         _say("The head has no commit that the base lacks. Commit your edits, or name --base.")
     render = render_plan if options.plan and options.format == "text" else FORMATS[options.format]
     sys.stdout.buffer.write(render(report).encode())
+    if options.summary:
+        _append(options.summary, FORMATS["markdown"](report))
     if tree:
         _apply(tree, [finding.test for finding in report.findings if finding.test])
     return 0 if options.plan else EXIT_STATUS[report.verdict]
+
+
+def _append(path: Path | None, text: str) -> None:
+    try:
+        if path:
+            with path.open("a", encoding="utf-8") as file:
+                file.write(text)
+    except OSError as error:
+        raise InputError(f"--summary: cannot write {path}: {error.strerror}.") from None
 
 
 def _coverage(options: argparse.Namespace) -> int:
@@ -155,21 +164,6 @@ def _apply(tree: Path, tests: Sequence[GeneratedTest]) -> None:
     sys.stdout.flush()
     for line in write_tests(tree, tests) if tests else ["There is no test to write."]:
         _say(line)
-
-
-def _serve(options: argparse.Namespace) -> int:
-    settings = server_settings(read_values(os.environ))
-    # Imported late, like the demo: `review` should not pay for the server's libraries.
-    from bot.service import serve
-
-    serve(settings, options.host, options.port)
-
-
-def _demo(options: argparse.Namespace) -> int:
-    from bot.demo.show import run_demo
-
-    run_demo(local_settings(read_values(os.environ)).cache_dir, _say)
-    return 0
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -9,6 +9,7 @@ from bot.commands import Rerun
 from bot.github.client import GitHub, GitHubError, RepositoryClient
 from bot.github.events import Event
 from bot.github.publisher import reply_once
+from bot.logbook import about_run
 from bot.runs import PullRequest, Run
 from bot.store.history import History
 
@@ -33,6 +34,9 @@ class Deliveries:
         return replace(event, number=run.pull.number) if run else None
 
     def handle(self, delivery: str, event: Event) -> None:
+        if event.number < 0:
+            self._on_merge_group(delivery, event)
+            return
         if event.pull:
             self._history.note_head(event.pull)
         with self._github.repository(event.repository, event.installation) as client:
@@ -45,6 +49,23 @@ class Deliveries:
                     self._on_pull_request(client, delivery, event, policy.newest(event.pull, pull))
             if event.comment_id and self._history.of_delivery(delivery):
                 _acknowledge(client, event.number, event.comment_id)
+
+    def _on_merge_group(self, delivery: str, event: Event) -> None:
+        """Its code may run, because only someone with write access can add to a merge queue."""
+        if self._history.of_delivery(delivery):
+            return
+        if event.pull and not event.pull.is_open:
+            self._history.cancel(event.pull, "It has left the merge queue.")
+        elif event.pull and policy.on_pull_request(
+            "", event.pull, self._history.latest(event.pull)
+        ):
+            self._start(delivery, event, event.pull, True, None)
+        elif event.rerun and (
+            run := self._history.of_commit(event.repository, event.rerun.sha or "")
+        ):
+            with self._github.repository(event.repository, event.installation) as client:
+                if policy.can_write(client.permission(event.user)):
+                    self._start(delivery, event, run.pull, True, event.rerun)
 
     def _on_pull_request(
         self, client: RepositoryClient, delivery: str, event: Event, pull: PullRequest
@@ -97,9 +118,11 @@ class Deliveries:
             may_run_code,
             rerun,
             gpu_check=self._gpu_check,
+            delivery=delivery,
         )
         self._history.start(run, delivery, f"A newer run, of {pull.head[:10]}, took its place.")
-        log.info("Run %s: %s#%d at %s", run.id, pull.repository, pull.number, pull.head[:10])
+        with about_run(run):
+            log.info("Run %s: %s at %s", run.id, pull.label, pull.head[:10])
 
 
 def _acknowledge(client: RepositoryClient, number: int, comment_id: int) -> None:

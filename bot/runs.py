@@ -9,7 +9,10 @@ from checks.model import Report
 
 @dataclass(frozen=True)
 class PullRequest:
-    """`updated_at` is GitHub's timestamp, which sorts as text."""
+    """`updated_at` is GitHub's timestamp, which sorts as text.
+
+    An entry of a merge queue is reviewed as a pull request whose `number` is negative.
+    """
 
     repository: str
     number: int
@@ -20,23 +23,37 @@ class PullRequest:
     is_draft: bool = False
     updated_at: str = ""
     url: str = ""
+    title: str = ""
+
+    @property
+    def is_merge_group(self) -> bool:
+        return self.number < 0
+
+    @property
+    def label(self) -> str:
+        return f"{self.repository}{' merge queue' if self.is_merge_group else f'#{self.number}'}"
 
 
 class Stage(StrEnum):
     REVIEWING = "reviewing"
     TESTING = "testing"
     AWAITING_APPROVAL = "awaiting_approval"
+    AWAITING_GPU = "awaiting_gpu"
     DONE = "done"
     BROKEN = "broken"
     CANCELLED = "cancelled"
 
     @property
     def is_active(self) -> bool:
-        return self in (Stage.REVIEWING, Stage.TESTING)
+        return self in (Stage.REVIEWING, Stage.TESTING, Stage.AWAITING_GPU)
 
 
 # What a cell that has yet to run gives as its reason.
-WAITING_REASONS = {Stage.TESTING: "testing", Stage.AWAITING_APPROVAL: "awaiting approval"}
+WAITING_REASONS = {
+    Stage.TESTING: "testing",
+    Stage.AWAITING_APPROVAL: "awaiting approval",
+    Stage.AWAITING_GPU: "waiting for a GPU runner",
+}
 
 
 @dataclass(frozen=True)
@@ -45,6 +62,7 @@ class Run:
 
     `problem` says why a run is broken or cancelled. `target` is the base branch's tip when the
     run fetched it, and `sent` is the publisher's record of what GitHub cannot be asked about.
+    A dry run is one that `serve --dry-run` made, and is never published.
     """
 
     id: str
@@ -61,3 +79,6 @@ class Run:
     version: int = 1
     publish_attempts: int = 0
     sent: dict[str, str] = field(default_factory=dict)
+    is_dry: bool = False
+    delivery: str = field(default="", compare=False)
+    created_at: float = field(default=0, compare=False)

@@ -1,46 +1,92 @@
 """`kvbot serve`: wires the parts together."""
 
 import logging
-import os
+import socket
 from typing import NoReturn
 
 from filelock import FileLock, Timeout
 
+from bot.assignments import EMBEDDED, Queue, Runner
 from bot.deliveries import Deliveries
 from bot.github.client import GitHub
+from bot.lifetime import Lifetime
+from bot.logbook import start_logging
+from bot.metrics import Metrics
+from bot.scheduler import Scheduler
 from bot.settings import ServerSettings
 from bot.stages import Stages, server_sandbox
 from bot.store.history import History
+from bot.store.records import Records
+from bot.sweep import Sweep
+from bot.timers import repeat
+from bot.upkeep import DAY, keep_pruned
+from bot.web.app import create_app
 from bot.web.server import listen, run_server
+from bot.web.site import Site
+from bot.worker import HEARTBEAT_SECONDS, Worker
 from bot.workflows import Jobs
-from checks.config.loading import load_config
 from checks.errors import InputError, RunnerError
-from checks.rules.registry import RULE_IDS
+from checks.execution.gpus import visible_cards
 
 log = logging.getLogger(__name__)
 
+_PUBLISH_BEFORE_STOPPING_SECONDS = 5
 
-def serve(settings: ServerSettings, host: str, port: int) -> NoReturn:
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", level=logging.WARNING)
-    logging.getLogger("bot").setLevel(logging.INFO)
-    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-    github = GitHub(settings.api_url, settings.credentials)
+
+def serve(
+    settings: ServerSettings, host: str, port: int, is_dry: bool = False, with_runner: bool = False
+) -> NoReturn:
+    start_logging(settings.logs_json, settings.secret_texts)
+    metrics, lifetime = Metrics(), Lifetime()
+    github = GitHub(settings.api_url, settings.credentials, is_dry, metrics.count_github_error)
     with _claim_data_dir(settings), listen(host, port) as listener:
-        history = History(settings.database_url)
-        operator = load_config(filter(None, [settings.local.operator_config]), RULE_IDS)
-        deliveries = Deliveries(github, history, operator.gpu.check)
-        jobs = Jobs(settings.database_url, history, deliveries, Stages(settings, github, history))
-        _warn_about_sandbox(settings)
-        jobs.start()
-        address = f"[{host}]" if ":" in host else host
-        print(f"Listening on http://{address}:{listener.getsockname()[1]}", flush=True)
-        try:
-            run_server(listener, settings.webhook_secret, settings.repositories, jobs.accept)
-        except KeyboardInterrupt:
-            log.info("Interrupted")
-        # Stopping is the same as crashing: cells die with this process, and the next start
-        # resumes their runs. A normal exit would wait for the job threads.
-        os._exit(0)
+        records = Records(History(settings.database_url, is_dry=is_dry, on_end=metrics.count_run))
+        with records.sole_server():
+            metrics.watch(records, settings.timing.runner_timeout_seconds)
+            stages = Stages(settings, github, records)
+            has_runner = with_runner or not settings.is_fleet
+            worker = _own_worker(settings, records, stages) if has_runner else None
+            deliveries = Deliveries(github, records.history, settings.local.config.gpu.check)
+            scheduler = Scheduler(settings, github, records)
+            jobs = Jobs(settings, records, deliveries, stages, scheduler, worker)
+            site = Site(settings, records, metrics, lifetime.draining.is_set)
+            app = create_app(settings.webhook_secret, settings.repositories, jobs.accept, site)
+
+            def work() -> None:
+                _start(settings, github, records, jobs)
+                address = f"[{host}]" if ":" in host else host
+                print(f"Listening on http://{address}:{listener.getsockname()[1]}", flush=True)
+                run_server(listener, app)
+
+            def drain() -> None:
+                # Deliveries are still accepted meanwhile, because GitHub would not resend them.
+                if worker:
+                    worker.drain(settings.timing.drain_seconds)
+                jobs.wait_for_publishing(_PUBLISH_BEFORE_STOPPING_SECONDS)
+
+            lifetime.run(work, drain, worker.leave if worker else lambda: None)
+
+
+def _own_worker(settings: ServerSettings, records: Records, stages: Stages) -> Worker:
+    _warn_about_sandbox(settings)
+    gpus = 0 if settings.is_fleet else len(visible_cards().usable)
+    identity = Runner(EMBEDDED, f"{socket.gethostname()}-server", Queue.CPU, gpus)
+    worker = Worker(identity, settings, records, stages.access)
+    repeat("send a heartbeat", worker.beat, HEARTBEAT_SECONDS)
+    return worker
+
+
+def _start(settings: ServerSettings, github: GitHub, records: Records, jobs: Jobs) -> None:
+    if github.is_dry:
+        log.warning("This is a dry run: nothing will be written to GitHub.")
+    else:
+        records.history.cancel_dry_runs()
+    jobs.start()
+    if seconds := settings.timing.sweep_seconds:
+        sweep = Sweep(settings.repositories, github, records.history, jobs.accept)
+        repeat("look for missed work", sweep.sweep, seconds)
+    keep_pruned(settings.local, settings.timing.retention_days, [records.logs.prune, jobs.prune])
+    repeat("forget old runners", lambda: records.fleet.forget_runners_silent_for(DAY), 3600)
 
 
 def _claim_data_dir(settings: ServerSettings) -> FileLock:

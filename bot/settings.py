@@ -1,38 +1,31 @@
-"""Settings, from the environment and from `.env` in the working folder."""
+"""The settings of each command, checked and typed."""
 
-import io
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
-from dotenv.parser import parse_stream
-
+from bot.envfile import ENV_FILE
+from bot.envfile import read_values as read_values
 from checks import textfiles
+from checks.config import Config
 from checks.config.loading import ConfigFile, load_config
 from checks.errors import InputError
-from checks.phrases import did_you_mean
 from checks.rules.registry import RULE_IDS
 
-ENV_FILE = Path(".env")
-NAMES = (
-    "KVBOT_WEBHOOK_SECRET",
-    "KVBOT_REPOSITORIES",
-    "KVBOT_APP_ID",
-    "KVBOT_APP_PRIVATE_KEY_FILE",
-    "KVBOT_GITHUB_TOKEN",
-    "KVBOT_GITHUB_API_URL",
-    "KVBOT_GIT_URL",
-    "KVBOT_DATA_DIR",
-    "KVBOT_CACHE_DIR",
-    "KVBOT_DATABASE_URL",
-    "KVBOT_CONFIG",
-    "KVBOT_PUBLIC_URL",  # Accepted, but there are no run pages to link to.
-    "KVBOT_ALLOW_UNSANDBOXED",
-)
 _REPOSITORY = re.compile(r"[A-Za-z0-9][\w-]*/(?!\.\.?$)[\w.-]+", re.ASCII)
 _SWITCH = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
+_SECRET_NAMES = (
+    "KVBOT_WEBHOOK_SECRET",
+    "KVBOT_GITHUB_TOKEN",
+    "KVBOT_GIT_TOKEN",
+    "KVBOT_OPERATOR_TOKEN",
+)
+_SERVERS_ALONE = ("KVBOT_APP_PRIVATE_KEY_FILE", "KVBOT_GITHUB_TOKEN", "KVBOT_WEBHOOK_SECRET")
+_ENTERPRISE_API = "/api/v3"
+_SHORTEST_OPERATOR_TOKEN = 16
+_WEB = ("https", "http")
 
 
 @dataclass(frozen=True)
@@ -55,44 +48,57 @@ class LocalSettings:
     operator_config: ConfigFile | None
     secrets: tuple[Path, ...]
 
+    @property
+    def config(self) -> Config:
+        """The operator's file alone, before any repository's."""
+        return load_config(filter(None, [self.operator_config]), RULE_IDS)
+
 
 @dataclass(frozen=True)
-class ServerSettings:
+class Timing:
+    """Each is the setting `KVBOT_<NAME>`. Zero switches off the sweep, and the pruning."""
+
+    sweep_seconds: int = 300
+    runner_wait_seconds: int = field(default=3600, metadata={"least": 1})
+    runner_timeout_seconds: int = field(default=60, metadata={"least": 5})
+    drain_seconds: int = 600
+    retention_days: int = 30
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunnerSettings:
+    """`needless` names the server's secrets that are set, which a runner should not have."""
+
     local: LocalSettings
+    database_url: str = field(repr=False)
+    allow_unsandboxed: bool
+    timing: Timing = Timing()
+    logs_json: bool = True
+    git_token: str = field(default="", repr=False)
+    secret_texts: tuple[str, ...] = field(default=(), repr=False)
+    needless: tuple[str, ...] = ()
+
+    @property
+    def is_fleet(self) -> bool:
+        return self.database_url.startswith("postgres")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ServerSettings(RunnerSettings):
     webhook_secret: str = field(repr=False)
     # Each name as the operator wrote it, by its lower-cased form.
     repositories: Mapping[str, str]
     credentials: AppCredentials | TokenCredentials
     api_url: str
     git_url: str
-    database_url: str = field(repr=False)
-    allow_unsandboxed: bool
+    public_url: str = ""
+    operator_token: str = field(default="", repr=False)
 
+    def remote(self, repository: str) -> str:
+        return f"{self.git_url}/{self.repositories.get(repository, repository)}.git"
 
-def read_values(environment: Mapping[str, str], env_file: Path = ENV_FILE) -> dict[str, str]:
-    """The environment wins over the file, and an empty value counts as unset."""
-    values = _read_env_file(env_file) if env_file.is_file() else {}
-    values |= {name: value for name, value in environment.items() if value.strip()}
-    return {name: value.strip() for name, value in values.items() if value.strip()}
-
-
-def _read_env_file(path: Path) -> dict[str, str]:
-    values = {}
-    for entry in parse_stream(io.StringIO(textfiles.read(path))):
-        text = entry.original.string
-        # The file may be shared with other programs, whose lines are not ours to judge.
-        if not re.match(r"\s*(export\s+|set\s+)?KVBOT_", text, re.IGNORECASE):
-            continue
-        line = entry.original.line + text[: -len(text.lstrip())].count("\n")
-        if entry.error or entry.key is None or entry.value is None:
-            raise InputError(f"{path}: line {line} is not NAME=value. Check its `=` and quotes.")
-        if entry.key not in NAMES:
-            hint = did_you_mean(entry.key.upper(), NAMES) or " Remove it."
-            raise InputError(f"{path}: line {line} sets the unknown `{entry.key}`.{hint}")
-        if entry.value.startswith(("\u201c", "\u2018")):
-            raise InputError(f"{path}: line {line} has curly quotes. Use straight ones.")
-        values[entry.key] = entry.value
-    return values
+    def page(self, run_id: str) -> str:
+        return f"{self.public_url}/runs/{run_id}" if self.public_url else ""
 
 
 def local_settings(values: Mapping[str, str]) -> LocalSettings:
@@ -116,27 +122,94 @@ def local_settings(values: Mapping[str, str]) -> LocalSettings:
     return LocalSettings(cache_dir, data_dir, operator_config, (*filter(None, secrets), *databases))
 
 
+def runner_settings(values: Mapping[str, str]) -> RunnerSettings:
+    settings = common_settings(values)
+    if not settings.is_fleet:
+        raise InputError(
+            "A runner needs the server's PostgreSQL database. Set KVBOT_DATABASE_URL to "
+            "postgresql://USER:PASSWORD@HOST/NAME. On SQLite, `kvbot serve` runs the tests itself."
+        )
+    return settings
+
+
 def server_settings(values: Mapping[str, str]) -> ServerSettings:
-    local = local_settings(values)
+    common = common_settings(values)
     secret = _required(values, "KVBOT_WEBHOOK_SECRET", "the secret of the GitHub webhook")
     listed = _required(values, "KVBOT_REPOSITORIES", "comma-separated owner/name pairs")
-    repositories = listed.replace(",", " ").split() or [listed]
-    for name in repositories:
-        if not _REPOSITORY.fullmatch(name):
-            raise InputError(f"KVBOT_REPOSITORIES has {name!r}. Write each entry as owner/name.")
-    switch = values.get("KVBOT_ALLOW_UNSANDBOXED", "0").lower()
-    if switch not in _SWITCH:
-        raise InputError(f"KVBOT_ALLOW_UNSANDBOXED is {switch!r}. Set it to 1 or 0.")
+    repositories = repository_names(listed, "KVBOT_REPOSITORIES")
+    operator_token = values.get("KVBOT_OPERATOR_TOKEN", "")
+    if 0 < len(operator_token) < _SHORTEST_OPERATOR_TOKEN:
+        raise InputError(
+            f"KVBOT_OPERATOR_TOKEN is easy to guess. Give it {_SHORTEST_OPERATOR_TOKEN} random "
+            "characters or more."
+        )
+    api_url, git_url = github_urls(values)
+    public_url = values.get("KVBOT_PUBLIC_URL", "")
     return ServerSettings(
-        local=local,
+        **vars(common),
         webhook_secret=secret,
         repositories={name.lower(): name for name in repositories},
         credentials=_credentials(values),
-        api_url=_url(values, "KVBOT_GITHUB_API_URL", "https://api.github.com", ("https", "http")),
-        git_url=_url(values, "KVBOT_GIT_URL", "https://github.com", ("https", "http", "file")),
-        database_url=values.get("KVBOT_DATABASE_URL", f"sqlite:///{local.data_dir / 'kvbot.db'}"),
-        allow_unsandboxed=_SWITCH[switch],
+        api_url=api_url,
+        git_url=git_url,
+        public_url=public_url and checked_url(public_url, "KVBOT_PUBLIC_URL"),
+        operator_token=operator_token,
     )
+
+
+def repository_names(listed: str, setting: str) -> list[str]:
+    names = listed.replace(",", " ").split() or [listed]
+    for name in names:
+        if not _REPOSITORY.fullmatch(name):
+            raise InputError(f"{setting} has {name!r}. Write each entry as owner/name.")
+    return names
+
+
+def github_urls(values: Mapping[str, str]) -> tuple[str, str]:
+    """The API's and git's."""
+    name = "KVBOT_GITHUB_API_URL"
+    api = checked_url(values.get(name, "https://api.github.com"), name, "https://api.github.com")
+    # Otherwise an Enterprise Server's token would be sent to github.com.
+    own = (
+        api.removesuffix(_ENTERPRISE_API) if api.endswith(_ENTERPRISE_API) else "https://github.com"
+    )
+    return api, checked_url(values.get("KVBOT_GIT_URL", own), "KVBOT_GIT_URL", own, (*_WEB, "file"))
+
+
+def common_settings(values: Mapping[str, str]) -> RunnerSettings:
+    local = local_settings(values)
+    switch = values.get("KVBOT_ALLOW_UNSANDBOXED", "0").lower()
+    if switch not in _SWITCH:
+        raise InputError(f"KVBOT_ALLOW_UNSANDBOXED is {switch!r}. Set it to 1 or 0.")
+    log_format = values.get("KVBOT_LOG_FORMAT", "json").lower()
+    if log_format not in ("json", "text"):
+        raise InputError(f"KVBOT_LOG_FORMAT is {log_format!r}. Set it to json or text.")
+    database_url = values.get("KVBOT_DATABASE_URL", f"sqlite:///{local.data_dir / 'kvbot.db'}")
+    passwords = re.findall(r"://[^:/]*:(.+)@", database_url) + re.findall(
+        r"password=([^&]+)", database_url
+    )
+    tokens = (values[name] for name in _SECRET_NAMES if name in values)
+    return RunnerSettings(
+        local=local,
+        database_url=database_url,
+        allow_unsandboxed=_SWITCH[switch],
+        timing=_timing(values),
+        logs_json=log_format == "json",
+        git_token=values.get("KVBOT_GIT_TOKEN", ""),
+        secret_texts=(*tokens, *passwords, *map(unquote, passwords)),
+        needless=tuple(name for name in _SERVERS_ALONE if name in values),
+    )
+
+
+def _timing(values: Mapping[str, str]) -> Timing:
+    chosen = {}
+    for entry in fields(Timing):
+        name, least = f"KVBOT_{entry.name.upper()}", entry.metadata.get("least", 0)
+        text = values.get(name, str(entry.default))
+        if not re.fullmatch(r"[0-9]{1,7}", text) or int(text) < least:
+            raise InputError(f"{name} is {text!r}. Set it to a whole number from {least} up.")
+        chosen[entry.name] = int(text)
+    return Timing(**chosen)
 
 
 def _expanded(path: str) -> Path:
@@ -178,8 +251,9 @@ def _credentials(values: Mapping[str, str]) -> AppCredentials | TokenCredentials
     return TokenCredentials(values["KVBOT_GITHUB_TOKEN"])
 
 
-def _url(values: Mapping[str, str], name: str, default: str, schemes: tuple[str, ...]) -> str:
-    url = values.get(name, default)
+def checked_url(
+    url: str, name: str, example: str = "https://kvbot.example.org", schemes: tuple[str, ...] = _WEB
+) -> str:
     try:
         parts = urlsplit(url)
         valid = parts.scheme in schemes and (parts.scheme == "file" or bool(parts.hostname))
@@ -188,6 +262,6 @@ def _url(values: Mapping[str, str], name: str, default: str, schemes: tuple[str,
         valid, has_secret = False, False
     if has_secret:
         raise InputError(f"{name} holds credentials. Remove them; the bot sends its own.")
-    if not valid:
-        raise InputError(f"{name} is not a URL. Write it like {default}.")
+    if not valid or (parts.scheme != "file" and re.search(r"[\s()?#]", url)):
+        raise InputError(f"{name} is not a URL. Write it like {example}.")
     return url.rstrip("/")

@@ -1,5 +1,7 @@
 """Errors whose message is meant for the user: one line, with the cause and the fix."""
 
+import errno
+
 
 class KvbotError(Exception):
     """Shown without a traceback."""
@@ -19,3 +21,12 @@ class BenchmarkFailed(KvbotError):
 
 class Cancelled(Exception):
     """The run is no longer wanted."""
+
+
+def describe(error: Exception) -> str:
+    """An error of the machine in words for a pull request, where its paths do not belong."""
+    if not isinstance(error, OSError) or not error.strerror:
+        return str(error)
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return "The bot's disk is full. Its operator should free some space."
+    return f"The bot's machine had a problem: {error.strerror}."

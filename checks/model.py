@@ -10,6 +10,7 @@ from checks.behaviours import Behaviour, CoverageMap, GeneratedTest
 
 SCHEMA = 1
 SLOWDOWN = "slowdown"
+FLAKY_AT_BASE = "the base fails this way now and then"
 
 
 class Category(StrEnum):
@@ -266,6 +267,11 @@ class CellResult:
     @property
     def is_blamed(self) -> bool:
         return self.outcome.is_failure and self.cause is not Cause.PREEXISTING and not self.doubt
+
+    @property
+    def is_intermittent(self) -> bool:
+        """Its failures come and go, at the head or at the base."""
+        return self.cause is Cause.INTERMITTENT or self.reason.endswith(FLAKY_AT_BASE)
 
     @property
     def is_missing(self) -> bool:

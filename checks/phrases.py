@@ -29,6 +29,13 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def duration(seconds: float) -> str:
+    for size, unit in ((86_400, "day"), (3600, "hour"), (60, "minute")):
+        if seconds >= 2 * size:
+            return count(round(seconds / size), unit)
+    return count(round(seconds), "second")
+
+
 def listing(items: Sequence[str], limit: int = 5, last: str = "and") -> str:
     """Join items as 'a, b and c', or as 'a, b and 7 more'."""
     shown = list(items) if len(items) <= limit else [*items[:limit], f"{len(items) - limit} more"]

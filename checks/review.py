@@ -30,6 +30,7 @@ from checks.matrix.plan import (
     require_matches,
     unreached_edits,
 )
+from checks.matrix.split import gpu_share
 from checks.model import Category, CellResult, Driver, Finding, Report, most_serious_first
 from checks.phrases import code, count
 from checks.rules.apply import apply_rules
@@ -78,10 +79,13 @@ def review_statically(scope: Scope, host: Host) -> Report:
     )
 
 
-def plan(scope: Scope, report: Report, only: Sequence[str] = ()) -> Plan:
+def plan(
+    scope: Scope, report: Report, only: Sequence[str] = (), hardware: Hardware | None = None
+) -> Plan:
+    """For this machine, unless `hardware` describes another."""
     if not report.applicable:
         return Plan()
-    return plan_cells(scope, _hardware(scope), only)
+    return plan_cells(scope, hardware or _hardware(scope), only)
 
 
 def _hardware(scope: Scope) -> Hardware:
@@ -139,6 +143,15 @@ def run_cells(
         plan=planned.choices,
         coverage=coverage,
     )
+
+
+def run_gpu_cells(
+    scope: Scope, report: Report, host: Host, kept: Mapping[str, CellResult]
+) -> Report:
+    """A GPU runner's part: only what was measured there. Coverage is the CPU runner's job."""
+    config = replace(scope.config, coverage=replace(scope.config.coverage, enabled=False))
+    scope, bare = Scope(scope.change, config), replace(report, findings=())
+    return run_cells(scope, bare, gpu_share(plan(scope, bare)), host, kept)
 
 
 def _measure(

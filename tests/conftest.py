@@ -9,6 +9,8 @@ from bot.demo import repository
 from bot.demo.remote import Remote
 from checks.execution.runtime import DEFAULT_VERSION, Runtime, ensure_runtime
 from checks.execution.sandbox import NoSandbox, find_sandbox
+from tests.support.browser import launch_browser
+from tests.support.postgres import Postgres, find_programs
 from tests.support.sample import CACHE, SETTINGS, Sample
 
 settings.register_profile(
@@ -49,6 +51,30 @@ def sandbox():
     if isinstance(found, NoSandbox):
         pytest.skip(found.reason)
     return found
+
+
+def _require(program, package):
+    if not program:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{package} is not installed")
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    _require(find_programs(), "postgresql")
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture
+def database_url(postgres):
+    return postgres.new_database()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    _require(program := shutil.which("chromium"), "chromium")
+    with launch_browser(program) as launched:
+        yield launched
 
 
 @pytest.fixture(scope="session")

@@ -1,9 +1,11 @@
 """`kvbot demo`: one faulty pull request through the real server, and what it posted."""
 
+import secrets
 import shutil
 import tempfile
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from bot.demo import repository
@@ -16,10 +18,11 @@ from checks.errors import RunnerError
 from checks.execution.runtime import DEFAULT_VERSION, Progress, Runtime, ensure_runtime
 
 _NAME, _AUTHOR = "sample/mxnet", "maintainer"
+_TITLE = "Skip the list handling when pushing to a string key"
 _PATIENCE_SECONDS = 900
 
 
-def run_demo(cache: Path, progress: Progress) -> None:
+def run_demo(cache: Path, progress: Progress, keep: bool = False) -> None:
     if shutil.which("git") is None:
         raise RunnerError("git is not installed. Install it and put it on PATH.")
     runtime = ensure_runtime(cache, DEFAULT_VERSION, progress)
@@ -33,17 +36,29 @@ def run_demo(cache: Path, progress: Progress) -> None:
             github.api.permissions[_AUTHOR] = "write"
             # The only code that runs is the sample's, so a missing sandbox need not stop it.
             own = {"KVBOT_CACHE_DIR": str(cache), "KVBOT_ALLOW_UNSANDBOXED": "1"}
+            own |= {"KVBOT_LOG_FORMAT": "text", "KVBOT_SWEEP_SECONDS": "0"}
+            own |= {"KVBOT_RETENTION_DAYS": "0", "KVBOT_OPERATOR_TOKEN": secrets.token_hex(8)}
             server = ServerProcess(folder, github.settings(folder) | own)
             try:
                 progress(f"Started kvbot serve and a stand-in for GitHub, at {github.server.url}")
-                status = server.deliver(github.open(1, head, _AUTHOR))
+                status = server.deliver(github.open(1, head, _AUTHOR, title=_TITLE))
                 progress(f"Delivered a signed webhook, and got {status}")
                 _wait_for_checks(github, server, head, progress)
+                print("\n".join(_posted(github, head)), flush=True)
+                if (tests := github.checks(head)[TESTS])["conclusion"] != "failure":
+                    raise RunnerError(f"The sample's tests did not run: {tests['output']['title']}")
+                if keep:
+                    _keep_up(server, tests["details_url"], own["KVBOT_OPERATOR_TOKEN"])
             finally:
                 server.stop()
-            print("\n".join(_posted(github, head)))
-            if (tests := github.checks(head)[TESTS])["conclusion"] != "failure":
-                raise RunnerError(f"The sample's tests did not run: {tests['output']['title']}")
+
+
+def _keep_up(server: ServerProcess, page: str, token: str) -> None:
+    print(_heading("Pages"))
+    print(f"The run:    {page}\nThe index:  {server.url}/  (any name, and the password {token})")
+    print("They stay up until you press Ctrl-C.", flush=True)
+    with suppress(KeyboardInterrupt):
+        server.process.wait()
 
 
 def _wait_for_checks(github: StandIn, server: ServerProcess, head: str, progress: Progress) -> None:

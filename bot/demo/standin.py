@@ -8,11 +8,10 @@ from pathlib import Path
 from types import TracebackType
 from typing import Self
 
-from cryptography.hazmat.primitives import serialization
-
 from bot.demo.remote import Remote
 from bot.demo.standin_api import Call, Json, Pull, account
-from bot.demo.standin_http import APP_ID, INSTALLATION, Server, Validator
+from bot.demo.standin_app import APP_ID, INSTALLATION
+from bot.demo.standin_http import Server, Validator
 
 
 @dataclass(frozen=True)
@@ -26,10 +25,16 @@ class StandIn:
     """Each action returns its delivery unsent, so that a caller can repeat or reorder them."""
 
     def __init__(
-        self, name: str, remote: Remote, validate: Validator | None = None, page_size: int = 100
+        self,
+        name: str,
+        remote: Remote,
+        validate: Validator | None = None,
+        page_size: int = 100,
+        api_path: str = "",
     ) -> None:
-        self.server = Server(name, remote, validate, page_size)
+        self.server = Server(name, remote, validate, page_size, api_path)
         self.api = self.server.api
+        self.app = self.server.app
 
     def __enter__(self) -> Self:
         threading.Thread(target=self.server.serve_forever, args=(0.05,), daemon=True).start()
@@ -48,27 +53,41 @@ class StandIn:
         """What points a bot here. The App's key is written to the folder."""
         addresses = {
             "KVBOT_REPOSITORIES": self.api.name,
-            "KVBOT_GITHUB_API_URL": self.server.url,
+            "KVBOT_GITHUB_API_URL": self.server.api_url,
             "KVBOT_GIT_URL": self.server.url,
         }
         if not as_app:
             return addresses | {"KVBOT_GITHUB_TOKEN": self.server.personal_token}
-        key = self.server.app_key.private_bytes(
-            serialization.Encoding.PEM,
-            serialization.PrivateFormat.TraditionalOpenSSL,
-            serialization.NoEncryption(),
-        )
-        (folder / "app.pem").write_bytes(key)
+        (folder / "app.pem").write_text(self.app.pem)
         return addresses | {
             "KVBOT_APP_ID": APP_ID,
             "KVBOT_APP_PRIVATE_KEY_FILE": str(folder / "app.pem"),
         }
 
     def open(
-        self, number: int, head: str, author: str, base: str = "main", draft: bool = False
+        self,
+        number: int,
+        head: str,
+        author: str,
+        base: str = "main",
+        draft: bool = False,
+        title: str = Pull.title,
     ) -> Delivery:
-        self.api.pulls[number] = Pull(number, author, head, base, draft=draft)
-        return self.update(number, "opened")
+        with self.server.lock:
+            self.api.pulls[number] = Pull(number, author, head, base, draft=draft, title=title)
+            return self.update(number, "opened")
+
+    def merge_group(self, head: str, action: str = "checks_requested") -> Delivery:
+        group = {
+            "head_sha": head,
+            "head_ref": f"refs/heads/gh-readonly-queue/main/pr-1-{head}",
+            "base_sha": self.api.remote.resolve("main"),
+            "base_ref": "refs/heads/main",
+            "head_commit": {"id": head, "message": "Merge pull request #1"},
+        }
+        return self._delivery(
+            "merge_group", action, "github-merge-queue[bot]", {"merge_group": group}
+        )
 
     def push(self, number: int, head: str) -> Delivery:
         return self.update(number, "synchronize", head=head)

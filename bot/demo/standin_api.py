@@ -36,6 +36,7 @@ class Pull:
     state: str = "open"
     draft: bool = False
     revision: int = 0
+    title: str = "A change"
 
 
 def account(login: str) -> Json:
@@ -66,6 +67,7 @@ class Api:
         """Handlers by method and path, spelt as in GitHub's OpenAPI description."""
         repo = "/repos/{owner}/{repo}"
         return {
+            f"GET {repo}/pulls": self._list_pulls,
             f"GET {repo}/pulls/{{pull_number}}": lambda _, number: self.pull_json(number),
             f"GET {repo}/collaborators/{{username}}/permission": self._permission,
             f"GET {repo}/issues/{{issue_number}}/comments": self._list(self.comments),
@@ -87,8 +89,9 @@ class Api:
         minutes, seconds = divmod(pull.revision, 60)
         return {
             "url": f"{self.base_url}/repos/{self.name}/pulls/{pull.number}",
-            "html_url": f"{self.base_url}/{self.name}/pull/{pull.number}",
+            "html_url": f"{self.base_url.removesuffix('/api/v3')}/{self.name}/pull/{pull.number}",
             "number": pull.number,
+            "title": pull.title,
             "state": pull.state,
             "draft": pull.draft,
             "updated_at": f"2020-01-01T00:{minutes:02}:{seconds:02}Z",
@@ -100,6 +103,10 @@ class Api:
     def add_comment(self, call: Call, number: str | int) -> Json:
         comment = {"number": self._pull(number).number, "body": _comment_text(call.body)}
         return self._stored(self.comments, "issues/comments", call, comment)
+
+    def _list_pulls(self, call: Call) -> list[Json]:
+        wanted = call.query.get("state", "open")
+        return [self.pull_json(p.number) for p in self.pulls.values() if p.state == wanted]
 
     def _pull(self, number: str | int) -> Pull:
         _require(int(number) in self.pulls, "Not Found", 404)

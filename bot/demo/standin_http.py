@@ -3,8 +3,8 @@
 import base64
 import json
 import re
-import secrets
 import subprocess
+import sys
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -12,13 +12,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
-import jwt
-from cryptography.hazmat.primitives.asymmetric import rsa
-
 from bot.demo.remote import ENVIRONMENT, Remote
-from bot.demo.standin_api import Api, Call, Json, Rejected, account
+from bot.demo.standin_api import Api, Call, Json, Rejected
+from bot.demo.standin_app import App
 
-APP_ID, INSTALLATION, APP_LOGIN, TOKEN_LOGIN = "1", 7, "kvbot[bot]", "kvbot-user"
 Response = tuple[int, dict[str, str], bytes]
 # Raises ValueError for a request that breaks a schema. Takes the route, the query and the body.
 Validator = Callable[[str, dict[str, str], Json | None], None]
@@ -26,39 +23,44 @@ Validator = Callable[[str, dict[str, str], Json | None], None]
 
 @dataclass
 class Outage:
-    """Answers `status` to the next requests whose route matches, after storing them if asked."""
+    """Answers `status` to the next requests whose route matches, after storing them if asked.
+
+    A status of 0 hangs up without an answer. With `strikes`, only the requests that it picks fail.
+    """
 
     route: str
     status: int = 502
     times: int = 1
     after_write: bool = False
     headers: dict[str, str] = field(default_factory=dict)
+    strikes: Callable[[], bool] = lambda: True
 
 
 class Server(ThreadingHTTPServer):
     """`rejections` lists each request that GitHub would have refused; a correct client has none."""
 
     def __init__(
-        self, name: str, remote: Remote, validate: Validator | None, page_size: int
+        self,
+        name: str,
+        remote: Remote,
+        validate: Validator | None,
+        page_size: int,
+        api_path: str = "",
     ) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
-        self.api = Api(self.url, name, remote)
-        self.app_key = rsa.generate_private_key(public_exponent=65537, key_size=2048)
-        self.personal_token = f"ghp_{secrets.token_hex(18)}"
-        self.tokens = {self.personal_token: TOKEN_LOGIN}
+        self.api_url = self.url + api_path
+        self.api = Api(self.api_url, name, remote)
+        self.app = App(self.url)
+        self.personal_token, self.tokens = self.app.personal_token, self.app.tokens
+        self._api_path = api_path
         self.requests: list[str] = []
         self.rejections: list[str] = []
         self.outages: list[Outage] = []
         self.lock = threading.RLock()
         self._validate = validate
         self._page_size = page_size
-        self._app_routes: dict[str, Callable[..., Any]] = {
-            "GET /app": lambda _: {"id": int(APP_ID), "slug": APP_LOGIN.removesuffix("[bot]")},
-            "GET /repos/{owner}/{repo}/installation": lambda _: {"id": INSTALLATION},
-            "POST /app/installations/{installation_id}/access_tokens": self._mint_token,
-        }
-        self.routes = self._app_routes | self.api.routes() | {"GET /user": lambda call: call.user}
+        self.routes = self.app.routes | self.api.routes() | {"GET /user": lambda call: call.user}
 
     def answer(self, method: str, target: str, authorization: str, body: bytes) -> Response:
         path, query = urlsplit(target).path, dict(parse_qsl(urlsplit(target).query))
@@ -66,11 +68,10 @@ class Server(ThreadingHTTPServer):
             try:
                 route, arguments = self._match(method, path)
                 self.requests.append(route)
-                outage = next(
-                    (o for o in self.outages if o.times and re.search(o.route, route)), None
-                )
+                matching = (o for o in self.outages if o.times and re.search(o.route, route))
+                outage = next((o for o in matching if o.strikes()), None)
                 if outage is None or outage.after_write:
-                    user = self._authenticate(route, authorization)
+                    user = self.app.authenticate(route, authorization)
                     sent = json.loads(body) if body else None
                     if self._validate:
                         self._validate(route, query, sent)
@@ -87,6 +88,11 @@ class Server(ThreadingHTTPServer):
             if isinstance(result, list):
                 result, headers = self._page(result, path, query)
             return 201 if method == "POST" else 200, headers, json.dumps(result).encode()
+
+    def handle_error(self, request: Any, client_address: Any) -> None:
+        """A client that is killed in mid-request is no fault of the stand-in's."""
+        if not isinstance(sys.exception(), ConnectionError):
+            super().handle_error(request, client_address)
 
     def serve_git(self, method: str, target: str, headers: Any, body: bytes) -> Response:
         """git's smart HTTP, for a private repository."""
@@ -113,31 +119,11 @@ class Server(ThreadingHTTPServer):
     def _match(self, method: str, path: str) -> tuple[str, list[str]]:
         for route in self.routes:
             concrete = route.replace("{owner}/{repo}", re.escape(self.api.name))
+            concrete = concrete.replace(" ", f" {self._api_path}")
             pattern = re.sub(r"\{\w+\}", "([^/]+)", concrete)
             if found := re.fullmatch(pattern, f"{method} {path}", re.IGNORECASE):
                 return route, [unquote(part) for part in found.groups()]
         raise Rejected(404, "Not Found")
-
-    def _authenticate(self, route: str, authorization: str) -> Json:
-        credential = authorization.partition(" ")[2]
-        if route not in self._app_routes:
-            if credential not in self.tokens:
-                raise Rejected(401, "Bad credentials")
-            return account(self.tokens[credential])
-        try:
-            claims = jwt.decode(credential, self.app_key.public_key(), algorithms=["RS256"])
-        except jwt.PyJWTError:
-            raise Rejected(401, "A JSON web token could not be decoded") from None
-        if str(claims["iss"]) != APP_ID or claims["exp"] - claims["iat"] > 600:
-            raise Rejected(401, "The JSON web token's claims are invalid")
-        return account(APP_LOGIN)
-
-    def _mint_token(self, call: Call, installation: str) -> Json:
-        if installation != str(INSTALLATION):
-            raise Rejected(404, "Not Found")
-        token = f"ghs_{secrets.token_hex(18)}"
-        self.tokens[token] = APP_LOGIN
-        return {"token": token, "expires_at": "2100-01-01T00:00:00Z"}
 
     def _page(
         self, items: list[Json], path: str, query: dict[str, str]
@@ -157,10 +143,16 @@ class _Handler(BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         if self.path.startswith(f"/{self.server.api.name}.git/"):
             response = self.server.serve_git(self.command, self.path, self.headers, body)
+        elif urlsplit(self.path).path.endswith("/settings/apps/new"):
+            form = dict(parse_qsl(f"{urlsplit(self.path).query}&{body.decode()}"))
+            location = self.server.app.register(form["manifest"], form["state"])
+            response = 302, {"Location": location}, b""
         else:
             authorization = self.headers.get("Authorization", "")
             response = self.server.answer(self.command, self.path, authorization, body)
         status, headers, content = response
+        if not status:
+            return
         self.send_response(status)
         defaults = {"Content-Type": "application/json", "Content-Length": str(len(content))}
         for name, value in (defaults | headers).items():

@@ -60,7 +60,8 @@ def approval_request(run: Run) -> str:
 
 
 def problem_text(run: Run) -> str:
-    retry = f" Once that is mended, comment `{COMMAND}`." if run.stage is Stage.BROKEN else ""
+    how = "queue it again" if run.pull.is_merge_group else f"comment `{COMMAND}`"
+    retry = f" Once that is mended, {how}." if run.stage is Stage.BROKEN else ""
     return markdown.paragraphs([run.problem]) + retry
 
 
@@ -93,7 +94,7 @@ def _tests(run: Run, report: Report) -> Check:
     if run.stage is Stage.AWAITING_APPROVAL:
         title = "Waiting for a maintainer to approve this commit"
         return Check(TESTS, Conclusion.ACTION_REQUIRED, title, approval_request(run))
-    if run.stage is not Stage.DONE:
+    if run.stage not in (Stage.DONE, Stage.AWAITING_GPU):
         return _unfinished(run, TESTS, "Running the tests")
     measured = (f for f in report.findings if f.evidence is Basis.MEASURED)
     findings = tuple(finding for finding in measured if finding.level is not Level.NOTE)
@@ -111,7 +112,9 @@ def _gpu(run: Run, report: Report) -> Check:
     cells = [cell for cell in report.cells if needs_gpu(cell.id)]
     waiting = [cell for cell in cells if cell.reason in WAITING_REASONS.values()]
     if any(not cell.emulated for cell in waiting):
-        return replace(_tests(run, report), name=GPU)
+        if run.stage is Stage.AWAITING_APPROVAL:
+            return replace(_tests(run, report), name=GPU)
+        return _unfinished(run, GPU, "Running the tests, or waiting for a GPU runner")
     # With no GPU to wait for, this check can conclude before the emulated cells have run.
     cells = [replace(c, reason="no GPU to run it on") if c in waiting else c for c in cells]
     return _from_cells(GPU, cells)

@@ -110,7 +110,7 @@ def deserves_summary(run: Run) -> bool:
     return has_verdict and run.report is not None and run.report.applicable
 
 
-def summary_body(run: Run, inline: Collection[str]) -> str:
+def summary_body(run: Run, inline: Collection[str], page: str = "") -> str:
     report, commit = run.report, f"Commit `{run.pull.head[:10]}`."
     if report and run.stage in (Stage.DONE, Stage.AWAITING_APPROVAL):
         text = markdown.render_markdown(report, _next_step(run, report), inline)
@@ -122,7 +122,8 @@ def summary_body(run: Run, inline: Collection[str]) -> str:
             markdown.findings_section(report.static_findings, inline) if report else "",
         )
         text = "\n\n".join(filter(None, sections))
-    return markers.marked(markers.SUMMARY, text.strip())
+    link = f"\n\n[Logs and details]({page})" if page else ""
+    return markers.marked(markers.SUMMARY, text.strip() + link)
 
 
 def _next_step(run: Run, report: Report) -> str:

@@ -12,6 +12,7 @@ from urllib.parse import parse_qs
 from bot.commands import Rerun, parse_command
 from bot.github.markers import has_marker
 from bot.runs import PullRequest
+from checks.phrases import printable, shorten
 
 RERUN_BUTTON = "rerun"
 _PULL_ACTIONS = (
@@ -81,7 +82,7 @@ def decode_payload(body: bytes, is_form: bool) -> dict[str, Any]:
 
 def parse_event(kind: str, payload: Mapping[str, Any]) -> Event | None:
     """None for an event that asks nothing of the bot."""
-    if kind not in ("pull_request", "issue_comment", "check_run", "check_suite"):
+    if kind not in ("pull_request", "issue_comment", "check_run", "check_suite", "merge_group"):
         return None
     action = _text(payload, "action", r".*")
     repository = _text(payload, "repository.full_name", _NAME).lower()
@@ -92,6 +93,11 @@ def parse_event(kind: str, payload: Mapping[str, Any]) -> Event | None:
             return None
         pull = parse_pull_request(repository, payload, "pull_request.")
         return Event(repository, installation, action, pull.number, pull=pull)
+    if kind == "merge_group":
+        if action not in ("checks_requested", "destroyed"):
+            return None
+        group = _parse_merge_group(repository, payload, is_queued=action != "destroyed")
+        return Event(repository, installation, action, group.number, pull=group)
     if kind == "issue_comment":
         return _parse_comment(Event(repository, installation, action), payload)
     clicked = _optional(payload, "requested_action.identifier") == RERUN_BUTTON
@@ -122,7 +128,25 @@ def parse_pull_request(repository: str, data: Mapping[str, Any], prefix: str = "
         is_draft=_optional(data, f"{prefix}draft") is True,
         updated_at=optional_text("updated_at"),
         url=optional_text("html_url"),
+        title=_title(_optional(data, f"{prefix}title")),
     )
+
+
+def _parse_merge_group(repository: str, payload: Mapping[str, Any], is_queued: bool) -> PullRequest:
+    head = _text(payload, "merge_group.head_sha", _SHA)
+    return PullRequest(
+        repository=repository,
+        number=-1 - int(head[:15], 16),
+        head=head,
+        base_branch=_text(payload, "merge_group.base_ref", _BRANCH).removeprefix("refs/heads/"),
+        author="",
+        is_open=is_queued,
+        title=_title(_optional(payload, "merge_group.head_commit.message")),
+    )
+
+
+def _title(value: object) -> str:
+    return shorten(printable(value.partition("\n")[0]), 256) if isinstance(value, str) else ""
 
 
 def _parse_comment(event: Event, payload: Mapping[str, Any]) -> Event | None:

@@ -10,12 +10,12 @@ from collections.abc import Callable, Collection
 from typing import Any
 
 from bot.github import commentplan, markers
-from bot.github.checkplan import Check, Conclusion, plan_checks
+from bot.github.checkplan import GPU, REVIEW, TESTS, Check, Conclusion, plan_checks
 from bot.github.client import Comment, GitHubError, PostedCheck, RepositoryClient
 from bot.github.events import RERUN_BUTTON
 from bot.policy import Refuse
 from bot.runs import Run, Stage
-from checks.model import Basis, Finding, Level
+from checks.model import Basis, Finding, Level, Report
 from checks.phrases import printable, shorten
 from checks.render.markup import prose
 
@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 
 _ANNOTATIONS_PER_REQUEST = 50
 _MAX_ANNOTATIONS = 200
+_MAX_LATE_COMMENTS = 3
 _BUTTON = {
     "label": "Re-run",
     "description": "Run the kvstore review again",
@@ -40,21 +41,30 @@ _STATES = {
 
 
 class Publisher:
-    """`remember` saves an entry of `Run.sent`."""
+    """`remember` saves an entry of `Run.sent`. `page` is the address of the run's page."""
 
     def __init__(
-        self, client: RepositoryClient, run: Run, remember: Callable[[str, str], None]
+        self,
+        client: RepositoryClient,
+        run: Run,
+        remember: Callable[[str, str], None],
+        page: str = "",
     ) -> None:
         self._client = client
         self._run = run
         self._number = run.pull.number
         self._remember = remember
+        self._page = page
+        self._link = page or run.pull.url
 
-    def publish_comments(self) -> None:
+    def publish_comments(self, is_first: bool = False) -> None:
+        """Before the verdict of a pull request's first run, there is no summary to look for."""
         run = self._run
         reviewed = run.report is not None and run.stage is not Stage.CANCELLED
         inline = self._publish_inline() if reviewed else ()
-        body = commentplan.summary_body(run, inline)
+        if is_first and run.stage.is_active:
+            return
+        body = commentplan.summary_body(run, inline, self._page)
         comments = self._client.own_comments(self._number)
         summary = next((c for c in comments if markers.key_of(c.body) == markers.SUMMARY), None)
         if summary is None and commentplan.deserves_summary(run):
@@ -78,10 +88,7 @@ class Publisher:
                 self._client.add_review(self._number, run.pull.head, plan.review_body, comments)
             else:
                 # The run has had its one review, before the tests. What they show follows singly.
-                measured = {
-                    f.fingerprint for f in run.report.findings if f.evidence is Basis.MEASURED
-                }
-                late = [fingerprint for fingerprint in plan.new if fingerprint in measured]
+                late = self._choose_late(run.report, plan.new)
                 for fingerprint in late:
                     self._client.add_inline_comment(
                         self._number, run.pull.head, plan.new[fingerprint]
@@ -98,11 +105,25 @@ class Publisher:
         self._remember("review", "posted")
         return plan.existing | set(plan.new)
 
+    def _choose_late(self, report: Report, unposted: Collection[str]) -> list[str]:
+        """Each is a request and an email, so the rest go to the summary."""
+        before = self._run.sent.get("late", "").split()
+        measured = (f.fingerprint for f in report.findings if f.evidence is Basis.MEASURED)
+        candidates = dict.fromkeys((*before, *(key for key in measured if key in unposted)))
+        if (chosen := list(candidates)[:_MAX_LATE_COMMENTS]) != before:
+            self._remember("late", " ".join(chosen))
+        return [fingerprint for fingerprint in chosen if fingerprint in unposted]
+
     def publish_check_runs(self, may_add: bool) -> None:
-        posted = self._client.checks_of_run(self._run.pull.head, self._run.id)
-        for check in plan_checks(self._run):
-            if may_add or check.name in posted:
-                self._publish_check_run(check, posted.get(check.name))
+        run = self._run
+        posted = [check for check in self._client.checks(run.pull.head) if check.run_id == run.id]
+        for check in plan_checks(run):
+            # A request that timed out may have landed after its retry, and so made a twin.
+            twins = [twin for twin in posted if twin.name == check.name]
+            for twin in twins:
+                self._publish_check_run(check, twin)
+            if may_add and not twins:
+                self._publish_check_run(check, None)
 
     def _publish_check_run(self, check: Check, posted: PostedCheck | None) -> None:
         title = shorten(_plain(check.title), 200)
@@ -120,8 +141,8 @@ class Publisher:
             if check.conclusion:
                 fields["conclusion"] = check.conclusion.value
                 fields["actions"] = [_BUTTON]
-            if self._run.pull.url:
-                fields["details_url"] = self._run.pull.url
+            if self._link:
+                fields["details_url"] = self._link
             if posted:
                 check_id = posted.id
                 self._client.edit_check(check_id, fields)
@@ -139,10 +160,34 @@ class Publisher:
                 # GitHub rejects a description with characters beyond the basic plane.
                 description = shorten(re.sub("[^\0-\uffff]", "?", _plain(check.title)), 140)
                 fields = {"state": state, "context": check.name, "description": description}
-                if self._run.pull.url:
-                    fields["target_url"] = self._run.pull.url
+                if self._link:
+                    fields["target_url"] = self._link
                 self._client.set_status(self._run.pull.head, fields)
                 self._remember(check.name, state)
+
+
+def has_unsent_status(run: Run) -> bool:
+    return any(run.sent.get(check.name) != _STATES[check.conclusion] for check in plan_checks(run))
+
+
+def pending_checks(client: RepositoryClient, sha: str) -> list[PostedCheck]:
+    return [
+        check
+        for check in client.checks(sha)
+        if check.name in (REVIEW, TESTS, GPU) and check.status != "completed"
+    ]
+
+
+def close_orphan(client: RepositoryClient, check: PostedCheck) -> None:
+    """Ends a check whose run the database does not know, as after a restore from a backup."""
+    output = {"title": "This run was lost", "summary": "A later run takes its place."}
+    fields = {"status": "completed", "conclusion": "cancelled", "output": output}
+    try:
+        client.edit_check(check.id, fields)
+    except GitHubError as error:
+        # Another App's check of the same name is not ours to end.
+        if not error.is_refusal:
+            raise
 
 
 def reply_once(client: RepositoryClient, number: int, refusal: Refuse) -> None:

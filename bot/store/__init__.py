@@ -1,1 +1,1 @@
-"""Run history and approvals."""
+"""The database: runs, approvals, runners and logs."""

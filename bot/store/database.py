@@ -1,43 +1,118 @@
 """Opens the database and brings its schema up to date."""
 
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
 from alembic import command
 from alembic.config import Config
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
 from alembic.util import CommandError
 
 from checks.errors import InputError
 
+# Numbers of PostgreSQL's advisory locks.
+_MIGRATING, _SERVING = 0x6B76_0001, 0x6B76_0002
+_NEWER = "The database was written by a newer kvbot. Upgrade kvbot."
+# Without these, a connection to a machine that has vanished is believed in for hours.
+_CONNECTING = {"connect_timeout": 5, "keepalives_idle": 10, "tcp_user_timeout": 30_000}
+_KEEPALIVE = ("tcp_keepalives_idle = 10", "tcp_keepalives_interval = 5", "tcp_keepalives_count = 3")
+
 
 def open_database(url: str) -> sa.Engine:
-    try:
-        engine = sa.create_engine(_with_driver(sa.make_url(url)))
-        if engine.dialect.name == "sqlite":
-            sa.event.listen(engine, "connect", _prepare_sqlite)
+    with _explained():
+        engine = _engine(url)
         with engine.begin() as connection:
             if engine.dialect.name == "sqlite":
                 # Python's driver would commit each CREATE alone, and a crash leave half a schema.
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
-            config = Config(attributes={"connection": connection})
-            folder = str(Path(__file__).with_name("migrations"))
-            config.set_main_option("script_location", folder.replace("%", "%%"))
-            command.upgrade(config, "head")
+            else:
+                connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATING)))
+            command.upgrade(_alembic(connection), "head")
+    return engine
+
+
+def describe_database(url: str) -> str:
+    """Says whether the bot can use it, and changes nothing in it."""
+    with _explained(), _engine(url).connect() as connection:
+        options = {"version_table": "kvbot_schema"}
+        found = MigrationContext.configure(connection, opts=options).get_current_revision()
+        scripts = ScriptDirectory.from_config(_alembic(connection))
+        if found:
+            scripts.get_revision(found)
+        is_current = found == scripts.get_current_head()
+        if not is_current and connection.dialect.name == "postgresql":
+            may_create = sa.func.has_schema_privilege(sa.func.current_schema(), "CREATE")
+            may_add = sa.func.has_database_privilege(sa.func.current_database(), "CREATE")
+            if not connection.scalar(sa.select(sa.and_(may_create, may_add))):
+                raise InputError("Its user cannot create tables. Make it the database's owner.")
+        return (
+            f"schema {found}" if is_current else "the next start will bring its schema up to date"
+        )
+
+
+@contextmanager
+def sole_server(engine: sa.Engine, seconds: float = 3) -> Iterator[None]:
+    """Two servers on one database would each take the other's jobs for their own."""
+    if engine.dialect.name != "postgresql":
+        yield
+        return
+    with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+        for setting in _KEEPALIVE:
+            connection.exec_driver_sql(f"SET {setting}")
+        deadline = time.monotonic() + seconds
+        while not connection.scalar(sa.select(sa.func.pg_try_advisory_lock(_SERVING))):
+            if time.monotonic() > deadline:
+                raise InputError(
+                    "Another server is using this database. Stop it, or change KVBOT_DATABASE_URL."
+                )
+            time.sleep(0.1)
+        yield
+
+
+def now(engine: sa.Engine) -> sa.ColumnElement[float]:
+    """The database's clock, which is the only one that every machine agrees on."""
+    if engine.dialect.name == "sqlite":
+        return sa.literal_column("((julianday('now') - 2440587.5) * 86400)", sa.Float)
+    return sa.literal_column("date_part('epoch', clock_timestamp())", sa.Float)
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
     except CommandError:
-        raise InputError("The database was written by a newer kvbot. Upgrade kvbot.") from None
+        raise InputError(_NEWER) from None
     except (sa.exc.SQLAlchemyError, ImportError, ValueError) as error:
         cause = str(getattr(error, "orig", None) or type(error).__name__).partition("\n")[0]
         raise InputError(
             f"Cannot open the database: {cause}. Check KVBOT_DATABASE_URL and KVBOT_DATA_DIR."
         ) from None
+
+
+def _engine(text: str) -> sa.Engine:
+    url = sa.make_url(text)
+    # Statements hold tokens, so errors must not quote their values.
+    if url.drivername.startswith("postgres"):
+        url = url.set(drivername="postgresql+psycopg")
+        defaults = {name: value for name, value in _CONNECTING.items() if name not in url.query}
+        return sa.create_engine(
+            url, pool_pre_ping=True, hide_parameters=True, connect_args=defaults
+        )
+    engine = sa.create_engine(url, hide_parameters=True)
+    sa.event.listen(engine, "connect", _prepare_sqlite)
     return engine
 
 
-def _with_driver(url: sa.URL) -> sa.URL:
-    return (
-        url.set(drivername="postgresql+psycopg") if url.drivername.startswith("postgres") else url
-    )
+def _alembic(connection: sa.Connection) -> Config:
+    config = Config(attributes={"connection": connection})
+    folder = str(Path(__file__).with_name("migrations"))
+    config.set_main_option("script_location", folder.replace("%", "%%"))
+    return config
 
 
 def _prepare_sqlite(connection: Any, _record: object) -> None:

@@ -1,5 +1,6 @@
 """Reads and writes runs and approvals."""
 
+import math
 import time
 from collections.abc import Callable
 from dataclasses import asdict, fields
@@ -10,22 +11,35 @@ import sqlalchemy as sa
 from bot.commands import Rerun
 from bot.runs import PullRequest, Run, Stage
 from bot.store.database import open_database
+from bot.store.intermittent import IntermittentTest, count_intermittent, most_intermittent
 from bot.store.schema import heads, runs
 from checks.model import Report
 
-_ACTIVE = runs.c.stage.in_([stage for stage in Stage if stage.is_active])
+ACTIVE = runs.c.stage.in_([stage for stage in Stage if stage.is_active])
+_WITHOUT_REPORT = sa.select(*(column for column in runs.c if column.name != "report"))
 
 
 class History:
-    def __init__(self, url: str, clock: Callable[[], float] = time.time) -> None:
-        self._engine = open_database(url)
+    """Dry runs and real ones do not see each other. `on_end` hears a run's result and duration."""
+
+    def __init__(
+        self,
+        url: str,
+        clock: Callable[[], float] = time.time,
+        is_dry: bool = False,
+        on_end: Callable[[str, float], None] = lambda result, seconds: None,
+    ) -> None:
+        self.engine = open_database(url)
+        self.is_dry = is_dry
         self._clock = clock
+        self._on_end = on_end
+        self._own = runs.c.is_dry == is_dry
 
     def get(self, run_id: str) -> Run | None:
-        return self._newest(runs.c.id == run_id)
+        return next(iter(self._select(sa.select(runs).where(runs.c.id == run_id))), None)
 
     def of_delivery(self, delivery: str) -> Run | None:
-        return self._newest(runs.c.delivery == delivery)
+        return next(iter(self._select(sa.select(runs).where(runs.c.delivery == delivery))), None)
 
     def of_commit(self, repository: str, sha: str) -> Run | None:
         return self._newest(runs.c.repository == repository, runs.c.head == sha)
@@ -43,17 +57,35 @@ class History:
         same_head = runs.c.head == pull.head
         return self._newest(_of_pull(runs, pull), same_head, runs.c.stage == Stage.DONE)
 
+    def is_first(self, run: Run) -> bool:
+        others = sa.exists().where(_of_pull(runs, run.pull), runs.c.id != run.id)
+        return not self._scalar(sa.select(others))
+
+    def recent(self, limit: int) -> list[Run]:
+        return self._select(sa.select(runs).order_by(runs.c.sequence.desc()).limit(limit))
+
+    def most_intermittent(self, limit: int) -> list[IntermittentTest]:
+        with self.engine.connect() as connection:
+            return most_intermittent(connection, limit)
+
     def stage(self, run_id: str) -> Stage:
-        with self._engine.connect() as connection:
-            query = sa.select(runs.c.stage).where(runs.c.id == run_id)
-            return Stage(connection.execute(query).scalar_one())
+        return Stage(self._scalar(sa.select(runs.c.stage).where(runs.c.id == run_id)))
 
     def active(self) -> list[Run]:
-        return self._select(sa.select(runs).where(_ACTIVE).order_by(runs.c.sequence))
+        """Oldest first, and without their reports."""
+        return self._select_few(ACTIVE)
 
     def due_for_publishing(self) -> list[Run]:
-        due = runs.c.publish_at <= self._clock()
-        return self._select(sa.select(runs).where(due).order_by(runs.c.sequence))
+        """Oldest first, and without their reports."""
+        return self._select_few(runs.c.publish_at <= self._clock())
+
+    def awaits_publishing(self, run_id: str) -> bool:
+        return self._scalar(sa.select(runs.c.publish_at).where(runs.c.id == run_id)) is not None
+
+    def count_unpublished(self) -> int:
+        # A range, because the planner takes `IS NOT NULL` to match most rows.
+        waiting = runs.c.publish_at.between(0, math.inf)
+        return int(self._scalar(sa.select(sa.func.count()).where(waiting, self._own)))
 
     def start(self, run: Run, delivery: str, superseded: str) -> None:
         """Save a new run, and cancel the pull request's active one with the given reason."""
@@ -68,18 +100,30 @@ class History:
             "delivery": delivery,
             "created_at": now,
             "publish_at": now,
+            "is_dry": self.is_dry,
         }
-        with self._engine.begin() as connection:
+        with self.engine.begin() as connection:
             connection.execute(self._cancellation(pull, superseded))
             connection.execute(runs.insert().values(row))
 
     def cancel(self, pull: PullRequest, reason: str) -> None:
         self._write(self._cancellation(pull, reason))
 
+    def cancel_dry_runs(self) -> None:
+        values: dict[str, object] = {"stage": Stage.CANCELLED, "problem": "The dry run is over."}
+        self._write(runs.update().where(runs.c.is_dry, ACTIVE).values(values))
+
     def advance(self, run: Run, stage: Stage, report: Report | None = None, **more: object) -> None:
         """Has no effect once the run has left the stage that the caller saw, as by cancellation."""
         values = {"stage": stage, **more} | ({"report": report.to_json()} if report else {})
-        self._write(self._change(values, runs.c.id == run.id, runs.c.stage == run.stage))
+        change = self._change(values, runs.c.id == run.id, runs.c.stage == run.stage)
+        with self.engine.begin() as connection:
+            if not connection.execute(change).rowcount or stage.is_active:
+                return
+            if report:
+                count_intermittent(connection, run, report)
+        result = report.verdict if report and stage is Stage.DONE else stage
+        self._on_end(result, self._clock() - run.created_at)
 
     def remember_sent(self, run_id: str, key: str, value: str) -> None:
         run = self.get(run_id)
@@ -88,14 +132,24 @@ class History:
 
     def mark_published(self, run: Run) -> None:
         unchanged = (runs.c.id == run.id, runs.c.version == run.version)
-        self._write(runs.update().where(*unchanged).values(publish_at=None))
+        self._write(runs.update().where(*unchanged).values(publish_at=None, publish_attempts=0))
 
-    def postpone_publishing(self, run: Run, seconds: float) -> None:
+    def publish_again(self, run_id: str) -> None:
+        self._write(self._change({}, runs.c.id == run_id))
+
+    def retry_publishing(self, run: Run, seconds: float) -> None:
+        """For a job that ended without a word. Has no effect if it has just had its say."""
+        same = (runs.c.version == run.version, runs.c.publish_attempts == run.publish_attempts)
+        self.postpone_publishing(run, seconds, *same, runs.c.publish_at.is_not(None))
+
+    def postpone_publishing(
+        self, run: Run, seconds: float, *conditions: sa.ColumnElement[bool]
+    ) -> None:
         later = {
             "publish_at": self._clock() + seconds,
             "publish_attempts": run.publish_attempts + 1,
         }
-        self._write(runs.update().where(runs.c.id == run.id).values(later))
+        self._write(runs.update().where(runs.c.id == run.id, *conditions).values(later))
 
     def note_head(self, pull: PullRequest) -> None:
         if pull.head not in self.heads(pull):
@@ -105,7 +159,7 @@ class History:
     def heads(self, pull: PullRequest) -> dict[str, str | None]:
         """Each commit that has been the head, and the maintainer who approved it."""
         query = sa.select(heads.c.sha, heads.c.approved_by).where(_of_pull(heads, pull))
-        with self._engine.connect() as connection:
+        with self.engine.connect() as connection:
             return {row.sha: row.approved_by for row in connection.execute(query)}
 
     def approve(self, pull: PullRequest, maintainer: str) -> None:
@@ -115,7 +169,7 @@ class History:
 
     def _cancellation(self, pull: PullRequest, reason: str) -> sa.Update:
         values: dict[str, object] = {"stage": Stage.CANCELLED, "problem": reason}
-        return self._change(values, _of_pull(runs, pull), _ACTIVE)
+        return self._change(values, _of_pull(runs, pull), ACTIVE, self._own)
 
     def _change(self, values: dict[str, object], *conditions: sa.ColumnElement[bool]) -> sa.Update:
         # A wait that GitHub asked for still holds.
@@ -124,15 +178,24 @@ class History:
         return runs.update().where(*conditions).values(values)
 
     def _write(self, statement: sa.Executable) -> None:
-        with self._engine.begin() as connection:
+        with self.engine.begin() as connection:
             connection.execute(statement)
 
     def _newest(self, *conditions: sa.ColumnElement[bool]) -> Run | None:
-        query = sa.select(runs).where(*conditions).order_by(runs.c.sequence.desc()).limit(1)
-        return next(iter(self._select(query)), None)
+        query = sa.select(runs).where(*conditions, self._own).order_by(runs.c.sequence.desc())
+        return next(iter(self._select(query.limit(1))), None)
+
+    def _scalar(self, query: sa.Executable) -> Any:
+        with self.engine.connect() as connection:
+            return connection.execute(query).scalar_one()
+
+    def _select_few(self, condition: sa.ColumnElement[bool]) -> list[Run]:
+        # Sorted here: asked to sort, SQLite walks the whole history instead of using the index.
+        found = self._select(_WITHOUT_REPORT.where(condition, self._own))
+        return sorted(found, key=lambda run: run.created_at)
 
     def _select(self, query: sa.Executable) -> list[Run]:
-        with self._engine.connect() as connection:
+        with self.engine.connect() as connection:
             return [_run(dict(row)) for row in connection.execute(query).mappings()]
 
 
@@ -145,6 +208,6 @@ def _run(row: dict[str, Any]) -> Run:
         "pull": PullRequest(**row["pull"]),
         "rerun": row["rerun"] and Rerun.from_json(row["rerun"]),
         "stage": Stage(row["stage"]),
-        "report": row["report"] and Report.from_json(row["report"]),
+        "report": row.get("report") and Report.from_json(row["report"]),
     }
     return Run(**{field.name: row[field.name] for field in fields(Run)})

@@ -29,6 +29,7 @@ runs = sa.Table(
     # When GitHub should next be brought up to date; null when it is.
     sa.Column("publish_at", sa.Float, index=True),
     sa.Column("sent", sa.JSON, nullable=False),
+    sa.Column("is_dry", sa.Boolean, nullable=False, server_default=sa.false()),
     sa.Index("ix_kvbot_runs_pull", "repository", "number"),
 )
 
@@ -40,4 +41,59 @@ heads = sa.Table(
     sa.Column("number", sa.BigInteger, primary_key=True),
     sa.Column("sha", sa.String, primary_key=True),
     sa.Column("approved_by", sa.String),
+)
+
+runners = sa.Table(
+    "kvbot_runners",
+    metadata,
+    sa.Column("id", sa.String, primary_key=True),
+    sa.Column("name", sa.String, nullable=False),
+    sa.Column("queue", sa.String, nullable=False),
+    sa.Column("gpus", sa.Integer, nullable=False),
+    sa.Column("is_draining", sa.Boolean, nullable=False),
+    sa.Column("seen_at", sa.Float, nullable=False),
+)
+
+# A row lasts only while its run is active.
+assignments = sa.Table(
+    "kvbot_assignments",
+    metadata,
+    sa.Column("run_id", sa.String, primary_key=True),
+    sa.Column("queue", sa.String, primary_key=True),
+    sa.Column("attempt", sa.Integer, nullable=False),
+    sa.Column("starts", sa.Integer, nullable=False),
+    sa.Column("state", sa.String, nullable=False),
+    sa.Column("since", sa.Float, nullable=False),
+    sa.Column("runner", sa.String, nullable=False),
+    sa.Column("brief", sa.JSON, nullable=False),
+    # Reads one repository. Both are null when the server lends none.
+    sa.Column("token", sa.String),
+    sa.Column("renew_token_at", sa.Float),
+    sa.Column("progress", sa.JSON),
+    sa.Column("report", sa.JSON),
+    sa.Column("problem", sa.Text, nullable=False),
+)
+
+logs = sa.Table(
+    "kvbot_logs",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("run_id", sa.String, nullable=False, index=True),
+    sa.Column("created_at", sa.Float, nullable=False, index=True),
+    sa.Column("runner", sa.String, nullable=False),
+    sa.Column("cell", sa.String, nullable=False),
+    sa.Column("sha", sa.String, nullable=False),
+    sa.Column("outcome", sa.String, nullable=False),
+    sa.Column("roles", sa.JSON, nullable=False),
+)
+
+# Counted as runs end, so that the index never reads old reports.
+intermittent = sa.Table(
+    "kvbot_intermittent",
+    metadata,
+    sa.Column("repository", sa.String, primary_key=True),
+    sa.Column("cell", sa.String, primary_key=True),
+    sa.Column("test", sa.String, primary_key=True),
+    sa.Column("times", sa.Integer, nullable=False, index=True),
+    sa.Column("last_run", sa.String, nullable=False),
 )

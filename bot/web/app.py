@@ -1,6 +1,8 @@
-"""The routes: verify a delivery, store it, and answer at once."""
+"""The webhook: verify a delivery, store it, and answer at once."""
 
 import hashlib
+import logging
+import re
 from collections.abc import Callable, Collection
 
 from flask import Flask, request
@@ -8,23 +10,37 @@ from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 
 from bot.github.events import Event, MalformedPayload, decode_payload, is_authentic, parse_event
+from bot.logbook import about
+from bot.web.pages import add_pages
+from bot.web.site import Site, add_probes
+
+log = logging.getLogger(__name__)
 
 # GitHub sends nothing larger.
 MAX_BODY_BYTES = 25 * 2**20
 
 
 def create_app(
-    secret: str, repositories: Collection[str], accept: Callable[[str, Event], None]
+    secret: str,
+    repositories: Collection[str],
+    accept: Callable[[str, Event], None],
+    site: Site | None = None,
 ) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = MAX_BODY_BYTES
 
-    @app.get("/healthz")
-    def health() -> ResponseReturnValue:
-        return {"status": "ok"}
+    add_probes(app, site)
+    if site:
+        add_pages(app, site)
 
     @app.post("/webhook")
     def webhook() -> ResponseReturnValue:
+        answer, status = receive()
+        if site:
+            site.metrics.count_webhook(answer.get("status") or str(status))
+        return answer, status
+
+    def receive() -> tuple[dict[str, str], int]:
         body = request.get_data()
         if not is_authentic(secret, body, request.headers.get("X-Hub-Signature-256", "")):
             return {"error": "X-Hub-Signature-256 does not match KVBOT_WEBHOOK_SECRET"}, 401
@@ -40,7 +56,16 @@ def create_app(
             return {"status": "ignored", "reason": "this event asks nothing of the bot"}, 202
         if event.repository not in repositories:
             return {"status": "ignored", "reason": "not in KVBOT_REPOSITORIES"}, 202
-        accept(request.headers.get("X-GitHub-Delivery") or hashlib.sha256(body).hexdigest(), event)
+        delivery = request.headers.get("X-GitHub-Delivery", "")
+        if not re.fullmatch(r"[ -~]{1,200}", delivery):
+            delivery = hashlib.sha256(body).hexdigest()
+        with about(delivery=delivery):
+            try:
+                accept(delivery, event)
+            except Exception as error:
+                log.error("Could not store the delivery: %s", str(error).partition("\n")[0])
+                return {"error": "the delivery could not be stored; see the server's log"}, 503
+            log.info("Accepted %s.%s for %s", kind, event.action, event.repository)
         return {"status": "accepted"}, 202
 
     @app.errorhandler(HTTPException)

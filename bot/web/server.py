@@ -1,12 +1,11 @@
 """Serves the routes with waitress."""
 
 import socket
-from collections.abc import Callable, Collection
 
+from flask import Flask
 from waitress.server import create_server
 
-from bot.github.events import Event
-from bot.web.app import MAX_BODY_BYTES, create_app
+from bot.web.app import MAX_BODY_BYTES
 from checks.errors import InputError
 
 
@@ -21,14 +20,9 @@ def listen(host: str, port: int) -> socket.socket:
         ) from None
 
 
-def run_server(
-    listener: socket.socket,
-    secret: str,
-    repositories: Collection[str],
-    accept: Callable[[str, Event], None],
-) -> None:
+def run_server(listener: socket.socket, app: Flask) -> None:
     """Returns when the process is interrupted."""
     # waitress hangs up on a body past its own limit, and the sender may never see the 413.
     # Somewhat larger bodies are therefore read, and refused by the route.
-    app = create_app(secret, repositories, accept)
-    create_server(app, sockets=[listener], max_request_body_size=2 * MAX_BODY_BYTES).run()
+    limit = 2 * MAX_BODY_BYTES
+    create_server(app, sockets=[listener], max_request_body_size=limit, threads=8).run()

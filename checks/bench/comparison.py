@@ -7,7 +7,7 @@ from dataclasses import replace
 from checks.analysis.scope import Scope
 from checks.bench.pairs import run_pair
 from checks.bench.samples import median_interval
-from checks.errors import RunnerError
+from checks.errors import RunnerError, describe
 from checks.execution.anchors import Anchors
 from checks.execution.attempt import Attempt
 from checks.execution.results import ResultCache
@@ -48,9 +48,10 @@ def compare(rig: Rig, cell: Cell) -> CellResult:
             if rig.host.use_cached_results and (known := cache.get(inputs, CellResult.from_json)):
                 return known
             rig.host.progress(f"Timing {cell.id} against the base")
+            rig.host.on_cell(cell.id, None)
             result = _compared(runner, cell, unrun)
     except (RunnerError, OSError) as error:
-        return replace(unrun, outcome=Outcome.ERROR, reason=str(error))
+        return replace(unrun, outcome=Outcome.ERROR, reason=describe(error))
     # Noise belongs to the moment, and is not worth remembering.
     if result.comparisons and all(c.speed is not Speed.INCONCLUSIVE for c in result.comparisons):
         cache.put(inputs, result)

@@ -47,16 +47,17 @@ class Blobs:
             self._absent -= wanted
 
     def sizes(self, ids: Iterable[str]) -> dict[str, int]:
-        rows = (row.split() for row in self._batch("--batch-check", ids).decode().splitlines())
-        return {row[0]: int(row[2]) for row in rows if row[1] == "blob"}
+        rows = [row.split() for row in self._batch("--batch-check", ids).decode().splitlines()]
+        for blob, kind, *_ in rows:
+            _require_blob(blob, kind)
+        return {row[0]: int(row[2]) for row in rows}
 
     def contents(self, ids: Iterable[str]) -> Iterator[tuple[str, bytes]]:
         output, position = self._batch("--batch", ids), 0
         while position < len(output):
             start = output.index(b"\n", position) + 1
             blob, kind, *size = output[position:start].decode().split()
-            if kind != "blob":
-                raise GitError("cat-file", 1, f"object {blob} is missing; fetch it or clone again")
+            _require_blob(blob, kind)
             end = start + int(size[0])
             yield blob, output[start:end]
             position = end + 1
@@ -64,6 +65,12 @@ class Blobs:
     def _batch(self, option: str, ids: Iterable[str]) -> bytes:
         request = "".join(f"{blob}\n" for blob in ids).encode()
         return self._git.run("cat-file", option, stdin=request) if request else b""
+
+
+def _require_blob(blob: str, kind: str) -> None:
+    """A file that a damaged repository lacks must not pass for one that is absent or too large."""
+    if kind != "blob":
+        raise GitError("cat-file", 1, f"object {blob} is missing; fetch it or clone again")
 
 
 class Commit:

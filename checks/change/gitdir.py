@@ -3,8 +3,8 @@
 import os
 import subprocess
 import time
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from checks.errors import RunnerError
@@ -39,16 +39,23 @@ class GitError(RunnerError):
         lines = [line.strip() for line in stderr.splitlines() if line.strip()]
         causes = [line for line in lines if line.startswith(("fatal:", "error:"))] or lines
         self.status = status
+        self.lines = lines
         self.cause = causes[0].removeprefix("fatal: ") if causes else f"exit status {status}"
         super().__init__(f"git {command} failed: {self.cause}")
 
 
 @dataclass(frozen=True)
 class GitDir:
-    """`settings` travel in the environment, so a secret in them is in no file or argument list."""
+    """Settings travel in the environment, so a secret in them is in no file or argument list.
+
+    `renewed` gives those that may change between commands. With `is_bare`, git never looks for a
+    repository above the path, as it would when this one is damaged.
+    """
 
     path: Path
     settings: Mapping[str, str] = field(default_factory=dict, repr=False)
+    renewed: Callable[[], Mapping[str, str]] = field(default=dict, repr=False)
+    is_bare: bool = False
 
     def run(self, *args: str, stdin: bytes = b"") -> bytes:
         unset = [
@@ -56,8 +63,9 @@ class GitDir:
             for name in os.environ
             if name in _REDIRECTING or name.startswith(_TRACING)
         ]
+        place = ["-C", str(self.path), *(["--git-dir=."] if self.is_bare else [])]
         handle = git.Git().execute(
-            ["env", *unset, "git", "--literal-pathspecs", "-C", str(self.path), *args],
+            ["env", *unset, "git", "--literal-pathspecs", *place, *args],
             istream=subprocess.PIPE,
             as_process=True,
             env=self._environment(),
@@ -87,7 +95,7 @@ class GitDir:
     def fetch_blobs(self, remote: str, ids: Collection[str]) -> None:
         """Fetch what a partial clone lacks in one round trip, where git would take one a blob."""
         options = ("--no-tags", "--no-write-fetch-head", "--recurse-submodules=no")
-        quick = GitDir(self.path, {**self.settings, "fetch.negotiationAlgorithm": "noop"})
+        quick = replace(self, settings={**self.settings, "fetch.negotiationAlgorithm": "noop"})
         wanted = "".join(f"{blob}\n" for blob in ids).encode()
         for wait in (*_RETRY_SECONDS, None):
             try:
@@ -101,7 +109,7 @@ class GitDir:
     def _environment(self) -> dict[str, str]:
         environment = {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0"}
         index = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
-        for key, value in {**_SAFE_SETTINGS, **self.settings}.items():
+        for key, value in {**_SAFE_SETTINGS, **self.settings, **self.renewed()}.items():
             environment[f"GIT_CONFIG_KEY_{index}"] = key
             environment[f"GIT_CONFIG_VALUE_{index}"] = value
             index += 1

@@ -1,6 +1,10 @@
-"""The server's blobless copy of a repository."""
+"""A server's or a runner's blobless copy of a repository."""
 
 import base64
+import os
+import shutil
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock
@@ -14,47 +18,104 @@ _FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--recurse-s
 _LOCAL_UPLOAD_PACK = (
     "git -c uploadpack.allowFilter=true -c uploadpack.allowAnySHA1InWant=true upload-pack"
 )
+Token = str | Callable[[], str | None] | None
+
+
+def remote_settings(url: str, token: Token) -> Mapping[str, str]:
+    """git's settings for a remote named `origin`."""
+    settings = {"remote.origin.url": url, "credential.helper": ""}
+    if url.startswith(("file://", "/")):
+        settings["remote.origin.uploadpack"] = _LOCAL_UPLOAD_PACK
+    elif current := token() if callable(token) else token:
+        secret = base64.b64encode(f"x-access-token:{current}".encode()).decode()
+        settings[f"http.{url}.extraHeader"] = f"Authorization: Basic {secret}"
+    return settings
 
 
 class Mirror:
-    def __init__(self, path: Path, url: str, token: str | None) -> None:
-        settings = {"remote.origin.url": url, "credential.helper": ""}
-        if url.startswith(("file://", "/")):
-            settings["remote.origin.uploadpack"] = _LOCAL_UPLOAD_PACK
-        elif token:
-            secret = base64.b64encode(f"x-access-token:{token}".encode()).decode()
-            settings[f"http.{url}.extraHeader"] = f"Authorization: Basic {secret}"
-        self._git = GitDir(path, settings)
+    """Blobs are fetched for as long as a run lasts, so `token` may be a function that renews it."""
+
+    def __init__(self, path: Path, url: str, token: Token) -> None:
+        self._path = path
+        self._git = GitDir(path, {}, lambda: remote_settings(url, token), is_bare=True)
 
     def fetch_pull_request(self, number: int, base_branch: str, head: str) -> Change:
         """Bring a pull request and its base branch up to date, and compare them at `head`."""
-        path = self._git.path
-        path.mkdir(parents=True, exist_ok=True)
-        base_ref, head_ref = f"refs/kvbot/{number}/base", f"refs/kvbot/{number}/head"
-        with FileLock(path.with_name(f"{path.name}.lock")):
-            self._initialise()
-            try:
-                self._fetch(
-                    f"+refs/heads/{base_branch}:{base_ref}", f"+refs/pull/{number}/head:{head_ref}"
-                )
-                # The ref can lag behind the event, or have moved on since.
-                if self._git.commit_id(head) is None:
-                    self._fetch(head)
-            except GitError as error:
-                raise RunnerError(
-                    f"Could not fetch commit {head[:10]} and its base branch: {error.cause}. "
-                    "The operator should check KVBOT_GIT_URL and the bot's access."
-                ) from None
-            target = self._git.text("rev-parse", "--verify", base_ref)
+        return self._fetch_change(str(number), base_branch, f"refs/pull/{number}/head", head)
+
+    def fetch_merge_group(self, base_branch: str, head: str) -> Change:
+        return self._fetch_change("queue", base_branch, head, head)
+
+    def fetch_commits(self, target: str, head: str) -> Change:
+        """Compare two commits that another machine's mirror has settled on."""
+        with self._fetching(head):
+            # Without a ref, the next fetch could not tell the remote what is here already.
+            self._fetch(f"+{target}:refs/kvbot/last/base", f"+{head}:refs/kvbot/last/head")
         return self.compare(target, head)
 
     def compare(self, target: str, head: str) -> Change:
         """Compare two commits that were fetched before."""
         return Change(self._git, target, head)
 
-    def _initialise(self) -> None:
-        if not (self._git.path / "HEAD").exists():
-            self._git.run("init", "--quiet", "--bare", "--template=")
+    def heal(self) -> bool:
+        """Clears what a killed git left, and discards a damaged mirror. True if it did either."""
+        if not self._path.exists():
+            return False
+        with self._lock():
+            stale = [*self._path.rglob("*.lock"), *self._path.glob("objects/pack/tmp_*")]
+            for path in stale:
+                path.unlink(missing_ok=True)
+            try:
+                self._git.run("fsck", "--no-dangling", "--no-progress")
+            except GitError as error:
+                # Old histories have badly formed commits, which are no fault of this copy.
+                if not all(map(_is_about_form, error.lines)):
+                    shutil.rmtree(self._path, ignore_errors=True)
+                    return True
+        return bool(stale)
+
+    def _fetch_change(self, name: str, base_branch: str, source: str, head: str) -> Change:
+        base_ref, head_ref = f"refs/kvbot/{name}/base", f"refs/kvbot/{name}/head"
+        with self._fetching(head):
+            self._fetch(f"+refs/heads/{base_branch}:{base_ref}", f"+{source}:{head_ref}")
+            # The ref can lag behind the event, or have moved on since.
+            if self._git.commit_id(head) is None:
+                self._fetch(head)
+            target = self._git.text("rev-parse", "--verify", base_ref)
+        return self.compare(target, head)
+
+    @contextmanager
+    def _fetching(self, head: str) -> Iterator[None]:
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        with self._lock():
+            self._path.mkdir(exist_ok=True)
+            os.utime(self._path)
+            try:
+                if not (self._path / "HEAD").exists():
+                    self._git.run("init", "--quiet", "--bare", "--template=")
+                yield
+            except GitError as error:
+                raise RunnerError(
+                    f"Could not fetch commit {head[:10]} and its base branch: {error.cause}. "
+                    + _advice(error)
+                ) from None
+
+    def _lock(self) -> FileLock:
+        return FileLock(self._path.with_name(f"{self._path.name}.lock"))
 
     def _fetch(self, *refspecs: str) -> None:
         self._git.run(*_FETCH, "--filter=blob:none", "origin", *refspecs)
+
+
+def _is_about_form(line: str) -> bool:
+    kinds = ("commit", "tree", "blob", "tag")
+    return line.startswith(("notice:", "warning", *(f"error in {kind} " for kind in kinds)))
+
+
+def _advice(error: GitError) -> str:
+    said = " ".join(error.lines)
+    if "couldn't find remote ref" in said or "not our ref" in said:
+        return "A force-push or a deleted branch has removed it."
+    if "No space left" in said:
+        return "The disk is full."
+    return "The operator should check KVBOT_GIT_URL and the bot's access."

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
+from checks.execution.logs import RoleLog
 from checks.phrases import printable, shorten
 
 # What reading a forged or damaged account can raise.
@@ -83,8 +84,8 @@ class Account:
         return sorted((role for role in self.roles if role.runs_tests), key=lambda r: r.rank or 0)
 
     @property
-    def log(self) -> str:
-        return "".join(f"==== {r.name}: {r.who} ====\n{r.log}{r.stack}\n" for r in self.roles)
+    def logs(self) -> tuple[RoleLog, ...]:
+        return tuple(RoleLog(f"{r.name}: {r.who}", r.log, r.stack) for r in self.roles)
 
 
 def label(text: object) -> str:

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
 from checks.execution.account import MALFORMED, Account, label
+from checks.execution.logs import RoleLog
 from checks.execution.observations import Seen, read_seen
 from checks.execution.process import Finished
 from checks.execution.raised import logged_failures, raised_failures
@@ -92,24 +93,27 @@ class Origin:
     library: str
 
 
-def read_attempt(cell: Cell, finished: Finished, origin: Origin, root: str) -> tuple[Attempt, str]:
-    """The attempt and its log. `root` is where the roles found the checkout."""
+def read_attempt(
+    cell: Cell, finished: Finished, origin: Origin, root: str
+) -> tuple[Attempt, tuple[RoleLog, ...]]:
+    """The attempt and its logs. `root` is where the roles found the checkout."""
     text = finished.output.decode(errors="replace")
+    raw = (RoleLog("supervisor", text),)
     before, started, rest = text.partition("started\n")
     if not started:
         cause = (before.strip().splitlines() or ["no output"])[-1]
-        return Attempt(Outcome.ERROR, f"the supervisor did not start: {code(cause)}"), text
+        return Attempt(Outcome.ERROR, f"the supervisor did not start: {code(cause)}"), raw
     try:
         account = Account.parse(rest)
         attempt = _refusal(account, origin) or _with_probe(_judge(cell, account, root), account)
         used = replace(attempt, cpu_seconds=account.cpu_seconds)
-        return replace(used, peak_megabytes=account.peak_megabytes), account.log
+        return replace(used, peak_megabytes=account.peak_megabytes), account.logs
     except MALFORMED:
         if finished.timed_out:
             stop = plain_stop(cell, Outcome.TIMED_OUT, "ran past the time limit", rest)
         else:
             stop = plain_stop(cell, Outcome.CRASHED, "ended its supervisor", rest)
-        return _stopped(Attempt(stop.outcome), stop), text
+        return _stopped(Attempt(stop.outcome), stop), raw
 
 
 def _refusal(account: Account, origin: Origin) -> Attempt | None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, partial
 
-from checks.errors import RunnerError
+from checks.errors import RunnerError, describe
 from checks.execution.attempt import Attempt
 from checks.execution.pool import expected_megabytes
 from checks.execution.results import ResultCache
@@ -43,12 +43,18 @@ class Batch:
         if stage.obstacle:
             return [replace(self._not_run[c.id], reason=stage.obstacle) for c in self._cells]
         largest_first = sorted(self._cells, key=expected_megabytes, reverse=True)
-        return self._rig.side_by_side(partial(self._run_one, stage), largest_first)
+        return self._rig.side_by_side(partial(self._run_and_tell, stage), largest_first)
+
+    def _run_and_tell(self, stage: Stage, cell: Cell) -> CellResult:
+        result = self._run_one(stage, cell)
+        self._host.on_cell(cell.id, result)
+        return result
 
     def _run_one(self, stage: Stage, cell: Cell) -> CellResult:
         try:
             with self._rig.lease(cell) as runner:
                 self._host.progress(f"[{next(self._numbers)}/{len(self._cells)}] {cell.id}")
+                self._host.on_cell(cell.id, None)
                 if lacking := runner.lacking_backend(cell):
                     return replace(self._not_run[cell.id], reason=lacking)
                 result = self._triaged(stage, runner, cell)
@@ -92,7 +98,7 @@ class Batch:
         return result
 
     def _error(self, cell: Cell, error: Exception) -> CellResult:
-        return replace(self._not_run[cell.id], outcome=Outcome.ERROR, reason=str(error))
+        return replace(self._not_run[cell.id], outcome=Outcome.ERROR, reason=describe(error))
 
 
 def _as_emulated(result: CellResult) -> CellResult:

@@ -14,11 +14,14 @@ from checks.change.commit import Commit
 from checks.execution.account import tail
 from checks.execution.host import Host
 from checks.execution.interpreter import INSIDE, Interpreter
+from checks.execution.logs import CellLog, RoleLog
 from checks.execution.pool import usable_cores
 from checks.execution.process import Finished
 from checks.execution.results import digest
 from checks.execution.sandbox import Mount
+from checks.model import Outcome
 from checks.phrases import code, printable
+from checks.retention import mark_used
 
 LIBRARY_NAME = "libmxnet.so"
 # Standard input closes when the bot dies, however it dies, and the build must not outlive it.
@@ -69,6 +72,7 @@ class Builder:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(folder.with_suffix(".lock")):
             if (folder / LIBRARY_NAME).is_file():
+                mark_used(folder)
                 return Build(folder)
             self.host.progress(f"Building MXNet's library at {commit.sha[:10]}")
             with tempfile.TemporaryDirectory(dir=self.work, ignore_cleanup_errors=True) as tree:
@@ -76,6 +80,10 @@ class Builder:
                 finished = self._run(Path(tree), is_merged)
                 log = finished.output.decode(errors="replace")
                 if self.host.logs:
+                    outcome = Outcome.PASSED if finished.status == 0 else Outcome.FAILED
+                    self.host.on_log(
+                        CellLog("build", commit.sha, outcome, (RoleLog("build", log),))
+                    )
                     self.host.logs.mkdir(parents=True, exist_ok=True)
                     path = self.host.logs / f"build-{commit.sha[:10]}.log"
                     path.write_text(printable(log[-(2**20) :]), encoding="utf-8")
@@ -88,6 +96,7 @@ class Builder:
         config, sandbox = self.scope.config, self.interpreter.sandbox
         shared = self.host.cache.resolve() / "compiler" / self._recipe[:32]
         shared.mkdir(parents=True, exist_ok=True)
+        mark_used(shared)
         (tree / "tmp").mkdir()
         # Only code that is already on the target branch may write what later builds will trust.
         compiler_cache = Mount(shared, INSIDE / "compiler-cache", writable=is_merged)

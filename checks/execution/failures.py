@@ -77,7 +77,8 @@ def _finding(scope: Scope, cases: Sequence[_Case], edit: Edit | None) -> Finding
         sentences.append(f"In all, {many}{f', among them {others}' if others else ''}.")
     proven = _EVIDENCE.get(cell.cause or Cause.UNKNOWN)
     sentences.append(proven or f"It may not be this change's fault: {cell.doubt.rstrip('.')}.")
-    sentences.append(f"Reproduce it with {code(_reproduction(scope, cell, first), 500)}.")
+    command = reproduction(scope.change.target.sha, scope.change.head.sha, cell.id, first.seed)
+    sentences.append(f"Reproduce it with {code(command, 500)}.")
     return Finding(
         rule=RULE,
         category=Category.FAILURE,
@@ -98,11 +99,9 @@ def _least_telling_last(case: _Case) -> tuple[bool, ...]:
     return not cell.is_blamed, cell.cause is not Cause.NEW, cell.emulated, is_ambiguous
 
 
-def _reproduction(scope: Scope, cell: CellResult, failure: Failure) -> str:
-    change = scope.change
-    words = ["kvbot", "review", "--base", change.target.sha[:12], "--head", change.head.sha[:12]]
-    seed = [] if failure.seed is None else ["--seed", str(failure.seed)]
-    return shlex.join([*words, "--only", cell.id, *seed, "--no-cache"])
+def reproduction(target: str, head: str, cell_id: str, seed: int | None) -> str:
+    words = ["kvbot", "review", "--base", target[:12], "--head", head[:12], "--only", cell_id]
+    return shlex.join([*words, *([] if seed is None else ["--seed", str(seed)]), "--no-cache"])
 
 
 def _root_cause(failure: Failure) -> str:

@@ -39,7 +39,8 @@ class Cards:
     shortage: str = "no GPU runner"
 
 
-def find_cards(config: Config) -> Cards:
+def visible_cards() -> Cards:
+    """Whether or not MXNet's wheel has code for them."""
     if not (program := shutil.which("nvidia-smi")):
         return Cards()
     try:
@@ -57,9 +58,15 @@ def find_cards(config: Config) -> Cards:
         return Cards(shortage=f"no GPU runner: `nvidia-smi` says {code(said)}")
     if not (visible := list(_visible(found))):
         return Cards(shortage="no GPU runner: `CUDA_VISIBLE_DEVICES` hides every card")
-    usable = [c for c in visible if config.build.command or c.capability[0] in _WHEEL_MAJORS]
+    return Cards(tuple(visible))
+
+
+def find_cards(config: Config) -> Cards:
+    if not (visible := visible_cards()).usable:
+        return visible
+    usable = [c for c in visible.usable if config.build.command or c.capability[0] in _WHEEL_MAJORS]
     if not usable:
-        card = visible[0]
+        card = visible.usable[0]
         return Cards(
             shortage=f"MXNet's CUDA wheel has no code for the runner's {code(card.name)} (compute "
             f"capability {card.capability[0]}.{card.capability[1]}); use a card of 5.0 to 8.9, or "

@@ -4,15 +4,21 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from checks.execution.logs import CellLog
 from checks.execution.runtime import Progress
 from checks.execution.sandbox import Sandbox
+from checks.model import CellResult
 
 
 @dataclass(frozen=True)
 class Host:
+    """`on_log` hears what is saved in `logs`. `on_cell` hears of a cell's start, and its result."""
+
     cache: Path
     find_sandbox: Callable[[], Sandbox]
     progress: Progress = lambda message: None
     is_cancelled: Callable[[], bool] = lambda: False
     use_cached_results: bool = True
     logs: Path | None = None
+    on_log: Callable[[CellLog], None] = lambda log: None
+    on_cell: Callable[[str, CellResult | None], None] = lambda cell_id, result: None

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Self, TypeVar
 
 from checks.analysis.scope import Scope
-from checks.errors import Cancelled, RunnerError
+from checks.errors import Cancelled, RunnerError, describe
 from checks.execution.gpus import find_cards
 from checks.execution.host import Host
 from checks.execution.pool import Pool, usable_cores, usable_megabytes
@@ -45,7 +45,7 @@ class Rig:
                 work = self._held.enter_context(workspace(self.host.cache / "work"))
                 self._stage = Stage(self.scope, self.host, work, self._is_cancelled)
             except (RunnerError, OSError) as error:
-                self._stage = RunnerError(str(error))
+                self._stage = RunnerError(describe(error))
         if isinstance(self._stage, RunnerError):
             raise RunnerError(str(self._stage))
         return self._stage

@@ -19,6 +19,7 @@ from checks.execution.checkouts import Checkouts
 from checks.execution.gpus import Card, device_mounts
 from checks.execution.host import Host
 from checks.execution.interpreter import INSIDE, Interpreter
+from checks.execution.logs import CellLog, RoleLog, as_text
 from checks.execution.results import ResultCache, digest
 from checks.execution.runtime import Runtime, numeric_library_settings
 from checks.execution.sandbox import Mount
@@ -101,8 +102,8 @@ class CellRunner:
         source = self.checkouts.mount(commit)
         started = time.monotonic()
         for _ in range(_TRIES_AFTER_A_STALL):
-            attempt, log = self._supervise(source, self.builds.get(commit.sha), cell, seed)
-            self._save_log(commit, cell, log)
+            attempt, roles = self._supervise(source, self.builds.get(commit.sha), cell, seed)
+            self._save_log(CellLog(cell.id, commit.sha, attempt.outcome, roles))
             if not _library_may_have_stalled(cell, attempt):
                 break
         failures = tuple(replace(failure, seed=seed) for failure in attempt.failures)
@@ -110,7 +111,7 @@ class CellRunner:
 
     def _supervise(
         self, source: Mount, build: Path | None, cell: Cell, seed: int
-    ) -> tuple[Attempt, str]:
+    ) -> tuple[Attempt, tuple[RoleLog, ...]]:
         sandbox, runtime = self.interpreter.sandbox, self.interpreter.root
         mounts = [source, _PAYLOAD, *device_mounts(self.cards), *self.lent]
         library = runtime / Runtime.LIBRARY
@@ -160,12 +161,13 @@ class CellRunner:
             return f"{cell.backend} needs `mpirun`, which is not installed"
         return None
 
-    def _save_log(self, commit: Commit, cell: Cell, log: str) -> None:
+    def _save_log(self, log: CellLog) -> None:
         if self.host.logs:
+            self.host.on_log(log)
             self.host.logs.mkdir(parents=True, exist_ok=True)
-            name = f"{cell.id.replace('/', '-')[:200]}-{commit.sha[:10]}.log"
+            name = f"{log.cell.replace('/', '-')[:200]}-{log.commit[:10]}.log"
             with (self.host.logs / name).open("a", encoding="utf-8") as file:
-                file.write(printable(log))
+                file.write(printable(as_text(log.roles)))
 
 
 def _job(cell: Cell, seed: int) -> dict[str, object]:

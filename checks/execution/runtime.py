@@ -20,6 +20,7 @@ from uv import find_uv_bin
 from checks.analysis.scope import Scope
 from checks.config import Runner
 from checks.errors import RunnerError
+from checks.retention import mark_used
 
 Progress = Callable[[str], None]
 
@@ -30,6 +31,7 @@ _PACKAGES = Path("lib", f"python{PYTHON}", "site-packages")
 # MXNet's wheels need these from the system, and slim systems lack them. Other wheels bundle
 # copies: numpy has libquadmath and this one has libgomp.
 _SYSTEM_LIBRARIES = {"libgomp.so.1": "libgomp-*", "libquadmath.so.0": "libquadmath-*"}
+_INSTALLED = "installed"
 _LIBGOMP_WHEEL = "scikit-learn==1.3.2"
 # Importing also writes the bytecode that the read-only sandbox could not.
 _SELF_TEST = """
@@ -89,23 +91,56 @@ def ensure_runtime(
     settings: Runner | None = None,
 ) -> Runtime:
     settings = settings or Runner()
+    with _installed(cache, version, progress, flavour, settings) as root:
+        ready = root / "ready.json"
+        if (prefix := _interpreter_prefix(ready)) is None:
+            progress("Checking that MXNet loads")
+            # If it does not, the next try installs afresh.
+            (root / _INSTALLED).unlink(missing_ok=True)
+            answer = self_test(root, settings.libraries)
+            ready.write_text(answer)
+            prefix = Path(json.loads(answer))
+        return Runtime(version, root, prefix)
+
+
+def install_runtime(cache: Path, progress: Progress, flavour: Flavour, settings: Runner) -> None:
+    """For an image that is built without a GPU's driver, where MXNet cannot be loaded yet."""
+    with _installed(cache, DEFAULT_VERSION, progress, flavour, settings) as root:
+        progress(f"MXNet is installed in {root}")
+
+
+@contextmanager
+def _installed(
+    cache: Path, version: str, progress: Progress, flavour: Flavour, settings: Runner
+) -> Iterator[Path]:
     lock = Path(__file__).with_name("locks") / f"{flavour}-{version.partition('.')[0]}.lock"
     added = b"".join(map(_package_identity, settings.packages))
     digest = hashlib.sha256(lock.read_bytes() + added).hexdigest()[:12]
     name, size = ("mxnet", "400 MB") if flavour is Flavour.CPU else ("mxnet-cu112", "3.5 GB")
     root = cache.resolve() / "runtimes" / f"{name}-{version}-{digest}"
-    ready = root / "ready.json"
     with cache_errors(root):
         root.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(root.with_name(f"{root.name}.lock")):
-            # The marker is written last, so a build that was interrupted starts again.
-            if not (ready.exists() and (root / Runtime.INTERPRETER).exists()):
+            if not _is_whole(root):
                 progress(f"Setting up MXNet {version} in {root} (once; about {size})")
                 _install(root, lock, settings.packages, progress)
-                progress("Checking that MXNet loads")
-                ready.with_suffix(".new").write_text(_self_test(root, settings.libraries))
-                ready.with_suffix(".new").replace(ready)
-            return Runtime(version, root, Path(json.loads(ready.read_text())))
+                (root / _INSTALLED).touch()
+            mark_used(root)
+            yield root
+
+
+def _is_whole(root: Path) -> bool:
+    """The markers are written last, so an installation that was interrupted starts again."""
+    is_marked = (root / _INSTALLED).exists() or _interpreter_prefix(root / "ready.json")
+    parts = (Runtime.INTERPRETER, Runtime.LIBRARY, Runtime.PACKAGE / "__init__.py")
+    return bool(is_marked) and all((root / part).exists() for part in parts)
+
+
+def _interpreter_prefix(ready: Path) -> Path | None:
+    try:
+        return Path(json.loads(ready.read_text()))
+    except (OSError, ValueError, TypeError):
+        return None
 
 
 def _package_identity(package: str) -> bytes:
@@ -163,7 +198,7 @@ def _install(root: Path, lock: Path, packages: Sequence[str], progress: Progress
         shutil.rmtree(spare / "wheel")
 
 
-def _self_test(root: Path, libraries: Sequence[str]) -> str:
+def self_test(root: Path, libraries: Sequence[str]) -> str:
     result = _python(root, _SELF_TEST, libraries)
     if result.returncode:
         cause = (result.stderr.strip().splitlines() or [f"exit status {result.returncode}"])[-1]
@@ -196,6 +231,7 @@ def run_uv(root: Path, progress: Progress, *arguments: str) -> None:
     environment = {name: v for name, v in os.environ.items() if not name.startswith("KVBOT_")}
     environment["UV_PYTHON"] = sys.executable
     environment.setdefault("UV_CACHE_DIR", str(root.parents[1] / "uv"))
+    mark_used(root.parents[1] / "uv")
     lines = []
     # The working folder is ours, so that uv reads no configuration of the project under review.
     with subprocess.Popen(

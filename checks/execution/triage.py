@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from checks.execution.attempt import Attempt
 from checks.execution.stops import KILLED
-from checks.model import Cause, Cell, CellResult, Driver, Failure, Outcome
+from checks.model import FLAKY_AT_BASE, Cause, Cell, CellResult, Driver, Failure, Outcome
 from checks.phrases import code, count, listing
 
 # One passing run of the base proves little where processes race: MXNet 1.9.1's own compression
@@ -85,7 +85,7 @@ def _blame(cell: Cell, result: CellResult, head: Attempt, evidence: Evidence) ->
     base_runs = BASE_RUNS_IF_INTERMITTENT if recovered else BASE_RUNS_IF_RACY if racy else 1
     for index in range(1, base_runs if base else 1):
         if not (new := _absent_from(evidence.base(index), new)):
-            reason = f"{preexisting.reason}; the base fails this way now and then"
+            reason = f"{preexisting.reason}; {FLAKY_AT_BASE}"
             return replace(preexisting, reason=reason)
     return replace(result, cause=Cause.INTERMITTENT if recovered else Cause.NEW, failures=new)
 

@@ -8,6 +8,7 @@ from filelock import FileLock
 
 from checks.analysis.native import LIBRARY_STRINGS
 from checks.execution.runtime import PYTHON, Progress, cache_errors, run_uv
+from checks.retention import mark_used
 
 _SHORT_STRING = re.compile(rb"\0([A-Za-z0-9_]{3,64})(?=\0)")
 
@@ -19,7 +20,7 @@ def ensure_wheel_sources(cache: Path, version: str, progress: Progress) -> Path:
     with cache_errors(root):
         root.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(root.with_name(f"{root.name}.lock")):
-            if not strings.exists():
+            if not (strings.exists() and (root / "mxnet/__init__.py").exists()):
                 progress(f"Fetching MXNet {version} as the API reference (once)")
                 shutil.rmtree(root, ignore_errors=True)
                 platform = ("--python-platform=x86_64-manylinux2014", f"--python-version={PYTHON}")
@@ -30,4 +31,5 @@ def ensure_wheel_sources(cache: Path, version: str, progress: Progress) -> Path:
                     library.unlink()
                 strings.with_suffix(".new").write_bytes(b"\n".join(sorted(found)))
                 strings.with_suffix(".new").replace(strings)
+            mark_used(root)
     return root / "mxnet"

@@ -27,7 +27,7 @@ def headline(coverage: CoverageMap) -> str:
 
 
 def map_lines(coverage: CoverageMap) -> list[str]:
-    rows = _rows(coverage.behaviours)
+    rows = map_rows(coverage.behaviours)
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     table = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows] if rows[1:] else []
     return [headline(coverage), *table]
@@ -39,7 +39,7 @@ def map_remarks(coverage: CoverageMap) -> list[str]:
 
 def map_markdown(coverage: CoverageMap) -> str:
     """What the change gained, lost and left unrun stays in sight. The table folds away."""
-    header, *rows = _rows(coverage.behaviours)
+    header, *rows = map_rows(coverage.behaviours)
     lines = [
         f"| {' | '.join(header)} |\n{'|---' * len(header)}|",
         *(
@@ -54,7 +54,7 @@ def map_markdown(coverage: CoverageMap) -> str:
     return "\n\n".join(filter(None, (changes, body and folded(headline(coverage), body))))
 
 
-def _rows(entries: Sequence[Entry]) -> list[list[str]]:
+def map_rows(entries: Sequence[Entry]) -> list[list[str]]:
     """A store of which nothing is known gets no row."""
     marks = {(e.store, e.operation, e.data): _MARKS[e.state] for e in entries}
     stores = dict.fromkeys(e.store for e in entries if e.state is not State.UNMEASURED)

@@ -3,6 +3,7 @@ import pytest
 from bot.demo.standin import StandIn
 from tests.support import schema
 from tests.support.bot import MAINTAINER, NAME, Bot
+from tests.support.project import PROJECT, Gate
 
 
 @pytest.fixture
@@ -26,6 +27,18 @@ def start_bot(github, tmp_path):
     for bot in started:
         bot.server.stop()
         assert "Traceback" not in bot.server.log.read_text()
+
+
+@pytest.fixture
+def project(sample):
+    """The sample, made into a small project that only uses MXNet and so is quick to review."""
+    sample.commit("main", PROJECT)
+    return sample
+
+
+@pytest.fixture
+def gate(tmp_path):
+    return Gate(tmp_path / "gate")
 
 
 @pytest.fixture

@@ -175,7 +175,7 @@ def test_without_a_sandbox_code_runs_only_if_the_operator_allows(
 
 def test_older_run_that_publishes_late_does_not_cover_the_newer_ones_checks(bot, github, sample):
     head = sample.propose({"README.md": "More.\n"})
-    limit = Outage("GET .*check-runs", 429, headers={"Retry-After": "5"})
+    limit = Outage("GET .*check-runs", 503, headers={"Retry-After": "5"})
     github.server.outages.append(limit)
     bot.send(github.open(1, head, MAINTAINER))
     bot.wait_for(lambda: not limit.times)

@@ -9,8 +9,8 @@ from bot.demo import repository
 from bot.demo.standin import Delivery
 from bot.demo.standin_http import Outage
 from tests.support.bot import MAINTAINER, OUTSIDER
+from tests.support.project import EXAMPLE
 
-EXAMPLE = "example/train.py"
 PROGRAM = 'import mxnet as mx\n\nkv = mx.kv.create("local")\nkv.init(0, mx.nd.ones(2))\n'
 FAULT = "kv.push(0, mx.nd.ones(2), priorty=1)\n"
 SKIPPED = {"review": "skipped", "tests": "skipped", "gpu": "skipped"}

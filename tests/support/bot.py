@@ -4,6 +4,10 @@ import sqlite3
 import time
 from contextlib import closing
 from pathlib import Path
+from urllib.parse import urljoin
+
+import psycopg
+import requests
 
 from bot.demo.server_process import ServerProcess
 from bot.github import markers
@@ -11,6 +15,9 @@ from tests.support.sample import CACHE
 
 NAME = "sample/mxnet"
 MAINTAINER, OUTSIDER = "maintainer", "outsider"
+PASSED = {"review": "success", "tests": "success", "gpu": "skipped"}
+# The tests share one cache, and most would be disturbed by a sweep.
+QUIET = {"KVBOT_CACHE_DIR": str(CACHE), "KVBOT_SWEEP_SECONDS": "0", "KVBOT_RETENTION_DAYS": "0"}
 
 
 def wait_for(condition, seconds=120, explain=lambda: ""):
@@ -33,12 +40,32 @@ def processes_with(word):
 
 
 class Bot:
-    def __init__(self, github, folder, as_app=True, **settings):
+    def __init__(self, github, folder, as_app=True, options=(), **settings):
         self.github = github
         self.api = github.api
-        shared = {"KVBOT_CACHE_DIR": str(CACHE)} | github.settings(folder, as_app)
-        self.server = ServerProcess(folder, shared | settings)
+        shared = QUIET | github.settings(folder, as_app)
+        self.server = ServerProcess(folder, shared | settings, options)
         self.database = self.server.data_dir / "kvbot.db"
+        self.url = settings.get("KVBOT_DATABASE_URL")
+
+    def query(self, statement):
+        if self.url:
+            connection = psycopg.connect(self.url, options="-c search_path=public,dbos")
+        else:
+            connection = sqlite3.connect(self.database, timeout=30)
+        with closing(connection):
+            cursor = connection.execute(statement)
+            rows = cursor.fetchall() if cursor.description else []
+            connection.commit()
+        return rows
+
+    def get(self, address, **options):
+        with requests.Session() as session:
+            session.trust_env = False
+            return session.get(urljoin(self.server.url, address), timeout=30, **options)
+
+    def page_of(self, sha):
+        return self.github.checks(sha)["kvstore/tests"]["details_url"]
 
     def wait_for(self, condition):
         return wait_for(condition, explain=self.server.log.read_text)
@@ -50,18 +77,18 @@ class Bot:
     def settle(self, *deliveries):
         """Send, and wait until the bot has nothing left to do."""
         self.send(*deliveries)
-        self.wait_for(self._is_idle)
+        self.wait_for(self.is_idle)
 
-    def _is_idle(self):
+    def is_idle(self):
         # One statement, so that work cannot slip from one table to the other in between.
         query = """
             SELECT (SELECT count(*) FROM workflow_status
                     WHERE status IN ('ENQUEUED', 'PENDING', 'DELAYED'))
                  + (SELECT count(*) FROM kvbot_runs
-                    WHERE publish_at IS NOT NULL OR stage IN ('reviewing', 'testing'))
+                    WHERE publish_at IS NOT NULL
+                       OR stage IN ('reviewing', 'testing', 'awaiting_gpu'))
         """
-        with closing(sqlite3.connect(self.database, timeout=30)) as connection:
-            return connection.execute(query).fetchone() == (0,)
+        return self.query(query) == [(0,)]
 
     def conclusions(self, sha):
         checks = self.github.checks(sha)

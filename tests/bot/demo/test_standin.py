@@ -60,6 +60,7 @@ def output(**fields):
     ],
 )
 def test_request_is_rejected(stand_in, client, write, why):
+    stand_in.app.installation["permissions"]["statuses"] = "write"
     with pytest.raises(GitHubError) as raised:
         write(client, stand_in.api.pulls[1].head)
     assert raised.value.status == 422
@@ -77,7 +78,7 @@ def test_write_can_be_stored_and_then_answered_with_502_and_is_not_resent(stand_
 
 
 @pytest.mark.parametrize(
-    ("status", "headers", "wait"), [(403, {"Retry-After": "7"}, 7), (429, {}, 60), (502, {}, 0)]
+    ("status", "headers", "wait"), [(403, {"Retry-After": "7"}, 7), (429, {}, 60), (503, {}, 0)]
 )
 def test_rate_limit_says_how_long_to_wait(stand_in, client, status, headers, wait):
     stand_in.server.outages.append(Outage("pulls", status, headers=headers))

@@ -6,19 +6,11 @@ import uuid
 import pytest
 
 from checks.model import Cause, Outcome, Verdict
+from tests.support.native import BUILD, SOURCE
 
 pytestmark = pytest.mark.usefixtures("sandbox")
 
-SOURCE = "src/kvstore/rank.c"
 RANK = "int MXKVStoreGetRank(void *store, int *rank) {{\n  *rank = {};\n  return 0;\n}}\n"
-WHEEL = "/kvbot/runtime/lib/python3.11/site-packages/mxnet"
-# Symbols that the small library lacks are found in the wheel's, which it depends on.
-BUILD = f"""
-mkdir build
-touch "$CCACHE_DIR/written" || true
-cc -shared -o wheel.so -Wl,-soname,{WHEEL}/libmxnet.so -x c /dev/null
-cc -shared -fPIC -o build/libmxnet.so {SOURCE} -Wl,--no-as-needed wheel.so
-"""
 TEST = "import mxnet\ndef test_rank():\n    assert mxnet.kv.create().rank == 0\n"
 
 

@@ -1,0 +1,53 @@
+"""Whatever goes wrong with GitHub, as one kind of error."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import github
+import requests
+
+from checks.errors import RunnerError
+from checks.phrases import shorten
+
+_RATE_LIMIT_SECONDS = 60
+
+
+class GitHubError(RunnerError):
+    """`status` is None when no answer came. `wait_seconds` is set when a rate limit applies."""
+
+    def __init__(self, message: str, status: int | None = None, wait_seconds: float = 0) -> None:
+        super().__init__(message)
+        self.status = status
+        self.wait_seconds = wait_seconds
+
+    @property
+    def is_refusal(self) -> bool:
+        return self.status in (403, 404, 410, 422) and not self.wait_seconds
+
+
+@contextmanager
+def translated_errors() -> Iterator[None]:
+    try:
+        yield
+    except github.GithubException as error:
+        detail = error.data.get("message") if isinstance(error.data, dict) else None
+        message = f"GitHub answered {error.status}: {shorten(str(detail or 'no detail'), 200)}"
+        raise GitHubError(message, error.status, _rate_limit_wait(error)) from None
+    except requests.RequestException as error:
+        raise GitHubError(f"GitHub could not be reached ({type(error).__name__})") from None
+
+
+def _rate_limit_wait(error: github.GithubException) -> float:
+    headers = {name.lower(): str(value) for name, value in (error.headers or {}).items()}
+    if headers.get("retry-after", "").isdigit():
+        return max(1, int(headers["retry-after"]))
+    if error.status not in (403, 429):
+        return 0
+    if (
+        headers.get("x-ratelimit-remaining") == "0"
+        and headers.get("x-ratelimit-reset", "").isdigit()
+    ):
+        return max(1, int(headers["x-ratelimit-reset"]) - time.time())
+    is_limit = error.status == 429 or isinstance(error, github.RateLimitExceededException)
+    return _RATE_LIMIT_SECONDS if is_limit else 0

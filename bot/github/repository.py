@@ -1,0 +1,199 @@
+"""One repository's part of GitHub's API, in the bot's own terms."""
+
+import logging
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import github
+from github.PullRequest import ReviewComment
+
+from bot.github.errors import GitHubError, translated_errors
+from bot.github.events import MalformedPayload, parse_pull_request
+from bot.runs import PullRequest
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Comment:
+    id: int
+    body: str
+    path: str | None = None
+    line: int | None = None
+
+
+@dataclass(frozen=True)
+class InlineComment:
+    path: str
+    line: int
+    body: str
+
+
+@dataclass(frozen=True)
+class PostedCheck:
+    id: int
+    name: str
+    run_id: str
+    status: str
+    annotations: int | None
+
+
+class RepositoryClient:
+    """Whatever goes wrong with GitHub is raised as `GitHubError`."""
+
+    def __init__(
+        self, login: Callable[[github.Github], str], api: github.Github, name: str
+    ) -> None:
+        self._find_login = login
+        self._api = api
+        self._name = name
+        self._repository = api.get_repo(name)
+
+    @translated_errors()
+    def pull_request(self, number: int) -> PullRequest:
+        try:
+            return parse_pull_request(self._name, self._repository.get_pull(number).raw_data)
+        except MalformedPayload as error:
+            raise GitHubError(f"GitHub's answer about pull request {number}: {error}") from None
+
+    @translated_errors()
+    def open_pull_requests(self) -> list[PullRequest]:
+        pulls = []
+        for listed in self._repository.get_pulls(state="open"):
+            # `raw_data` would fetch each one again.
+            with suppress(MalformedPayload):
+                pulls.append(parse_pull_request(self._name, listed._rawData))
+        return pulls
+
+    @translated_errors()
+    def permission(self, user: str) -> str:
+        try:
+            return self._repository.get_collaborator_permission(user)
+        except github.UnknownObjectException:
+            return "none"
+
+    @translated_errors()
+    def own_comments(self, number: int) -> list[Comment]:
+        return self._own(self._repository.get_issue(number).get_comments())
+
+    @translated_errors()
+    def own_inline_comments(self, number: int) -> list[Comment]:
+        return self._own(self._repository.get_pull(number).get_review_comments())
+
+    @translated_errors()
+    def add_comment(self, number: int, body: str) -> None:
+        self._repository.get_issue(number).create_comment(body)
+
+    @translated_errors()
+    def edit_comment(self, number: int, comment: Comment) -> None:
+        self._repository.get_issue(number).get_comment(comment.id).edit(comment.body)
+
+    @translated_errors()
+    def edit_inline_comment(self, number: int, comment: Comment) -> None:
+        self._repository.get_pull(number).get_review_comment(comment.id).edit(comment.body)
+
+    @translated_errors()
+    def add_review(
+        self, number: int, sha: str, body: str, comments: Sequence[InlineComment]
+    ) -> None:
+        anchored = [
+            ReviewComment(path=comment.path, line=comment.line, side="RIGHT", body=comment.body)
+            for comment in comments
+        ]
+        commit = self._repository.get_commit(sha)
+        self._repository.get_pull(number).create_review(commit, body, "COMMENT", anchored)
+
+    @translated_errors()
+    def add_inline_comment(self, number: int, sha: str, comment: InlineComment) -> None:
+        commit = self._repository.get_commit(sha)
+        self._repository.get_pull(number).create_review_comment(
+            comment.body, commit, comment.path, line=comment.line, side="RIGHT"
+        )
+
+    @translated_errors()
+    def react(self, number: int, comment_id: int) -> None:
+        self._repository.get_issue(number).get_comment(comment_id).create_reaction("+1")
+
+    @translated_errors()
+    def checks(self, sha: str) -> list[PostedCheck]:
+        return [
+            PostedCheck(
+                check.id,
+                check.name,
+                check.external_id or "",
+                check.status,
+                getattr(check.output, "annotations_count", None),
+            )
+            for check in self._repository.get_commit(sha).get_check_runs(filter="all")
+        ]
+
+    @translated_errors()
+    def add_check(self, name: str, sha: str, fields: Mapping[str, Any]) -> int:
+        return self._repository.create_check_run(name, sha, **fields).id
+
+    @translated_errors()
+    def edit_check(self, check_id: int, fields: Mapping[str, Any]) -> None:
+        self._repository.get_check_run(check_id).edit(**fields)
+
+    @translated_errors()
+    def set_status(self, sha: str, fields: Mapping[str, Any]) -> None:
+        self._repository.get_commit(sha).create_status(**fields)
+
+    @cached_property
+    def _login(self) -> str:
+        return self._find_login(self._api)
+
+    def _own(self, comments: Iterable[Any]) -> list[Comment]:
+        return [
+            Comment(
+                comment.id,
+                comment.body,
+                getattr(comment, "path", None),
+                getattr(comment, "line", None),
+            )
+            for comment in comments
+            if comment.user
+            if (comment.user.login == self._login if self._login else comment.user.type == "Bot")
+        ]
+
+
+class DryClient(RepositoryClient):
+    """Reads as usual, and logs what it would have written."""
+
+    def add_comment(self, number: int, body: str) -> None:
+        log.info("Would comment on #%d: %s", number, body)
+
+    def edit_comment(self, number: int, comment: Comment) -> None:
+        log.info("Would edit comment %d on #%d: %s", comment.id, number, comment.body)
+
+    edit_inline_comment = edit_comment
+
+    def add_review(
+        self, number: int, sha: str, body: str, comments: Sequence[InlineComment]
+    ) -> None:
+        for comment in comments:
+            self.add_inline_comment(number, sha, comment)
+
+    def add_inline_comment(self, number: int, sha: str, comment: InlineComment) -> None:
+        log.info(
+            "Would comment on #%d at %s:%d: %s", number, comment.path, comment.line, comment.body
+        )
+
+    def react(self, number: int, comment_id: int) -> None:
+        log.info("Would react to comment %d on #%d", comment_id, number)
+
+    def add_check(self, name: str, sha: str, fields: Mapping[str, Any]) -> int:
+        state = fields.get("conclusion", fields["status"])
+        log.info("Would set %s to %s: %s", name, state, fields["output"]["title"])
+        return 0
+
+    def edit_check(self, check_id: int, fields: Mapping[str, Any]) -> None:
+        log.info("Would update a check: %s", fields["output"]["title"])
+
+    def set_status(self, sha: str, fields: Mapping[str, Any]) -> None:
+        log.info(
+            "Would set %s to %s: %s", fields["context"], fields["state"], fields["description"]
+        )

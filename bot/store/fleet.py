@@ -1,0 +1,149 @@
+"""Reads and writes runners and their assignments."""
+
+from collections.abc import Collection
+from dataclasses import asdict, dataclass, field
+
+import sqlalchemy as sa
+
+from bot.assignments import Assignment, Brief, Progress, Queue, Runner, State
+from bot.store.database import now
+from bot.store.history import ACTIVE
+from bot.store.schema import assignments, runners, runs
+from checks.model import Report
+
+_row = assignments.c
+_IS_OPEN = _row.state != State.ENDED
+_RUN_IS_ACTIVE = sa.exists().where(runs.c.id == _row.run_id, ACTIVE)
+_REJECTED = -1
+
+
+@dataclass(frozen=True)
+class Claim:
+    """`starts` counts how often a runner has begun this work."""
+
+    brief: Brief
+    starts: int
+    token: str | None = field(repr=False)
+
+
+class Fleet:
+    def __init__(self, engine: sa.Engine) -> None:
+        self._engine = engine
+        self._now = now(engine)
+
+    def beat(self, runner: Runner) -> None:
+        row = asdict(runner) | {"seen_at": self._now}
+        del row["silent_seconds"]
+        if not self._write(runners.update().where(runners.c.id == runner.id).values(row)):
+            self._write(runners.insert().values(row))
+
+    def forget_runner(self, runner_id: str) -> None:
+        self._write(runners.delete().where(runners.c.id == runner_id))
+
+    def forget_runners_silent_for(self, seconds: float) -> None:
+        self._write(runners.delete().where(runners.c.seen_at < self._now - seconds))
+
+    def runners(self) -> list[Runner]:
+        query = sa.select(runners, (self._now - runners.c.seen_at).label("silent"))
+        with self._engine.connect() as connection:
+            return [
+                Runner(row.id, row.name, Queue(row.queue), row.gpus, row.is_draining, row.silent)
+                for row in connection.execute(query.order_by(runners.c.queue, runners.c.name))
+            ]
+
+    def assign(self, run_id: str, queues: Collection[Queue], brief: Brief, lends: bool) -> None:
+        """With `lends`, the work is held back until `lend_token` has given it one."""
+        row = {"run_id": run_id, "attempt": 0, "starts": 0, "runner": "", "problem": ""}
+        row |= {"brief": asdict(brief), "renew_token_at": 0 if lends else None}
+        with self._engine.begin() as connection:
+            for queue in queues:
+                values = {**row, "queue": queue, **self._entering(State.WAITING)}
+                connection.execute(assignments.insert().values(values))
+
+    def assignments(self, run_id: str | None = None) -> list[Assignment]:
+        lacks_token = sa.and_(_row.token.is_(None), _row.renew_token_at.is_not(None))
+        query = sa.select(
+            *(_row.run_id, _row.queue, _row.attempt, _row.state, _row.runner),
+            *(self._now - _row.since, _row.problem, lacks_token),
+        ).where(_row.run_id == run_id if run_id else sa.true())
+        with self._engine.connect() as connection:
+            return [
+                Assignment(row[0], Queue(row[1]), row[2], State(row[3]), *row[4:])
+                for row in connection.execute(query)
+            ]
+
+    def drop_those_of_ended_runs(self) -> None:
+        self._write(assignments.delete().where(~_RUN_IS_ACTIVE))
+
+    def reassign(self, work: Assignment) -> bool:
+        values = {"attempt": work.attempt + 1, "runner": "", "progress": sa.null()}
+        return self._change(work, values | self._entering(State.WAITING))
+
+    def give_up(self, work: Assignment, problem: str) -> None:
+        """Has no effect if a runner has taken the work after all."""
+        values = {"problem": problem, **self._entering(State.ENDED)}
+        self._change(work, values, _row.state == State.WAITING)
+
+    def claim(self, work: Assignment, runner: str) -> Claim | None:
+        """None when the work is no longer wanted, or is another attempt's."""
+        values = {"runner": runner, "starts": _row.starts + 1, **self._entering(State.RUNNING)}
+        return self.held(work) if self._change(work, values, _RUN_IS_ACTIVE) else None
+
+    def held(self, work: Assignment) -> Claim | None:
+        query = sa.select(_row.brief, _row.starts, _row.token).where(_is(work), _RUN_IS_ACTIVE)
+        with self._engine.connect() as connection:
+            row = connection.execute(query).first()
+        return Claim(Brief.from_json(row.brief), row.starts, row.token) if row else None
+
+    def note_progress(self, work: Assignment, progress: Progress) -> None:
+        self._change(work, {"progress": asdict(progress)})
+
+    def finish(self, work: Assignment, report: Report | None, problem: str = "") -> None:
+        values = {"report": report and report.to_json(), "problem": problem, "token": None}
+        self._change(work, values | self._entering(State.ENDED))
+
+    def progress(self, work: Assignment) -> Progress:
+        stored = self._read(work, _row.progress)
+        return Progress.from_json(stored) if stored else Progress()
+
+    def report(self, work: Assignment) -> Report | None:
+        stored = self._read(work, _row.report)
+        return Report.from_json(stored) if stored else None
+
+    def due_for_a_token(self) -> dict[str, bool]:
+        """The runs that need one, and for each whether git refused its last."""
+        query = sa.select(_row.run_id, sa.func.min(_row.renew_token_at) == _REJECTED)
+        query = query.where(_IS_OPEN, _row.renew_token_at <= self._now).group_by(_row.run_id)
+        with self._engine.connect() as connection:
+            return {run_id: bool(is_rejected) for run_id, is_rejected in connection.execute(query)}
+
+    def lend_token(self, run_id: str, token: str, renew_seconds: float) -> None:
+        values = {"token": token, "renew_token_at": self._now + renew_seconds}
+        self._write(assignments.update().where(_row.run_id == run_id, _IS_OPEN).values(values))
+
+    def reject_token(self, work: Assignment) -> None:
+        self._change(work, {"renew_token_at": _REJECTED}, _row.token.is_not(None))
+
+    def _entering(self, state: State) -> dict[str, object]:
+        return {"state": state, "since": self._now}
+
+    def _read(
+        self, work: Assignment, column: sa.Column[dict[str, object]]
+    ) -> dict[str, object] | None:
+        query = sa.select(column).where(_row.run_id == work.run_id, _row.queue == work.queue)
+        with self._engine.connect() as connection:
+            return connection.scalar(query)
+
+    def _change(
+        self, work: Assignment, values: dict[str, object], *conditions: sa.ColumnElement[bool]
+    ) -> bool:
+        return self._write(assignments.update().where(_is(work), *conditions).values(values))
+
+    def _write(self, statement: sa.Executable) -> bool:
+        with self._engine.begin() as connection:
+            return connection.execute(statement).rowcount > 0
+
+
+def _is(work: Assignment) -> sa.ColumnElement[bool]:
+    same = (_row.run_id == work.run_id, _row.queue == work.queue, _row.attempt == work.attempt)
+    return sa.and_(*same, _IS_OPEN)

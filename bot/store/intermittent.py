@@ -1,0 +1,42 @@
+"""Counts the runs in which each test failed intermittently."""
+
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from bot.runs import Run
+from bot.store.schema import intermittent
+from checks.model import Report
+from checks.phrases import printable, shorten
+
+_TESTS_PER_CELL = 20
+
+
+@dataclass(frozen=True)
+class IntermittentTest:
+    repository: str
+    cell: str
+    test: str
+    times: int
+    last_run: str
+
+
+def count_intermittent(connection: sa.Connection, run: Run, report: Report) -> None:
+    """A cached or kept result was counted by the run that made it."""
+    seen = {
+        (shorten(printable(cell.id), 200), shorten(printable(failure.test), 200))
+        for cell in report.cells
+        if cell.is_intermittent and not cell.cached
+        for failure in cell.failures[:_TESTS_PER_CELL]
+    }
+    for cell, test in sorted(seen):
+        key = {"repository": run.pull.repository, "cell": cell, "test": test}
+        again = intermittent.update().filter_by(**key)
+        again = again.values(times=intermittent.c.times + 1, last_run=run.id)
+        if not connection.execute(again).rowcount:
+            connection.execute(intermittent.insert().values(**key, times=1, last_run=run.id))
+
+
+def most_intermittent(connection: sa.Connection, limit: int) -> list[IntermittentTest]:
+    query = sa.select(intermittent).order_by(intermittent.c.times.desc()).limit(limit)
+    return [IntermittentTest(**row) for row in connection.execute(query).mappings()]

@@ -1,0 +1,35 @@
+"""What the routes may look at, and the two routes that machines read."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from flask import Flask, Response
+from flask.typing import ResponseReturnValue
+
+from bot.metrics import CONTENT_TYPE, Metrics
+from bot.settings import ServerSettings
+from bot.store.records import Records
+
+
+@dataclass(frozen=True)
+class Site:
+    settings: ServerSettings
+    records: Records
+    metrics: Metrics
+    is_draining: Callable[[], bool] = lambda: False
+
+
+def add_probes(app: Flask, site: Site | None) -> None:
+    @app.get("/healthz")
+    def health() -> ResponseReturnValue:
+        if site and not site.records.is_reachable():
+            return {"status": "the database does not answer"}, 503
+        # A draining server still stores deliveries, so a proxy should go on sending them.
+        return {"status": "draining" if site and site.is_draining() else "ok"}
+
+    if site:
+        app.add_url_rule(
+            "/metrics",
+            "metrics",
+            lambda: Response(site.metrics.render(), content_type=CONTENT_TYPE),
+        )

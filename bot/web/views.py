@@ -1,0 +1,149 @@
+"""What the pages say about a run. Pure."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from markupsafe import Markup, escape
+
+from bot.assignments import Assignment, Progress, Queue, State
+from bot.runs import WAITING_REASONS, Run, Stage
+from bot.store.logs import LogEntry
+from checks.execution.failures import reproduction
+from checks.model import Cause, CellResult, Outcome, Verdict, needs_gpu
+from checks.phrases import printable
+from checks.render import words
+
+_CODE_SPAN = re.compile(r"`([^`]+)`")
+
+
+@dataclass(frozen=True)
+class Badge:
+    """The mark and the word each say it all. `tone` only adds colour."""
+
+    mark: str
+    word: str
+    tone: str
+
+
+_VERDICTS = {
+    Verdict.PASSED: Badge("✓", "Passed", "good"),
+    Verdict.FAILED: Badge("✗", "Failed", "bad"),
+    Verdict.INCOMPLETE: Badge("!", "Incomplete", "open"),
+    Verdict.NOT_APPLICABLE: Badge("·", "Not applicable", "quiet"),
+}
+_STAGES = {
+    Stage.REVIEWING: Badge("…", "Reading the change", "busy"),
+    Stage.TESTING: Badge("…", "Testing", "busy"),
+    Stage.AWAITING_GPU: Badge("…", "Waiting for GPU cells", "busy"),
+    Stage.AWAITING_APPROVAL: Badge("!", "Awaiting approval", "open"),
+    Stage.BROKEN: Badge("!", "Could not finish", "open"),
+    Stage.CANCELLED: Badge("·", "Cancelled", "quiet"),
+}
+
+
+@dataclass(frozen=True)
+class CellView:
+    """`result` is None until the cell has one."""
+
+    anchor: str
+    id: str
+    badge: Badge
+    result: CellResult | None
+    logs: Sequence[LogEntry]
+    command: str
+
+    @property
+    def group(self) -> str:
+        return self.id.partition("/")[0]
+
+    @property
+    def name(self) -> str:
+        return self.id.partition("/")[2]
+
+
+def prose(message: str) -> Markup:
+    """One of the bot's messages, in which only backticks have a meaning."""
+    parts = _CODE_SPAN.split(printable(message))
+    return Markup().join(
+        Markup("<code>{}</code>").format(part) if index % 2 else escape(part)
+        for index, part in enumerate(parts)
+    )
+
+
+def run_badge(run: Run) -> Badge:
+    if run.stage is Stage.DONE and run.report:
+        return _VERDICTS[run.report.verdict]
+    return _STAGES[run.stage]
+
+
+def verdict_detail(run: Run) -> str:
+    if run.stage is Stage.DONE and run.report:
+        detail = words.verdict_line(run.report).partition(": ")[2]
+        return detail[:1].upper() + detail[1:]
+    if run.stage is Stage.AWAITING_APPROVAL:
+        return f"A maintainer can start the tests by commenting `/rerun-kvtests {run.pull.head}`."
+    return run.problem
+
+
+def pull_link(run: Run) -> str:
+    return run.pull.url if run.pull.url.startswith(("https://", "http://")) else ""
+
+
+def side(run: Run, sha: str) -> str:
+    return "head" if sha == run.pull.head else "base"
+
+
+def cell_views(
+    run: Run, work: Sequence[tuple[Assignment, Progress]], logs: Sequence[LogEntry]
+) -> list[CellView]:
+    """While the run lasts, the runners' progress stands in for the results that it awaits."""
+    has_gpu_job = any(item.queue is Queue.GPU for item, _ in work)
+    live = {
+        cell_id: result
+        for item, progress in work
+        for cell_id, result in progress.cells.items()
+        if not has_gpu_job or needs_gpu(cell_id) == (item.queue is Queue.GPU)
+        if result or item.state is State.RUNNING
+    }
+    views = []
+    cells = sorted(run.report.cells if run.report else (), key=lambda cell: cell.id)
+    for number, cell in enumerate(cells, 1):
+        is_awaited = cell.reason in WAITING_REASONS.values()
+        result = live.get(cell.id) if is_awaited else cell
+        if result:
+            badge = _cell_badge(result)
+        elif run.stage.is_active:
+            badge = (
+                Badge("…", "running", "busy") if cell.id in live else Badge("○", "queued", "quiet")
+            )
+        else:
+            badge = Badge("!", "not run", "open")
+        own_logs = [entry for entry in logs if entry.cell == cell.id]
+        views.append(
+            CellView(f"cell-{number}", cell.id, badge, result, own_logs, _command(run, result))
+        )
+    return views
+
+
+def worst_first(cells: Sequence[CellView]) -> list[CellView]:
+    tones = ("bad", "open", "busy", "quiet", "good")
+    return sorted(cells, key=lambda cell: tones.index(cell.badge.tone))
+
+
+def _cell_badge(cell: CellResult) -> Badge:
+    word = words.result(cell)
+    if cell.is_blamed:
+        return Badge("✗", word, "bad")
+    if cell.is_missing:
+        return Badge("!", word, "open")
+    if cell.outcome is Outcome.PASSED:
+        return Badge("✓", word, "good")
+    return Badge("≈" if cell.cause is Cause.PREEXISTING else "·", word, "quiet")
+
+
+def _command(run: Run, cell: CellResult | None) -> str:
+    if not cell or not cell.outcome.is_failure:
+        return ""
+    seed = cell.failures[0].seed if cell.failures else None
+    return reproduction(run.target, run.pull.head, cell.id, seed)

@@ -1,0 +1,10 @@
+"""Durable jobs, on DBOS.
+
+A delivery is a job from the moment it is accepted. All other work follows from the run history:
+a dispatcher enqueues what each run needs next, under an id that makes doing so twice harmless.
+"""
+
+from bot.workflows.engine import APPLICATION_VERSION
+from bot.workflows.server import Jobs
+
+__all__ = ["APPLICATION_VERSION", "Jobs"]

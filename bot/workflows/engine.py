@@ -1,0 +1,93 @@
+"""DBOS itself: its queues, and the job that a runner takes."""
+
+import logging
+import threading
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from dbos import DBOS, WorkflowSerializationFormat
+from dbos import error as dbos_errors
+
+from bot.assignments import Assignment, Queue
+
+# Jobs in flight resume only under the version that made them. Keep each job's name, arguments
+# and steps compatible instead of changing this.
+APPLICATION_VERSION = "1"
+_POLL_SECONDS = 0.2
+# One at a time for each pull request, and pull requests in random order, so that none can crowd
+# out the others. A pull request has one active run, so the runners' queues need no such limit.
+SERVER_QUEUES: dict[str, dict[str, Any]] = {
+    "deliveries": {"worker_concurrency": 4, "partition_concurrency": 1},
+    "publish": {"worker_concurrency": 2, "partition_concurrency": 1},
+    "review": {"worker_concurrency": 2, "partition_concurrency": 1},
+}
+_QUEUES = SERVER_QUEUES | {queue.value: {"worker_concurrency": 1} for queue in Queue}
+
+
+def configure(database_url: str, executor: str) -> None:
+    logging.getLogger("dbos").addFilter(_is_news)
+    DBOS(
+        config={
+            "name": "kvbot",
+            "system_database_url": database_url.replace("postgres://", "postgresql://", 1),
+            "application_version": APPLICATION_VERSION,
+            "executor_id": executor,
+            "log_level": "ERROR",
+            "sys_db_pool_size": 20 if executor == "server" else 4,
+        }
+    )
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """Cancelling a job is how its work passes to another runner, and no error."""
+    error = record.exc_info and record.exc_info[1]
+    return not isinstance(error, dbos_errors.DBOSAwaitedWorkflowCancelledError)
+
+
+def launch(listened: Sequence[str]) -> None:
+    DBOS.listen_queues(listened)
+    DBOS.launch()
+    for name, limits in _QUEUES.items():
+        DBOS.register_queue(
+            name, polling_interval_sec=_POLL_SECONDS, on_conflict="always_update", **limits
+        )
+
+
+def workflow(name: str, function: Callable[..., None], restarts: int = 100) -> Callable[..., None]:
+    def job(*arguments: object) -> None:
+        function(*arguments)
+
+    portable = WorkflowSerializationFormat.PORTABLE
+    register = DBOS.workflow(name=name, max_recovery_attempts=restarts, serialization_type=portable)
+    return register(job)
+
+
+def single_step(work: Callable[..., None], done: threading.Event) -> Callable[..., None]:
+    def job(*arguments: object) -> None:
+        try:
+            DBOS.run_step({"name": "work"}, work, *arguments)
+        finally:
+            done.set()
+
+    return job
+
+
+def testing_job(
+    take: Callable[[Assignment], None] | None, done: threading.Event
+) -> Callable[..., None]:
+    """`take` is None in a server that only enqueues these jobs."""
+
+    # A job stored under schema 0001 names only its run. It matches no attempt, and ends at once.
+    def work(run_id: str, queue: str = Queue.CPU, attempt: int = -1) -> None:
+        if take:
+            take(Assignment(run_id, Queue(queue), attempt))
+
+    return workflow("test", single_step(work, done))
+
+
+def start_runner(
+    database_url: str, runner_id: str, queue: Queue, take: Callable[[Assignment], None]
+) -> None:
+    configure(database_url, runner_id)
+    testing_job(take, threading.Event())
+    launch([queue.value])

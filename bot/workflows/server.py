@@ -1,0 +1,137 @@
+"""The server's jobs, and the intake of deliveries."""
+
+import logging
+import threading
+import time
+from datetime import UTC, datetime
+from typing import Any
+
+from dbos import DBOS, SetEnqueueOptions, SetWorkflowID
+
+from bot.assignments import EMBEDDED, Queue
+from bot.deliveries import Deliveries
+from bot.github.client import GitHubError
+from bot.github.events import Event
+from bot.logbook import about
+from bot.scheduler import Scheduler
+from bot.settings import ServerSettings
+from bot.stages import MAX_ATTEMPTS, Stages, wait_before_retry
+from bot.store.records import Records
+from bot.timers import repeat
+from bot.worker import Worker
+from bot.workflows import engine
+from bot.workflows.dispatcher import LIVE, Dispatcher, Kinds
+
+log = logging.getLogger(__name__)
+
+_DISPATCH_SECONDS = 0.5
+_MAX_RESTARTS_OF_A_REVIEW = 5
+# GitHub waits ten seconds for its answer.
+_INTAKE_SECONDS = 8
+_ENDED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
+
+
+class Jobs:
+    """`worker` is the server's own runner, if it has one."""
+
+    def __init__(
+        self,
+        settings: ServerSettings,
+        records: Records,
+        deliveries: Deliveries,
+        stages: Stages,
+        scheduler: Scheduler,
+        worker: Worker | None,
+    ) -> None:
+        self._history = records.history
+        self._deliveries = deliveries
+        self._scheduler = scheduler
+        self._is_fleet = settings.is_fleet
+        self._wake = wake = threading.Event()
+        # SQLite has one writer, and waiting on a lock is far quicker than its own back-off.
+        self._enqueueing = threading.Lock()
+        self._listened = [*engine.SERVER_QUEUES, *([Queue.CPU.value] if worker else [])]
+        engine.configure(settings.database_url, EMBEDDED)
+        self._delivery = engine.workflow("delivery", self._run_delivery)
+        review = engine.single_step(stages.review, wake)
+        kinds = Kinds(
+            publish=engine.workflow("publish", engine.single_step(stages.publish, wake)),
+            review=engine.workflow("review", review, _MAX_RESTARTS_OF_A_REVIEW),
+            test=engine.testing_job(worker.take if worker else None, wake),
+        )
+        timeout = settings.timing.runner_timeout_seconds
+        self._dispatcher = Dispatcher(records, scheduler, kinds, self._listened, timeout)
+
+    def start(self) -> None:
+        engine.launch(self._listened)
+        repeat("dispatch jobs", self._dispatcher.dispatch, _DISPATCH_SECONDS, self._wake)
+        if self._is_fleet:
+            repeat("lend tokens", self._lend_tokens, _DISPATCH_SECONDS)
+
+    def accept(self, delivery: str, event: Event) -> None:
+        """Returns once the event is stored. A delivery that is stored already changes nothing."""
+        if (located := self._deliveries.with_number(event)) is None:
+            return
+        if not self._enqueueing.acquire(timeout=_INTAKE_SECONDS):
+            raise TimeoutError("the database does not answer")
+        try:
+            # A real server must not take a delivery for done because a dry run has seen it.
+            name = f"dry-{delivery}" if self._history.is_dry else delivery
+            self._enqueue_delivery(name, located.to_json(), 0, None)
+        finally:
+            self._enqueueing.release()
+
+    def wait_for_publishing(self, seconds: float) -> None:
+        deadline = time.monotonic() + seconds
+        while time.monotonic() < deadline:
+            self._wake.set()
+            time.sleep(0.2)
+            if not (self._history.due_for_publishing() or _has_live_job("publish")):
+                return
+
+    def prune(self, before: float) -> int:
+        end = datetime.fromtimestamp(max(0, before), UTC).isoformat()
+        removed = 0
+        while old := DBOS.list_workflows(
+            status=_ENDED, end_time=end, limit=500, load_input=False, load_output=False
+        ):
+            DBOS.delete_workflows([job.workflow_id for job in old])
+            removed += len(old)
+        return removed
+
+    def _lend_tokens(self) -> None:
+        if self._scheduler.lend_tokens():
+            self._wake.set()
+
+    def _enqueue_delivery(
+        self, delivery: str, event: dict[str, Any], attempt: int, wait: float | None
+    ) -> None:
+        pull = f"{event['repository']}#{event['number']}"
+        options = SetEnqueueOptions(queue_partition_key=pull, delay_seconds=wait)
+        with SetWorkflowID(f"delivery-{attempt}-{delivery}"), options:
+            DBOS.enqueue_workflow("deliveries", self._delivery, delivery, event, attempt)
+
+    def _run_delivery(self, delivery: str, event: dict[str, Any], attempt: int) -> None:
+        wait = DBOS.run_step({"name": "handle"}, self._try_delivery, delivery, event, attempt)
+        if wait is not None:
+            self._enqueue_delivery(delivery, event, attempt + 1, wait)
+
+    def _try_delivery(self, delivery: str, event: dict[str, Any], attempt: int) -> float | None:
+        """Gives the seconds to wait before trying again, if that is needed."""
+        with about(delivery=delivery):
+            try:
+                self._deliveries.handle(delivery, Event.from_json(event))
+            except Exception as error:
+                expected = isinstance(error, GitHubError) or Records.is_passing(error)
+                # Even a 404 may pass: it is GitHub's answer until the operator grants access.
+                again = attempt < MAX_ATTEMPTS
+                outcome = "will be tried again" if again else "is given up"
+                log.warning("Delivery %s %s: %s", delivery, outcome, error, exc_info=not expected)
+                return wait_before_retry(attempt, error) if again else None
+            finally:
+                self._wake.set()
+        return None
+
+
+def _has_live_job(queue: str) -> bool:
+    return bool(DBOS.list_workflows(queue_name=queue, status=LIVE, limit=1, load_input=False))

@@ -1,0 +1,27 @@
+"""What the processes of one run of a cell wrote."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from checks.model import Outcome
+
+
+@dataclass(frozen=True)
+class RoleLog:
+    """`stack` is the dump that was taken if the process had to be stopped."""
+
+    name: str
+    text: str
+    stack: str = ""
+
+
+@dataclass(frozen=True)
+class CellLog:
+    cell: str
+    commit: str
+    outcome: Outcome
+    roles: tuple[RoleLog, ...]
+
+
+def as_text(roles: Iterable[RoleLog]) -> str:
+    return "".join(f"==== {role.name} ====\n{role.text}{role.stack}\n" for role in roles)

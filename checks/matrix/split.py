@@ -1,0 +1,53 @@
+"""Divides a plan between a CPU runner and a GPU runner, and joins what they found."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from checks.matrix.plan import Plan
+from checks.model import CellResult, Outcome, Report, most_serious_first, needs_gpu
+
+
+def gpu_share(plan: Plan) -> Plan:
+    """The cells that this machine's cards can really run. It lists the others with the reason."""
+    reasons = {choice.id: choice.reason.rpartition("; emulated: ")[2] for choice in plan.choices}
+    too_large = (
+        CellResult(cell.id, Outcome.NOT_RUN, reason=reasons[cell.id], file=cell.file)
+        for cell in plan.runnable
+        if cell.emulated
+    )
+    return replace(
+        plan,
+        runnable=tuple(c for c in plan.runnable if needs_gpu(c.id) and not c.emulated),
+        settled=(*too_large, *(cell for cell in plan.settled if needs_gpu(cell.id))),
+    )
+
+
+def with_gpu_cells_unrun(cpu: Report, wanted: Collection[CellResult], reason: str) -> Report:
+    """The CPU runner's report, with the cells that were meant for a GPU runner marked not run."""
+    unrun = tuple(replace(cell, outcome=Outcome.NOT_RUN, reason=reason) for cell in wanted)
+    return joined(cpu, replace(cpu, cells=unrun))
+
+
+def joined(cpu: Report, gpu: Report) -> Report:
+    """A failure under emulation stands: `kvstore/tests` may have concluded on it already."""
+    cells = {cell.id: cell for cell in cpu.cells}
+    for cell in gpu.cells:
+        if cell.id not in cells or not cells[cell.id].is_blamed:
+            cells[cell.id] = cell
+    findings = {finding.fingerprint: finding for finding in cpu.findings}
+    added = (
+        finding
+        for finding in gpu.findings
+        if finding.fingerprint not in findings
+        or finding.level != findings[finding.fingerprint].level
+    )
+    choices = {choice.id: choice for choice in cpu.plan}
+    choices |= {choice.id: choice for choice in gpu.plan if needs_gpu(choice.id)}
+    return replace(
+        cpu,
+        findings=most_serious_first((*cpu.findings, *added)),
+        cells=tuple(cells.values()),
+        gaps=tuple(dict.fromkeys((*cpu.gaps, *gpu.gaps))),
+        notes=tuple(dict.fromkeys((*cpu.notes, *gpu.notes))),
+        plan=tuple(choices.values()),
+    )

@@ -1,0 +1,29 @@
+"""The repository that the stored databases speak of. Its commits must keep their ids."""
+
+BASE = {
+    ".kvbot.toml": '[cells."conformance/*"]\nenabled = false\n',
+    "tests/test_kvstore.py": (
+        "import time\n\nimport mxnet as mx\n\n\n"
+        "def test_pull():\n"
+        "    time.sleep(1)\n"
+        "    kv, out = mx.kv.create(), mx.nd.zeros(2)\n"
+        "    kv.init(0, mx.nd.ones(2))\n"
+        "    kv.pull(0, out=out)\n"
+        "    assert out.asnumpy().tolist() == [1, 1]\n"
+    ),
+}
+EDITS = {
+    "broken": ("out=out", "outs=out"),
+    "unapproved": ("zeros(2)", "empty(2)"),
+    "in_flight": ("ones(2)", "full(2, 1)"),
+}
+
+
+def commit_all(remote):
+    """Gives each pull request's head, by name."""
+    remote.commit("main", BASE)
+    path = "tests/test_kvstore.py"
+    return {
+        name: remote.commit(name, {path: BASE[path].replace(*edit)}, "main")
+        for name, edit in EDITS.items()
+    }

@@ -1,0 +1,48 @@
+"""A small project that uses MXNet, and tests for it that behave as a scenario needs."""
+
+import uuid
+
+from tests.support.bot import processes_with
+from tests.support.sample import SETTINGS
+
+TESTS, GPU_TESTS = "tests/test_kvstore.py", "tests/gpu/test_kvstore_gpu.py"
+EXAMPLE = "example/train.py"
+PROJECT = {".kvbot.toml": SETTINGS, "README.md": "A project.\n"}
+
+
+def misusing(times=1):
+    """A program with that many static errors."""
+    calls = "".join(f"kv.push(0, mx.nd.ones(2), wrong_{n}=1)\n" for n in range(times))
+    return f"import mxnet as mx\n\nkv = mx.kv.create()\nkv.init(0, mx.nd.ones(2))\n{calls}"
+
+
+def checking(*lines):
+    """A test file that has never been run before, so that no cached result stands in for it."""
+    body = "".join(f"    {line}\n" for line in lines)
+    return (
+        f"# {uuid.uuid4()}\nimport mxnet as mx\n\n\ndef test_pull():\n"
+        "    kv, out = mx.kv.create(), mx.nd.zeros(2)\n"
+        "    kv.init(0, mx.nd.ones(2))\n"
+        "    kv.pull(0, out=out)\n"
+        f"    assert out.asnumpy().tolist() == [1, 1]\n{body}"
+    )
+
+
+class Gate:
+    """Holds a cell until it is opened. `settings` lend its folder to the sandbox."""
+
+    def __init__(self, folder):
+        folder.mkdir()
+        self._flag = folder / f"open-{uuid.uuid4().hex}"
+        (folder / "operator.toml").write_text(f'[runner]\nmounts = ["{folder}"]\n')
+        self.settings = {"KVBOT_CONFIG": str(folder / "operator.toml")}
+
+    def test(self):
+        wait = f"until [ -e {self._flag} ]; do echo waiting; sleep 0.1; done"
+        return checking("import subprocess", f"subprocess.run(['sh', '-c', {wait!r}], check=True)")
+
+    def holds_a_cell(self):
+        return bool(processes_with(self._flag.name))
+
+    def open(self):
+        self._flag.touch()
