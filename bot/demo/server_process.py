@@ -11,7 +11,6 @@ from contextlib import suppress
 from pathlib import Path
 
 from bot.demo.standin import Delivery
-from bot.github.events import sign
 from checks.errors import RunnerError
 
 
@@ -70,12 +69,7 @@ class ServerProcess(BotProcess):
 
     def deliver(self, delivery: Delivery, headers: Mapping[str, str] | None = None) -> int:
         """Gives the status of the answer."""
-        standard = {
-            "Content-Type": "application/json",
-            "X-GitHub-Event": delivery.kind,
-            "X-GitHub-Delivery": delivery.id,
-            "X-Hub-Signature-256": sign(self.secret, delivery.body),
-        }
+        standard = delivery.headers(self.secret)
         connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=30)
         try:
             connection.request("POST", "/webhook", delivery.body, {**standard, **(headers or {})})

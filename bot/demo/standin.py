@@ -12,6 +12,7 @@ from bot.demo.remote import Remote
 from bot.demo.standin_api import Call, Json, Pull, account
 from bot.demo.standin_app import APP_ID, INSTALLATION
 from bot.demo.standin_http import Server, Validator
+from bot.github.events import sign
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,14 @@ class Delivery:
     kind: str
     body: bytes
     id: str = field(default_factory=lambda: str(uuid.uuid4()))
+
+    def headers(self, secret: str) -> dict[str, str]:
+        return {
+            "Content-Type": "application/json",
+            "X-GitHub-Event": self.kind,
+            "X-GitHub-Delivery": self.id,
+            "X-Hub-Signature-256": sign(secret, self.body),
+        }
 
 
 class StandIn:
@@ -99,6 +108,7 @@ class StandIn:
                 {"changes": {"base": {"ref": {"from": pull.base}}}} if "base" in changes else {}
             )
             vars(pull).update(changes, revision=pull.revision + 1)
+            pull.base_sha = self.api.remote.resolve(pull.base)
             self.api.remote.git("update-ref", f"refs/pull/{number}/head", pull.head)
             payload = {"number": number, "pull_request": self.api.pull_json(number), **edited}
         return self._delivery("pull_request", action, pull.author, payload)

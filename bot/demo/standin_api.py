@@ -37,6 +37,7 @@ class Pull:
     draft: bool = False
     revision: int = 0
     title: str = "A change"
+    base_sha: str = ""
 
 
 def account(login: str) -> Json:
@@ -97,7 +98,7 @@ class Api:
             "updated_at": f"2020-01-01T00:{minutes:02}:{seconds:02}Z",
             "user": account(pull.author),
             "head": {"sha": pull.head},
-            "base": {"ref": pull.base, "sha": self.remote.resolve(pull.base)},
+            "base": {"ref": pull.base, "sha": pull.base_sha},
         }
 
     def add_comment(self, call: Call, number: str | int) -> Json:

@@ -26,6 +26,7 @@ class Outage:
     """Answers `status` to the next requests whose route matches, after storing them if asked.
 
     A status of 0 hangs up without an answer. With `strikes`, only the requests that it picks fail.
+    git's requests have the route `git`.
     """
 
     route: str
@@ -68,8 +69,7 @@ class Server(ThreadingHTTPServer):
             try:
                 route, arguments = self._match(method, path)
                 self.requests.append(route)
-                matching = (o for o in self.outages if o.times and re.search(o.route, route))
-                outage = next((o for o in matching if o.strikes()), None)
+                outage = self._outage(route)
                 if outage is None or outage.after_write:
                     user = self.app.authenticate(route, authorization)
                     sent = json.loads(body) if body else None
@@ -99,6 +99,10 @@ class Server(ThreadingHTTPServer):
         basic = base64.b64decode(headers.get("Authorization", "").removeprefix("Basic "))
         if basic.decode().partition(":")[2] not in self.tokens:
             return 401, {"WWW-Authenticate": 'Basic realm="GitHub"'}, b""
+        with self.lock:
+            if outage := self._outage("git"):
+                outage.times -= 1
+                return outage.status, outage.headers, b""
         variables = {
             "GIT_PROJECT_ROOT": str(self.api.remote.path),
             "GIT_HTTP_EXPORT_ALL": "1",
@@ -115,6 +119,10 @@ class Server(ThreadingHTTPServer):
         head, _, content = output.partition(b"\r\n\r\n")
         fields = dict(line.split(": ", 1) for line in head.decode().splitlines())
         return int(fields.pop("Status", "200")[:3]), fields, content
+
+    def _outage(self, route: str) -> Outage | None:
+        matching = (o for o in self.outages if o.times and re.search(o.route, route))
+        return next((o for o in matching if o.strikes()), None)
 
     def _match(self, method: str, path: str) -> tuple[str, list[str]]:
         for route in self.routes:

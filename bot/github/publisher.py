@@ -135,6 +135,7 @@ class Publisher:
             check_id = posted.id
             del waiting[: len(waiting) if posted.annotations is None else posted.annotations]
         else:
+            del waiting[: (posted and posted.annotations) or 0]
             first = {"annotations": waiting[:_ANNOTATIONS_PER_REQUEST]} if waiting else {}
             del waiting[:_ANNOTATIONS_PER_REQUEST]
             fields: dict[str, Any] = {"status": status, "output": output | first}

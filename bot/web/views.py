@@ -10,7 +10,7 @@ from bot.assignments import Assignment, Progress, Queue, State
 from bot.runs import WAITING_REASONS, Run, Stage
 from bot.store.logs import LogEntry
 from checks.execution.failures import reproduction
-from checks.model import Cause, CellResult, Outcome, Verdict, needs_gpu
+from checks.model import Cause, CellResult, Outcome, Speed, Verdict, needs_gpu
 from checks.phrases import printable
 from checks.render import words
 
@@ -94,6 +94,15 @@ def side(run: Run, sha: str) -> str:
     return "head" if sha == run.pull.head else "base"
 
 
+def tries(run: Run, logs: Sequence[LogEntry]) -> dict[str, list[LogEntry]]:
+    """A cell is run many times for triage and timing, so those that ended alike go together."""
+    alike: dict[str, list[LogEntry]] = {}
+    for entry in logs:
+        name = f"{side(run, entry.sha)}, {entry.outcome.replace('_', ' ')}"
+        alike.setdefault(name, []).append(entry)
+    return alike
+
+
 def cell_views(
     run: Run, work: Sequence[tuple[Assignment, Progress]], logs: Sequence[LogEntry]
 ) -> list[CellView]:
@@ -137,6 +146,8 @@ def _cell_badge(cell: CellResult) -> Badge:
         return Badge("✗", word, "bad")
     if cell.is_missing:
         return Badge("!", word, "open")
+    if any(comparison.speed is Speed.SLOWER for comparison in cell.comparisons):
+        return Badge("!", "slower", "open")
     if cell.outcome is Outcome.PASSED:
         return Badge("✓", word, "good")
     return Badge("≈" if cell.cause is Cause.PREEXISTING else "·", word, "quiet")

@@ -57,7 +57,9 @@ class Change:
     def files(self) -> tuple[ChangedFile, ...]:
         try:
             return tuple(self._list_files("--find-renames"))
-        except GitError:
+        except GitError as error:
+            if error.is_hiccup:
+                raise
             # Comparing contents needs every added and deleted blob, and some clones lack a few.
             return tuple(self._list_files("--find-renames=100%"))
 

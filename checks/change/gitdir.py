@@ -1,6 +1,7 @@
 """Runs git on one repository, whatever the caller's environment points at."""
 
 import os
+import re
 import subprocess
 import time
 from collections.abc import Callable, Collection, Mapping
@@ -15,6 +16,8 @@ import git
 
 TIMEOUT_SECONDS = 1800
 _RETRY_SECONDS = (1, 2, 4)
+_HICCUP_RETRY_SECONDS = (0.1, 0.2, 0.3, 0.5, 1, 2, 4)
+_HICCUP = re.compile(r"returned error: 5\d\d|HTTP 5\d\d|Empty reply from server|Connection reset")
 
 # Git sets these for its hooks, and they would redirect every command to another repository.
 _REDIRECTING = (
@@ -33,13 +36,14 @@ _SAFE_SETTINGS = {"core.hooksPath": os.devnull, "gc.auto": "0", "maintenance.aut
 
 
 class GitError(RunnerError):
-    """A git command failed."""
+    """A git command failed. A hiccup is a fault of the remote's that is likely to pass."""
 
     def __init__(self, command: str, status: int, stderr: str) -> None:
         lines = [line.strip() for line in stderr.splitlines() if line.strip()]
         causes = [line for line in lines if line.startswith(("fatal:", "error:"))] or lines
         self.status = status
         self.lines = lines
+        self.is_hiccup = bool(_HICCUP.search(stderr))
         self.cause = causes[0].removeprefix("fatal: ") if causes else f"exit status {status}"
         super().__init__(f"git {command} failed: {self.cause}")
 
@@ -58,6 +62,17 @@ class GitDir:
     is_bare: bool = False
 
     def run(self, *args: str, stdin: bytes = b"") -> bytes:
+        """In a partial clone, any command may have to ask the remote."""
+        for wait in _HICCUP_RETRY_SECONDS:
+            try:
+                return self._run_once(args, stdin)
+            except GitError as error:
+                if not error.is_hiccup:
+                    raise
+            time.sleep(wait)
+        return self._run_once(args, stdin)
+
+    def _run_once(self, args: tuple[str, ...], stdin: bytes) -> bytes:
         unset = [
             f"--unset={name}"
             for name in os.environ
@@ -107,7 +122,8 @@ class GitDir:
                 time.sleep(wait)
 
     def _environment(self) -> dict[str, str]:
-        environment = {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0"}
+        # Errors are told apart by their words, so those must be in English.
+        environment = {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "LANGUAGE": "en"}
         index = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
         for key, value in {**_SAFE_SETTINGS, **self.settings, **self.renewed()}.items():
             environment[f"GIT_CONFIG_KEY_{index}"] = key

@@ -85,7 +85,11 @@ class Account:
 
     @property
     def logs(self) -> tuple[RoleLog, ...]:
-        return tuple(RoleLog(f"{r.name}: {r.who}", r.log, r.stack) for r in self.roles)
+        roles = (*self.testers, *(role for role in self.roles if not role.runs_tests))
+        return tuple(
+            RoleLog(r.name if r.rank is None else f"{r.who} ({r.name})", r.log, r.stack)
+            for r in roles
+        )
 
 
 def label(text: object) -> str:

@@ -46,8 +46,18 @@ def test_repositories_match_in_any_case_and_secrets_are_not_shown():
         ("KVBOT_GIT_URL", "example.com", "not a URL"),
         ("KVBOT_GIT_URL", "https://user:word@example.com", "holds credentials"),
         ("KVBOT_ALLOW_UNSANDBOXED", "maybe", "1 or 0"),
+        ("KVBOT_OPERATOR_TOKEN", "admin", "easy to guess"),
+        ("KVBOT_PUBLIC_URL", "kvbot.example.org", "not a URL"),
+        ("KVBOT_RETENTION_DAYS", "30d", "whole number from 0"),
+        ("KVBOT_RUNNER_TIMEOUT_SECONDS", "1", "whole number from 5"),
+        ("KVBOT_LOG_FORMAT", "xml", "json or text"),
     ],
 )
 def test_bad_setting(name, value, said):
     with pytest.raises(InputError, match=said):
         server_settings(VALUES | {name: value})
+
+
+def test_token_of_an_enterprise_server_is_not_sent_to_github_com():
+    settings = server_settings(VALUES | {"KVBOT_GITHUB_API_URL": "https://git.example.org/api/v3/"})
+    assert settings.remote("a/b") == "https://git.example.org/A/b.git"

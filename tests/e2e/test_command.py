@@ -1,7 +1,6 @@
 """The installed `kvbot` command."""
 
 import json
-import os
 import shutil
 import socket
 import subprocess
@@ -12,8 +11,9 @@ import pytest
 from uv import find_uv_bin
 
 from bot.demo import repository
+from tests.support.command import assert_one_line_error, kvbot
+from tests.support.project import EXAMPLE, misusing
 
-KVBOT = Path(sys.executable).with_name("kvbot")
 ROOT = Path(__file__).parents[2]
 # Nothing listens on port 1, and no test here gets as far as a request.
 SERVER = {
@@ -24,19 +24,6 @@ SERVER = {
     "KVBOT_GIT_URL": "http://127.0.0.1:1",
     "KVBOT_DATA_DIR": "data",
 }
-
-
-def kvbot(*arguments, program=KVBOT, **environment):
-    command = [program, *map(str, arguments)]
-    return subprocess.run(
-        command, env=os.environ | environment, capture_output=True, text=True, timeout=500
-    )
-
-
-def assert_one_line_error(done, *words):
-    assert (done.returncode, done.stdout) == (2, "")
-    [line] = done.stderr.splitlines()
-    assert all(word in line for word in words), line
 
 
 def test_json_review_leaves_the_clone_untouched(sample):
@@ -76,6 +63,16 @@ def test_exit_status_follows_the_verdict(sample):
     assert status(sample.harmless_change(), "--only", "unit/*") == (0, "Passed")
     assert status(native, "--static") == (0, "Passed")
     assert status(native, "--only", "unit/*") == (3, "Incomplete")
+
+
+def test_summary_is_appended_beside_the_annotations(sample, tmp_path):
+    review = ("review", "--repo", sample.path, "--head", sample.propose({EXAMPLE: misusing()}))
+    (summary := tmp_path / "summary.md").write_text("An earlier step.\n")
+    done = kvbot(*review, "--static", "--format", "github", "--summary", summary)
+    assert done.stdout.startswith(f"::error file={EXAMPLE},line=5")
+    assert summary.read_text().startswith("An earlier step.\n")
+    assert "has no argument `wrong_0`" in summary.read_text()
+    assert_one_line_error(kvbot(*review, "--summary", "absent/summary.md"), "--summary")
 
 
 def test_review_says_when_it_has_no_sandbox_or_refuses_if_asked(sample, tmp_path):

@@ -3,14 +3,13 @@
 import json
 import os
 import signal
-import subprocess
-import sys
 
 import pytest
 
 from bot.demo.server_process import BotProcess
 from checks.errors import RunnerError
 from tests.support.bot import MAINTAINER, PASSED, QUIET, wait_for
+from tests.support.command import kvbot
 from tests.support.native import BUILD, SOURCE
 from tests.support.project import GPU_TESTS, TESTS, checking
 
@@ -225,9 +224,7 @@ def test_cells_that_a_gpu_runner_ran_decide_the_gpu_check(
 
 def test_runner_that_cannot_do_the_work_says_why_and_does_not_join(database_url, tmp_path):
     def refusal(queue, **settings):
-        command = [sys.executable, "-m", "bot", "runner", "--queue", queue]
-        environment = os.environ | {"KVBOT_DATA_DIR": str(tmp_path)} | settings
-        done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=60)
+        done = kvbot("runner", "--queue", queue, KVBOT_DATA_DIR=tmp_path, **settings)
         return done.returncode, done.stderr
 
     status, said = refusal("cpu")

@@ -20,6 +20,9 @@ def find_programs():
 
 
 class Postgres:
+    def __init__(self, is_durable=False):
+        self._syncing = [] if is_durable else ["-F"]
+
     def __enter__(self):
         self.port, self.password = free_port(), secrets.token_hex(12)
         self.folder = Path(tempfile.mkdtemp(prefix="kvbot-postgres-"))
@@ -40,7 +43,7 @@ class Postgres:
         shutil.rmtree(self.folder)
 
     def start(self):
-        options = ["-h", "127.0.0.1", "-p", str(self.port), "-k", self.folder, "-F"]
+        options = ["-h", "127.0.0.1", "-p", str(self.port), "-k", self.folder, *self._syncing]
         command = [find_programs() / "postgres", "-D", self.folder / "data", *options]
         self._process = subprocess.Popen(command, stderr=subprocess.DEVNULL, **self._as_user)
         deadline = time.monotonic() + 60

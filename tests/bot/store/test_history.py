@@ -1,3 +1,4 @@
+import pytest
 import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
@@ -7,6 +8,7 @@ from bot.runs import PullRequest, Run, Stage
 from bot.store.database import open_database
 from bot.store.history import History
 from bot.store.schema import metadata
+from checks.errors import InputError
 from checks.model import Report
 
 PULL = PullRequest("a/b", 1, "a" * 40, "main", "author")
@@ -14,11 +16,20 @@ FIRST = Run("first", PULL, 7, True, Rerun(globs=("unit/*",)))
 URL = "sqlite:///history.db"
 
 
-def test_migrations_build_the_schema_that_the_code_uses():
-    with open_database(URL).connect() as connection:
+@pytest.mark.parametrize("on_postgresql", [False, True])
+def test_migrations_build_the_schema_that_the_code_uses(on_postgresql, request):
+    url = request.getfixturevalue("database_url") if on_postgresql else URL
+    with open_database(url).connect() as connection:
         context = MigrationContext.configure(connection, opts={"version_table": "kvbot_schema"})
         assert compare_metadata(context, metadata) == []
         assert set(metadata.tables) < set(sa.inspect(connection).get_table_names())
+
+
+def test_database_of_a_newer_release_is_refused():
+    with open_database(URL).begin() as connection:
+        connection.exec_driver_sql("UPDATE kvbot_schema SET version_num = '9999'")
+    with pytest.raises(InputError, match="newer kvbot"):
+        open_database(URL)
 
 
 def test_cancelled_run_cannot_be_finished_by_its_late_result():

@@ -4,58 +4,18 @@ import re
 from urllib.parse import unquote_to_bytes
 
 from hypothesis import given
-from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from checks.model import Category, Cause, CellResult, Failure, Finding, Level, Outcome, Report
+from checks.model import Report
 from checks.phrases import code
 from checks.render.machine import render_actions, render_json, render_sarif
 from checks.render.markdown import inline_comment, render_markdown
 from checks.render.markup import fenced, prose
 from checks.render.text import render_text
+from tests.support.hostile import HOSTILE, report_with
 
-PIECES = [
-    *(
-        "@someone",
-        "#12",
-        "`",
-        "```",
-        "~~~",
-        "\n",
-        "\r",
-        "\n\n",
-        "|",
-        "\\",
-        " ",
-        "*",
-        "_",
-        "a",
-        "1.",
-    ),
-    *("<!-- kvbot:summary -->", "</details>", "<img src=x>", "[a](b)", "![a](b)", "https://a.b"),
-    *("&#64;someone", "# ", "- ", "> ", "\x1b[2J", "\u202e", "\udce9", "😀", ". "),
-]
-HOSTILE = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=12).map("".join)
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 OWN_HTML = re.compile(r"</?(details|summary|sub|br)>")
-
-
-def report_with(text, copies=1):
-    finding = Finding(
-        "rule", Category.API, Level.ERROR, text, 1, f"A {text}", detail=text, replacement=text
-    )
-    cell = CellResult(
-        text, Outcome.FAILED, Cause.NEW, reason=text, failures=(Failure(text, text, text),)
-    )
-    passed = CellResult(text, Outcome.PASSED, reason=text)
-    return Report(
-        "a" * 40,
-        "b" * 40,
-        True,
-        (finding,) * copies,
-        (cell, passed) * copies,
-        (f"A {text}",) * copies,
-    )
 
 
 def assert_inert(markdown):

@@ -1,0 +1,139 @@
+"""The routes over a real database, with text that a pull request could have written."""
+
+import secrets
+from html.parser import HTMLParser
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+
+from bot.assignments import Brief, Progress, Queue, Runner
+from bot.metrics import Metrics
+from bot.runs import PullRequest, Run, Stage
+from bot.settings import server_settings
+from bot.store.history import History
+from bot.store.records import Records
+from bot.web.app import create_app
+from bot.web.plots import interval_plot
+from bot.web.site import Site
+from checks.execution.logs import CellLog, RoleLog
+from checks.model import Cause, CellResult, Comparison, Failure, Outcome, Report, Speed
+from tests.support.hostile import HOSTILE, report_with
+
+TOKEN = "sixteen characters"
+OPERATOR = {"Authorization": f"Bearer {TOKEN}"}
+VALUES = {"KVBOT_WEBHOOK_SECRET": "s", "KVBOT_REPOSITORIES": "a/b", "KVBOT_GITHUB_TOKEN": "t"}
+
+
+@pytest.fixture
+def records(tmp_path):
+    return Records(History(f"sqlite:///{tmp_path}/pages.db"))
+
+
+def client_of(records, **values):
+    site = Site(server_settings(VALUES | values), records, Metrics())
+    return create_app("s", [], print, site).test_client()
+
+
+@pytest.fixture
+def client(records):
+    return client_of(records, KVBOT_OPERATOR_TOKEN=TOKEN)
+
+
+def store_run(records, report, stage=Stage.DONE, text="A title"):
+    pull = PullRequest("a/b", 1, "b" * 40, text, "author", url=text, title=text)
+    run = Run(secrets.token_hex(16), pull, None, True)
+    records.history.start(run, run.id, "")
+    records.history.advance(run, stage, report)
+    return run
+
+
+def elements(html):
+    found = set()
+    parser = HTMLParser()
+    parser.handle_starttag = lambda tag, attributes: found.add((tag, *dict(attributes)))
+    parser.handle_comment = found.add
+    parser.feed(html)
+    return found
+
+
+def test_text_of_a_pull_request_never_becomes_markup(records, client):
+    def pages_with(text):
+        run = store_run(records, report_with(text), Stage.TESTING, text)
+        role = RoleLog(text, text, text)
+        records.logs.add(run.id, "runner", CellLog(text, "b" * 40, Outcome.HUNG, (role, role)))
+        records.fleet.assign(run.id, [Queue.CPU], Brief(""), False)
+        [work], [log] = records.fleet.assignments(run.id), records.logs.of_run(run.id)
+        records.fleet.claim(work, "runner")
+        records.fleet.note_progress(work, Progress((text,)))
+        for address in ("/", f"/runs/{run.id}", f"/runs/{run.id}/logs/{log.id}"):
+            response = client.get(address, headers=OPERATOR)
+            assert response.status_code == 200
+            assert not {"\x1b", "\u202e"} & set(response.text)
+            yield from elements(response.text)
+
+    own = {*pages_with("plain/`words`"), *pages_with("")}
+
+    @settings(max_examples=60, suppress_health_check=list(HealthCheck))
+    @given(HOSTILE)
+    def check(text):
+        assert set(pages_with(text)) <= own
+
+    check()
+
+
+def test_link_to_the_pull_request_is_only_ever_a_web_address(records, client):
+    run = store_run(records, Report("a", "b", False), text="javascript:alert(1)")
+    assert 'href="javascript' not in client.get(f"/runs/{run.id}").text
+
+
+def test_index_needs_the_token_and_a_run_needs_its_link(records, client):
+    run = store_run(records, Report("a", "b", True))
+    refused = [
+        client.get("/"),
+        client.get("/", auth=("anyone", TOKEN[:-1])),
+        client.get("/", headers={"Authorization": "Bearer é"}),
+        client.get(f"/?token={TOKEN}"),
+        client_of(records).get("/", auth=("", "")),
+        client.get("/runs/1"),
+        client.get(f"/runs/{run.id[:-1]}"),
+        client.get(f"/runs/{run.id}/logs/{2**70}"),
+    ]
+    assert [response.status_code for response in refused] == [401] * 4 + [403] + [404] * 3
+    assert not any(run.id in response.text for response in (*refused, client.get("/metrics")))
+    assert run.id in client.get("/", auth=("anyone", TOKEN)).text
+    assert client.get(f"/runs/{run.id}").headers["Referrer-Policy"] == "no-referrer"
+
+
+def test_index_ranks_intermittent_tests_by_the_runs_that_saw_them_afresh(records, client):
+    def failing(test, cause=Cause.INTERMITTENT, cached=False):
+        failures = (Failure(test, "", "", rank=0), Failure(test, "", "", rank=1))
+        cell = CellResult("dist/a", Outcome.FAILED, cause, failures=failures, cached=cached)
+        store_run(records, Report("a", "b", True, cells=(cell,)))
+
+    for test in ("test_rare", "test_often", "test_often"):
+        failing(test)
+    failing("test_rare", cached=True)
+    failing("test_broken", Cause.NEW)
+    counts = [(entry.test, entry.times) for entry in records.history.most_intermittent(9)]
+    assert counts == [("test_often", 2), ("test_rare", 1)]
+    records.fleet.beat(Runner("1", "rack-4", Queue.GPU, 2))
+    index = client.get("/", headers=OPERATOR).text
+    assert index.index("rack-4") < index.index("test_often") < index.index("test_rare")
+
+
+def test_slower_timing_is_plotted_and_not_ticked(records, client):
+    timing = Comparison("push", Speed.SLOWER, 1.5, 1.4, 1.6, 10)
+    cell = CellResult("bench/local", Outcome.PASSED, comparisons=(timing,))
+    page = client.get(f"/runs/{store_run(records, Report('a', 'b', True, (), (cell,))).id}").text
+    assert "<circle" in page and "push: 1.50" in page
+    assert "&nbsp;slower" in page and "&nbsp;passed" not in page
+
+
+@pytest.mark.parametrize("ends", [(0.99, 1, 1.01), (0.5, 0.6, 0.7), (1.2, 30, 900), (0, 0, 0)])
+def test_plot_keeps_its_marks_in_order_and_in_view(ends):
+    low, ratio, high = ends
+    plot = interval_plot([Comparison("push", Speed.SLOWER, ratio, low, high, 10)])
+    [row] = plot.rows
+    assert 0 < row.low <= row.middle <= row.high < 100
+    assert (row.middle > plot.level) == (ratio > 1)
+    assert (1, plot.level) in plot.ticks and len(plot.ticks) >= 3
