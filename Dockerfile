@@ -1,6 +1,6 @@
-# The server. docs/operating.md says what bubblewrap needs inside a container.
+# Targets: server (the default), cpu-runner and gpu-runner. See docs/containers.md.
 ARG BASE=debian:bookworm-slim
-FROM ${BASE}
+FROM ${BASE} AS kvbot
 
 RUN apt-get update \
     && apt-get install -y --no-install-recommends \
@@ -21,7 +21,25 @@ ENV PATH=/opt/kvbot/bin:/usr/local/bin:/usr/bin:/bin \
     KVBOT_CACHE_DIR=/var/lib/kvbot/cache
 USER 10001
 WORKDIR /var/lib/kvbot
+ENTRYPOINT ["kvbot"]
+
+
+FROM kvbot AS cpu-runner
+RUN kvbot runner --queue cpu --prepare && rm -rf cache/uv
+VOLUME /var/lib/kvbot
+CMD ["runner", "--queue", "cpu"]
+
+
+# mxnet-cu112, which is built for CUDA 11.2, with NVIDIA's CUDA 11 libraries. The driver is the
+# host's. NVIDIA's own 11.2 images are on systems whose Python and bubblewrap are too old.
+FROM kvbot AS gpu-runner
+RUN kvbot runner --queue gpu --prepare && rm -rf cache/uv
+ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility NVIDIA_REQUIRE_CUDA="cuda>=11.2"
+VOLUME /var/lib/kvbot
+CMD ["runner", "--queue", "gpu"]
+
+
+FROM kvbot AS server
 VOLUME /var/lib/kvbot
 EXPOSE 8000
-ENTRYPOINT ["kvbot"]
 CMD ["serve", "--host", "0.0.0.0", "--port", "8000"]
