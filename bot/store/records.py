@@ -7,12 +7,14 @@ import sqlalchemy as sa
 from bot.store.database import sole_server
 from bot.store.fleet import Fleet
 from bot.store.history import History
+from bot.store.inbox import Inbox
 from bot.store.logs import Logs
 
 
 class Records:
     def __init__(self, history: History) -> None:
         self.history = history
+        self.inbox = Inbox(history.engine)
         self.fleet = Fleet(history.engine)
         self.logs = Logs(history.engine)
 

@@ -43,6 +43,14 @@ heads = sa.Table(
     sa.Column("approved_by", sa.String),
 )
 
+inbox = sa.Table(
+    "kvbot_inbox",
+    metadata,
+    sa.Column("sequence", sa.Integer, primary_key=True),
+    sa.Column("delivery", sa.String, nullable=False),
+    sa.Column("event", sa.JSON, nullable=False),
+)
+
 runners = sa.Table(
     "kvbot_runners",
     metadata,

@@ -1,6 +1,6 @@
 """Durable jobs, on DBOS.
 
-A delivery is a job from the moment it is accepted. All other work follows from the run history:
+A delivery goes from the inbox to a job of its own. All other work follows from the run history:
 a dispatcher enqueues what each run needs next, under an id that makes doing so twice harmless.
 """
 

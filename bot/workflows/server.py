@@ -28,6 +28,7 @@ _DISPATCH_SECONDS = 0.5
 _MAX_RESTARTS_OF_A_REVIEW = 5
 # GitHub waits ten seconds for its answer.
 _INTAKE_SECONDS = 8
+_LULL_SECONDS, _LONGEST_YIELD_SECONDS, _ADMITTED_AT_ONCE = 0.02, 2, 50
 _ENDED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
 
 
@@ -44,12 +45,12 @@ class Jobs:
         worker: Worker | None,
     ) -> None:
         self._history = records.history
+        self._inbox = records.inbox
         self._deliveries = deliveries
         self._scheduler = scheduler
         self._is_fleet = settings.is_fleet
         self._wake = wake = threading.Event()
-        # SQLite has one writer, and waiting on a lock is far quicker than its own back-off.
-        self._enqueueing = threading.Lock()
+        self._arrived = threading.Event()
         self._listened = [*engine.SERVER_QUEUES, *([Queue.CPU.value] if worker else [])]
         engine.configure(settings.database_url, EMBEDDED)
         self._delivery = engine.workflow("delivery", self._run_delivery)
@@ -64,6 +65,7 @@ class Jobs:
 
     def start(self) -> None:
         engine.launch(self._listened)
+        repeat("admit deliveries", self._admit, _LONGEST_YIELD_SECONDS, self._arrived)
         repeat("dispatch jobs", self._dispatcher.dispatch, _DISPATCH_SECONDS, self._wake)
         if self._is_fleet:
             repeat("lend tokens", self._lend_tokens, _DISPATCH_SECONDS)
@@ -72,14 +74,10 @@ class Jobs:
         """Returns once the event is stored. A delivery that is stored already changes nothing."""
         if (located := self._deliveries.with_number(event)) is None:
             return
-        if not self._enqueueing.acquire(timeout=_INTAKE_SECONDS):
-            raise TimeoutError("the database does not answer")
-        try:
-            # A real server must not take a delivery for done because a dry run has seen it.
-            name = f"dry-{delivery}" if self._history.is_dry else delivery
-            self._enqueue_delivery(name, located.to_json(), 0, None)
-        finally:
-            self._enqueueing.release()
+        # A real server must not take a delivery for done because a dry run has seen it.
+        name = f"dry-{delivery}" if self._history.is_dry else delivery
+        self._inbox.add(name, located.to_json(), _INTAKE_SECONDS)
+        self._arrived.set()
 
     def wait_for_publishing(self, seconds: float) -> None:
         deadline = time.monotonic() + seconds
@@ -99,12 +97,22 @@ class Jobs:
             removed += len(old)
         return removed
 
+    def _admit(self) -> None:
+        """In a burst, storing comes first: a delivery that is answered late is lost."""
+        deadline = time.monotonic() + _LONGEST_YIELD_SECONDS
+        while self._arrived.wait(_LULL_SECONDS) and time.monotonic() < deadline:
+            self._arrived.clear()
+            time.sleep(_LULL_SECONDS)
+        if self._inbox.hand_over(self._enqueue_delivery, _ADMITTED_AT_ONCE):
+            DBOS.wake_queue("deliveries")
+            self._arrived.set()
+
     def _lend_tokens(self) -> None:
         if self._scheduler.lend_tokens():
             self._wake.set()
 
     def _enqueue_delivery(
-        self, delivery: str, event: dict[str, Any], attempt: int, wait: float | None
+        self, delivery: str, event: dict[str, Any], attempt: int = 0, wait: float | None = None
     ) -> None:
         pull = f"{event['repository']}#{event['number']}"
         options = SetEnqueueOptions(queue_partition_key=pull, delay_seconds=wait)

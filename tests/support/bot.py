@@ -80,10 +80,11 @@ class Bot:
         self.wait_for(self.is_idle)
 
     def is_idle(self):
-        # One statement, so that work cannot slip from one table to the other in between.
+        # One statement, so that work cannot slip from one table to another in between.
         query = """
             SELECT (SELECT count(*) FROM workflow_status
                     WHERE status IN ('ENQUEUED', 'PENDING', 'DELAYED'))
+                 + (SELECT count(*) FROM kvbot_inbox)
                  + (SELECT count(*) FROM kvbot_runs
                     WHERE publish_at IS NOT NULL
                        OR stage IN ('reviewing', 'testing', 'awaiting_gpu'))

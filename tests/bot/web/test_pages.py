@@ -71,7 +71,7 @@ def test_text_of_a_pull_request_never_becomes_markup(records, client):
             assert not {"\x1b", "\u202e"} & set(response.text)
             yield from elements(response.text)
 
-    own = {*pages_with("plain/`words`"), *pages_with("")}
+    own = {*pages_with("a/plain/`word`"), *pages_with("")}
 
     @settings(max_examples=60, suppress_health_check=list(HealthCheck))
     @given(HOSTILE)

@@ -1,4 +1,4 @@
-"""Runners and their assignments, logs, intermittent tests, and dry runs."""
+"""The inbox, runners and their assignments, logs, intermittent tests, and dry runs."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -10,6 +10,12 @@ down_revision = "0001"
 def upgrade() -> None:
     op.add_column(
         "kvbot_runs", sa.Column("is_dry", sa.Boolean, nullable=False, server_default=sa.false())
+    )
+    op.create_table(
+        "kvbot_inbox",
+        sa.Column("sequence", sa.Integer, primary_key=True),
+        sa.Column("delivery", sa.String, nullable=False),
+        sa.Column("event", sa.JSON, nullable=False),
     )
     op.create_table(
         "kvbot_runners",
