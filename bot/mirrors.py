@@ -7,14 +7,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
+from bot.github.errors import GitHubError
 from checks.change.diff import Change
-from checks.change.mirror import Mirror
+from checks.change.mirror import FetchError, Mirror
 from checks.errors import Cancelled, KvbotError, RunnerError
 
 log = logging.getLogger(__name__)
 
 Result = TypeVar("Result")
 _FETCH_WAITS = (1, 4, 10)
+# A fault of GitHub's own is worth a quarter of an hour.
+_OUTAGE_WAITS = (1, 1, 2, 4, 8, 15, 30, 60, 120, 180, 240, 240)
 
 
 @dataclass(frozen=True)
@@ -50,19 +53,33 @@ class Source:
         return work(self._fetched(fetch))
 
     def _fetched(self, fetch: Callable[[Mirror], Change]) -> Change:
-        waits = iter(_FETCH_WAITS)
+        waits, outage_waits = iter(_FETCH_WAITS), iter(_OUTAGE_WAITS)
         while True:
             try:
                 return fetch(self.mirror)
             except RunnerError as error:
-                if (wait := next(waits, None)) is None:
+                is_outage = _is_outage(error)
+                if (wait := next(outage_waits if is_outage else waits, None)) is None:
                     raise
-                log.warning("%s Trying again.", error)
-            self._access.reject()
-            if not self.mirror.heal():
-                time.sleep(wait)
-            if self._is_cancelled():
-                raise Cancelled
+                log.warning("%s. Trying again.", str(error).rstrip("."))
+                asked = error.wait_seconds if isinstance(error, GitHubError) else 0
+            if not is_outage:
+                self._access.reject()
+            self._pause(0 if not is_outage and self.mirror.heal() else max(wait, asked))
+
+    def _pause(self, seconds: float) -> None:
+        deadline = time.monotonic() + seconds
+        while not self._is_cancelled():
+            if (left := deadline - time.monotonic()) <= 0:
+                return
+            time.sleep(min(left, 1))
+        raise Cancelled
+
+
+def _is_outage(error: RunnerError) -> bool:
+    if isinstance(error, GitHubError):
+        return error.status is None or error.status >= 500 or bool(error.wait_seconds)
+    return isinstance(error, FetchError) and error.is_hiccup
 
 
 def mirror_path(data_dir: Path, repository: str) -> Path:

@@ -32,6 +32,13 @@ def remote_settings(url: str, token: Token) -> Mapping[str, str]:
     return settings
 
 
+class FetchError(RunnerError):
+    def __init__(self, head: str, error: GitError) -> None:
+        what = f"Could not fetch commit {head[:10]} and its base branch"
+        super().__init__(f"{what}: {error.cause}. {_advice(error)}")
+        self.is_hiccup = error.is_hiccup
+
+
 class Mirror:
     """Blobs are fetched for as long as a run lasts, so `token` may be a function that renews it."""
 
@@ -66,7 +73,8 @@ class Mirror:
             for path in stale:
                 path.unlink(missing_ok=True)
             try:
-                self._git.run("fsck", "--no-dangling", "--no-progress")
+                # Without the remote's settings, for which a token would have to be had.
+                GitDir(self._path, is_bare=True).run("fsck", "--no-dangling", "--no-progress")
             except GitError as error:
                 # Old histories have badly formed commits, which are no fault of this copy.
                 if not all(map(_is_about_form, error.lines)):
@@ -95,10 +103,7 @@ class Mirror:
                     self._git.run("init", "--quiet", "--bare", "--template=")
                 yield
             except GitError as error:
-                raise RunnerError(
-                    f"Could not fetch commit {head[:10]} and its base branch: {error.cause}. "
-                    + _advice(error)
-                ) from None
+                raise FetchError(head, error) from None
 
     def _lock(self) -> FileLock:
         return FileLock(self._path.with_name(f"{self._path.name}.lock"))
@@ -116,6 +121,8 @@ def _advice(error: GitError) -> str:
     said = " ".join(error.lines)
     if "couldn't find remote ref" in said or "not our ref" in said:
         return "A force-push or a deleted branch has removed it."
+    if error.is_hiccup:
+        return "The git host is failing."
     if "No space left" in said:
         return "The disk is full."
     return "The operator should check KVBOT_GIT_URL and the bot's access."

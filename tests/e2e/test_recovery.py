@@ -77,6 +77,16 @@ def test_publishing_outlasts_every_kind_of_failure_and_no_test_runs_twice(
     github.server.rejections.clear()
 
 
+@pytest.mark.long
+def test_run_waits_out_an_outage_that_keeps_it_from_its_git_token(bot, github, project):
+    is_first = iter([False])
+    outage = Outage("access_tokens", 503, times=4, strikes=lambda: next(is_first, True))
+    github.server.outages.append(outage)
+    head = project.propose({EXAMPLE: misusing()})
+    bot.settle(github.open(1, head, OUTSIDER))
+    assert (outage.times, bot.conclusions(head)) == (0, FLAGGED)
+
+
 def test_failing_git_host_does_not_turn_a_rename_into_a_new_file(bot, github, project):
     project.extend_main({EXAMPLE: misusing(9)})
     head = project.propose({EXAMPLE: None, "example/moved.py": f"{misusing(9)}# Moved.\n"})
