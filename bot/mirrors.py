@@ -9,8 +9,9 @@ from typing import TypeVar
 
 from bot.github.errors import GitHubError
 from checks.change.diff import Change
+from checks.change.gitdir import GitError
 from checks.change.mirror import FetchError, Mirror
-from checks.errors import Cancelled, KvbotError, RunnerError
+from checks.errors import Cancelled, KvbotError
 
 log = logging.getLogger(__name__)
 
@@ -41,31 +42,24 @@ class Source:
     def work_on(
         self, fetch: Callable[[Mirror], Change], work: Callable[[Change], Result]
     ) -> Result:
-        """Damage may show only when a blob is read, so the work too gets a second try."""
-        change = self._fetched(fetch)
-        try:
-            return work(change)
-        except KvbotError as error:
-            self._access.reject()
-            if not self.mirror.heal():
-                raise
-            log.warning("%s The mirror was damaged, and is fetched again.", error)
-        return work(self._fetched(fetch))
-
-    def _fetched(self, fetch: Callable[[Mirror], Change]) -> Change:
+        """Damage may show only when a blob is read, so the work too is tried again."""
         waits, outage_waits = iter(_FETCH_WAITS), iter(_OUTAGE_WAITS)
         while True:
+            change = None
             try:
-                return fetch(self.mirror)
-            except RunnerError as error:
-                is_outage = _is_outage(error)
-                if (wait := next(outage_waits if is_outage else waits, None)) is None:
+                change = fetch(self.mirror)
+                return work(change)
+            except KvbotError as error:
+                if _is_outage(error):
+                    wait = next(outage_waits, None)
+                else:
+                    self._access.reject()
+                    is_worth_a_try = self.mirror.heal() or change is None
+                    wait = next(waits, None) if is_worth_a_try else None
+                if wait is None:
                     raise
                 log.warning("%s. Trying again.", str(error).rstrip("."))
-                asked = error.wait_seconds if isinstance(error, GitHubError) else 0
-            if not is_outage:
-                self._access.reject()
-            self._pause(0 if not is_outage and self.mirror.heal() else max(wait, asked))
+                self._pause(max(wait, error.wait_seconds if isinstance(error, GitHubError) else 0))
 
     def _pause(self, seconds: float) -> None:
         deadline = time.monotonic() + seconds
@@ -76,10 +70,10 @@ class Source:
         raise Cancelled
 
 
-def _is_outage(error: RunnerError) -> bool:
+def _is_outage(error: KvbotError) -> bool:
     if isinstance(error, GitHubError):
         return error.status is None or error.status >= 500 or bool(error.wait_seconds)
-    return isinstance(error, FetchError) and error.is_hiccup
+    return isinstance(error, FetchError | GitError) and error.is_outage
 
 
 def mirror_path(data_dir: Path, repository: str) -> Path:

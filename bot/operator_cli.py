@@ -72,7 +72,9 @@ def _runner(say: Say, options: argparse.Namespace) -> int:
 
         run_runner(settings, Queue(options.queue), options.name)
     local = local_settings(values)
-    install_runtime(local.cache_dir, say, Flavour(options.queue), local.config.runner)
+    # A GPU runner checks on the CPU wheel that a change loads.
+    for flavour in sorted({Flavour.CPU, Flavour(options.queue)}):
+        install_runtime(local.cache_dir, say, flavour, local.config.runner)
     return 0
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from bot.commands import Rerun
-from checks.model import Report
+from checks.model import CellResult, Report, needs_gpu
 
 
 @dataclass(frozen=True)
@@ -82,3 +82,12 @@ class Run:
     is_dry: bool = False
     delivery: str = field(default="", compare=False)
     created_at: float = field(default=0, compare=False)
+
+    @property
+    def meant_for_gpus(self) -> list[CellResult]:
+        """The cells that have yet to run, on real cards."""
+        return [
+            cell
+            for cell in (self.report.cells if self.report else ())
+            if needs_gpu(cell.id) and not cell.emulated and cell.reason in WAITING_REASONS.values()
+        ]

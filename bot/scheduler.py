@@ -13,7 +13,6 @@ from bot.runs import WAITING_REASONS, Run, Stage
 from bot.settings import ServerSettings
 from bot.store.records import Records
 from checks.matrix.split import joined, with_gpu_cells_unrun
-from checks.model import CellResult, Report, needs_gpu
 from checks.phrases import duration
 
 log = logging.getLogger(__name__)
@@ -30,8 +29,12 @@ class Scheduler:
         self._history = records.history
         self._fleet = records.fleet
         self._lend_after = 0.0
+        self._cpu_runner_seen_at = time.monotonic()
 
-    def advance(self, run: Run, work: Sequence[Assignment], has_cpu_runner: bool) -> bool:
+    def note_cpu_runner(self) -> None:
+        self._cpu_runner_seen_at = time.monotonic()
+
+    def advance(self, run: Run, work: Sequence[Assignment]) -> bool:
         """Takes the run's next step, and says whether there was one. `run` may lack its report."""
         ended = {item.queue for item in work if item.state is State.ENDED}
         with about_run(run):
@@ -39,7 +42,7 @@ class Scheduler:
                 self._assign(self._whole(run))
             elif len(ended) == len(work) or (Queue.CPU in ended and run.stage is Stage.TESTING):
                 self._collect(self._whole(run), {item.queue: item for item in work})
-            elif overdue := [item for item in work if self._is_overdue(item, has_cpu_runner)]:
+            elif overdue := [item for item in work if self._is_overdue(item)]:
                 for item in overdue:
                     self._fleet.give_up(item, self._why_untaken(item))
             else:
@@ -83,18 +86,17 @@ class Scheduler:
             tuple(kept.values()),
             is_whole=not settings.is_fleet,
         )
-        with_gpu = settings.is_fleet and _meant_for_gpus(run.report)
+        with_gpu = settings.is_fleet and run.meant_for_gpus
         # A personal token can write, so it is never lent.
         lends = settings.is_fleet and self._github.is_app and brief.git_url.startswith("http")
         self._fleet.assign(run.id, list(Queue) if with_gpu else [Queue.CPU], brief, lends)
 
     def _collect(self, run: Run, work: dict[Queue, Assignment]) -> None:
-        assert run.report
         cpu, gpu = work[Queue.CPU], work.get(Queue.GPU)
         if (report := self._fleet.report(cpu)) is None:
             self._history.advance(run, Stage.BROKEN, problem=cpu.problem)
             return
-        stage, wanted = Stage.DONE, _meant_for_gpus(run.report)
+        stage, wanted = Stage.DONE, run.meant_for_gpus
         if gpu and gpu.state is not State.ENDED:
             stage = Stage.AWAITING_GPU
             report = with_gpu_cells_unrun(report, wanted, WAITING_REASONS[stage])
@@ -106,22 +108,15 @@ class Scheduler:
         if stage is Stage.DONE:
             log.info("Run %s: the verdict is %s", run.id, report.verdict)
 
-    def _is_overdue(self, work: Assignment, has_cpu_runner: bool) -> bool:
+    def _is_overdue(self, work: Assignment) -> bool:
         """Work for CPUs waits its turn for as long as there is a runner to reach it."""
-        will_be_reached = work.queue is Queue.CPU and has_cpu_runner and not work.lacks_token
-        is_late = work.seconds > self._settings.timing.runner_wait_seconds
-        return work.state is State.WAITING and is_late and not will_be_reached
+        waited = work.seconds
+        if work.queue is Queue.CPU and not work.lacks_token:
+            waited = min(waited, time.monotonic() - self._cpu_runner_seen_at)
+        return work.state is State.WAITING and waited > self._settings.timing.runner_wait_seconds
 
     def _why_untaken(self, work: Assignment) -> str:
         waited = duration(self._settings.timing.runner_wait_seconds)
         if work.lacks_token:
             return f"GitHub gave no token to fetch the code with in {waited}."
         return f"No {work.queue.upper()} runner took the work within {waited}."
-
-
-def _meant_for_gpus(report: Report) -> list[CellResult]:
-    return [
-        cell
-        for cell in report.cells
-        if needs_gpu(cell.id) and not cell.emulated and cell.reason in WAITING_REASONS.values()
-    ]

@@ -1,6 +1,8 @@
 """`kvbot serve`: wires the parts together."""
 
 import logging
+import os
+import signal
 import socket
 from typing import NoReturn
 
@@ -15,6 +17,7 @@ from bot.metrics import Metrics
 from bot.scheduler import Scheduler
 from bot.settings import ServerSettings
 from bot.stages import Stages, server_sandbox
+from bot.store.database import ServerLock
 from bot.store.history import History
 from bot.store.records import Records
 from bot.sweep import Sweep
@@ -31,6 +34,8 @@ from checks.execution.gpus import visible_cards
 log = logging.getLogger(__name__)
 
 _PUBLISH_BEFORE_STOPPING_SECONDS = 5
+# Until PostgreSQL notices that a connection was cut.
+_OWN_LOCK_LINGERS_SECONDS = 60
 
 
 def serve(
@@ -41,30 +46,30 @@ def serve(
     github = GitHub(settings.api_url, settings.credentials, is_dry, metrics.count_github_error)
     with _claim_data_dir(settings), listen(host, port) as listener:
         records = Records(History(settings.database_url, is_dry=is_dry, on_end=metrics.count_run))
-        with records.sole_server():
-            metrics.watch(records, settings.timing.runner_timeout_seconds)
-            stages = Stages(settings, github, records)
-            has_runner = with_runner or not settings.is_fleet
-            worker = _own_worker(settings, records, stages) if has_runner else None
-            deliveries = Deliveries(github, records.history, settings.local.config.gpu.check)
-            scheduler = Scheduler(settings, github, records)
-            jobs = Jobs(settings, records, deliveries, stages, scheduler, worker)
-            site = Site(settings, records, metrics, lifetime.draining.is_set)
-            app = create_app(settings.webhook_secret, settings.repositories, jobs.accept, site)
+        _claim_database(records)
+        metrics.watch(records, settings.timing.runner_timeout_seconds)
+        stages = Stages(settings, github, records)
+        has_runner = with_runner or not settings.is_fleet
+        worker = _own_worker(settings, records, stages) if has_runner else None
+        deliveries = Deliveries(github, records.history, settings.local.config.gpu.check)
+        scheduler = Scheduler(settings, github, records)
+        jobs = Jobs(settings, records, deliveries, stages, scheduler, worker)
+        site = Site(settings, records, metrics, lifetime.draining.is_set)
+        app = create_app(settings.webhook_secret, settings.repositories, jobs.accept, site)
 
-            def work() -> None:
-                _start(settings, github, records, jobs)
-                address = f"[{host}]" if ":" in host else host
-                print(f"Listening on http://{address}:{listener.getsockname()[1]}", flush=True)
-                run_server(listener, app)
+        def work() -> None:
+            _start(settings, github, records, jobs)
+            address = f"[{host}]" if ":" in host else host
+            print(f"Listening on http://{address}:{listener.getsockname()[1]}", flush=True)
+            run_server(listener, app)
 
-            def drain() -> None:
-                # Deliveries are still accepted meanwhile, because GitHub would not resend them.
-                if worker:
-                    worker.drain(settings.timing.drain_seconds)
-                jobs.wait_for_publishing(_PUBLISH_BEFORE_STOPPING_SECONDS)
+        def drain() -> None:
+            # Deliveries are still accepted meanwhile, because GitHub would not resend them.
+            if worker:
+                worker.drain(settings.timing.drain_seconds)
+            jobs.wait_for_publishing(_PUBLISH_BEFORE_STOPPING_SECONDS)
 
-            lifetime.run(work, drain, worker.leave if worker else lambda: None)
+        lifetime.run(work, drain, worker.leave if worker else lambda: None)
 
 
 def _own_worker(settings: ServerSettings, records: Records, stages: Stages) -> Worker:
@@ -81,12 +86,33 @@ def _start(settings: ServerSettings, github: GitHub, records: Records, jobs: Job
         log.warning("This is a dry run: nothing will be written to GitHub.")
     else:
         records.history.cancel_dry_runs()
+    if settings.is_fleet and not records.fleet.runners():
+        log.warning("No runner has joined yet. Start `kvbot runner`, or use --with-runner.")
     jobs.start()
     if seconds := settings.timing.sweep_seconds:
         sweep = Sweep(settings.repositories, github, records.history, jobs.accept)
         repeat("look for missed work", sweep.sweep, seconds)
     keep_pruned(settings.local, settings.timing.retention_days, [records.logs.prune, jobs.prune])
     repeat("forget old runners", lambda: records.fleet.forget_runners_silent_for(DAY), 3600)
+
+
+def _claim_database(records: Records) -> None:
+    lock = ServerLock(records.history.engine)
+    lock.hold(3)
+    if records.history.is_dry and records.history.has_real_run_in_progress():
+        raise InputError(
+            "This database has real runs in progress. Let a server finish them, or give the dry "
+            "run a KVBOT_DATA_DIR or KVBOT_DATABASE_URL of its own."
+        )
+
+    def keep() -> None:
+        try:
+            lock.hold(_OWN_LOCK_LINGERS_SECONDS)
+        except InputError as error:
+            log.error("%s", error)
+            os.kill(os.getpid(), signal.SIGINT)
+
+    repeat("keep the database to this server", keep, 2)
 
 
 def _claim_data_dir(settings: ServerSettings) -> FileLock:

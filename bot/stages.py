@@ -11,7 +11,7 @@ from bot.logbook import about_run
 from bot.mirrors import Access, Source, mirror_path
 from bot.runs import WAITING_REASONS, Run, Stage
 from bot.settings import RunnerSettings, ServerSettings
-from bot.store.records import Records
+from bot.store.records import Records, patiently
 from checks import review
 from checks.analysis.scope import Scope
 from checks.change.diff import Change
@@ -67,6 +67,9 @@ class Stages:
         )
 
     def review(self, run_id: str) -> None:
+        patiently("review", partial(self._try_review, run_id))
+
+    def _try_review(self, run_id: str) -> None:
         run = self._history.get(run_id)
         if run is None or run.stage is not Stage.REVIEWING:
             return
@@ -83,6 +86,8 @@ class Stages:
             except Cancelled:
                 log.info("Run %s: cancelled", run.id)
             except Exception as error:
+                if Records.is_passing(error):
+                    raise
                 self._history.advance(run, Stage.BROKEN, problem=problem_of(run, error))
 
     def _review(self, run: Run, change: Change) -> None:

@@ -2,7 +2,6 @@
 
 import logging
 import threading
-import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -14,7 +13,7 @@ from bot.reporter import Reporter, within_limit
 from bot.runs import Run
 from bot.settings import RunnerSettings
 from bot.stages import problem_of, server_sandbox
-from bot.store.records import Records
+from bot.store.records import Records, patiently
 from checks import review
 from checks.analysis.scope import Scope
 from checks.change.diff import Change
@@ -29,7 +28,6 @@ log = logging.getLogger(__name__)
 
 HEARTBEAT_SECONDS = 1
 MAX_STARTS = 6
-_SAVE_RETRY_SECONDS = 2
 
 
 class Worker:
@@ -103,11 +101,10 @@ class Worker:
             reporter.is_cancelled,
         )
         reporter.say(f"Started on {self.identity.name}")
-        report = source.work_on(
-            partial(self._fetch, run), partial(self._run_cells, run, work.queue, brief, reporter)
-        )
-        if any(cell.outcome is Outcome.ERROR for cell in report.cells):
-            source.mirror.heal()
+        run_cells = partial(self._run_cells, run, work.queue, brief, reporter)
+        report = source.work_on(partial(self._fetch, run), run_cells)
+        if any(cell.outcome is Outcome.ERROR for cell in report.cells) and source.mirror.heal():
+            report = source.work_on(partial(self._fetch, run), run_cells)
         return report
 
     def _fetch(self, run: Run, mirror: Mirror) -> Change:
@@ -140,19 +137,13 @@ class Worker:
         if queue is Queue.GPU:
             return review.run_gpu_cells(scope, run.report, host, kept)
         plan = review.plan(scope, run.report, hardware=None if brief.is_whole else Hardware())
+        if not brief.is_whole:
+            plan = replace(plan, judged_elsewhere=frozenset(c.id for c in run.meant_for_gpus))
         return review.run_cells(scope, run.report, plan, host, kept)
 
     def _save(
         self, reporter: Reporter, work: Assignment, report: Report | None, problem: str
     ) -> None:
         """A result is worth waiting for the database."""
-        while True:
-            try:
-                reporter.flush()
-                self._records.fleet.finish(work, report, problem)
-                return
-            except Exception as error:
-                if not self._records.is_passing(error):
-                    raise
-                log.warning("Cannot save the result, and will try again: %s", error)
-                time.sleep(_SAVE_RETRY_SECONDS)
+        patiently("save the result", reporter.flush)
+        patiently("save the result", partial(self._records.fleet.finish, work, report, problem))

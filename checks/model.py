@@ -274,6 +274,10 @@ class CellResult:
         return self.cause is Cause.INTERMITTENT or self.reason.endswith(FLAKY_AT_BASE)
 
     @property
+    def is_slower(self) -> bool:
+        return any(comparison.speed is Speed.SLOWER for comparison in self.comparisons)
+
+    @property
     def is_missing(self) -> bool:
         unproven = self.emulated or self.doubt or self.outcome in (Outcome.NOT_RUN, Outcome.ERROR)
         return self.required and bool(unproven) and not self.is_blamed

@@ -18,7 +18,11 @@ def mark_used(path: Path) -> None:
 
 
 def prune_cache(cache: Path, before: float) -> int:
-    return prune((path for pattern in _CACHED for path in cache.glob(pattern)), before)
+    """The last used runtime of each wheel stays, since an image may have no way to replace it."""
+    runtimes = sorted(cache.glob("runtimes/*-*-*[0-9a-f]/"), key=lambda path: path.stat().st_mtime)
+    latest = {path.name.rpartition("-")[0]: path for path in runtimes if path.suffix != _DISCARDED}
+    entries = {path for pattern in _CACHED for path in cache.glob(pattern)}
+    return prune(entries - set(latest.values()), before)
 
 
 def prune(entries: Iterable[Path], before: float) -> int:

@@ -126,6 +126,8 @@ def run_cells(
         ran += [comparison.compare(rig, cell) for cell in due if cell.driver is Driver.BENCH]
         stage = rig.used_stage
     by_id = {**kept, **{cell.id: cell for cell in ran}}
+    elsewhere = (cell for cell in planned.runnable if cell.id in planned.judged_elsewhere)
+    by_id |= {cell.id: not_run(scope, cell, "it is a GPU runner's") for cell in elsewhere}
     cells = (*(by_id[cell.id] for cell in planned.runnable), *planned.settled)
     unreached = unreached_edits(scope, planned.runnable, cells)
     findings = (*findings, *(stage.findings if stage else ()), *failure_findings(scope, cells))

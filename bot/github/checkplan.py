@@ -7,7 +7,7 @@ from enum import StrEnum
 from bot.commands import COMMAND
 from bot.runs import WAITING_REASONS, Run, Stage
 from checks.execution.failures import RULE as FAILURE_RULE
-from checks.model import Basis, CellResult, Finding, Level, Outcome, Report, needs_gpu
+from checks.model import SLOWDOWN, Basis, CellResult, Finding, Level, Outcome, Report, needs_gpu
 from checks.phrases import code, listing
 from checks.render import markdown, words
 from checks.render.markup import fenced, prose
@@ -117,7 +117,12 @@ def _gpu(run: Run, report: Report) -> Check:
         return _unfinished(run, GPU, "Running the tests, or waiting for a GPU runner")
     # With no GPU to wait for, this check can conclude before the emulated cells have run.
     cells = [replace(c, reason="no GPU to run it on") if c in waiting else c for c in cells]
-    return _from_cells(GPU, cells)
+    if all(cell.emulated or cell.outcome is Outcome.NOT_RUN for cell in cells):
+        return _from_cells(GPU, cells)
+    # `kvstore/tests` may have concluded before a GPU runner found these.
+    is_slower = any(cell.is_slower for cell in cells)
+    slowdowns = tuple(f for f in report.findings if f.rule == SLOWDOWN and is_slower)
+    return _from_cells(GPU, cells, report.gaps, slowdowns)
 
 
 def _from_cells(

@@ -23,6 +23,7 @@ _TOKEN_SECONDS, _GIT_TOKEN_SECONDS = 45 * 60, 30 * 60
 _READS_ONLY = Retry(
     total=2,
     read=0,
+    other=0,
     allowed_methods={"GET"},
     status_forcelist=(500, 502, 504),
     backoff_factor=0.1,
@@ -72,13 +73,18 @@ class GitHub:
 
     @contextmanager
     def repository(self, name: str, installation: int | None) -> Iterator[RepositoryClient]:
+        with self._calling(name):
+            auth = github.Auth.Token(self._token(name, installation))
+            with github.Github(auth=auth, base_url=self.api_url, **OPTIONS) as api:
+                yield (DryClient if self.is_dry else RepositoryClient)(self.login, api, name)
+
+    @contextmanager
+    def _calling(self, name: str) -> Iterator[None]:
         # Requests made during a rate limit can get an App banned.
         if (wait := self._quiet_until - time.time()) > 0:
             raise GitHubError("GitHub's rate limit still applies", 429, wait)
         try:
-            auth = github.Auth.Token(self._token(name, installation))
-            with github.Github(auth=auth, base_url=self.api_url, **OPTIONS) as api:
-                yield (DryClient if self.is_dry else RepositoryClient)(self.login, api, name)
+            yield
         except GitHubError as error:
             self._on_error(error.status)
             if error.status == 401:
@@ -93,9 +99,9 @@ class GitHub:
         if time.time() >= expiry:
             scope = {"permissions": {"contents": "read"}, "repositories": [name.partition("/")[2]]}
             try:
-                token = self._mint(name, installation, scope)
-            except GitHubError as error:
-                self._on_error(error.status)
+                with self._calling(name):
+                    token = self._mint(name, installation, scope)
+            except GitHubError:
                 # Most git commands are local, and an outage need not stop them.
                 if not token:
                     raise

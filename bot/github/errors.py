@@ -11,10 +11,12 @@ from checks.errors import RunnerError
 from checks.phrases import shorten
 
 _RATE_LIMIT_SECONDS = 60
+# A write that timed out may still land, and must be there to see before it is sent again.
+_LATE_WRITE_SECONDS = 20
 
 
 class GitHubError(RunnerError):
-    """`status` is None when no answer came. `wait_seconds` is set when a rate limit applies."""
+    """`status` is None when no answer came. `wait_seconds` is the least time before a retry."""
 
     def __init__(self, message: str, status: int | None = None, wait_seconds: float = 0) -> None:
         super().__init__(message)
@@ -34,6 +36,8 @@ def translated_errors() -> Iterator[None]:
         detail = error.data.get("message") if isinstance(error.data, dict) else None
         message = f"GitHub answered {error.status}: {shorten(str(detail or 'no detail'), 200)}"
         raise GitHubError(message, error.status, _rate_limit_wait(error)) from None
+    except requests.ReadTimeout:
+        raise GitHubError("GitHub did not answer in time", None, _LATE_WRITE_SECONDS) from None
     except requests.RequestException as error:
         raise GitHubError(f"GitHub could not be reached ({type(error).__name__})") from None
 

@@ -66,11 +66,12 @@ class Publisher:
             return
         body = commentplan.summary_body(run, inline, self._page)
         comments = self._client.own_comments(self._number)
-        summary = next((c for c in comments if markers.key_of(c.body) == markers.SUMMARY), None)
-        if summary is None and commentplan.deserves_summary(run):
+        summaries = [c for c in comments if markers.key_of(c.body) == markers.SUMMARY]
+        if not summaries and commentplan.deserves_summary(run):
             self._client.add_comment(self._number, body)
-        elif summary and summary.body != body:
-            self._client.edit_comment(self._number, Comment(summary.id, body))
+        for summary in summaries:
+            if summary.body != body:
+                self._client.edit_comment(self._number, Comment(summary.id, body))
 
     def _publish_inline(self) -> Collection[str]:
         """Gives the fingerprints of the findings that have an inline comment."""

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -55,23 +55,39 @@ def describe_database(url: str) -> str:
         )
 
 
-@contextmanager
-def sole_server(engine: sa.Engine, seconds: float = 3) -> Iterator[None]:
+class ServerLock:
     """Two servers on one database would each take the other's jobs for their own."""
-    if engine.dialect.name != "postgresql":
-        yield
-        return
-    with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
-        for setting in _KEEPALIVE:
-            connection.exec_driver_sql(f"SET {setting}")
-        deadline = time.monotonic() + seconds
-        while not connection.scalar(sa.select(sa.func.pg_try_advisory_lock(_SERVING))):
-            if time.monotonic() > deadline:
-                raise InputError(
-                    "Another server is using this database. Stop it, or change KVBOT_DATABASE_URL."
-                )
-            time.sleep(0.1)
-        yield
+
+    def __init__(self, engine: sa.Engine) -> None:
+        self._engine = engine
+        self._holder: sa.Connection | None = None
+
+    def hold(self, seconds: float) -> None:
+        """Takes the lock, or takes it again if its connection was lost."""
+        if self._engine.dialect.name != "postgresql" or self._is_held():
+            return
+        with ExitStack() as closing:
+            connection = closing.enter_context(self._engine.connect())
+            connection.execution_options(isolation_level="AUTOCOMMIT")
+            for setting in _KEEPALIVE:
+                connection.exec_driver_sql(f"SET {setting}")
+            deadline = time.monotonic() + seconds
+            while not connection.scalar(sa.select(sa.func.pg_try_advisory_lock(_SERVING))):
+                if time.monotonic() > deadline:
+                    raise InputError(
+                        "Another server is using this database. Stop it, or change "
+                        "KVBOT_DATABASE_URL."
+                    )
+                time.sleep(0.1)
+            self._holder = connection
+            closing.pop_all()
+
+    def _is_held(self) -> bool:
+        try:
+            return bool(self._holder and self._holder.scalar(sa.select(1)))
+        except sa.exc.DBAPIError:
+            self._holder = None
+            return False
 
 
 def now(engine: sa.Engine) -> sa.ColumnElement[float]:

@@ -75,6 +75,9 @@ class History:
         """Oldest first, and without their reports."""
         return self._select_few(ACTIVE)
 
+    def has_real_run_in_progress(self) -> bool:
+        return bool(self._scalar(sa.select(sa.exists().where(ACTIVE, ~runs.c.is_dry))))
+
     def due_for_publishing(self) -> list[Run]:
         """Oldest first, and without their reports."""
         return self._select_few(runs.c.publish_at <= self._clock())

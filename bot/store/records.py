@@ -1,14 +1,19 @@
 """Everything that one database holds."""
 
-from contextlib import AbstractContextManager
+import logging
+import time
+from collections.abc import Callable
 
 import sqlalchemy as sa
 
-from bot.store.database import sole_server
 from bot.store.fleet import Fleet
 from bot.store.history import History
 from bot.store.inbox import Inbox
 from bot.store.logs import Logs
+
+log = logging.getLogger(__name__)
+
+_RETRY_SECONDS = 2
 
 
 class Records:
@@ -17,9 +22,6 @@ class Records:
         self.inbox = Inbox(history.engine)
         self.fleet = Fleet(history.engine)
         self.logs = Logs(history.engine)
-
-    def sole_server(self) -> AbstractContextManager[None]:
-        return sole_server(self.history.engine)
 
     def is_reachable(self) -> bool:
         try:
@@ -35,3 +37,16 @@ class Records:
         return isinstance(
             error, sa.exc.OperationalError | sa.exc.InterfaceError | sa.exc.TimeoutError
         )
+
+
+def patiently(name: str, work: Callable[[], object]) -> None:
+    """Repeats the work for as long as it fails for want of the database."""
+    while True:
+        try:
+            work()
+            return
+        except Exception as error:
+            if not Records.is_passing(error):
+                raise
+            log.warning("Cannot %s, and will try again: %s", name, error)
+            time.sleep(_RETRY_SECONDS)

@@ -10,7 +10,7 @@ from bot.assignments import Assignment, Progress, Queue, State
 from bot.runs import WAITING_REASONS, Run, Stage
 from bot.store.logs import LogEntry
 from checks.execution.failures import reproduction
-from checks.model import Cause, CellResult, Outcome, Speed, Verdict, needs_gpu
+from checks.model import Cause, CellResult, Outcome, Verdict, needs_gpu
 from checks.phrases import printable
 from checks.render import words
 
@@ -146,7 +146,7 @@ def _cell_badge(cell: CellResult) -> Badge:
         return Badge("✗", word, "bad")
     if cell.is_missing:
         return Badge("!", word, "open")
-    if any(comparison.speed is Speed.SLOWER for comparison in cell.comparisons):
+    if cell.is_slower:
         return Badge("!", "slower", "open")
     if cell.outcome is Outcome.PASSED:
         return Badge("✓", word, "good")

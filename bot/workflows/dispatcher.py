@@ -58,9 +58,10 @@ class Dispatcher:
         }
         active = self._history.active()
         work = self._assignments(active)
-        has_cpu_runner = Queue.CPU in alive.values()
+        if Queue.CPU in alive.values():
+            self._scheduler.note_cpu_runner()
         moved = [
-            self._scheduler.advance(run, work[run.id], has_cpu_runner)
+            self._scheduler.advance(run, work[run.id])
             for run in active
             if run.stage is not Stage.REVIEWING
         ]

@@ -28,7 +28,9 @@ _DISPATCH_SECONDS = 0.5
 _MAX_RESTARTS_OF_A_REVIEW = 5
 # GitHub waits ten seconds for its answer.
 _INTAKE_SECONDS = 8
+_KEPT_FOR_A_REAL_SERVER_SECONDS = 300
 _LULL_SECONDS, _LONGEST_YIELD_SECONDS, _ADMITTED_AT_ONCE = 0.02, 2, 50
+_DRY = "dry-"
 _ENDED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
 
 
@@ -75,7 +77,7 @@ class Jobs:
         if (located := self._deliveries.with_number(event)) is None:
             return
         # A real server must not take a delivery for done because a dry run has seen it.
-        name = f"dry-{delivery}" if self._history.is_dry else delivery
+        name = _DRY + delivery if self._history.is_dry else delivery
         self._inbox.add(name, located.to_json(), _INTAKE_SECONDS)
         self._arrived.set()
 
@@ -126,6 +128,8 @@ class Jobs:
 
     def _try_delivery(self, delivery: str, event: dict[str, Any], attempt: int) -> float | None:
         """Gives the seconds to wait before trying again, if that is needed."""
+        if self._history.is_dry and not delivery.startswith(_DRY):
+            return _KEPT_FOR_A_REAL_SERVER_SECONDS
         with about(delivery=delivery):
             try:
                 self._deliveries.handle(delivery, Event.from_json(event))

@@ -17,7 +17,8 @@ import git
 TIMEOUT_SECONDS = 1800
 _RETRY_SECONDS = (1, 2, 4)
 _HICCUP_RETRY_SECONDS = (0.1, 0.2, 0.3, 0.5, 1, 2, 4)
-_HICCUP = re.compile(r"returned error: 5\d\d|HTTP 5\d\d|Empty reply from server|Connection reset")
+_HICCUP = re.compile(r"(returned error:|HTTP) 5\d\d|Empty reply from|Connection reset|early EOF")
+_UNREACHED = re.compile(r"Failed to connect|resolve host|timed out|no answer in|error: 429")
 
 # Git sets these for its hooks, and they would redirect every command to another repository.
 _REDIRECTING = (
@@ -36,7 +37,7 @@ _SAFE_SETTINGS = {"core.hooksPath": os.devnull, "gc.auto": "0", "maintenance.aut
 
 
 class GitError(RunnerError):
-    """A git command failed. A hiccup is a fault of the remote's that is likely to pass."""
+    """A git command failed. A hiccup of the remote's may be over at once, and an outage later."""
 
     def __init__(self, command: str, status: int, stderr: str) -> None:
         lines = [line.strip() for line in stderr.splitlines() if line.strip()]
@@ -44,6 +45,7 @@ class GitError(RunnerError):
         self.status = status
         self.lines = lines
         self.is_hiccup = bool(_HICCUP.search(stderr))
+        self.is_outage = self.is_hiccup or bool(_UNREACHED.search(stderr))
         self.cause = causes[0].removeprefix("fatal: ") if causes else f"exit status {status}"
         super().__init__(f"git {command} failed: {self.cause}")
 

@@ -36,7 +36,7 @@ class FetchError(RunnerError):
     def __init__(self, head: str, error: GitError) -> None:
         what = f"Could not fetch commit {head[:10]} and its base branch"
         super().__init__(f"{what}: {error.cause}. {_advice(error)}")
-        self.is_hiccup = error.is_hiccup
+        self.is_outage = error.is_outage
 
 
 class Mirror:

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 from checks.execution.attempt import Attempt
 from checks.model import CellResult
+from checks.retention import mark_used
 
 Result = TypeVar("Result", Attempt, CellResult)
 
@@ -28,6 +29,7 @@ class ResultCache:
             result = parse(json.loads(self._path(inputs).read_text()))
         except (OSError, ValueError, LookupError, TypeError):
             return None
+        mark_used(self._path(inputs))
         return replace(result, cached=True)
 
     def put(self, inputs: object, result: Attempt | CellResult) -> None:

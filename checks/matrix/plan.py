@@ -36,7 +36,8 @@ class Hardware:
 class Plan:
     """`settled` holds the cells that are needed but known in advance not to run here.
 
-    `is_narrowed` says that `--only` chose the cells.
+    `is_narrowed` says that `--only` chose the cells. Those `judged_elsewhere` go to a GPU runner,
+    and are emulated here only for the coverage map.
     """
 
     runnable: tuple[Cell, ...] = ()
@@ -46,6 +47,7 @@ class Plan:
     notes: tuple[str, ...] = ()
     hardware: Hardware = Hardware()
     is_narrowed: bool = False
+    judged_elsewhere: frozenset[str] = frozenset()
 
 
 def require_matches(globs: Iterable[str], cell_ids: Sequence[str]) -> None:

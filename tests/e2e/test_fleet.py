@@ -7,11 +7,12 @@ import signal
 import pytest
 
 from bot.demo.server_process import BotProcess
+from bot.demo.standin_http import Outage
 from checks.errors import RunnerError
 from tests.support.bot import MAINTAINER, PASSED, QUIET, wait_for
 from tests.support.command import kvbot
 from tests.support.native import BUILD, SOURCE
-from tests.support.project import GPU_TESTS, TESTS, checking
+from tests.support.project import EXAMPLE, GPU_TESTS, TESTS, checking, misusing
 
 pytestmark = [pytest.mark.long, pytest.mark.usefixtures("sandbox")]
 
@@ -148,9 +149,6 @@ def test_run_outlives_a_restart_of_the_database_and_of_the_server(
     head = project.propose({TESTS: gate.test()})
     bot.send(github.open(1, head, MAINTAINER))
     bot.wait_for(gate.holds_a_cell)
-    with pytest.raises(RunnerError, match="Another server is using this database"):
-        settings = bot.server.environment | {"KVBOT_DATA_DIR": "other"}
-        BotProcess(runner.data_dir / "rival", settings, ["serve", "--port", "0"])
     bot.server.stop()
     bot.server.start()
 
@@ -164,6 +162,25 @@ def test_run_outlives_a_restart_of_the_database_and_of_the_server(
         postgres.start()
     bot.settle()
     assert (bot.conclusions(head), starts(runner)) == (PASSED, 1)
+    bot.wait_for(lambda: bot.query("SELECT 1 FROM pg_locks WHERE locktype = 'advisory'"))
+    with pytest.raises(RunnerError, match="Another server is using this database"):
+        settings = bot.server.environment | {"KVBOT_DATA_DIR": "other"}
+        BotProcess(runner.data_dir / "rival", settings, ["serve", "--port", "0"])
+
+
+def test_old_backlog_survives_a_moment_without_a_runner(
+    start_server, start_runner, github, project
+):
+    bot, runner = start_server(KVBOT_RUNNER_WAIT_SECONDS="60"), start_runner("only")
+    head = project.propose({TESTS: checking()})
+    runner.process.terminate()
+    runner.process.wait()
+    bot.send(github.open(1, head, MAINTAINER))
+    ageing = "UPDATE kvbot_assignments SET since = 0 WHERE token IS NOT NULL RETURNING 1"
+    bot.wait_for(lambda: bot.query(ageing))
+    runner.start()
+    bot.settle()
+    assert bot.conclusions(head) == PASSED
 
 
 def test_work_that_no_runner_takes_concludes_with_the_reason(
@@ -213,9 +230,7 @@ def test_cells_that_a_gpu_runner_ran_decide_the_gpu_check(
     start_runner("cpu")
     start_runner("gpu", "gpu", **with_card("8.0"))
     sees = "assert __import__('os').environ['CUDA_VISIBLE_DEVICES'] in {!r}".format
-    for number, (visible, conclusion) in enumerate(
-        [(["", "GPU-aa"], "success"), ([""], "failure")]
-    ):
+    for number, (visible, conclusion) in enumerate([(["GPU-aa"], "success"), ([""], "failure")]):
         head = sample.propose({GPU_TESTS: checking(sees(visible))}, f"change-{number}")
         bot.settle(github.open(number + 1, head, MAINTAINER))
         assert bot.conclusions(head) == {"review": "success", "tests": "skipped", "gpu": conclusion}
@@ -233,3 +248,18 @@ def test_runner_that_cannot_do_the_work_says_why_and_does_not_join(database_url,
     assert status == 3 and "has no GPU" in said
     status, said = refusal("cpu", KVBOT_DATABASE_URL=database_url.replace("kvbot:", "kvbot:x"))
     assert status == 2 and "password authentication failed" in said
+
+
+def test_review_waits_for_a_database_that_went_away(start_server, github, project, postgres):
+    bot, head = start_server(), project.propose({EXAMPLE: misusing()})
+    github.server.outages.append(git_outage := Outage("git", times=-1))
+    bot.send(github.open(1, head, MAINTAINER))
+    bot.wait_for(lambda: git_outage.times < -1)
+    postgres.stop()
+    try:
+        github.server.outages.clear()
+        bot.wait_for(lambda: "Cannot review" in bot.server.log.read_text())
+    finally:
+        postgres.start()
+    bot.settle()
+    assert bot.conclusions(head)["review"] == "failure"

@@ -10,6 +10,7 @@ import pytest
 from bot.demo.server_process import ServerProcess
 from bot.demo.standin import StandIn
 from bot.envfile import read_values
+from checks.errors import RunnerError
 from tests.support import schema
 from tests.support.bot import MAINTAINER, NAME, OUTSIDER, QUIET, wait_for
 from tests.support.command import KVBOT, assert_one_line_error, kvbot
@@ -146,3 +147,7 @@ def test_dry_run_reviews_and_posts_nothing_then_or_later(start_bot, github, proj
     assert bot.api.check_runs == []
     bot.settle(opened)
     assert (bot.conclusions(head)["review"], len(bot.api.check_runs)) == ("failure", 3)
+    bot.server.stop()
+    bot.query("UPDATE kvbot_runs SET stage = 'reviewing' WHERE NOT is_dry")
+    with pytest.raises(RunnerError, match="real runs in progress"):
+        start_bot(options=["--dry-run"])

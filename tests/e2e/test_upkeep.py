@@ -52,10 +52,11 @@ def test_what_is_past_the_retention_limit_goes_and_the_run_stays(
     bot.settle(github.open(1, head, MAINTAINER))
     bot.server.stop()
     page, cache, data = bot.page_of(head), tmp_path / "cache", bot.server.data_dir
-    names = ("runtimes/old", "builds/old", "results/old", "runtimes/in-use", "results/recent")
+    names = ("runtimes/mxnet-1.9.1-01", "builds/old", "results/old", "builds/in-use", "results/new")
     *old, in_use, recent = (cache / name for name in names)
+    kept = [in_use, recent, cache / "runtimes/mxnet-1.9.1-02"]
     old += [*data.glob("logs/*"), data / f"mirrors/{NAME}.git"]
-    for folder in (*old, in_use, recent):
+    for folder in (*old, *kept):
         folder.mkdir(parents=True, exist_ok=True)
         os.utime(folder, (0, time.time() - (1 if folder == recent else 3) * DAY))
     bot.query(f"UPDATE kvbot_logs SET created_at = created_at - {3 * DAY}")
@@ -64,7 +65,7 @@ def test_what_is_past_the_retention_limit_goes_and_the_run_stays(
     with FileLock(f"{in_use}.lock"):
         bot = start_bot(KVBOT_RETENTION_DAYS="2", KVBOT_CACHE_DIR=str(cache))
         wait_for(lambda: "Removed" in bot.server.log.read_text())
-    assert [folder for folder in (*old, in_use, recent) if folder.exists()] == [in_use, recent]
+    assert [folder for folder in (*old, *kept) if folder.exists()] == kept
     assert bot.query("SELECT 1 FROM kvbot_logs UNION SELECT 1 FROM workflow_status") == []
     shown = bot.get(page[page.index("/runs") :]).text
     assert "Passed" in shown and "no longer kept" in shown

@@ -1,0 +1,23 @@
+import socket
+
+import pytest
+from urllib3.exceptions import MaxRetryError, ProtocolError, SSLError
+
+from bot.github.client import OPTIONS, GitHub, GitHubError
+from bot.settings import TokenCredentials
+
+
+@pytest.mark.parametrize("error", [SSLError("cut short"), ProtocolError("hung up")])
+def test_write_that_may_have_landed_is_never_resent_blindly(error):
+    with pytest.raises((MaxRetryError, type(error))):
+        OPTIONS["retry"].increment("POST", "/", error=error)
+
+
+def test_write_that_times_out_is_given_time_to_land(monkeypatch):
+    monkeypatch.setitem(OPTIONS, "timeout", 1)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        github = GitHub(f"http://127.0.0.1:{silent.getsockname()[1]}", TokenCredentials("token"))
+        with pytest.raises(GitHubError) as raised, github.repository("a/b", None) as client:
+            client.add_comment(1, "Text.")
+    assert (raised.value.is_refusal, raised.value.wait_seconds) == (False, 20)
