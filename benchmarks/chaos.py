@@ -9,6 +9,7 @@ delivery to a dead server is not sent again. Exits 1 if anything was lost, doubl
 import argparse
 import http.client
 import random
+import re
 import sys
 import threading
 import time
@@ -26,6 +27,7 @@ from tests.support.bot import MAINTAINER, PASSED, QUIET, wait_for
 from tests.support.project import EXAMPLE, TESTS, checking, misusing
 
 FAILURE_RATE = 0.2
+GIVEN_UP = re.compile("stopped during each of|stopped or failed each time")
 # Each kind of change, and the conclusions that it must end with.
 CHANGES = [
     (lambda: {TESTS: checking()}, PASSED),
@@ -138,12 +140,15 @@ def verdicts(running: Service, traffic: Traffic) -> list[bool]:
     for number in wrong:
         for check in running.github.checks(api.pulls[number].head).values():
             print(f"  #{number} {check['name']}: {check['conclusion']}: {check['output']['title']}")
+    # The bot ends work that is interrupted six times, lest it be what kills its runner.
+    given_up = [n for n in wrong if GIVEN_UP.search(str(running.github.checks(api.pulls[n].head)))]
+    print(f"Given up after six interruptions: {len(given_up)} of {len(traffic.expected)}")
     figures = {
         "Accepted deliveries that were lost": (len(lost), len(traffic.accepted)),
         "Duplicate comments": (doubled, sum(bool(key) for _, key in comments)),
         "Duplicate checks": (doubled_checks, len(api.check_runs)),
         "Checks left pending": (pending, len(api.check_runs)),
-        "Pull requests without their right conclusions": (len(wrong), len(traffic.expected)),
+        "Others with a wrong conclusion": (len(wrong) - len(given_up), len(traffic.expected)),
     }
     return [
         judge(name, f"{bad} of {of}", "0", of > 0 == bad) for name, (bad, of) in figures.items()
