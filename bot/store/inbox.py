@@ -19,6 +19,10 @@ class Inbox:
         self._unsaved: SimpleQueue[tuple[Json, Future[None]]] = SimpleQueue()
         self._saving = threading.Lock()
 
+    @property
+    def is_saving(self) -> bool:
+        return self._saving.locked()
+
     def add(self, delivery: str, event: Json, seconds: float) -> None:
         """Returns once it is stored. Those that arrive together share one commit."""
         saved: Future[None] = Future()

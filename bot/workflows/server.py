@@ -29,7 +29,7 @@ _MAX_RESTARTS_OF_A_REVIEW = 5
 # GitHub waits ten seconds for its answer.
 _INTAKE_SECONDS = 8
 _KEPT_FOR_A_REAL_SERVER_SECONDS = 300
-_LULL_SECONDS, _LONGEST_YIELD_SECONDS, _ADMITTED_AT_ONCE = 0.02, 2, 50
+_LULL_SECONDS, _LONGEST_YIELD_SECONDS, _ADMITTED_AT_ONCE = 0.04, 2, 50
 _DRY = "dry-"
 _ENDED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
 
@@ -102,7 +102,9 @@ class Jobs:
     def _admit(self) -> None:
         """In a burst, storing comes first: a delivery that is answered late is lost."""
         deadline = time.monotonic() + _LONGEST_YIELD_SECONDS
-        while self._arrived.wait(_LULL_SECONDS) and time.monotonic() < deadline:
+        while time.monotonic() < deadline:
+            if not (self._arrived.wait(_LULL_SECONDS) or self._inbox.is_saving):
+                break
             self._arrived.clear()
             time.sleep(_LULL_SECONDS)
         if self._inbox.hand_over(self._enqueue_delivery, _ADMITTED_AT_ONCE):
