@@ -64,9 +64,8 @@ def run_runner(settings: RunnerSettings, queue: Queue, name: str | None) -> NoRe
 def _count_gpus() -> int:
     cards = visible_cards()
     if not cards.usable:
-        cause = cards.shortage.removeprefix("no GPU runner").removeprefix(": ")
         raise RunnerError(
-            f"This machine has no GPU: {cause or '`nvidia-smi` is not installed'}. "
+            f"This machine has no GPU: {cards.cause or '`nvidia-smi` is not installed'}. "
             "Mend NVIDIA's driver, or use --queue cpu."
         )
     return len(cards.usable)

@@ -74,8 +74,7 @@ def rig(settings: RunnerSettings, queue: Queue | None, progress: Progress) -> It
             on_card = partial(_push_and_pull, settings, sandbox, cards.usable[0], progress)
             yield from attempt("MXNet on CUDA", on_card)
         return
-    why = cards.shortage.removeprefix("no GPU runner").removeprefix(": ")
-    why = why or "`nvidia-smi` is not installed, so there is none. Install NVIDIA's driver"
+    why = cards.cause or "`nvidia-smi` is not installed, so there is none. Install NVIDIA's driver"
     if queue:
         yield Diagnosis(Health.FAULT, "GPUs", why)
     elif config.gpu.check:

@@ -38,6 +38,11 @@ class Cards:
     usable: tuple[Card, ...] = ()
     shortage: str = "no GPU runner"
 
+    @property
+    def cause(self) -> str:
+        """The shortage as this machine's operator should read it; empty without `nvidia-smi`."""
+        return self.shortage.removeprefix(Cards.shortage).removeprefix(": ")
+
 
 def visible_cards() -> Cards:
     """Whether or not MXNet's wheel has code for them."""

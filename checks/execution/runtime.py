@@ -97,7 +97,7 @@ def ensure_runtime(
             progress("Checking that MXNet loads")
             # If it does not, the next try installs afresh.
             (root / _INSTALLED).unlink(missing_ok=True)
-            answer = self_test(root, settings.libraries)
+            answer = _self_test(root, settings.libraries)
             ready.write_text(answer)
             prefix = Path(json.loads(answer))
         return Runtime(version, root, prefix)
@@ -198,7 +198,7 @@ def _install(root: Path, lock: Path, packages: Sequence[str], progress: Progress
         shutil.rmtree(spare / "wheel")
 
 
-def self_test(root: Path, libraries: Sequence[str]) -> str:
+def _self_test(root: Path, libraries: Sequence[str]) -> str:
     result = _python(root, _SELF_TEST, libraries)
     if result.returncode:
         cause = (result.stderr.strip().splitlines() or [f"exit status {result.returncode}"])[-1]
