@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+from collections import defaultdict
 from collections.abc import Callable, Collection
 from datetime import date
 
@@ -13,6 +14,10 @@ from bot.runs import PullRequest, Run
 from bot.store.history import History
 
 log = logging.getLogger(__name__)
+
+Listing = Callable[[RepositoryClient], list[PullRequest]]
+# Swept apart, so that a GitHub which refuses one list still has the other seen to.
+_LISTINGS = (RepositoryClient.open_pull_requests, RepositoryClient.merge_groups)
 
 
 class Sweep:
@@ -28,26 +33,30 @@ class Sweep:
         self._history = history
         self._accept = accept
         # Each state of a run costs one request, not one in every sweep.
-        self._verified: dict[str, set[tuple[str, int]]] = {name: set() for name in repositories}
+        self._verified: dict[tuple[str, Listing], set[tuple[str, int]]] = defaultdict(set)
 
     def sweep(self) -> bool:
         """False if GitHub failed in a way that is worth another try soon."""
-        failed = [name for name in self._repositories if not self._sweep(name)]
-        return not failed
+        done = [self._sweep(name, listing) for name in self._repositories for listing in _LISTINGS]
+        return all(done)
 
-    def _sweep(self, name: str) -> bool:
+    def _sweep(self, name: str, listing: Listing) -> bool:
+        verified = self._verified[name, listing]
         try:
             with self._github.repository(name, None) as client:
-                pulls = [(pull, self._history.latest(pull)) for pull in client.open_pull_requests()]
+                pulls = [(pull, self._history.latest(pull)) for pull in listing(client)]
                 for pull, latest in pulls:
+                    # A queue's branch may outlast the entry whose run was cancelled.
+                    if latest and pull.is_merge_group:
+                        continue
                     if policy.on_pull_request("", pull, latest) == policy.Start():
                         self._announce(pull, latest)
                 settled = [run for _, run in pulls if run and self._is_settled(run)]
-                self._verified[name] &= {(run.id, run.version) for run in settled}
+                verified &= {(run.id, run.version) for run in settled}
                 for run in settled:
-                    if (run.id, run.version) not in self._verified[name]:
+                    if (run.id, run.version) not in verified:
                         self._verify(client, run)
-                        self._verified[name].add((run.id, run.version))
+                        verified.add((run.id, run.version))
         except GitHubError as error:
             log.warning("Could not look for missed work in %s: %s", name, error)
             return error.is_refusal

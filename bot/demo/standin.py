@@ -86,12 +86,14 @@ class StandIn:
             self.api.pulls[number] = Pull(number, author, head, base, draft=draft, title=title)
             return self.update(number, "opened")
 
-    def merge_group(self, head: str, action: str = "checks_requested") -> Delivery:
+    def merge_group(
+        self, head: str, action: str = "checks_requested", base: str = "main"
+    ) -> Delivery:
         group = {
             "head_sha": head,
-            "head_ref": f"refs/heads/gh-readonly-queue/main/pr-1-{head}",
-            "base_sha": self.api.remote.resolve("main"),
-            "base_ref": "refs/heads/main",
+            "head_ref": f"refs/heads/gh-readonly-queue/{base}/pr-1-{head}",
+            "base_sha": self.api.remote.resolve(base),
+            "base_ref": f"refs/heads/{base}",
             "head_commit": {"id": head, "message": "Merge pull request #1"},
         }
         return self._delivery(

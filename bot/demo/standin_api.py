@@ -70,6 +70,7 @@ class Api:
         return {
             f"GET {repo}/pulls": self._list_pulls,
             f"GET {repo}/pulls/{{pull_number}}": lambda _, number: self.pull_json(number),
+            f"GET {repo}/git/matching-refs/{{ref}}": self._list_refs,
             f"GET {repo}/collaborators/{{username}}/permission": self._permission,
             f"GET {repo}/issues/{{issue_number}}/comments": self._list(self.comments),
             f"POST {repo}/issues/{{issue_number}}/comments": self.add_comment,
@@ -108,6 +109,15 @@ class Api:
     def _list_pulls(self, call: Call) -> list[Json]:
         wanted = call.query.get("state", "open")
         return [self.pull_json(p.number) for p in self.pulls.values() if p.state == wanted]
+
+    def _list_refs(self, call: Call, prefix: str) -> tuple[Json, ...]:
+        """Not a list, which would be cut into pages."""
+        listed = self.remote.git("for-each-ref", "--format=%(refname) %(objectname)")
+        return tuple(
+            {"ref": ref, "object": {"type": "commit", "sha": sha}}
+            for ref, sha in map(str.split, listed.splitlines())
+            if ref.startswith(f"refs/{prefix}")
+        )
 
     def _pull(self, number: str | int) -> Pull:
         _require(int(number) in self.pulls, "Not Found", 404)

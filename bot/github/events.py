@@ -15,6 +15,7 @@ from bot.runs import PullRequest
 from checks.phrases import printable, shorten
 
 RERUN_BUTTON = "rerun"
+QUEUE_BRANCHES = "heads/gh-readonly-queue"
 _PULL_ACTIONS = (
     *("opened", "reopened", "synchronize", "ready_for_review"),
     *("edited", "closed", "converted_to_draft"),
@@ -132,17 +133,27 @@ def parse_pull_request(repository: str, data: Mapping[str, Any], prefix: str = "
     )
 
 
+def parse_queue_branch(repository: str, data: Mapping[str, Any]) -> PullRequest:
+    """GitHub keeps a branch for each entry of a merge queue, named after its base."""
+    name = rf"refs/{QUEUE_BRANCHES}/({_BRANCH})/pr-([0-9]+)-(?:{_SHA})"
+    found = re.fullmatch(name, _text(data, "ref", name))
+    assert found
+    head = _text(data, "object.sha", _SHA)
+    return _merge_group(repository, head, found[1], _title(f"Pull request #{found[2]}"))
+
+
 def _parse_merge_group(repository: str, payload: Mapping[str, Any], is_queued: bool) -> PullRequest:
     head = _text(payload, "merge_group.head_sha", _SHA)
-    return PullRequest(
-        repository=repository,
-        number=-1 - int(head[:15], 16),
-        head=head,
-        base_branch=_text(payload, "merge_group.base_ref", _BRANCH).removeprefix("refs/heads/"),
-        author="",
-        is_open=is_queued,
-        title=_title(_optional(payload, "merge_group.head_commit.message")),
-    )
+    base = _text(payload, "merge_group.base_ref", _BRANCH).removeprefix("refs/heads/")
+    title = _title(_optional(payload, "merge_group.head_commit.message"))
+    return _merge_group(repository, head, base, title, is_queued)
+
+
+def _merge_group(
+    repository: str, head: str, base: str, title: str, is_queued: bool = True
+) -> PullRequest:
+    number = -1 - int(head[:15], 16)
+    return PullRequest(repository, number, head, base, author="", is_open=is_queued, title=title)
 
 
 def _title(value: object) -> str:

@@ -5,13 +5,20 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from http import HTTPStatus
 from typing import Any
+from urllib.parse import quote
 
 import github
 from github.PullRequest import ReviewComment
 
 from bot.github.errors import GitHubError, translated_errors
-from bot.github.events import MalformedPayload, parse_pull_request
+from bot.github.events import (
+    QUEUE_BRANCHES,
+    MalformedPayload,
+    parse_pull_request,
+    parse_queue_branch,
+)
 from bot.runs import PullRequest
 
 log = logging.getLogger(__name__)
@@ -61,12 +68,22 @@ class RepositoryClient:
 
     @translated_errors()
     def open_pull_requests(self) -> list[PullRequest]:
-        pulls = []
-        for listed in self._repository.get_pulls(state="open"):
-            # `raw_data` would fetch each one again.
-            with suppress(MalformedPayload):
-                pulls.append(parse_pull_request(self._name, listed._rawData))
-        return pulls
+        # `raw_data` would fetch each one again.
+        listed = (pull._rawData for pull in self._repository.get_pulls(state="open"))
+        return self._parsed(parse_pull_request, listed)
+
+    @translated_errors()
+    def merge_groups(self) -> list[PullRequest]:
+        # PyGithub's own method asks for pages, which this route does not have.
+        url = f"{self._repository.url}/git/matching-refs/{quote(QUEUE_BRANCHES, safe='')}"
+        try:
+            _, branches = self._api.requester.requestJsonAndCheck("GET", url)
+        except github.GithubException as error:
+            # The answer for a repository that has no commit yet.
+            if error.status == HTTPStatus.CONFLICT:
+                return []
+            raise
+        return self._parsed(parse_queue_branch, branches)
 
     @translated_errors()
     def permission(self, user: str) -> str:
@@ -145,6 +162,15 @@ class RepositoryClient:
     @cached_property
     def _login(self) -> str:
         return self._find_login(self._api)
+
+    def _parsed(
+        self, parse: Callable[[str, Mapping[str, Any]], PullRequest], listed: Iterable[Any]
+    ) -> list[PullRequest]:
+        pulls = []
+        for item in listed:
+            with suppress(MalformedPayload):
+                pulls.append(parse(self._name, item))
+        return pulls
 
     def _own(self, comments: Iterable[Any]) -> list[Comment]:
         return [

@@ -44,6 +44,60 @@ def test_sweep_ends_checks_that_were_left_pending(start_bot, github, project):
     assert (len(bot.api.check_runs), len(own["annotations"])) == (5, 1)
 
 
+def queue_up(project, files, base="main"):
+    return project.propose(files, f"gh-readonly-queue/{base}/pr-7-{project.resolve(base)}", base)
+
+
+@pytest.mark.long
+def test_sweep_finds_missed_merge_groups_and_ends_their_pending_checks(start_bot, github, project):
+    project.commit("release/1.x", {"example/old.py": misusing()}, "main")
+    missed = queue_up(project, {EXAMPLE: misusing(2)}, "release/1.x")
+    project.propose({EXAMPLE: misusing(3)}, "gh-readonly-queue/notes")
+    bot = start_bot(KVBOT_SWEEP_SECONDS="1")
+    bot.wait_for(lambda: bot.conclusions(missed) == FLAGGED)
+    own = github.checks(missed)["kvstore/review"]
+    assert {annotation["path"] for annotation in own["annotations"]} == {EXAMPLE}
+
+    bot.settle(github.merge_group(missed, base="release/1.x"))
+    bot.server.stop()
+    bot.api.check_runs[0].update(status="in_progress", conclusion=None)
+    bot.server.start()
+    bot.wait_for(lambda: bot.conclusions(missed) == FLAGGED)
+    assert (len(bot.api.check_runs), bot.api.comments) == (3, [])
+
+
+@pytest.mark.long
+def test_sweep_gives_merge_groups_statuses_when_there_is_no_app(start_bot, project):
+    head = queue_up(project, {EXAMPLE: misusing()})
+    bot = start_bot(as_app=False, KVBOT_SWEEP_SECONDS="3600")
+    wanted = {"sha": head, "context": "kvstore/review", "state": "failure"}
+    bot.wait_for(lambda: any(wanted.items() <= status.items() for status in bot.api.statuses))
+    assert bot.api.comments == []
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("status", [404, 409])
+def test_sweep_of_pull_requests_needs_no_list_of_branches(start_bot, github, project, status):
+    github.server.outages.append(outage := Outage("matching-refs", status, times=-1))
+    bot = start_bot(KVBOT_SWEEP_SECONDS="1")
+    bot.wait_for(lambda: outage.times < -2)
+    github.open(1, head := project.propose({EXAMPLE: misusing()}), OUTSIDER)
+    bot.wait_for(lambda: bot.conclusions(head) == FLAGGED)
+    assert ("Could not look for missed work" in bot.server.log.read_text()) is (status == 404)
+
+
+@pytest.mark.long
+@pytest.mark.usefixtures("sandbox")
+def test_sweep_does_not_revive_an_entry_that_left_the_queue(start_bot, github, project, gate):
+    head = queue_up(project, {TESTS: gate.test()})
+    bot = start_bot(KVBOT_SWEEP_SECONDS="1", **gate.settings)
+    bot.wait_for(gate.holds_a_cell)
+    bot.settle(github.merge_group(head, "destroyed"))
+    github.server.requests.clear()
+    bot.wait_for(lambda: sum(route.endswith("/pulls") for route in github.server.requests) > 2)
+    assert bot.query("SELECT stage FROM kvbot_runs") == [("cancelled",)]
+
+
 @pytest.mark.long
 @pytest.mark.usefixtures("sandbox")
 def test_publishing_outlasts_every_kind_of_failure_and_no_test_runs_twice(
