@@ -23,8 +23,9 @@ from bot.timers import repeat
 from bot.upkeep import keep_pruned
 from bot.worker import HEARTBEAT_SECONDS, Worker
 from bot.workflows.engine import start_runner
+from checks.config import Config
 from checks.errors import InputError, RunnerError
-from checks.execution.gpus import visible_cards
+from checks.execution.gpus import find_cards, visible_cards
 from checks.phrases import printable
 
 log = logging.getLogger(__name__)
@@ -35,7 +36,7 @@ def run_runner(settings: RunnerSettings, queue: Queue, name: str | None) -> NoRe
     # A runner that cannot do the work would take it from those that can.
     if not server_sandbox(settings).confines:
         log.warning("There is no sandbox: pull requests' code will run with the runner's rights.")
-    gpus = _count_gpus() if queue is Queue.GPU else 0
+    gpus = _count_gpus(settings.local.config) if queue is Queue.GPU else 0
     if settings.needless:
         log.warning("A runner has no use for %s. Remove it here.", ", ".join(settings.needless))
     records = Records(History(settings.database_url))
@@ -61,13 +62,16 @@ def run_runner(settings: RunnerSettings, queue: Queue, name: str | None) -> NoRe
         Lifetime().run(work, lambda: worker.drain(settings.timing.drain_seconds), worker.leave)
 
 
-def _count_gpus() -> int:
+def _count_gpus(config: Config) -> int:
     cards = visible_cards()
     if not cards.usable:
         raise RunnerError(
             f"This machine has no GPU: {cards.cause or '`nvidia-smi` is not installed'}. "
             "Mend NVIDIA's driver, or use --queue cpu."
         )
+    # No refusal, because the server's configuration or a repository's may build its own library.
+    if not (on_wheel := find_cards(config)).usable:
+        log.warning("%s. Until then, the GPU work that it takes will not run.", on_wheel.cause)
     return len(cards.usable)
 
 

@@ -218,6 +218,7 @@ def test_gpu_runner_gives_the_gpu_check_and_the_tests_check_does_not_wait_for_it
     bot.settle()
     assert bot.conclusions(head) == {**PASSED, "gpu": "action_required"}
     assert "has no code for the runner's" in bot.summary
+    assert "the GPU work that it takes will not run" in gpu.log.read_text()
 
 
 def test_cells_that_a_gpu_runner_ran_decide_the_gpu_check(
