@@ -172,3 +172,24 @@ def test_the_map_of_a_single_commit(sample, capsys):
     assert states["push", "local", Data.SMALL] == State.CHECKED
     assert states["push", "local", Data.LARGE] == State.MISSING
     assert main([*command, "--only", "unit/nothing"]) == 2
+
+
+@pytest.mark.long
+def test_applying_the_map_of_a_commit_closes_its_gaps(sample, tmp_path, capsys):
+    # Trying the distributed tests too would take many minutes.
+    sample.measure_coverage("[tests]\ndistributed = []\ngpu = []")
+    clone = tmp_path / "clone"
+    sample.git("clone", "--quiet", str(sample.path), str(clone))
+    command = ["coverage", "--format", "json", "--only", "unit/*", "--repo"]
+
+    def checked(*arguments):
+        assert main([*command, *arguments]) == 0
+        entries = json.loads(capsys.readouterr().out)["coverage"]["behaviours"]
+        return {(e["operation"], e["store"], e["data"]) for e in entries if e["state"] == "checked"}
+
+    before = checked(str(clone), "--apply")
+    written = (clone / UNIT_TESTS).read_text()
+    sample.extend_main({UNIT_TESTS: written})
+
+    after = checked(str(sample.path), "--head", "main")
+    assert before < after and ("push", "local", Data.LARGE) in after - before
