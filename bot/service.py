@@ -58,7 +58,7 @@ def serve(
         app = create_app(settings.webhook_secret, settings.repositories, jobs.accept, site)
 
         def work() -> None:
-            _start(settings, github, records, jobs)
+            _start(settings, github, records, jobs, has_runner)
             address = f"[{host}]" if ":" in host else host
             print(f"Listening on http://{address}:{listener.getsockname()[1]}", flush=True)
             run_server(listener, app)
@@ -81,12 +81,14 @@ def _own_worker(settings: ServerSettings, records: Records, stages: Stages) -> W
     return worker
 
 
-def _start(settings: ServerSettings, github: GitHub, records: Records, jobs: Jobs) -> None:
+def _start(
+    settings: ServerSettings, github: GitHub, records: Records, jobs: Jobs, has_runner: bool
+) -> None:
     if github.is_dry:
         log.warning("This is a dry run: nothing will be written to GitHub.")
     else:
         records.history.cancel_dry_runs()
-    if settings.is_fleet and not records.fleet.runners():
+    if not has_runner and not records.fleet.runners():
         log.warning("No runner has joined yet. Start `kvbot runner`, or use --with-runner.")
     jobs.start()
     if seconds := settings.timing.sweep_seconds:

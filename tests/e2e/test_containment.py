@@ -71,6 +71,7 @@ def test_pull_request_reaches_nothing_of_the_bot_or_of_another_run(
         settings["KVBOT_DATABASE_URL"] = postgres.new_database()
         listeners = [("127.0.0.1", postgres.port), f"{postgres.folder}/.s.PGSQL.{postgres.port}"]
     bot = start_bot(options=["--with-runner"], **settings)
+    assert "No runner has joined yet" not in bot.server.log.read_text()
     bot.settle(github.open(1, project.propose({TESTS: checking()}, "other"), MAINTAINER))
     data = bot.server.data_dir
     files = [tmp_path / "app.pem", *data.glob("logs/*/*.log"), *data.glob("mirrors/*/*/HEAD")]

@@ -187,6 +187,7 @@ def test_work_that_no_runner_takes_concludes_with_the_reason(
     start_server, start_runner, github, project, with_card
 ):
     bot = start_server(KVBOT_RUNNER_WAIT_SECONDS="3")
+    assert "No runner has joined yet" in bot.server.log.read_text()
     head = project.propose({GPU_TESTS: checking(), TESTS: checking()})
     bot.send(github.open(1, head, MAINTAINER))
     bot.wait_for(lambda: bot.conclusions(head).get("gpu"))
