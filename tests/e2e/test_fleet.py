@@ -63,8 +63,7 @@ def test_two_runners_share_the_work_with_read_only_tokens(
     held = project.propose({TESTS: gate.test()}, "held")
     failing = project.propose({TESTS: checking("print('a clue')", "assert out.size == 3")}, "red")
     bot.send(github.open(1, held, MAINTAINER))
-    bot.wait_for(lambda: bot.conclusions(held).get("review"))
-    assert bot.conclusions(held) == {**PASSED, "tests": None}
+    bot.wait_for(lambda: bot.conclusions(held) == {**PASSED, "tests": None})
 
     first = start_runner("first")
     bot.wait_for(gate.holds_a_cell)
@@ -75,7 +74,7 @@ def test_two_runners_share_the_work_with_read_only_tokens(
     assert github.app.scopes[lent] == read_only
 
     second = start_runner("second")
-    bot.wait_for(lambda: bot.conclusions(failing)["tests"])
+    bot.wait_for(lambda: bot.conclusions(failing).get("tests"))
     gate.open()
     bot.settle()
     assert (bot.conclusions(held), bot.conclusions(failing)["tests"]) == (PASSED, "failure")
@@ -186,12 +185,16 @@ def test_old_backlog_survives_a_moment_without_a_runner(
 def test_work_that_no_runner_takes_concludes_with_the_reason(
     start_server, start_runner, github, project, with_card
 ):
-    bot = start_server(KVBOT_RUNNER_WAIT_SECONDS="3")
+    bot = start_server()
     assert "No runner has joined yet" in bot.server.log.read_text()
     head = project.propose({GPU_TESTS: checking(), TESTS: checking()})
     bot.send(github.open(1, head, MAINTAINER))
-    bot.wait_for(lambda: bot.conclusions(head).get("gpu"))
-    assert bot.conclusions(head) == {"review": "success", "tests": None, "gpu": "action_required"}
+    at_once = {"review": "success", "tests": None, "gpu": "action_required"}
+    bot.wait_for(lambda: bot.conclusions(head) == at_once)
+
+    bot.server.stop()
+    bot.server.environment["KVBOT_RUNNER_WAIT_SECONDS"] = "3"
+    bot.server.start()
     bot.settle()
     assert bot.conclusions(head)["tests"] == "action_required"
     assert "No CPU runner took the work within 3 seconds" in bot.summary
@@ -213,8 +216,7 @@ def test_gpu_runner_gives_the_gpu_check_and_the_tests_check_does_not_wait_for_it
     gpu.process.send_signal(signal.SIGSTOP)
     head = project.propose({GPU_TESTS: checking(), TESTS: checking()})
     bot.send(github.open(1, head, MAINTAINER))
-    bot.wait_for(lambda: bot.conclusions(head).get("tests"))
-    assert bot.conclusions(head) == {**PASSED, "gpu": None}
+    bot.wait_for(lambda: bot.conclusions(head) == {**PASSED, "gpu": None})
     gpu.process.send_signal(signal.SIGCONT)
     bot.settle()
     assert bot.conclusions(head) == {**PASSED, "gpu": "action_required"}
