@@ -34,15 +34,18 @@ class Scheduler:
     def note_cpu_runner(self) -> None:
         self._cpu_runner_seen_at = time.monotonic()
 
-    def advance(self, run: Run, work: Sequence[Assignment]) -> bool:
-        """Takes the run's next step, and says whether there was one. `run` may lack its report."""
+    def advance(self, run: Run, work: Sequence[Assignment], on_duty_seconds: float) -> bool:
+        """Takes the run's next step, and says whether there was one. `run` may lack its report.
+
+        `on_duty_seconds` is how long the server has been offering work without a break.
+        """
         ended = {item.queue for item in work if item.state is State.ENDED}
         with about_run(run):
             if not work:
                 self._assign(self._whole(run))
             elif len(ended) == len(work) or (Queue.CPU in ended and run.stage is Stage.TESTING):
                 self._collect(self._whole(run), {item.queue: item for item in work})
-            elif overdue := [item for item in work if self._is_overdue(item)]:
+            elif overdue := [item for item in work if self._is_overdue(item, on_duty_seconds)]:
                 for item in overdue:
                     self._fleet.give_up(item, self._why_untaken(item))
             else:
@@ -108,9 +111,10 @@ class Scheduler:
         if stage is Stage.DONE:
             log.info("Run %s: the verdict is %s", run.id, report.verdict)
 
-    def _is_overdue(self, work: Assignment) -> bool:
+    def _is_overdue(self, work: Assignment, on_duty_seconds: float) -> bool:
         """Work for CPUs waits its turn for as long as there is a runner to reach it."""
-        waited = work.seconds
+        # The server's own absence is no fault of GitHub's or of the runners'.
+        waited = min(work.seconds, on_duty_seconds)
         if work.queue is Queue.CPU and not work.lacks_token:
             waited = min(waited, time.monotonic() - self._cpu_runner_seen_at)
         return work.state is State.WAITING and waited > self._settings.timing.runner_wait_seconds

@@ -60,8 +60,9 @@ class Dispatcher:
         work = self._assignments(active)
         if Queue.CPU in alive.values():
             self._scheduler.note_cpu_runner()
+        on_duty_seconds = time.monotonic() - self._in_touch_since
         moved = [
-            self._scheduler.advance(run, work[run.id])
+            self._scheduler.advance(run, work[run.id], on_duty_seconds)
             for run in active
             if run.stage is not Stage.REVIEWING
         ]

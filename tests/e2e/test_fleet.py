@@ -16,6 +16,8 @@ from tests.support.project import EXAMPLE, GPU_TESTS, TESTS, checking, misusing
 
 pytestmark = [pytest.mark.long, pytest.mark.usefixtures("sandbox")]
 
+LENT = "SELECT 1 FROM kvbot_assignments WHERE token IS NOT NULL"
+
 
 @pytest.fixture
 def start_server(start_bot, database_url):
@@ -182,6 +184,45 @@ def test_old_backlog_survives_a_moment_without_a_runner(
     assert bot.conclusions(head) == PASSED
 
 
+def stop_long_before_lending(bot):
+    bot.wait_for(lambda: bot.query(LENT))
+    bot.server.stop()
+    bot.query(
+        "UPDATE kvbot_assignments SET since = 0, token = NULL, renew_token_at = 0 RETURNING 1"
+    )
+
+
+def test_servers_absence_is_blamed_on_neither_github_nor_a_runner(
+    start_server, start_runner, github, project, with_card
+):
+    bot, gpu = start_server(), start_runner("gpu", "gpu", **with_card("9.0"))
+    gpu.process.send_signal(signal.SIGSTOP)
+    head = project.propose({GPU_TESTS: checking(), TESTS: checking()})
+    bot.send(github.open(1, head, MAINTAINER))
+    stop_long_before_lending(bot)
+    bot.server.start()
+    start_runner("cpu")
+    bot.wait_for(lambda: bot.conclusions(head).get("tests"))
+    assert bot.conclusions(head)["tests"] == "success"
+    assert bot.query("SELECT state FROM kvbot_assignments WHERE queue = 'gpu'") == [("waiting",)]
+
+
+def test_work_that_github_gives_no_token_for_concludes_with_the_reason(
+    start_server, github, project
+):
+    bot, head = start_server(), project.propose({TESTS: checking()})
+    bot.send(github.open(1, head, MAINTAINER))
+    stop_long_before_lending(bot)
+    github.server.outages.append(Outage("access_tokens", 503, times=-1))
+    bot.server.environment["KVBOT_RUNNER_WAIT_SECONDS"] = "3"
+    bot.server.start()
+    bot.wait_for(lambda: bot.query("SELECT stage FROM kvbot_runs") == [("broken",)])
+    github.server.outages.clear()
+    bot.settle()
+    assert bot.conclusions(head)["tests"] == "action_required"
+    assert "GitHub gave no token to fetch the code with in 3 seconds" in bot.summary
+
+
 def test_work_that_no_runner_takes_concludes_with_the_reason(
     start_server, start_runner, github, project, with_card
 ):
@@ -192,6 +233,7 @@ def test_work_that_no_runner_takes_concludes_with_the_reason(
     at_once = {"review": "success", "tests": None, "gpu": "action_required"}
     bot.wait_for(lambda: bot.conclusions(head) == at_once)
 
+    bot.wait_for(lambda: bot.query(LENT))
     bot.server.stop()
     bot.server.environment["KVBOT_RUNNER_WAIT_SECONDS"] = "3"
     bot.server.start()
