@@ -25,7 +25,7 @@ from bot.worker import HEARTBEAT_SECONDS, Worker
 from bot.workflows.engine import start_runner
 from checks.config import Config
 from checks.errors import InputError, RunnerError
-from checks.execution.gpus import find_cards, visible_cards
+from checks.execution.gpus import supported_cards, visible_cards
 from checks.phrases import printable
 
 log = logging.getLogger(__name__)
@@ -70,7 +70,7 @@ def _count_gpus(config: Config) -> int:
             "Mend NVIDIA's driver, or use --queue cpu."
         )
     # No refusal, because the server's configuration or a repository's may build its own library.
-    if not (on_wheel := find_cards(config)).usable:
+    if not (on_wheel := supported_cards(cards, config)).usable:
         log.warning("%s. Until then, the GPU work that it takes will not run.", on_wheel.cause)
     return len(cards.usable)
 

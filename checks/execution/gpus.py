@@ -67,7 +67,11 @@ def visible_cards() -> Cards:
 
 
 def find_cards(config: Config) -> Cards:
-    if not (visible := visible_cards()).usable:
+    return supported_cards(visible_cards(), config)
+
+
+def supported_cards(visible: Cards, config: Config) -> Cards:
+    if not visible.usable:
         return visible
     usable = [c for c in visible.usable if config.build.command or c.capability[0] in _WHEEL_MAJORS]
     if not usable:
