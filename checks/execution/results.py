@@ -6,6 +6,8 @@ import tempfile
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import asdict, replace
+from functools import cache
+from importlib.resources import files
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -20,9 +22,19 @@ def digest(inputs: object) -> str:
     return hashlib.sha256(json.dumps(inputs).encode()).hexdigest()
 
 
+@cache
+def _code_digest(package: Path) -> str:
+    """Covers all of the package, by name and content, so that no file can be left out."""
+    sources = sorted(package.rglob("*.py"))
+    return digest([(str(f.relative_to(package)), f.read_text("utf-8")) for f in sources])
+
+
 class ResultCache:
+    """Results on disk. They are found again only by the very code that made them."""
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
+        self._code = _code_digest(Path(str(files("checks"))))
 
     def get(self, inputs: object, parse: Callable[[Mapping[str, Any]], Result]) -> Result | None:
         try:
@@ -41,4 +53,4 @@ class ResultCache:
             Path(file.name).replace(self._path(inputs))
 
     def _path(self, inputs: object) -> Path:
-        return self._folder / f"{digest(inputs)}.json"
+        return self._folder / f"{digest((self._code, inputs))}.json"

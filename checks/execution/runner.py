@@ -1,13 +1,12 @@
 """Runs a cell once, on a commit's own Python code and a wheel's or a built library."""
 
-import hashlib
 import json
 import tempfile
 import threading
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, astuple, dataclass, field, replace
-from functools import cache
+from importlib.resources import files
 from pathlib import Path
 
 from checks.analysis.scope import Scope
@@ -28,18 +27,11 @@ from checks.matrix.discovery import uses_p3
 from checks.model import Cell, Driver, Outcome
 from checks.phrases import printable
 
-_CHECKS = Path(__file__).resolve().parents[1]
-_PAYLOAD = Mount(_CHECKS / "payload", INSIDE / "payload")
+_PAYLOAD = Mount(Path(str(files("checks"))).resolve() / "payload", INSIDE / "payload")
 _TRIES_AFTER_A_STALL = 3
 # The supervisor keeps the time limit. This much later, the bot stops waiting for the supervisor.
 _SUPERVISOR_GRACE_SECONDS = 60
 _SPARE_EMULATED_GPUS = 4
-
-
-@cache
-def _own_code() -> str:
-    files = sorted([*_CHECKS.glob("payload/**/*.py"), *_CHECKS.glob("execution/*.py")])
-    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
 
 
 def is_repeatable(outcome: Outcome, reason: str) -> bool:
@@ -76,7 +68,7 @@ class CellRunner:
                 (asdict(cell), config.tests.seed, config.paths.package),
                 (self.interpreter.runtime.root.name, build and build.name),
                 (config.runner.mounts, config.runner.libraries, self.interpreter.sandbox.confines),
-                ([card.name for card in self.cards], _own_code(), numeric_library_settings()),
+                ([card.name for card in self.cards], numeric_library_settings()),
             )
         )
 

@@ -1,8 +1,11 @@
+import os
+
 import pytest
 
+from bot.demo.server_process import BotProcess
 from bot.demo.standin import StandIn
 from tests.support import schema
-from tests.support.bot import MAINTAINER, NAME, Bot
+from tests.support.bot import MAINTAINER, NAME, QUIET, Bot
 from tests.support.project import PROJECT, Gate
 
 
@@ -44,3 +47,38 @@ def gate(tmp_path):
 @pytest.fixture
 def bot(start_bot):
     return start_bot()
+
+
+@pytest.fixture
+def start_server(start_bot, database_url):
+    return lambda **more: start_bot(KVBOT_DATABASE_URL=database_url, **more)
+
+
+@pytest.fixture
+def start_runner(database_url, tmp_path, gate):
+    started = []
+
+    def start(name, queue="cpu", **more):
+        settings = QUIET | gate.settings | {"KVBOT_DATABASE_URL": database_url} | more
+        arguments = ["runner", "--queue", queue, "--name", name]
+        started.append(BotProcess(tmp_path / name, settings, arguments))
+        return started[-1]
+
+    yield start
+    for runner in started:
+        runner.stop()
+        assert "Traceback" not in runner.log.read_text()
+
+
+@pytest.fixture
+def with_card(tmp_path):
+    """A script answers for `nvidia-smi`."""
+
+    def settings(capability):
+        program = tmp_path / "driver/nvidia-smi"
+        program.parent.mkdir()
+        program.write_text(f"#!/bin/sh\necho '0, GPU-aa, {capability}, Stand-in'\n")
+        program.chmod(0o755)
+        return {"PATH": f"{program.parent}:{os.environ['PATH']}", "CUDA_VISIBLE_DEVICES": "0"}
+
+    return settings

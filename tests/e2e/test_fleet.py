@@ -1,7 +1,6 @@
 """A server and runner processes that share a real PostgreSQL, and no disk."""
 
 import json
-import os
 import signal
 
 import pytest
@@ -9,7 +8,7 @@ import pytest
 from bot.demo.server_process import BotProcess
 from bot.demo.standin_http import Outage
 from checks.errors import RunnerError
-from tests.support.bot import MAINTAINER, PASSED, QUIET, wait_for
+from tests.support.bot import MAINTAINER, PASSED, wait_for
 from tests.support.command import kvbot
 from tests.support.native import BUILD, SOURCE
 from tests.support.project import EXAMPLE, GPU_TESTS, TESTS, checking, misusing
@@ -17,41 +16,6 @@ from tests.support.project import EXAMPLE, GPU_TESTS, TESTS, checking, misusing
 pytestmark = [pytest.mark.long, pytest.mark.usefixtures("sandbox")]
 
 LENT = "SELECT 1 FROM kvbot_assignments WHERE token IS NOT NULL"
-
-
-@pytest.fixture
-def start_server(start_bot, database_url):
-    return lambda **more: start_bot(KVBOT_DATABASE_URL=database_url, **more)
-
-
-@pytest.fixture
-def start_runner(database_url, tmp_path, gate):
-    started = []
-
-    def start(name, queue="cpu", **more):
-        settings = QUIET | gate.settings | {"KVBOT_DATABASE_URL": database_url} | more
-        arguments = ["runner", "--queue", queue, "--name", name]
-        started.append(BotProcess(tmp_path / name, settings, arguments))
-        return started[-1]
-
-    yield start
-    for runner in started:
-        runner.stop()
-        assert "Traceback" not in runner.log.read_text()
-
-
-@pytest.fixture
-def with_card(tmp_path):
-    """A script answers for `nvidia-smi`."""
-
-    def settings(capability):
-        program = tmp_path / "driver/nvidia-smi"
-        program.parent.mkdir()
-        program.write_text(f"#!/bin/sh\necho '0, GPU-aa, {capability}, Stand-in'\n")
-        program.chmod(0o755)
-        return {"PATH": f"{program.parent}:{os.environ['PATH']}", "CUDA_VISIBLE_DEVICES": "0"}
-
-    return settings
 
 
 def starts(runner):

@@ -27,3 +27,16 @@ def commit_all(remote):
         name: remote.commit(name, {path: BASE[path].replace(*edit)}, "main")
         for name, edit in EDITS.items()
     }
+
+
+def commit_for_gpus(remote):
+    """Like `commit_all`, for the fleet: each pull request also adds a GPU test."""
+    remote.commit("main", BASE)
+    path, text = "tests/test_kvstore.py", BASE["tests/test_kvstore.py"]
+    edits = {"awaiting_gpu": EDITS["unapproved"], "in_flight": EDITS["in_flight"]}
+    return {
+        name: remote.commit(
+            name, {path: text.replace(*edit), "tests/gpu/test_kvstore_gpu.py": text}, "main"
+        )
+        for name, edit in edits.items()
+    }
