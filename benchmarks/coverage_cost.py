@@ -12,7 +12,7 @@ from faults import HARMLESS
 from matrix import Fork, compare, fork_from_arguments, host
 
 from checks import review
-from checks.execution.rig import Rig
+from checks.execution.rig import TestRig
 from checks.model import Report, Trial, needs_gpu
 
 MAX_PROBE_RATIO, MAX_CHALLENGE_RATIO, MIN_CHALLENGED = 1.05, 1, 0.9
@@ -26,7 +26,7 @@ def probe_is_cheap(fork: Fork) -> bool:
     scope = fork.scope(EDIT)
     head = scope.change.head
     totals = {True: 0.0, False: 0.0}
-    with Rig(scope, host()) as rig:
+    with TestRig(scope, host()) as rig:
         for cell in review.plan(scope, Report("", "", applicable=True), PROBED).runnable:
             seconds = {True: [], False: []}
             with rig.lease(cell) as runner:

@@ -16,10 +16,10 @@ from matrix import Fork, fork_from_arguments, host
 from checks import review
 from checks.behaviours import Proof
 from checks.change.diff import open_change
-from checks.coverage.placement import with_test
-from checks.execution.attempt import Attempt
-from checks.execution.rig import Rig
+from checks.coverage.generation.placement import with_test
+from checks.execution.rig import TestRig
 from checks.model import Cell, Report
+from checks.outcomes.attempt import Attempt
 
 SETTINGS = """
 [coverage]
@@ -57,8 +57,8 @@ def cells_of(fork: Fork) -> list[Cell]:
 
 def catches(fork: Fork, fault: Edit, cells: Iterable[Cell]) -> bool:
     scope, caught = fork.scope(fault, SETTINGS), []
-    with Rig(scope, host()) as rig:
-        rig.stage()
+    with TestRig(scope, host()) as rig:
+        rig.prepared()
 
         def run(cell: Cell, on_fault: bool) -> Attempt:
             with rig.lease(cell) as runner:

@@ -15,12 +15,12 @@ from faults import KVSTORE, Edit
 from bot.demo.remote import Remote
 from bot.settings import local_settings, read_values
 from checks import review
-from checks.analysis.scope import Scope
 from checks.change.diff import open_change
+from checks.change.scope import Scope
 from checks.config.loading import ConfigFile
 from checks.execution.host import Host
-from checks.execution.sandbox import find_sandbox
 from checks.model import Report
+from checks.sandbox.bubblewrap import find_sandbox
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from matrix import Fork, compare, fork_from_arguments, host
 
 from checks.bench.push import PushBenchmark, PushOptions
 from checks.bench.session import Session, elements_in
-from checks.execution.rig import Rig
+from checks.execution.rig import TestRig
 from checks.model import Cell, Driver, Report, Speed, Trial
 
 COMPARISONS, MIN_REPORTED, MAX_DISAGREEMENT = 20, 18, 0.1
@@ -89,7 +89,7 @@ def agrees_with_a_bare_loop(fork: Fork) -> bool:
     scope, ratios = fork.scope(IDENTICAL), []
     trial = Trial(probed=False, insertions=(("bare.py", 0, BARE_LOOP),))
     cell = Cell("bare", "bare.py", driver=Driver.SCRIPT, trial=trial)
-    with Rig(scope, host()) as rig:
+    with TestRig(scope, host()) as rig:
         benchmark = PushBenchmark(Session(rig), PushOptions(sizes=(SIZE,), rounds=ROUNDS))
         for _ in range(REPEATS):
             push, *_ = benchmark.run()

@@ -1,1 +1,3 @@
-"""Reviews a change. Knows nothing of GitHub, the web server or the queue."""
+"""Reviews a change. It calls neither GitHub nor the database."""
+
+from checks._released import aliases as _aliases  # noqa: F401

@@ -1,13 +1,9 @@
 """What tests make kvstore do, and whether they would notice it going wrong."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any, Self
 
-WRITES = ("init", "push")
-READS = ("pull", "pushpull", "broadcast", "row_sparse_pull")
-OPERATIONS = (*WRITES, *READS)
+from checks.stored import Stored
 
 
 class Data(StrEnum):
@@ -21,7 +17,7 @@ class Data(StrEnum):
 DENSE = (Data.SMALL, Data.LARGE)
 
 
-class State(StrEnum):
+class CoverageState(StrEnum):
     CHECKED = "checked"
     EXERCISED = "exercised"
     MISSING = "missing"
@@ -29,7 +25,7 @@ class State(StrEnum):
 
     @property
     def is_gap(self) -> bool:
-        return self in (State.EXERCISED, State.MISSING)
+        return self in (CoverageState.EXERCISED, CoverageState.MISSING)
 
 
 @dataclass(frozen=True, order=True)
@@ -60,7 +56,7 @@ class Observation:
 
 
 @dataclass(frozen=True)
-class Entry:
+class MapEntry(Stored):
     """One behaviour in the map.
 
     `cell` and `test` name what checks it, or else what exercises it. `base` is its state at the
@@ -70,8 +66,8 @@ class Entry:
     operation: str
     store: str
     data: Data
-    state: State
-    base: State | None = None
+    state: CoverageState
+    base: CoverageState | None = None
     cell: str = ""
     test: str = ""
     emulated: bool = False
@@ -86,22 +82,11 @@ class Entry:
 
     @property
     def is_gained(self) -> bool:
-        return self.state is State.CHECKED and self.base is not None and self.base.is_gap
+        return self.state is CoverageState.CHECKED and self.base is not None and self.base.is_gap
 
     @property
     def is_lost(self) -> bool:
-        return self.state.is_gap and self.base is State.CHECKED
-
-    @classmethod
-    def from_json(cls, data: Mapping[str, Any]) -> Self:
-        typed = {
-            "data": Data(data["data"]),
-            "state": State(data["state"]),
-            "base": State(data["base"]) if data["base"] else None,
-            "dtypes": tuple(data["dtypes"]),
-            "devices": tuple(data["devices"]),
-        }
-        return cls(**{**data, **typed})
+        return self.state.is_gap and self.base is CoverageState.CHECKED
 
 
 @dataclass(frozen=True)
@@ -111,27 +96,16 @@ class UnrunLines:
 
 
 @dataclass(frozen=True)
-class CoverageMap:
+class CoverageMap(Stored):
     """`unrun_lines` is None where lines were not measured.
 
     `conclusive` is false when something that could have led to a warning is unmeasured.
     """
 
-    behaviours: tuple[Entry, ...] = ()
+    behaviours: tuple[MapEntry, ...] = ()
     unrun_lines: tuple[UnrunLines, ...] | None = None
     conclusive: bool = True
     cpu_seconds: float = 0.0
-
-    @classmethod
-    def from_json(cls, data: Mapping[str, Any]) -> Self:
-        unrun = data["unrun_lines"]
-        typed = {
-            "behaviours": tuple(map(Entry.from_json, data["behaviours"])),
-            "unrun_lines": None
-            if unrun is None
-            else tuple(UnrunLines(file["path"], tuple(file["lines"])) for file in unrun),
-        }
-        return cls(**{**data, **typed})
 
 
 class Proof(StrEnum):
@@ -144,7 +118,7 @@ class Proof(StrEnum):
 
 
 @dataclass(frozen=True)
-class GeneratedTest:
+class GeneratedTest(Stored):
     """`source` is one function. `header` and `footer` surround it if the file must be made."""
 
     path: str
@@ -153,7 +127,3 @@ class GeneratedTest:
     header: str = ""
     footer: str = ""
     proof: Proof = Proof.NOT_RUN
-
-    @classmethod
-    def from_json(cls, data: Mapping[str, Any]) -> Self:
-        return cls(**{**data, "proof": Proof(data["proof"])})

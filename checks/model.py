@@ -6,11 +6,12 @@ from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from typing import Any, Self
 
+from checks._released import state as released
 from checks.behaviours import Behaviour, CoverageMap, GeneratedTest
+from checks.stored import Stored
 
 SCHEMA = 1
 SLOWDOWN = "slowdown"
-FLAKY_AT_BASE = "the base fails this way now and then"
 
 
 class Category(StrEnum):
@@ -57,6 +58,23 @@ class Cause(StrEnum):
     UNKNOWN = "unknown"
 
 
+class Waiting(StrEnum):
+    """What a cell that has yet to run waits for. `NO` is false."""
+
+    NO = ""
+    RUNNER = "runner"
+    APPROVAL = "approval"
+    GPU = "gpu"
+
+    @property
+    def reason(self) -> str:
+        return {
+            Waiting.RUNNER: "testing",
+            Waiting.APPROVAL: "awaiting approval",
+            Waiting.GPU: "waiting for a GPU runner",
+        }.get(self, "")
+
+
 class Verdict(StrEnum):
     PASSED = "passed"
     FAILED = "failed"
@@ -65,12 +83,13 @@ class Verdict(StrEnum):
 
 
 @dataclass(frozen=True)
-class Finding:
+class Finding(Stored):
     """One thing to tell the author.
 
     `message` is plain text in which backticks mark code, and its first sentence is the headline.
     `identity` tells this finding from others of its rule and path, and holds no line number.
     `replaces` is the fingerprint of a static guess whose comment this finding takes over.
+    With `is_fact`, a static finding about coverage is no guess, so no measurement withdraws it.
     """
 
     rule: str
@@ -87,6 +106,10 @@ class Finding:
     evidence: Basis = Basis.STATIC
     replaces: str = ""
     test: GeneratedTest | None = None
+    is_fact: bool | None = None
+
+    def __post_init__(self) -> None:
+        released.fill(self, is_fact=released.FACT in self.identity)
 
     @property
     def fingerprint(self) -> str:
@@ -94,16 +117,6 @@ class Finding:
             return self.replaces
         key = "\0".join((self.rule, self.path, self.identity))
         return hashlib.sha256(key.encode(errors="backslashreplace")).hexdigest()[:20]
-
-    @classmethod
-    def from_json(cls, data: Mapping[str, Any]) -> Self:
-        typed = {
-            "category": Category(data["category"]),
-            "level": Level(data["level"]),
-            "evidence": Basis(data.get("evidence", Basis.STATIC)),
-            "test": GeneratedTest.from_json(data["test"]) if data.get("test") else None,
-        }
-        return cls(**{**data, **typed})
 
 
 def most_serious_first(findings: Iterable[Finding]) -> tuple[Finding, ...]:
@@ -146,7 +159,8 @@ class Trial:
     """How a run that measures coverage departs from a plain one.
 
     `traced` files get line coverage. With `tests`, only those are run, or in a script corrupted.
-    Each of `insertions` is a path, a byte offset and text to put there.
+    Each of `insertions` is a path, a byte offset and text to put there. Each of `bounds` tells
+    the probe a kind of size bound, its variable and its default.
     """
 
     probed: bool = True
@@ -154,6 +168,7 @@ class Trial:
     tests: tuple[str, ...] = ()
     corrupted: tuple[Behaviour, ...] = ()
     insertions: tuple[tuple[str, int, str], ...] = ()
+    bounds: tuple[tuple[str, str, int], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -194,11 +209,12 @@ class Choice:
 
 
 @dataclass(frozen=True)
-class Failure:
+class Failure(Stored):
     """One failed test. Two failures with equal signatures are the same failure.
 
     `frames` are the places in the checkout that led to it, outermost first, and `operations` the
-    kvstore methods that the test had called.
+    kvstore methods that the test had called. `error_pattern` is the error without the parts that
+    vary from run to run.
     """
 
     test: str
@@ -212,14 +228,12 @@ class Failure:
     seed: int | None = None
     frames: tuple[tuple[str, int], ...] = ()
     operations: tuple[str, ...] = ()
+    error_type: str | None = None
+    error_pattern: str | None = None
 
-    @classmethod
-    def from_json(cls, data: Mapping[str, Any]) -> Self:
-        typed = {
-            "frames": tuple((path, line) for path, line in data.get("frames", ())),
-            "operations": tuple(data.get("operations", ())),
-        }
-        return cls(**{**data, **typed})
+    def __post_init__(self) -> None:
+        error_type, pattern, *_ = (*self.signature.split("|"), "")
+        released.fill(self, error_type=error_type, error_pattern=pattern)
 
 
 class Speed(StrEnum):
@@ -242,9 +256,11 @@ class Comparison:
 
 
 @dataclass(frozen=True)
-class CellResult:
-    """`required` is false for a cell that is listed but cannot hold up the verdict.
+class CellResult(Stored):
+    """What a review says about one cell, from all its attempts at the head and at the base.
 
+    `reason` is for people, and no decision reads it. `required` is false for a cell that is listed
+    but cannot hold up the verdict, and `cacheable` for a result that the machine may have caused.
     `doubt` says why a new failure is no evidence against the change. `fixed` names the tests that
     fail at the base and pass here.
     """
@@ -263,6 +279,14 @@ class CellResult:
     doubt: str = ""
     fixed: tuple[str, ...] = ()
     comparisons: tuple[Comparison, ...] = ()
+    waiting: Waiting | None = None
+    flaky_at_base: bool | None = None
+    cacheable: bool = True
+
+    def __post_init__(self) -> None:
+        waiting = Waiting(released.WAITING.get(self.reason, ""))
+        is_flaky = self.reason.endswith(released.FLAKY_AT_BASE)
+        released.fill(self, waiting=waiting, flaky_at_base=is_flaky)
 
     @property
     def is_blamed(self) -> bool:
@@ -271,7 +295,7 @@ class CellResult:
     @property
     def is_intermittent(self) -> bool:
         """Its failures come and go, at the head or at the base."""
-        return self.cause is Cause.INTERMITTENT or self.reason.endswith(FLAKY_AT_BASE)
+        return self.cause is Cause.INTERMITTENT or bool(self.flaky_at_base)
 
     @property
     def is_slower(self) -> bool:
@@ -282,23 +306,9 @@ class CellResult:
         unproven = self.emulated or self.doubt or self.outcome in (Outcome.NOT_RUN, Outcome.ERROR)
         return self.required and bool(unproven) and not self.is_blamed
 
-    @classmethod
-    def from_json(cls, data: Mapping[str, Any]) -> Self:
-        typed = {
-            "outcome": Outcome(data["outcome"]),
-            "cause": Cause(data["cause"]) if data["cause"] else None,
-            "failures": tuple(Failure.from_json(failure) for failure in data["failures"]),
-            "fixed": tuple(data.get("fixed", ())),
-            "comparisons": tuple(
-                Comparison(**{**entry, "speed": Speed(entry["speed"])})
-                for entry in data.get("comparisons", ())
-            ),
-        }
-        return cls(**{**data, **typed})
-
 
 @dataclass(frozen=True)
-class Report:
+class Report(Stored):
     """`gaps` say what the change needs that no cell covered; `notes` never affect the verdict.
 
     `unread` are the Python files that rules could not look into.
@@ -351,15 +361,4 @@ class Report:
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
-        return cls(
-            base=data["base"],
-            head=data["head"],
-            applicable=data["verdict"] != Verdict.NOT_APPLICABLE,
-            findings=tuple(Finding.from_json(finding) for finding in data["findings"]),
-            cells=tuple(CellResult.from_json(cell) for cell in data["cells"]),
-            gaps=tuple(data["gaps"]),
-            notes=tuple(data["notes"]),
-            unread=tuple(data["unread"]),
-            plan=tuple(Choice(**choice) for choice in data.get("plan", ())),
-            coverage=CoverageMap.from_json(data["coverage"]) if data.get("coverage") else None,
-        )
+        return super().from_json({**data, "applicable": data["verdict"] != Verdict.NOT_APPLICABLE})

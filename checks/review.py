@@ -1,25 +1,22 @@
-"""The stages of a review, in order."""
+"""The order of a review, in `review_change`, and its steps."""
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
-from functools import cache
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
 
-from checks.analysis.scope import Scope
-from checks.analysis.subject import Subject
 from checks.behaviours import CoverageMap, GeneratedTest
 from checks.bench import comparison
 from checks.change.diff import Change
-from checks.config import FILE_NAME
+from checks.change.scope import Scope
+from checks.config import FILE_NAME, Config, RunnerSection
 from checks.config.loading import ConfigFile, load_config
+from checks.config.textfiles import decode
 from checks.coverage import measure
 from checks.errors import RunnerError
 from checks.execution.batch import Batch
-from checks.execution.failures import failure_findings
-from checks.execution.gpus import find_cards
 from checks.execution.host import Host
-from checks.execution.rig import Rig
-from checks.execution.runtime import choose_wheel
-from checks.execution.wheel import ensure_wheel_sources
+from checks.execution.preparation import subject_of
+from checks.execution.rig import TestRig
 from checks.matrix.cells import all_cells, is_enabled, matches_any
 from checks.matrix.plan import (
     Hardware,
@@ -31,11 +28,81 @@ from checks.matrix.plan import (
     unreached_edits,
 )
 from checks.matrix.split import gpu_share
-from checks.model import Category, CellResult, Driver, Finding, Report, most_serious_first
+from checks.model import Category, CellResult, Driver, Finding, Report, Waiting, most_serious_first
 from checks.phrases import code, count
 from checks.rules.apply import apply_rules
 from checks.rules.registry import RULE_IDS, RULES
-from checks.textfiles import decode
+from checks.sandbox.gpus import find_cards
+from checks.triage.findings import failure_findings
+
+
+class Depth(Enum):
+    """How far a review goes."""
+
+    STATIC = auto()
+    PLAN = auto()
+    CELLS = auto()
+    GPU_CELLS = auto()
+
+
+@dataclass(frozen=True)
+class ReviewRequest:
+    """What a review is asked to do.
+
+    A server stops at the plan, and gives the `waiting` of its cells. A runner goes on from the
+    server's `static` report, with the `machine` settings of its own operator. It leaves the cells
+    `judged_elsewhere` to a GPU runner, and does not run again those whose results are `kept`.
+    `hardware` describes the runners, and gives None for this machine.
+    """
+
+    depth: Depth = Depth.CELLS
+    operator: ConfigFile | None = None
+    seed: int | None = None
+    only: Sequence[str] = ()
+    waiting: Waiting = Waiting.NO
+    static: Report | None = None
+    machine: RunnerSection | None = None
+    judged_elsewhere: frozenset[str] = frozenset()
+    kept: Mapping[str, CellResult] = field(default_factory=dict)
+    hardware: Callable[[Config], Hardware | None] = lambda config: None
+
+
+@dataclass(frozen=True)
+class Review:
+    """A review as far as it went: its report, its configuration, and if cells are yet to run."""
+
+    report: Report
+    config: Config
+    has_work: bool = False
+
+
+def review_change(change: Change, host: Host, request: ReviewRequest) -> Review:
+    """The command line, the server and the runner all review through here."""
+    config = configure(change, request.operator, request.seed).config
+    scope = Scope(change, replace(config, runner=request.machine or config.runner))
+    report = request.static or review_statically(scope, host)
+    if request.depth is Depth.STATIC:
+        return Review(with_unrun_tests(scope, report, host, "`--static` runs nothing"), config)
+    if request.depth is Depth.GPU_CELLS:
+        return Review(run_gpu_cells(scope, report, host, request.kept), config)
+    planned = plan(scope, report, request.only, request.hardware(config))
+    if request.depth is Depth.PLAN:
+        report = _left_for_later(scope, report, planned, host, request.waiting)
+        return Review(report, config, has_work(scope, planned))
+    planned = replace(planned, judged_elsewhere=request.judged_elsewhere)
+    return Review(run_cells(scope, report, planned, host, request.kept), config)
+
+
+def _left_for_later(
+    scope: Scope, report: Report, planned: Plan, host: Host, waiting: Waiting
+) -> Report:
+    if not waiting:
+        return with_cells_waiting(scope, report, planned, "`--plan` runs nothing", Waiting.NO)
+    if not has_work(scope, planned):
+        report = with_unrun_tests(scope, report, host, "none of the repository's cells can run")
+    elif waiting is Waiting.APPROVAL:
+        report = with_unrun_tests(scope, report, host, waiting.reason)
+    return with_cells_waiting(scope, report, planned, waiting.reason, waiting)
 
 
 def configure(
@@ -54,13 +121,8 @@ def configure(
     return Scope(change, config)
 
 
-def _subject(scope: Scope, host: Host) -> Subject:
-    wheel = cache(lambda: ensure_wheel_sources(host.cache, choose_wheel(scope)[0], host.progress))
-    return Subject(scope, wheel)
-
-
 def review_statically(scope: Scope, host: Host) -> Report:
-    subject = _subject(scope, host)
+    subject = subject_of(scope, host)
     findings = most_serious_first(apply_rules(subject, RULES))
     notes = tuple(
         f"{code(path)} was not read: {why}."
@@ -89,14 +151,19 @@ def plan(
 
 
 def _hardware(scope: Scope) -> Hardware:
-    cards = find_cards(scope.config)
+    cards = find_cards(scope.config, scope.library)
     return Hardware(len(cards.usable), cards.shortage)
 
 
-def with_cells_waiting(scope: Scope, report: Report, planned: Plan, reason: str) -> Report:
-    waiting = (replace(not_run(scope, c, reason), emulated=c.emulated) for c in planned.runnable)
+def with_cells_waiting(
+    scope: Scope, report: Report, planned: Plan, reason: str, waiting: Waiting | None = None
+) -> Report:
+    unrun = (
+        replace(not_run(scope, cell, reason), emulated=cell.emulated, waiting=waiting)
+        for cell in planned.runnable
+    )
     return replace(
-        report, cells=(*waiting, *planned.settled), gaps=planned.gaps, plan=planned.choices
+        report, cells=(*unrun, *planned.settled), gaps=planned.gaps, plan=planned.choices
     )
 
 
@@ -104,7 +171,7 @@ def with_unrun_tests(scope: Scope, report: Report, host: Host, reason: str) -> R
     """For a review that will run nothing: offers the missing tests all the same, labelled."""
     if not any(finding.category is Category.COVERAGE for finding in report.findings):
         return report
-    findings = measure.with_unrun_tests(_subject(scope, host), report.findings, reason)
+    findings = measure.with_unrun_tests(subject_of(scope, host), report.findings, reason)
     return replace(report, findings=tuple(findings))
 
 
@@ -119,28 +186,32 @@ def run_cells(
 ) -> Report:
     """`kept` holds earlier results on this same change, which stand in for running those cells."""
     due = [cell for cell in planned.runnable if cell.id not in kept]
-    with Rig(scope, host) as rig:
+    with TestRig(scope, host) as rig:
         ran = Batch(rig, [cell for cell in due if cell.driver is not Driver.BENCH]).run()
         spent = sum(cell.cpu_seconds for cell in (*ran, *kept.values()))
         findings, coverage = _measure(rig, report, planned, kept, spent)
         ran += [comparison.compare(rig, cell) for cell in due if cell.driver is Driver.BENCH]
-        stage = rig.used_stage
+        prepared = rig.already_prepared
     by_id = {**kept, **{cell.id: cell for cell in ran}}
     elsewhere = (cell for cell in planned.runnable if cell.id in planned.judged_elsewhere)
     by_id |= {cell.id: not_run(scope, cell, "it is a GPU runner's") for cell in elsewhere}
     cells = (*(by_id[cell.id] for cell in planned.runnable), *planned.settled)
     unreached = unreached_edits(scope, planned.runnable, cells)
-    findings = (*findings, *(stage.findings if stage else ()), *failure_findings(scope, cells))
+    findings = (
+        *findings,
+        *(prepared.findings if prepared else ()),
+        *failure_findings(scope, cells),
+    )
     return replace(
         report,
         findings=most_serious_first((*findings, *comparison.slowdown_findings(scope, cells))),
         cells=cells,
-        gaps=(*planned.gaps, *(stage.gaps if stage else ()), *unreached),
+        gaps=(*planned.gaps, *(prepared.gaps if prepared else ()), *unreached),
         notes=(
             *comparison.speed_notes(cells),
             *report.notes,
             *planned.notes,
-            *(stage.notes if stage else ()),
+            *(prepared.notes if prepared else ()),
         ),
         plan=planned.choices,
         coverage=coverage,
@@ -157,7 +228,7 @@ def run_gpu_cells(
 
 
 def _measure(
-    rig: Rig, report: Report, planned: Plan, kept: Collection[str], plan_seconds: float
+    rig: TestRig, report: Report, planned: Plan, kept: Collection[str], plan_seconds: float
 ) -> tuple[Sequence[Finding], CoverageMap | None]:
     scope, static = rig.scope, replace(report, findings=report.static_findings)
     own = replace(planned, runnable=tuple(cell for cell in planned.runnable if cell.file))
@@ -167,13 +238,13 @@ def _measure(
         obstacle = "none of the repository's cells ran"
     else:
         try:
-            obstacle = rig.stage().obstacle
+            obstacle = rig.prepared().obstacle
         except RunnerError:
             obstacle = "the runner had a problem"
     if obstacle:
         return with_unrun_tests(scope, static, rig.host, obstacle).findings, None
     rig.host.progress("Measuring coverage")
-    subject = _subject(scope, rig.host)
+    subject = subject_of(scope, rig.host)
     return measure.measure_change(rig, subject, planned, static.findings, kept, plan_seconds)
 
 
@@ -185,8 +256,8 @@ def map_commit(
     require_matches(only, [cell.id for cell in cells])
     named = [c.id for c in cells if (matches_any(c.id, only) if only else is_enabled(scope, c))]
     planned = plan_cells(scope, _hardware(scope), named) if named else Plan()
-    with Rig(scope, host) as rig:
-        if planned.runnable and rig.stage().obstacle:
-            raise RunnerError(" ".join(rig.stage().gaps) or rig.stage().obstacle)
+    with TestRig(scope, host) as rig:
+        if planned.runnable and rig.prepared().obstacle:
+            raise RunnerError(" ".join(rig.prepared().gaps) or rig.prepared().obstacle)
         host.progress(f"Measuring coverage in {count(len(planned.runnable), 'cell')}")
-        return measure.measure_commit(rig, _subject(scope, host), planned, write_tests)
+        return measure.measure_commit(rig, subject_of(scope, host), planned, write_tests)

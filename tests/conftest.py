@@ -7,8 +7,9 @@ from hypothesis import HealthCheck, settings
 
 from bot.demo import repository
 from bot.demo.remote import Remote
-from checks.execution.runtime import DEFAULT_VERSION, Runtime, ensure_runtime
-from checks.execution.sandbox import NoSandbox, find_sandbox
+from checks.config.versions import DEFAULT_VERSION
+from checks.runtimes.install import Runtime, ensure_runtime
+from checks.sandbox.bubblewrap import NoSandbox, find_sandbox
 from tests.support.browser import launch_browser
 from tests.support.postgres import Postgres, find_programs
 from tests.support.sample import CACHE, SETTINGS, Sample
@@ -22,6 +23,14 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    """Each test process gets its share of the cores. Otherwise the bot in each would take all."""
+    if given := getattr(config, "workerinput", None):
+        cores = sorted(os.sched_getaffinity(0))
+        own = cores[int(given["workerid"].removeprefix("gw")) :: given["workercount"]]
+        os.sched_setaffinity(0, own or cores)
 
 
 def pytest_sessionstart(session):

@@ -14,8 +14,9 @@ from bot.demo.server_process import ServerProcess
 from bot.demo.standin import StandIn
 from bot.github import markers
 from bot.github.checkplan import GPU, REVIEW, TESTS
+from checks.config.versions import DEFAULT_VERSION
 from checks.errors import RunnerError
-from checks.execution.runtime import DEFAULT_VERSION, Progress, Runtime, ensure_runtime
+from checks.runtimes.install import Progress, Runtime, ensure_runtime
 
 _NAME, _AUTHOR = "sample/mxnet", "maintainer"
 _TITLE = "Skip the list handling when pushing to a string key"

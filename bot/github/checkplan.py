@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from bot.commands import COMMAND
-from bot.runs import WAITING_REASONS, Run, Stage
-from checks.execution.failures import RULE as FAILURE_RULE
+from bot.model.commands import COMMAND
+from bot.model.runs import Run, RunStatus
 from checks.model import SLOWDOWN, Basis, CellResult, Finding, Level, Outcome, Report, needs_gpu
 from checks.phrases import code, listing
 from checks.render import markdown, words
 from checks.render.markup import fenced, prose
+from checks.triage.findings import RULE as FAILURE_RULE
 
 REVIEW, TESTS, GPU = "kvstore/review", "kvstore/tests", "kvstore/gpu"
 
@@ -38,7 +38,7 @@ class Check:
 
 def plan_checks(run: Run) -> list[Check]:
     # Until the base branch's configuration is read, nobody knows if the GPU check is wanted.
-    with_gpu = run.gpu_check and run.stage is not Stage.REVIEWING
+    with_gpu = run.gpu_check and run.stage is not RunStatus.REVIEWING
     names = [REVIEW, TESTS, *([GPU] if with_gpu else [])]
     report = run.report
     if report is None:
@@ -61,14 +61,14 @@ def approval_request(run: Run) -> str:
 
 def problem_text(run: Run) -> str:
     how = "queue it again" if run.pull.is_merge_group else f"comment `{COMMAND}`"
-    retry = f" Once that is mended, {how}." if run.stage is Stage.BROKEN else ""
+    retry = f" Once that is mended, {how}." if run.stage is RunStatus.BROKEN else ""
     return markdown.paragraphs([run.problem]) + retry
 
 
 def _unfinished(run: Run, name: str, activity: str) -> Check:
-    if run.stage is Stage.CANCELLED:
+    if run.stage is RunStatus.CANCELLED:
         return Check(name, Conclusion.CANCELLED, run.problem, problem_text(run))
-    if run.stage is Stage.BROKEN:
+    if run.stage is RunStatus.BROKEN:
         return Check(
             name, Conclusion.ACTION_REQUIRED, f"Could not finish: {run.problem}", problem_text(run)
         )
@@ -91,10 +91,10 @@ def _review(report: Report) -> Check:
 
 
 def _tests(run: Run, report: Report) -> Check:
-    if run.stage is Stage.AWAITING_APPROVAL:
+    if run.stage is RunStatus.AWAITING_APPROVAL:
         title = "Waiting for a maintainer to approve this commit"
         return Check(TESTS, Conclusion.ACTION_REQUIRED, title, approval_request(run))
-    if run.stage not in (Stage.DONE, Stage.AWAITING_GPU):
+    if run.stage not in (RunStatus.DONE, RunStatus.AWAITING_GPU):
         return _unfinished(run, TESTS, "Running the tests")
     measured = (f for f in report.findings if f.evidence is Basis.MEASURED)
     findings = tuple(finding for finding in measured if finding.level is not Level.NOTE)
@@ -110,13 +110,13 @@ def _is_adopted(run: Run, cell: CellResult) -> bool:
 
 def _gpu(run: Run, report: Report) -> Check:
     cells = [cell for cell in report.cells if needs_gpu(cell.id)]
-    waiting = [cell for cell in cells if cell.reason in WAITING_REASONS.values()]
+    waiting = [cell for cell in cells if cell.waiting]
     if any(not cell.emulated for cell in waiting):
-        if run.stage is Stage.AWAITING_APPROVAL:
+        if run.stage is RunStatus.AWAITING_APPROVAL:
             return replace(_tests(run, report), name=GPU)
         return _unfinished(run, GPU, "Running the tests, or waiting for a GPU runner")
     # With no GPU to wait for, this check can conclude before the emulated cells have run.
-    cells = [replace(c, reason="no GPU to run it on") if c in waiting else c for c in cells]
+    cells = [replace(c, reason="no GPU to run it on") if c.waiting else c for c in cells]
     if all(cell.emulated or cell.outcome is Outcome.NOT_RUN for cell in cells):
         return _from_cells(GPU, cells)
     # `kvstore/tests` may have concluded before a GPU runner found these.

@@ -12,7 +12,7 @@ from urllib3 import Retry
 
 from bot.github.errors import GitHubError, translated_errors
 from bot.github.repository import Comment, DryClient, InlineComment, PostedCheck, RepositoryClient
-from bot.settings import AppCredentials, TokenCredentials
+from bot.model.credentials import AppCredentials, TokenCredentials
 from checks.errors import InputError
 
 __all__ = ["Comment", "GitHub", "GitHubError", "InlineComment", "PostedCheck", "RepositoryClient"]

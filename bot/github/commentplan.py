@@ -4,12 +4,12 @@ import hashlib
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
-from bot.commands import COMMAND, USAGE
 from bot.github import markers
 from bot.github.checkplan import approval_request, problem_text
 from bot.github.client import Comment, InlineComment
-from bot.policy import Refuse
-from bot.runs import WAITING_REASONS, Run, Stage
+from bot.model.commands import COMMAND, USAGE
+from bot.model.policy import Refuse
+from bot.model.runs import Run, RunStatus
 from checks.model import Basis, Category, Finding, Level, Outcome, Report, needs_gpu
 from checks.phrases import listing
 from checks.render import markdown, words
@@ -77,15 +77,13 @@ def _is_fixed(kind: str, comment: Comment, report: Report) -> bool:
 
 
 def _is_waiting(report: Report) -> bool:
-    return any(cell.reason in WAITING_REASONS.values() for cell in report.cells)
+    return any(cell.waiting for cell in report.cells)
 
 
 def _shows_no_failure(report: Report) -> bool:
     """A failure is not fixed while cells wait, break, or fail in some other way."""
     unrun = (
-        cell.outcome is Outcome.ERROR
-        or cell.reason in WAITING_REASONS.values()
-        or not needs_gpu(cell.id)
+        cell.outcome is Outcome.ERROR or cell.waiting or not needs_gpu(cell.id)
         for cell in report.cells
         if cell.is_missing
     )
@@ -106,16 +104,16 @@ def _fixed_body(comment: Comment, fingerprint: str, head: str) -> str:
 
 def deserves_summary(run: Run) -> bool:
     """A new comment sends email, so the first one waits for a verdict. Edits do not."""
-    has_verdict = not run.stage.is_active and run.stage is not Stage.CANCELLED
+    has_verdict = not run.stage.is_active and run.stage is not RunStatus.CANCELLED
     return has_verdict and run.report is not None and run.report.applicable
 
 
 def summary_body(run: Run, inline: Collection[str], page: str = "") -> str:
     report, commit = run.report, f"Commit `{run.pull.head[:10]}`."
-    if report and run.stage in (Stage.DONE, Stage.AWAITING_APPROVAL):
+    if report and run.stage in (RunStatus.DONE, RunStatus.AWAITING_APPROVAL):
         text = markdown.render_markdown(report, _next_step(run, report), inline)
     else:
-        state = {Stage.BROKEN: "Could not finish.", Stage.CANCELLED: "Cancelled."}
+        state = {RunStatus.BROKEN: "Could not finish.", RunStatus.CANCELLED: "Cancelled."}
         sections = (
             f"**{state.get(run.stage, 'In progress.')}** {commit}",
             problem_text(run) if run.problem else "",
@@ -127,7 +125,7 @@ def summary_body(run: Run, inline: Collection[str], page: str = "") -> str:
 
 
 def _next_step(run: Run, report: Report) -> str:
-    if run.stage is Stage.AWAITING_APPROVAL:
+    if run.stage is RunStatus.AWAITING_APPROVAL:
         return approval_request(run)
     if any(cell.is_blamed for cell in report.cells):
         return f"Push a fix, or comment `{COMMAND} failed` to run the failing cells again."
@@ -146,6 +144,9 @@ def reply_key(refusal: Refuse) -> str:
 
 
 def reply_body(refusal: Refuse) -> str:
-    is_usage = refusal.topic.startswith("usage")
-    example = f"Usage: `{USAGE}`" if is_usage else refusal.to_paste and fenced(refusal.to_paste)
+    example = (
+        f"Usage: `{USAGE}`"
+        if refusal.shows_usage
+        else refusal.to_paste and fenced(refusal.to_paste)
+    )
     return markers.marked(reply_key(refusal), f"{prose(refusal.reason)}\n\n{example}".strip())

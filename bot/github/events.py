@@ -9,10 +9,12 @@ from dataclasses import asdict, dataclass
 from typing import Any
 from urllib.parse import parse_qs
 
-from bot.commands import Rerun, parse_command
 from bot.github.markers import has_marker
-from bot.runs import PullRequest
+from bot.model.commands import Rerun, parse_command
+from bot.model.runs import PullRequest
+from checks._released import state as released
 from checks.phrases import printable, shorten
+from checks.stored import Stored
 
 RERUN_BUTTON = "rerun"
 QUEUE_BRANCHES = "heads/gh-readonly-queue"
@@ -31,7 +33,7 @@ class MalformedPayload(Exception):
 
 
 @dataclass(frozen=True)
-class Event:
+class Event(Stored):
     """A change to a pull request (`pull`), or a request for a rerun (`rerun`).
 
     A click on a check names a commit and perhaps a run, but no pull request: its `number` is 0.
@@ -46,15 +48,13 @@ class Event:
     user: str = ""
     comment_id: int | None = None
     run_id: str = ""
+    is_merge_group: bool | None = None
+
+    def __post_init__(self) -> None:
+        released.fill(self, is_merge_group=self.number < 0)
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
-
-    @classmethod
-    def from_json(cls, data: Mapping[str, Any]) -> "Event":
-        pull, rerun = data["pull"], data["rerun"]
-        typed = {"pull": pull and PullRequest(**pull), "rerun": rerun and Rerun.from_json(rerun)}
-        return cls(**{**data, **typed})
 
 
 def sign(secret: str, body: bytes) -> str:
@@ -98,7 +98,9 @@ def parse_event(kind: str, payload: Mapping[str, Any]) -> Event | None:
         if action not in ("checks_requested", "destroyed"):
             return None
         group = _parse_merge_group(repository, payload, is_queued=action != "destroyed")
-        return Event(repository, installation, action, group.number, pull=group)
+        return Event(
+            repository, installation, action, group.number, pull=group, is_merge_group=True
+        )
     if kind == "issue_comment":
         return _parse_comment(Event(repository, installation, action), payload)
     clicked = _optional(payload, "requested_action.identifier") == RERUN_BUTTON
@@ -153,7 +155,16 @@ def _merge_group(
     repository: str, head: str, base: str, title: str, is_queued: bool = True
 ) -> PullRequest:
     number = -1 - int(head[:15], 16)
-    return PullRequest(repository, number, head, base, author="", is_open=is_queued, title=title)
+    return PullRequest(
+        repository,
+        number,
+        head,
+        base,
+        author="",
+        is_open=is_queued,
+        title=title,
+        is_merge_group=True,
+    )
 
 
 def _title(value: object) -> str:

@@ -13,8 +13,8 @@ from bot.github import commentplan, markers
 from bot.github.checkplan import GPU, REVIEW, TESTS, Check, Conclusion, plan_checks
 from bot.github.client import Comment, GitHubError, PostedCheck, RepositoryClient
 from bot.github.events import RERUN_BUTTON
-from bot.policy import Refuse
-from bot.runs import Run, Stage
+from bot.model.policy import Refuse
+from bot.model.runs import Run, RunStatus
 from checks.model import Basis, Finding, Level, Report
 from checks.phrases import printable, shorten
 from checks.render.markup import prose
@@ -60,7 +60,7 @@ class Publisher:
     def publish_comments(self, is_first: bool = False) -> None:
         """Before the verdict of a pull request's first run, there is no summary to look for."""
         run = self._run
-        reviewed = run.report is not None and run.stage is not Stage.CANCELLED
+        reviewed = run.report is not None and run.stage is not RunStatus.CANCELLED
         inline = self._publish_inline() if reviewed else ()
         if is_first and run.stage.is_active:
             return

@@ -19,7 +19,7 @@ from bot.github.events import (
     parse_pull_request,
     parse_queue_branch,
 )
-from bot.runs import PullRequest
+from bot.model.runs import PullRequest
 
 log = logging.getLogger(__name__)
 

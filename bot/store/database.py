@@ -1,6 +1,6 @@
 """Opens the database and brings its schema up to date."""
 
-import time
+import operator
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -12,6 +12,7 @@ from alembic.config import Config
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from alembic.util import CommandError
+from tenacity import Retrying, retry_if_result, stop_after_delay, wait_fixed
 
 from checks.errors import InputError
 
@@ -71,14 +72,16 @@ class ServerLock:
             connection.execution_options(isolation_level="AUTOCOMMIT")
             for setting in _KEEPALIVE:
                 connection.exec_driver_sql(f"SET {setting}")
-            deadline = time.monotonic() + seconds
-            while not connection.scalar(sa.select(sa.func.pg_try_advisory_lock(_SERVING))):
-                if time.monotonic() > deadline:
-                    raise InputError(
-                        "Another server is using this database. Stop it, or change "
-                        "KVBOT_DATABASE_URL."
-                    )
-                time.sleep(0.1)
+            trying = Retrying(
+                retry=retry_if_result(operator.not_),
+                stop=stop_after_delay(seconds),
+                wait=wait_fixed(0.1),
+                retry_error_callback=lambda tries: False,
+            )
+            if not trying(connection.scalar, sa.select(sa.func.pg_try_advisory_lock(_SERVING))):
+                raise InputError(
+                    "Another server is using this database. Stop it, or change KVBOT_DATABASE_URL."
+                )
             self._holder = connection
             closing.pop_all()
 

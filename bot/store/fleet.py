@@ -5,14 +5,21 @@ from dataclasses import asdict, dataclass, field
 
 import sqlalchemy as sa
 
-from bot.assignments import Assignment, Brief, Progress, Queue, Runner, State
+from bot.model.assignments import (
+    Assignment,
+    AssignmentState,
+    Queue,
+    RunnerRecord,
+    WorkBrief,
+    WorkProgress,
+)
 from bot.store.database import now
 from bot.store.history import ACTIVE
 from bot.store.schema import assignments, runners, runs
 from checks.model import Report
 
 _row = assignments.c
-_IS_OPEN = _row.state != State.ENDED
+_IS_OPEN = _row.state != AssignmentState.ENDED
 _RUN_IS_ACTIVE = sa.exists().where(runs.c.id == _row.run_id, ACTIVE)
 _REJECTED = -1
 
@@ -21,7 +28,7 @@ _REJECTED = -1
 class Claim:
     """`starts` counts how often a runner has begun this work."""
 
-    brief: Brief
+    brief: WorkBrief
     starts: int
     token: str | None = field(repr=False)
 
@@ -31,7 +38,7 @@ class Fleet:
         self._engine = engine
         self._now = now(engine)
 
-    def beat(self, runner: Runner) -> None:
+    def beat(self, runner: RunnerRecord) -> None:
         row = asdict(runner) | {"seen_at": self._now}
         del row["silent_seconds"]
         if not self._write(runners.update().where(runners.c.id == runner.id).values(row)):
@@ -43,21 +50,23 @@ class Fleet:
     def forget_runners_silent_for(self, seconds: float) -> None:
         self._write(runners.delete().where(runners.c.seen_at < self._now - seconds))
 
-    def runners(self) -> list[Runner]:
+    def runners(self) -> list[RunnerRecord]:
         query = sa.select(runners, (self._now - runners.c.seen_at).label("silent"))
         with self._engine.connect() as connection:
             return [
-                Runner(row.id, row.name, Queue(row.queue), row.gpus, row.is_draining, row.silent)
+                RunnerRecord(
+                    row.id, row.name, Queue(row.queue), row.gpus, row.is_draining, row.silent
+                )
                 for row in connection.execute(query.order_by(runners.c.queue, runners.c.name))
             ]
 
-    def assign(self, run_id: str, queues: Collection[Queue], brief: Brief, lends: bool) -> None:
+    def assign(self, run_id: str, queues: Collection[Queue], brief: WorkBrief, lends: bool) -> None:
         """With `lends`, the work is held back until `lend_token` has given it one."""
         row = {"run_id": run_id, "attempt": 0, "starts": 0, "runner": "", "problem": ""}
         row |= {"brief": asdict(brief), "renew_token_at": 0 if lends else None}
         with self._engine.begin() as connection:
             for queue in queues:
-                values = {**row, "queue": queue, **self._entering(State.WAITING)}
+                values = {**row, "queue": queue, **self._entering(AssignmentState.WAITING)}
                 connection.execute(assignments.insert().values(values))
 
     def assignments(self, run_id: str | None = None) -> list[Assignment]:
@@ -68,7 +77,7 @@ class Fleet:
         ).where(_row.run_id == run_id if run_id else sa.true())
         with self._engine.connect() as connection:
             return [
-                Assignment(row[0], Queue(row[1]), row[2], State(row[3]), *row[4:])
+                Assignment(row[0], Queue(row[1]), row[2], AssignmentState(row[3]), *row[4:])
                 for row in connection.execute(query)
             ]
 
@@ -77,34 +86,38 @@ class Fleet:
 
     def reassign(self, work: Assignment) -> bool:
         values = {"attempt": work.attempt + 1, "runner": "", "progress": sa.null()}
-        return self._change(work, values | self._entering(State.WAITING))
+        return self._change(work, values | self._entering(AssignmentState.WAITING))
 
     def give_up(self, work: Assignment, problem: str) -> None:
         """Has no effect if a runner has taken the work after all."""
-        values = {"problem": problem, **self._entering(State.ENDED)}
-        self._change(work, values, _row.state == State.WAITING)
+        values = {"problem": problem, **self._entering(AssignmentState.ENDED)}
+        self._change(work, values, _row.state == AssignmentState.WAITING)
 
     def claim(self, work: Assignment, runner: str) -> Claim | None:
         """None when the work is no longer wanted, or is another attempt's."""
-        values = {"runner": runner, "starts": _row.starts + 1, **self._entering(State.RUNNING)}
+        values = {
+            "runner": runner,
+            "starts": _row.starts + 1,
+            **self._entering(AssignmentState.RUNNING),
+        }
         return self.held(work) if self._change(work, values, _RUN_IS_ACTIVE) else None
 
     def held(self, work: Assignment) -> Claim | None:
         query = sa.select(_row.brief, _row.starts, _row.token).where(_is(work), _RUN_IS_ACTIVE)
         with self._engine.connect() as connection:
             row = connection.execute(query).first()
-        return Claim(Brief.from_json(row.brief), row.starts, row.token) if row else None
+        return Claim(WorkBrief.from_json(row.brief), row.starts, row.token) if row else None
 
-    def note_progress(self, work: Assignment, progress: Progress) -> None:
+    def note_progress(self, work: Assignment, progress: WorkProgress) -> None:
         self._change(work, {"progress": asdict(progress)})
 
     def finish(self, work: Assignment, report: Report | None, problem: str = "") -> None:
         values = {"report": report and report.to_json(), "problem": problem, "token": None}
-        self._change(work, values | self._entering(State.ENDED))
+        self._change(work, values | self._entering(AssignmentState.ENDED))
 
-    def progress(self, work: Assignment) -> Progress:
+    def progress(self, work: Assignment) -> WorkProgress:
         stored = self._read(work, _row.progress)
-        return Progress.from_json(stored) if stored else Progress()
+        return WorkProgress.from_json(stored) if stored else WorkProgress()
 
     def report(self, work: Assignment) -> Report | None:
         stored = self._read(work, _row.report)
@@ -124,7 +137,7 @@ class Fleet:
     def reject_token(self, work: Assignment) -> None:
         self._change(work, {"renew_token_at": _REJECTED}, _row.token.is_not(None))
 
-    def _entering(self, state: State) -> dict[str, object]:
+    def _entering(self, state: AssignmentState) -> dict[str, object]:
         return {"state": state, "since": self._now}
 
     def _read(

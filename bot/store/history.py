@@ -8,14 +8,14 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from bot.commands import Rerun
-from bot.runs import PullRequest, Run, Stage
+from bot.model.commands import Rerun
+from bot.model.runs import PullRequest, Run, RunStatus
 from bot.store.database import open_database
 from bot.store.intermittent import IntermittentTest, count_intermittent, most_intermittent
 from bot.store.schema import heads, runs
 from checks.model import Report
 
-ACTIVE = runs.c.stage.in_([stage for stage in Stage if stage.is_active])
+ACTIVE = runs.c.stage.in_([stage for stage in RunStatus if stage.is_active])
 _WITHOUT_REPORT = sa.select(*(column for column in runs.c if column.name != "report"))
 
 
@@ -55,7 +55,7 @@ class History:
     def latest_done(self, pull: PullRequest) -> Run | None:
         """The last finished run on the pull request's present head."""
         same_head = runs.c.head == pull.head
-        return self._newest(_of_pull(runs, pull), same_head, runs.c.stage == Stage.DONE)
+        return self._newest(_of_pull(runs, pull), same_head, runs.c.stage == RunStatus.DONE)
 
     def is_first(self, run: Run) -> bool:
         others = sa.exists().where(_of_pull(runs, run.pull), runs.c.id != run.id)
@@ -68,8 +68,8 @@ class History:
         with self.engine.connect() as connection:
             return most_intermittent(connection, limit)
 
-    def stage(self, run_id: str) -> Stage:
-        return Stage(self._scalar(sa.select(runs.c.stage).where(runs.c.id == run_id)))
+    def stage(self, run_id: str) -> RunStatus:
+        return RunStatus(self._scalar(sa.select(runs.c.stage).where(runs.c.id == run_id)))
 
     def active(self) -> list[Run]:
         """Oldest first, and without their reports."""
@@ -113,10 +113,15 @@ class History:
         self._write(self._cancellation(pull, reason))
 
     def cancel_dry_runs(self) -> None:
-        values: dict[str, object] = {"stage": Stage.CANCELLED, "problem": "The dry run is over."}
+        values: dict[str, object] = {
+            "stage": RunStatus.CANCELLED,
+            "problem": "The dry run is over.",
+        }
         self._write(runs.update().where(runs.c.is_dry, ACTIVE).values(values))
 
-    def advance(self, run: Run, stage: Stage, report: Report | None = None, **more: object) -> None:
+    def advance(
+        self, run: Run, stage: RunStatus, report: Report | None = None, **more: object
+    ) -> None:
         """Has no effect once the run has left the stage that the caller saw, as by cancellation."""
         values = {"stage": stage, **more} | ({"report": report.to_json()} if report else {})
         change = self._change(values, runs.c.id == run.id, runs.c.stage == run.stage)
@@ -125,7 +130,7 @@ class History:
                 return
             if report:
                 count_intermittent(connection, run, report)
-        result = report.verdict if report and stage is Stage.DONE else stage
+        result = report.verdict if report and stage is RunStatus.DONE else stage
         self._on_end(result, self._clock() - run.created_at)
 
     def remember_sent(self, run_id: str, key: str, value: str) -> None:
@@ -171,7 +176,7 @@ class History:
         self._write(heads.update().where(*this_head).values(approved_by=maintainer))
 
     def _cancellation(self, pull: PullRequest, reason: str) -> sa.Update:
-        values: dict[str, object] = {"stage": Stage.CANCELLED, "problem": reason}
+        values: dict[str, object] = {"stage": RunStatus.CANCELLED, "problem": reason}
         return self._change(values, _of_pull(runs, pull), ACTIVE, self._own)
 
     def _change(self, values: dict[str, object], *conditions: sa.ColumnElement[bool]) -> sa.Update:
@@ -210,7 +215,7 @@ def _run(row: dict[str, Any]) -> Run:
     row |= {
         "pull": PullRequest(**row["pull"]),
         "rerun": row["rerun"] and Rerun.from_json(row["rerun"]),
-        "stage": Stage(row["stage"]),
+        "stage": RunStatus(row["stage"]),
         "report": row.get("report") and Report.from_json(row["report"]),
     }
     return Run(**{field.name: row[field.name] for field in fields(Run)})

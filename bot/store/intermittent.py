@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from bot.runs import Run
+from bot.model.runs import Run
 from bot.store.schema import intermittent
 from checks.model import Report
 from checks.phrases import printable, shorten

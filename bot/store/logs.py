@@ -6,8 +6,8 @@ import sqlalchemy as sa
 
 from bot.store.database import now
 from bot.store.schema import logs
-from checks.execution.logs import CellLog, RoleLog
 from checks.model import Outcome
+from checks.outcomes.logs import CellLog, RoleLog
 from checks.phrases import printable
 
 

@@ -1,10 +1,11 @@
 """Everything that one database holds."""
 
 import logging
-import time
 from collections.abc import Callable
+from functools import partial
 
 import sqlalchemy as sa
+from tenacity import Retrying, retry_if_exception, wait_fixed
 
 from bot.store.fleet import Fleet
 from bot.store.history import History
@@ -13,7 +14,7 @@ from bot.store.logs import Logs
 
 log = logging.getLogger(__name__)
 
-_RETRY_SECONDS = 2
+RETRY_SECONDS = 2
 
 
 class Records:
@@ -39,14 +40,14 @@ class Records:
         )
 
 
+def is_worth_waiting_for(name: str, error: BaseException) -> bool:
+    """Whether work failed only for want of the database, which is then logged."""
+    if is_passing := isinstance(error, Exception) and Records.is_passing(error):
+        log.warning("Cannot %s, and will try again: %s", name, error)
+    return is_passing
+
+
 def patiently(name: str, work: Callable[[], object]) -> None:
     """Repeats the work for as long as it fails for want of the database."""
-    while True:
-        try:
-            work()
-            return
-        except Exception as error:
-            if not Records.is_passing(error):
-                raise
-            log.warning("Cannot %s, and will try again: %s", name, error)
-            time.sleep(_RETRY_SECONDS)
+    retry = retry_if_exception(partial(is_worth_waiting_for, name))
+    Retrying(retry=retry, wait=wait_fixed(RETRY_SECONDS))(work)

@@ -10,7 +10,7 @@ from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 
 from bot.github.events import Event, MalformedPayload, decode_payload, is_authentic, parse_event
-from bot.logbook import about
+from bot.process.logbook import about
 from bot.web.pages import add_pages
 from bot.web.site import Site, add_probes
 

@@ -12,7 +12,7 @@ from flask.typing import ResponseReturnValue
 from jinja2 import StrictUndefined
 from markupsafe import Markup
 
-from bot.runs import Run
+from bot.model.runs import Run
 from bot.web import views
 from bot.web.plots import interval_plot
 from bot.web.site import Site

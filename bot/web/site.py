@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from flask import Flask, Response
 from flask.typing import ResponseReturnValue
 
-from bot.metrics import CONTENT_TYPE, Metrics
 from bot.settings import ServerSettings
 from bot.store.records import Records
+from bot.web.metrics import CONTENT_TYPE, Metrics
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 from markupsafe import Markup, escape
 
-from bot.assignments import Assignment, Progress, Queue, State
-from bot.runs import WAITING_REASONS, Run, Stage
+from bot.model.assignments import Assignment, AssignmentState, Queue, WorkProgress
+from bot.model.runs import Run, RunStatus
 from bot.store.logs import LogEntry
-from checks.execution.failures import reproduction
 from checks.model import Cause, CellResult, Outcome, Verdict, needs_gpu
 from checks.phrases import printable
 from checks.render import words
+from checks.triage.findings import reproduction
 
 _CODE_SPAN = re.compile(r"`([^`]+)`")
 
@@ -33,12 +33,12 @@ _VERDICTS = {
     Verdict.NOT_APPLICABLE: Badge("·", "Not applicable", "quiet"),
 }
 _STAGES = {
-    Stage.REVIEWING: Badge("…", "Reading the change", "busy"),
-    Stage.TESTING: Badge("…", "Testing", "busy"),
-    Stage.AWAITING_GPU: Badge("…", "Waiting for GPU cells", "busy"),
-    Stage.AWAITING_APPROVAL: Badge("!", "Awaiting approval", "open"),
-    Stage.BROKEN: Badge("!", "Could not finish", "open"),
-    Stage.CANCELLED: Badge("·", "Cancelled", "quiet"),
+    RunStatus.REVIEWING: Badge("…", "Reading the change", "busy"),
+    RunStatus.TESTING: Badge("…", "Testing", "busy"),
+    RunStatus.AWAITING_GPU: Badge("…", "Waiting for GPU cells", "busy"),
+    RunStatus.AWAITING_APPROVAL: Badge("!", "Awaiting approval", "open"),
+    RunStatus.BROKEN: Badge("!", "Could not finish", "open"),
+    RunStatus.CANCELLED: Badge("·", "Cancelled", "quiet"),
 }
 
 
@@ -72,16 +72,16 @@ def prose(message: str) -> Markup:
 
 
 def run_badge(run: Run) -> Badge:
-    if run.stage is Stage.DONE and run.report:
+    if run.stage is RunStatus.DONE and run.report:
         return _VERDICTS[run.report.verdict]
     return _STAGES[run.stage]
 
 
 def verdict_detail(run: Run) -> str:
-    if run.stage is Stage.DONE and run.report:
-        detail = words.verdict_line(run.report).partition(": ")[2]
+    if run.stage is RunStatus.DONE and run.report:
+        detail = words.verdict_detail(run.report)
         return detail[:1].upper() + detail[1:]
-    if run.stage is Stage.AWAITING_APPROVAL:
+    if run.stage is RunStatus.AWAITING_APPROVAL:
         return f"A maintainer can start the tests by commenting `/rerun-kvtests {run.pull.head}`."
     return run.problem
 
@@ -104,7 +104,7 @@ def tries(run: Run, logs: Sequence[LogEntry]) -> dict[str, list[LogEntry]]:
 
 
 def cell_views(
-    run: Run, work: Sequence[tuple[Assignment, Progress]], logs: Sequence[LogEntry]
+    run: Run, work: Sequence[tuple[Assignment, WorkProgress]], logs: Sequence[LogEntry]
 ) -> list[CellView]:
     """While the run lasts, the runners' progress stands in for the results that it awaits."""
     has_gpu_job = any(item.queue is Queue.GPU for item, _ in work)
@@ -113,13 +113,12 @@ def cell_views(
         for item, progress in work
         for cell_id, result in progress.cells.items()
         if not has_gpu_job or needs_gpu(cell_id) == (item.queue is Queue.GPU)
-        if result or item.state is State.RUNNING
+        if result or item.state is AssignmentState.RUNNING
     }
     views = []
     cells = sorted(run.report.cells if run.report else (), key=lambda cell: cell.id)
     for number, cell in enumerate(cells, 1):
-        is_awaited = cell.reason in WAITING_REASONS.values()
-        result = live.get(cell.id) if is_awaited else cell
+        result = live.get(cell.id) if cell.waiting else cell
         if result:
             badge = _cell_badge(result)
         elif run.stage.is_active:

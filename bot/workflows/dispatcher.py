@@ -4,14 +4,15 @@ import logging
 import time
 from collections import defaultdict
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from dbos import DBOS, SetEnqueueOptions, SetWorkflowID, WorkflowStatus
 
-from bot.assignments import EMBEDDED, Assignment, Queue, State
-from bot.logbook import about_run
-from bot.runs import Run, Stage
-from bot.scheduler import Scheduler
+from bot.model.assignments import EMBEDDED, Assignment, Queue, RunnerRecord
+from bot.model.runs import Run, RunStatus
+from bot.process.logbook import about_run
+from bot.server.schedule import Action, Moment, Step, living, next_actions
+from bot.server.scheduler import Scheduler
 from bot.store.records import Records
 
 log = logging.getLogger(__name__)
@@ -46,57 +47,56 @@ class Dispatcher:
         self._live: dict[str, WorkflowStatus] = {}
 
     def dispatch(self) -> None:
-        alive = self._living_runners()
-        self._live = {
-            job.workflow_id: job
-            for job in DBOS.list_workflows(
-                queue_name=["publish", "review", *Queue],
-                status=LIVE,
-                load_input=False,
-                load_output=False,
-            )
-        }
+        # A second pass gives new work its job at once.
+        if self._pass():
+            self._pass()
+
+    def _pass(self) -> bool:
+        """Says whether any run has moved on."""
+        # Jobs come first, so that a runner which holds one is sure to be among the runners.
+        jobs = DBOS.list_workflows(
+            queue_name=["publish", "review", *Queue],
+            status=LIVE,
+            load_input=False,
+            load_output=False,
+        )
+        self._live = {job.workflow_id: job for job in jobs}
+        runners, now = self._runners()
         active = self._history.active()
-        work = self._assignments(active)
-        if Queue.CPU in alive.values():
-            self._scheduler.note_cpu_runner()
-        on_duty_seconds = time.monotonic() - self._in_touch_since
-        moved = [
-            self._scheduler.advance(run, work[run.id], on_duty_seconds)
-            for run in active
-            if run.stage is not Stage.REVIEWING
-        ]
-        if any(moved):
-            work = self._assignments(active := self._history.active())
+        work, wanted, has_moved = self._assignments(active), set(), False
+        for run in active:
+            for action in next_actions(run, work[run.id], runners, now):
+                match action:
+                    case Action(Step.REVIEW):
+                        wanted.add(self._dispatch_review(run))
+                    case Action(Step.OFFER, Assignment() as item):
+                        wanted.add(self._dispatch_test(run, item))
+                    case Action(Step.TAKE_BACK, Assignment() as item):
+                        self._reassign(run, item)
+                    case _:
+                        has_moved |= self._scheduler.carry_out(action, run, work[run.id])
         for run in self._history.due_for_publishing():
             self._dispatch_publishing(run)
-        wanted = {self._dispatch_review(run) for run in active if run.stage is Stage.REVIEWING}
-        wanted |= {
-            self._dispatch_test(run, item)
-            for run in active
-            for item in work[run.id]
-            if item.state is not State.ENDED and not item.lacks_token
-        }
-        self._cancel_others(wanted, alive)
+        self._cancel_others(wanted, living(runners, now))
         self._last_pass = time.monotonic()
+        return has_moved
 
-    def _living_runners(self) -> dict[str, Queue]:
-        runners, now = self._fleet.runners(), time.monotonic()
+    def _runners(self) -> tuple[list[RunnerRecord], Moment]:
+        runners = self._fleet.runners()
+        if Queue.CPU in self._listened:
+            runners.append(RunnerRecord(EMBEDDED, EMBEDDED, Queue.CPU))
         # While the database was away no heartbeat could arrive, so that silence proves nothing.
-        if now - self._last_pass > self._runner_timeout / 2:
-            self._in_touch_since = now
-        listened_for = now - self._in_touch_since
-        alive = {
-            runner.id: runner.queue
-            for runner in runners
-            if min(runner.silent_seconds, listened_for) < self._runner_timeout
-        }
-        return alive | ({EMBEDDED: Queue.CPU} if Queue.CPU in self._listened else {})
+        if time.monotonic() - self._last_pass > self._runner_timeout / 2:
+            self._in_touch_since = time.monotonic()
+        now = self._scheduler.moment(time.monotonic() - self._in_touch_since)
+        if Queue.CPU in living(runners, now).values():
+            self._scheduler.note_cpu_runner()
+        return runners, now
 
     def _assignments(self, active: Collection[Run]) -> dict[str, list[Assignment]]:
         work = defaultdict(list)
         for item in self._fleet.assignments():
-            work[item.run_id].append(item)
+            work[item.run_id].append(replace(item, holder=_holder(self._live.get(_job_id(item)))))
         if work.keys() - {run.id for run in active}:
             self._fleet.drop_those_of_ended_runs()
         return work
@@ -111,16 +111,19 @@ class Dispatcher:
         if not self._keep_alive(job_id, "review", self._kinds.review, run):
             # Does nothing if the job has just moved the run on.
             problem = "The bot stopped or failed each time it tried this run. Its log says why."
-            self._history.advance(run, Stage.BROKEN, problem=problem)
+            self._history.advance(run, RunStatus.BROKEN, problem=problem)
         return job_id
 
     def _dispatch_test(self, run: Run, work: Assignment) -> str:
-        job_id, queue = f"test-{run.id}-{work.queue}-{work.attempt}", work.queue.value
+        job_id, queue = _job_id(work), work.queue.value
         if not self._keep_alive(job_id, queue, self._kinds.test, run, queue, work.attempt):
-            if self._fleet.reassign(work):
-                with about_run(run):
-                    log.warning("Run %s: its %s work goes to another runner", run.id, queue)
+            self._reassign(run, work)
         return job_id
+
+    def _reassign(self, run: Run, work: Assignment) -> None:
+        if self._fleet.reassign(work):
+            with about_run(run):
+                log.warning("Run %s: its %s work goes to another runner", run.id, work.queue)
 
     def _keep_alive(
         self, job_id: str, queue: str, kind: Callable[..., None], run: Run, *more: object
@@ -138,12 +141,18 @@ class Dispatcher:
         return True
 
     def _cancel_others(self, wanted: Collection[str], alive: Collection[str]) -> None:
-        """Ending a dead runner's job is what hands its work on. Publishing is never cut short."""
+        """Publishing is never cut short, and a living runner ends its own job."""
         for job_id, job in self._live.items():
-            is_unwanted = job.status == "ENQUEUED" and job_id not in wanted
-            is_held = job.status == "PENDING" and job.queue_name in tuple(Queue)
-            # The runner may have joined after the list of the living was read.
-            if is_held and job.executor_id not in alive:
-                is_unwanted = job.executor_id not in self._living_runners()
-            if is_unwanted and job.queue_name != "publish":
+            is_idle = job.status == "ENQUEUED" or _holder(job) not in ("", *alive)
+            if is_idle and job_id not in wanted and job.queue_name != "publish":
                 DBOS.cancel_workflow(job_id)
+
+
+def _job_id(work: Assignment) -> str:
+    return f"test-{work.run_id}-{work.queue}-{work.attempt}"
+
+
+def _holder(job: WorkflowStatus | None) -> str:
+    """The runner that has taken a job, if one has."""
+    is_taken = job and job.status == "PENDING" and job.queue_name in tuple(Queue)
+    return (job and is_taken and job.executor_id) or ""

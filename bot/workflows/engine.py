@@ -1,14 +1,17 @@
 """DBOS itself: its queues, and the job that a runner takes."""
 
 import logging
+import sys
 import threading
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
-from dbos import DBOS, WorkflowSerializationFormat
+from dbos import DBOS, StepOptions, WorkflowSerializationFormat
 from dbos import error as dbos_errors
 
-from bot.assignments import Assignment, Queue
+from bot.model.assignments import Assignment, Queue
+from bot.store.records import RETRY_SECONDS, is_worth_waiting_for
 
 # Jobs in flight resume only under the version that made them. Keep each job's name, arguments
 # and steps compatible instead of changing this.
@@ -62,10 +65,22 @@ def workflow(name: str, function: Callable[..., None], restarts: int = 100) -> C
     return register(job)
 
 
-def single_step(work: Callable[..., None], done: threading.Event) -> Callable[..., None]:
+def single_step(
+    work: Callable[..., None], done: threading.Event, patient: str = ""
+) -> Callable[..., None]:
+    """With `patient`, which names the work, DBOS repeats it for as long as the database is away."""
+    options: StepOptions = {
+        "name": "work",
+        "retries_allowed": bool(patient),
+        "should_retry": partial(is_worth_waiting_for, patient),
+        "interval_seconds": RETRY_SECONDS,
+        "backoff_rate": 1,
+        "max_attempts": sys.maxsize,
+    }
+
     def job(*arguments: object) -> None:
         try:
-            DBOS.run_step({"name": "work"}, work, *arguments)
+            DBOS.run_step(options, work, *arguments)
         finally:
             done.set()
 

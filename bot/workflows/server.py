@@ -8,17 +8,17 @@ from typing import Any
 
 from dbos import DBOS, SetEnqueueOptions, SetWorkflowID
 
-from bot.assignments import EMBEDDED, Queue
-from bot.deliveries import Deliveries
 from bot.github.client import GitHubError
 from bot.github.events import Event
-from bot.logbook import about
-from bot.scheduler import Scheduler
+from bot.model.assignments import EMBEDDED, Queue
+from bot.process.logbook import about
+from bot.process.timers import repeat
+from bot.runner.runner import Runner
+from bot.server.deliveries import Deliveries
+from bot.server.scheduler import Scheduler
+from bot.server.tasks import MAX_ATTEMPTS, ServerTasks, wait_before_retry
 from bot.settings import ServerSettings
-from bot.stages import MAX_ATTEMPTS, Stages, wait_before_retry
 from bot.store.records import Records
-from bot.timers import repeat
-from bot.worker import Worker
 from bot.workflows import engine
 from bot.workflows.dispatcher import LIVE, Dispatcher, Kinds
 
@@ -42,9 +42,9 @@ class Jobs:
         settings: ServerSettings,
         records: Records,
         deliveries: Deliveries,
-        stages: Stages,
+        stages: ServerTasks,
         scheduler: Scheduler,
-        worker: Worker | None,
+        worker: Runner | None,
     ) -> None:
         self._history = records.history
         self._inbox = records.inbox
@@ -56,7 +56,7 @@ class Jobs:
         self._listened = [*engine.SERVER_QUEUES, *([Queue.CPU.value] if worker else [])]
         engine.configure(settings.database_url, EMBEDDED)
         self._delivery = engine.workflow("delivery", self._run_delivery)
-        review = engine.single_step(stages.review, wake)
+        review = engine.single_step(stages.review, wake, patient="review")
         kinds = Kinds(
             publish=engine.workflow("publish", engine.single_step(stages.publish, wake)),
             review=engine.workflow("review", review, _MAX_RESTARTS_OF_A_REVIEW),

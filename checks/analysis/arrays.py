@@ -6,9 +6,8 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from checks.analysis.module import Module, last_name
-from checks.analysis.resolver import Resolver
-from checks.analysis.values import (
+from checks.analysis.python.module import Module, last_name
+from checks.analysis.python.values import (
     Constant,
     External,
     Importable,
@@ -19,15 +18,27 @@ from checks.analysis.values import (
     Values,
     constants,
 )
+from checks.analysis.resolver import Resolver
+from checks.mxnet_facts import (
+    COPYING_METHODS,
+    FILLED_ARRAY_MAKERS,
+    RANDOM_ARRAY_MAKERS,
+    SPARSE_ARRAY_MAKERS,
+)
 
 DENSE = "default"
 Shape = tuple[int, ...]
 
-_FILLED = ("zeros", "ones", "empty", "full", "rand_ndarray", "rand_sparse_ndarray")
-_RANDOM = ("uniform", "normal", "random_uniform", "random_normal")
-_SPARSE_MAKERS = {"row_sparse_array": "row_sparse", "csr_matrix": "csr"}
-_COPIES = ("copy", "copyto", "as_in_context", "as_in_ctx", "detach")
-_NUMPY_MAKERS = (*_FILLED, *_RANDOM, "array", "asarray", "arange", "rand", "randn", "randint")
+_NUMPY_MAKERS = (
+    *FILLED_ARRAY_MAKERS,
+    *RANDOM_ARRAY_MAKERS,
+    "array",
+    "asarray",
+    "arange",
+    "rand",
+    "randn",
+    "randint",
+)
 _MAX_DEPTH = 8
 _MAX_FORMS = 200
 
@@ -112,7 +123,7 @@ class Arrays:
         elif (
             holders
             and not any(isinstance(h, Importable | External) for h in holders)
-            and name not in _RANDOM
+            and name not in RANDOM_ARRAY_MAKERS
         ):
             yield from self._converted(
                 module,
@@ -123,10 +134,10 @@ class Arrays:
         elif name == "cast_storage" and first:
             stype = keywords.get("stype") or next(iter(call.args[1:]), None)
             yield from self._converted(module, "tostype", self._of(module, first, depth), stype)
-        elif name in _SPARSE_MAKERS:
+        elif name in SPARSE_ARRAY_MAKERS:
             shapes = self._shapes(module, keywords.get("shape"))
-            yield from (Array(_SPARSE_MAKERS[name], shape) for shape in shapes)
-        elif name in (*_FILLED, *_RANDOM) and None not in keywords:
+            yield from (Array(SPARSE_ARRAY_MAKERS[name], shape) for shape in shapes)
+        elif name in (*FILLED_ARRAY_MAKERS, *RANDOM_ARRAY_MAKERS) and None not in keywords:
             yield from self._filled(module, call, keywords)
         elif name == "arange":
             yield Array(DENSE)
@@ -149,7 +160,7 @@ class Arrays:
             return [Array(is_numpy=True)]
         # `copyto` takes a device, or an array whose own form it then returns.
         into_array = method == "copyto" and not (argument and last_name(argument) in ("cpu", "gpu"))
-        return forms if method in _COPIES and not into_array else []
+        return forms if method in COPYING_METHODS and not into_array else []
 
     def _filled(
         self, module: Module, call: ast.Call, keywords: dict[str | None, ast.expr]
@@ -157,7 +168,9 @@ class Arrays:
         name, rest = last_name(call), list(call.args)
         in_sparse = isinstance(call.func, ast.Attribute) and last_name(call.func.value) == "sparse"
         stype = keywords.get("stype") or (rest.pop(0) if in_sparse and rest else None)
-        shape = keywords.get("shape") or (rest.pop(0) if rest and name not in _RANDOM else None)
+        shape = keywords.get("shape") or (
+            rest.pop(0) if rest and name not in RANDOM_ARRAY_MAKERS else None
+        )
         if name.startswith("rand_"):
             stype = stype or (rest[0] if rest else None)
         stypes = self._words(module, stype) if stype or in_sparse else [DENSE]

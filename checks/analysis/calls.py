@@ -5,13 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from checks.analysis.guards import is_raises_helper
-from checks.analysis.module import Module, last_name
+from checks.analysis.python.guards import is_raises_helper
+from checks.analysis.python.module import Module, last_name
+from checks.analysis.python.signatures import Arguments, Signature
+from checks.analysis.python.values import Function, Instance, Values, without_none
 from checks.analysis.resolver import Resolver
-from checks.analysis.signatures import Arguments, Signature
-from checks.analysis.values import Function, Instance, Values, without_none
-
-TRANSFERS = ("init", "push", "pull", "pushpull", "broadcast", "row_sparse_pull")
 
 
 @dataclass(frozen=True)

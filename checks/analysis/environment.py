@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from checks.analysis.file import PythonFile
-from checks.analysis.module import last_name, position
-from checks.analysis.values import constants
+from checks.analysis.python.module import last_name, position
+from checks.analysis.python.values import constants
 
 
 @dataclass(frozen=True)

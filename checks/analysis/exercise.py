@@ -5,14 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from checks.analysis.arrays import Array, Arrays
-from checks.analysis.calls import TRANSFERS, store_calls
+from checks.analysis.calls import store_calls
 from checks.analysis.file import PythonFile
-from checks.analysis.module import last_name
+from checks.analysis.python.module import last_name
+from checks.analysis.python.suite import line_span
 from checks.analysis.resolver import Resolver
 from checks.analysis.subject import Subject
-from checks.analysis.suite import line_span
-
-_WRITES = ("push", "pushpull", "broadcast")
+from checks.mxnet_facts import OPERATIONS, SENDING_OPERATIONS
 
 
 @dataclass(frozen=True)
@@ -58,9 +57,9 @@ def _arrays(file: PythonFile, entry: ast.AST) -> Iterator[Array]:
         node
         for node in file.suite.nodes(entry)
         if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute)
-        if last_name(node) in TRANSFERS
+        if last_name(node) in OPERATIONS
     ]
-    writes = [node for node in written if last_name(node) in _WRITES]
+    writes = [node for node in written if last_name(node) in SENDING_OPERATIONS]
     calls = {call.node: call for call in store_calls(resolver, module, writes or written)}
     arrays = Arrays(resolver)
     for node in writes or written:

@@ -6,10 +6,10 @@ from functools import cached_property
 
 from checks.analysis.arrays import Arrays
 from checks.analysis.calls import StoreCall, store_calls
-from checks.analysis.module import Module
+from checks.analysis.python.module import Module
+from checks.analysis.python.suite import Suite
+from checks.analysis.python.values import Values
 from checks.analysis.resolver import Resolver
-from checks.analysis.suite import Suite
-from checks.analysis.values import Values
 
 
 @dataclass(frozen=True, eq=False)

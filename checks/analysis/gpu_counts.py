@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from checks.analysis.file import PythonFile
-from checks.analysis.module import last_name
+from checks.analysis.python.module import last_name
 
 COUNTS_GPUS = re.compile(r"\b(num_gpus|list_gpus|get_gpu_count)\(")
 _OPERATIONS: dict[str, Callable[..., Any]] = {

@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from checks.analysis.module import FunctionNode, Module, is_star
-from checks.analysis.native import VARIABLE
-from checks.analysis.project import Project
-from checks.analysis.scope import MAX_SOURCE_BYTES, NATIVE_SUFFIXES, Scope
+from checks.analysis.cpp.native import VARIABLE
+from checks.analysis.python.module import FunctionNode, Module, is_star
+from checks.analysis.python.project import Project
 from checks.change.diff import ChangedFile
+from checks.change.scope import MAX_SOURCE_BYTES, NATIVE_SUFFIXES, Scope
 
 _WORD = re.compile(rb"\w+")
 _NATIVE_NAME = re.compile(rf'\bMX\w+\s*\([^;{{]*|{VARIABLE.pattern}|(?<=")\w+(?=")'.encode())

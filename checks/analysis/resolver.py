@@ -6,13 +6,12 @@ import operator
 from collections.abc import Callable, Collection
 from typing import Any
 
-from checks.analysis.classes import Classes
-from checks.analysis.imports import Imports
-from checks.analysis.module import FunctionNode, Module, last_name
-from checks.analysis.native import NativeFacts
-from checks.analysis.parameters import keeps_signature, parameter_values
-from checks.analysis.stores import Stores
-from checks.analysis.values import (
+from checks.analysis.cpp.native import NativeFacts
+from checks.analysis.python.classes import Classes
+from checks.analysis.python.imports import Imports
+from checks.analysis.python.module import FunctionNode, Module, last_name
+from checks.analysis.python.parameters import keeps_signature, parameter_values
+from checks.analysis.python.values import (
     NONE,
     UNKNOWN,
     Class,
@@ -30,6 +29,7 @@ from checks.analysis.values import (
     union,
     without_none,
 )
+from checks.analysis.stores import Stores
 
 _MAX_STEPS_DEEP = 40
 _ARRAY_MAKERS = ("array", "zeros", "ones", "empty", "full", "arange")

@@ -7,9 +7,9 @@ import re
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from checks.analysis.module import Module, last_name
-from checks.analysis.signatures import Arguments, Signature
-from checks.analysis.values import (
+from checks.analysis.python.module import Module, last_name
+from checks.analysis.python.signatures import Arguments, Signature
+from checks.analysis.python.values import (
     UNKNOWN,
     Class,
     Constant,
@@ -20,11 +20,11 @@ from checks.analysis.values import (
     Values,
     constants,
 )
+from checks.mxnet_facts import BASE_CLASS, NATIVE_CLASS
 
 if TYPE_CHECKING:
     from checks.analysis.resolver import Resolver
 
-NATIVE_CLASS, BASE_CLASS = "KVStore", "KVStoreBase"
 _STORE_NAME = re.compile(r"_?(kv|kv_?store)")
 _DEFINES_STORE = re.compile(rb"^class \w+\(.*KVStore|^class KVStore", re.MULTILINE)
 

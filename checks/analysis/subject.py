@@ -4,21 +4,17 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
 
-from checks.analysis.behaviour import Edit, native_edits, python_edits
+from checks.analysis.cpp.edits import native_edits
+from checks.analysis.cpp.native import NativeFacts
+from checks.analysis.edits import Edit
 from checks.analysis.file import PythonFile
 from checks.analysis.interface import dependants
-from checks.analysis.native import NativeFacts
-from checks.analysis.project import ParsedFiles, Project
+from checks.analysis.python.edits import python_edits
+from checks.analysis.python.project import ParsedFiles, Project
+from checks.analysis.python.source import MAX_DEPTH, is_too_deep
 from checks.analysis.resolver import Resolver
-from checks.analysis.scope import (
-    MAX_SOURCE_BYTES,
-    NATIVE_SUFFIXES,
-    Scope,
-    is_test_path,
-    uses_kvstore,
-)
-from checks.analysis.source import MAX_DEPTH, is_too_deep
 from checks.change.diff import ChangedFile
+from checks.change.scope import MAX_SOURCE_BYTES, NATIVE_SUFFIXES, Scope, is_test_path, uses_kvstore
 
 
 class Side:

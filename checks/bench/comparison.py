@@ -4,16 +4,14 @@ import statistics
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from checks.analysis.scope import Scope
 from checks.bench.pairs import run_pair
 from checks.bench.samples import median_interval
+from checks.change.scope import Scope
 from checks.errors import RunnerError, describe
-from checks.execution.anchors import Anchors
-from checks.execution.attempt import Attempt
+from checks.execution.launcher import CellLauncher
 from checks.execution.results import ResultCache
-from checks.execution.rig import Rig
-from checks.execution.runner import CellRunner
-from checks.matrix.plan import not_run, unbuilt
+from checks.execution.rig import TestRig
+from checks.matrix.plan import not_run
 from checks.model import (
     SLOWDOWN,
     Basis,
@@ -27,24 +25,26 @@ from checks.model import (
     Outcome,
     Speed,
 )
+from checks.outcomes.attempt import Attempt
 from checks.phrases import code, count, listing
+from checks.triage.anchors import Anchors
 
-_ENDED_BY_THE_OTHER = "the other side ended early"
 
-
-def compare(rig: Rig, cell: Cell) -> CellResult:
+def compare(rig: TestRig, cell: Cell) -> CellResult:
     """Call it when the rig is running nothing else."""
     scope, unrun = rig.scope, not_run(rig.scope, cell, "")
-    if unbuilt(scope) and not any(file.path.endswith(".py") for file in scope.implementation):
+    if scope.library.unbuilt and not any(
+        file.path.endswith(".py") for file in scope.implementation
+    ):
         return replace(unrun, reason="the change's C++ was not built, so there is nothing to time")
     try:
-        stage = rig.stage()
-        if problem := stage.obstacle or stage.base_problem:
+        prepared = rig.prepared()
+        if problem := prepared.obstacle or prepared.base_problem:
             return replace(unrun, reason=problem)
         with rig.lease(cell) as runner:
             cache = ResultCache(rig.host.cache / "results")
             sides = [runner.inputs(side, cell) for side in (scope.change.base, scope.change.head)]
-            inputs = (sides, repr(scope.config.bench), unbuilt(scope), unrun.required)
+            inputs = (sides, repr(scope.config.bench), scope.library.unbuilt, unrun.required)
             if rig.host.use_cached_results and (known := cache.get(inputs, CellResult.from_json)):
                 return known
             rig.host.progress(f"Timing {cell.id} against the base")
@@ -58,7 +58,7 @@ def compare(rig: Rig, cell: Cell) -> CellResult:
     return result
 
 
-def _compared(runner: CellRunner, cell: Cell, unrun: CellResult) -> CellResult:
+def _compared(runner: CellLauncher, cell: Cell, unrun: CellResult) -> CellResult:
     scope, pairs = runner.scope, []
     for number in range(scope.config.bench.pairs):
         pairs.append(run_pair(runner, cell, number))
@@ -68,12 +68,14 @@ def _compared(runner: CellRunner, cell: Cell, unrun: CellResult) -> CellResult:
             if not a.measurements or a.outcome is not Outcome.PASSED
         ]
         if failed:
-            side, attempt = min(failed, key=lambda pair: _ENDED_BY_THE_OTHER in pair[1].reason)
+            side, attempt = min(failed, key=lambda pair: _was_left_waiting(pair[1]))
             return replace(unrun, reason=f"the {side} could not be timed: {attempt.reason}")
     comparisons = tuple(judge(pairs, 1 + scope.config.bench.threshold_percent / 100))
     if not comparisons:
         return replace(unrun, reason="the base and the head have no timing in common")
-    reason = _summary(comparisons) + ("; its C++ was not built or timed" if unbuilt(scope) else "")
+    reason = _summary(comparisons) + (
+        "; its C++ was not built or timed" if scope.library.unbuilt else ""
+    )
     return replace(
         unrun,
         outcome=Outcome.PASSED,
@@ -82,6 +84,10 @@ def _compared(runner: CellRunner, cell: Cell, unrun: CellResult) -> CellResult:
         seconds=round(sum(head.seconds for _, head in pairs), 1),
         cpu_seconds=round(sum(attempt.cpu_seconds for pair in pairs for attempt in pair), 1),
     )
+
+
+def _was_left_waiting(attempt: Attempt) -> bool:
+    return any(failure.error_type == "TurnNeverCame" for failure in attempt.failures)
 
 
 def judge(pairs: Sequence[tuple[Attempt, Attempt]], limit: float) -> Iterator[Comparison]:
@@ -124,7 +130,7 @@ def _figure(comparison: Comparison) -> str:
 
 def speed_notes(cells: Sequence[CellResult]) -> Iterator[str]:
     for cell in cells:
-        if cell.reason.startswith(Speed.INCONCLUSIVE):
+        if not cell.is_slower and any(c.speed is Speed.INCONCLUSIVE for c in cell.comparisons):
             yield f"{code(cell.id)} was too noisy to rule out a slowdown. It is {cell.reason}."
 
 
@@ -145,7 +151,7 @@ def slowdown_findings(scope: Scope, cells: Sequence[CellResult]) -> Iterator[Fin
             f"In {clock}, {code(cell.id)} measured {figures}.",
             f"The limit is {1 + scope.config.bench.threshold_percent / 100:.2f}.",
             f"At the base, the first takes {slower[0].base_microseconds:,.0f} µs a call.",
-            "Only its Python was timed: its C++ was not built." if unbuilt(scope) else "",
+            "Only its Python was timed: its C++ was not built." if scope.library.unbuilt else "",
             f"Repeat it with {code(f'{command} --only {cell.id} --no-cache')}.",
         )
         yield Finding(

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
-from checks.analysis.source import parse_source
+from checks.analysis.python.source import parse_source
 from checks.bench.session import unknown
 from checks.errors import InputError
 from checks.phrases import code

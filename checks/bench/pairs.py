@@ -9,11 +9,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from checks.execution.attempt import Attempt
-from checks.execution.interpreter import INSIDE
-from checks.execution.runner import CellRunner
-from checks.execution.sandbox import Mount
+from checks.execution.launcher import CellLauncher
 from checks.model import Cell
+from checks.outcomes.attempt import Attempt
+from checks.sandbox.bubblewrap import Mount
+from checks.sandbox.interpreter import INSIDE
 
 _TURNS = 9
 # A turn takes a few milliseconds. The large key is past the default size bound.
@@ -30,7 +30,7 @@ _LOADS: Mapping[bool, list[dict[str, Any]]] = {
 }
 
 
-def run_pair(runner: CellRunner, cell: Cell, number: int) -> tuple[Attempt, Attempt]:
+def run_pair(runner: CellLauncher, cell: Cell, number: int) -> tuple[Attempt, Attempt]:
     """The base's attempt and the head's. Each has a sandbox of its own, and two pipes in it."""
     change = runner.scope.change
     loads = _LOADS[cell.workers > 0]

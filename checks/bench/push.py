@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from checks.bench.samples import Summary
 from checks.bench.session import ELEMENT_BYTES, Session, elements_in, unknown
 from checks.errors import InputError
-from checks.matrix.discovery import BACKENDS, P3
+from checks.mxnet_facts import BACKENDS, P3, USUAL_STORE_TYPES
 
-_USUAL_STORES = ("local", "device", "nccl", "dist_sync", "dist_device_sync", "dist_async")
 _WORDS = ("local", "device", "nccl", "dist", "sync", "async", "allreduce", "update", "cpu")
 
 
@@ -56,7 +55,7 @@ class PushBenchmark:
         self._store = store = options.kvstore.lower()
         session.require_gpus(options.gpus)
         backends = session.subject.head.resolver.stores.backends()
-        known = [*_USUAL_STORES, "p3", *sorted(backends)]
+        known = [*USUAL_STORE_TYPES, "p3", *sorted(backends)]
         # MXNet takes any name that contains one of its words, so a misspelling would run.
         words = {*_WORDS, *(word.strip("_") for word in session.native.type_words)}
         is_native = words.issuperset(store.split("_")) and session.native.recognises(store)

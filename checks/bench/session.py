@@ -1,31 +1,28 @@
 """What both benchmarks need before they can run by hand: a runtime, room, and perhaps GPUs."""
 
 import json
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from checks.analysis.native import NativeFacts
+from checks.analysis.cpp.native import NativeFacts
 from checks.analysis.subject import Subject
 from checks.errors import BenchmarkFailed, InputError, RunnerError
-from checks.execution.attempt import Attempt
-from checks.execution.gpus import find_cards
-from checks.execution.interpreter import INSIDE
-from checks.execution.pool import free_megabytes
-from checks.execution.rig import Rig
-from checks.execution.runtime import choose_wheel
-from checks.execution.sandbox import Mount
-from checks.execution.wheel import ensure_wheel_sources
+from checks.execution.preparation import subject_of
+from checks.execution.rig import TestRig
 from checks.model import Cell, Driver, Limits, Outcome
+from checks.mxnet_facts import MAX_ELEMENTS
+from checks.outcomes.attempt import Attempt
 from checks.phrases import code, count, did_you_mean, listing
+from checks.sandbox.bubblewrap import Mount
+from checks.sandbox.gpus import find_cards
+from checks.sandbox.interpreter import INSIDE
+from checks.sandbox.pool import free_megabytes
 
 MEGABYTE = 10**6
 ELEMENT_BYTES = 4
-# MXNet's wheels count elements in 32 bits.
-_MAX_ELEMENTS = 2**31 - 1
 _DAY_SECONDS = 86_400
 Spec = Mapping[str, Any]
 Lend = Callable[[Path], str]
@@ -43,17 +40,15 @@ def bench_cell(cell_id: str, spec: Spec, **fields: Any) -> Cell:
 
 
 class Session:
-    def __init__(self, rig: Rig) -> None:
+    def __init__(self, rig: TestRig) -> None:
         self._rig = rig
         self._scope = rig.scope
         self.progress = rig.host.progress
-        self.version = choose_wheel(rig.scope)[0]
+        self.version = rig.scope.library.wheel.number
 
     @cached_property
     def subject(self) -> Subject:
-        host = self._rig.host
-        wheel = cache(lambda: ensure_wheel_sources(host.cache, self.version, host.progress))
-        return Subject(self._scope, wheel)
+        return subject_of(self._scope, self._rig.host)
 
     @property
     def native(self) -> NativeFacts:
@@ -64,9 +59,9 @@ class Session:
         return bool(self._scope.config.runner.packages)
 
     def require_gpus(self, wanted: int) -> None:
-        cards = find_cards(self._scope.config) if wanted else None
+        cards = find_cards(self._scope.config, self._scope.library) if wanted else None
         if cards and wanted > len(cards.usable):
-            lack = re.sub("^no GPU runner", "this machine has no usable GPU", cards.shortage)
+            lack = ": ".join(filter(None, ("this machine has no usable GPU", cards.cause)))
             has = f"this machine has {count(len(cards.usable), 'GPU')}" if cards.usable else lack
             raise InputError(f"--gpus {wanted}: {has}. Leave it out to use the CPU.")
 
@@ -79,19 +74,19 @@ class Session:
                 f"A size of {megabytes:,g} MB does not fit in memory: this run needs about "
                 f"{needed:,.0f} MB, and {free:,.0f} MB are free. Choose a smaller size."
             )
-        if elements > _MAX_ELEMENTS:
+        if elements > MAX_ELEMENTS:
             raise InputError(f"{megabytes:,g} MB is more than one MXNet array can hold.")
 
     def describe(self) -> dict[str, object]:
-        stage = self._rig.stage()
+        prepared = self._rig.prepared()
         head = self._scope.change.head.sha if self._scope.contains_mxnet else None
-        return {"mxnet": self.version, "head": head, "notes": [*stage.notes, *stage.gaps]}
+        return {"mxnet": self.version, "head": head, "notes": [*prepared.notes, *prepared.gaps]}
 
     def run(self, what: str, make_spec: Callable[[Lend], Spec], **fields: Any) -> dict[str, Any]:
         """The measurements by name. `make_spec` may lend paths, and learns where they appear."""
-        stage = self._rig.stage()
-        if stage.obstacle:
-            raise RunnerError(" ".join(stage.gaps) or stage.obstacle)
+        prepared = self._rig.prepared()
+        if prepared.obstacle:
+            raise RunnerError(" ".join(prepared.gaps) or prepared.obstacle)
         limits = Limits(_DAY_SECONDS, memory_megabytes=2 * self._megabytes)
         cell = bench_cell("bench/by-hand", {}, limits=limits, **fields)
         with self._rig.lease(cell) as runner:

@@ -10,7 +10,7 @@ from checks.change.gitdir import GitDir, GitError
 SYMLINK, SUBMODULE, EXECUTABLE = "120000", "160000", "100755"
 
 
-class Entry(NamedTuple):
+class TreeEntry(NamedTuple):
     mode: str
     id: str
 
@@ -80,13 +80,13 @@ class Commit:
         self._git = git
 
     @cached_property
-    def entries(self) -> Mapping[str, Entry]:
+    def entries(self) -> Mapping[str, TreeEntry]:
         listing = os.fsdecode(self._git.run("ls-tree", "-r", "-z", "--full-tree", self.sha))
         entries = {}
         for row in listing.split("\0")[:-1]:
             description, path = row.split("\t", 1)
             mode, _, object_id = description.split()
-            entries[path] = Entry(mode, object_id)
+            entries[path] = TreeEntry(mode, object_id)
         return entries
 
     @cached_property
@@ -96,6 +96,9 @@ class Commit:
     def has_file(self, path: str) -> bool:
         entry = self.entries.get(path)
         return entry is not None and entry.is_file
+
+    def is_submodule(self, path: str) -> bool:
+        return path in self.entries and self.entries[path].mode == SUBMODULE
 
     def fetch(self, paths: Iterable[str]) -> None:
         self.blobs.fetch(self.sha, (self.entries[path].id for path in paths))

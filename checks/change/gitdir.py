@@ -3,10 +3,17 @@
 import os
 import re
 import subprocess
-import time
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+
+from tenacity import (
+    Retrying,
+    retry_if_exception,
+    retry_if_exception_type,
+    stop_after_attempt,
+    wait_exponential,
+)
 
 from checks.errors import RunnerError
 
@@ -15,8 +22,8 @@ os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")
 import git
 
 TIMEOUT_SECONDS = 1800
-_RETRY_SECONDS = (1, 2, 4)
-_HICCUP_RETRY_SECONDS = (0.1, 0.2, 0.3, 0.5, 1, 2, 4)
+# Eight tries in about eight seconds.
+_RETRYING = Retrying(stop=stop_after_attempt(8), wait=wait_exponential(1 / 16), reraise=True)
 _HICCUP = re.compile(r"(returned error:|HTTP) 5\d\d|Empty reply from|Connection reset|early EOF")
 _UNREACHED = re.compile(r"Failed to connect|resolve host|timed out|no answer in|error: 429")
 
@@ -65,14 +72,8 @@ class GitDir:
 
     def run(self, *args: str, stdin: bytes = b"") -> bytes:
         """In a partial clone, any command may have to ask the remote."""
-        for wait in _HICCUP_RETRY_SECONDS:
-            try:
-                return self._run_once(args, stdin)
-            except GitError as error:
-                if not error.is_hiccup:
-                    raise
-            time.sleep(wait)
-        return self._run_once(args, stdin)
+        is_hiccup = retry_if_exception(lambda e: isinstance(e, GitError) and e.is_hiccup)
+        return _RETRYING.copy(retry=is_hiccup)(self._run_once, args, stdin)
 
     def _run_once(self, args: tuple[str, ...], stdin: bytes) -> bytes:
         unset = [
@@ -114,14 +115,8 @@ class GitDir:
         options = ("--no-tags", "--no-write-fetch-head", "--recurse-submodules=no")
         quick = replace(self, settings={**self.settings, "fetch.negotiationAlgorithm": "noop"})
         wanted = "".join(f"{blob}\n" for blob in ids).encode()
-        for wait in (*_RETRY_SECONDS, None):
-            try:
-                quick.run("fetch", remote, *options, "--filter=blob:none", "--stdin", stdin=wanted)
-                return
-            except GitError:
-                if wait is None:
-                    raise
-                time.sleep(wait)
+        fetch = ("fetch", remote, *options, "--filter=blob:none", "--stdin")
+        _RETRYING.copy(retry=retry_if_exception_type(GitError))(quick._run_once, fetch, wanted)
 
     def _environment(self) -> dict[str, str]:
         # Errors are told apart by their words, so those must be in English.

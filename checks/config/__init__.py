@@ -7,6 +7,7 @@ from typing import Any
 
 from pathspec import GitIgnoreSpec
 
+from checks.config.versions import AUTO, VERSIONS
 from checks.model import MAX_GPUS, Level, Limits
 
 FILE_NAME = ".kvbot.toml"
@@ -45,7 +46,7 @@ def _path(default: str) -> Any:
 
 
 @dataclass(frozen=True)
-class Paths:
+class PathsSection:
     package: str = _path("python/mxnet")
     implementation: Globs = _globs(
         "/python/mxnet/kvstore/",
@@ -70,7 +71,7 @@ class Paths:
 
 
 @dataclass(frozen=True)
-class Tests:
+class TestsSection:
     unit: Globs = _globs("test_*kvstore*.py")
     distributed: Globs = _globs("dist_*kvstore*.py", "/tests/nightly/test_server_profiling.py")
     gpu: Globs = _globs(
@@ -114,14 +115,14 @@ class CellKeys:
 
 
 @dataclass(frozen=True)
-class Runtime:
-    mxnet: str = _choice("auto", "1.9.1", "2.0.0b1")
+class RuntimeSection:
+    mxnet: str = _choice(AUTO, *VERSIONS)
     cpu_cells: str = _choice("cpu", "cuda")
     start: str = _choice("auto", "fresh")
 
 
 @dataclass(frozen=True)
-class Build:
+class BuildSection:
     command: str = ""
     library: str = _path("build/libmxnet.so")
     sources: Globs = _globs(
@@ -131,7 +132,7 @@ class Build:
 
 
 @dataclass(frozen=True)
-class Runner:
+class RunnerSection:
     """The machine's own affairs, which only its operator may set. Zero means to find out."""
 
     cores: int = _number(0, 0, 4096)
@@ -142,39 +143,39 @@ class Runner:
 
 
 @dataclass(frozen=True)
-class Gpu:
+class GpuSection:
     check: bool = True
 
 
 @dataclass(frozen=True)
-class Coverage:
+class CoverageSection:
     enabled: bool = True
     budget_seconds: int = _number(600, 0, 86_400)
 
 
 @dataclass(frozen=True)
-class Bench:
+class BenchSection:
     threshold_percent: int = _number(10, 1, 1000)
     # Fewer pairs give no 95% interval.
     pairs: int = _number(6, 6, 200)
 
 
 @dataclass(frozen=True)
-class Comments:
+class CommentsSection:
     max_inline: int = _number(20, 0, 100)
 
 
 @dataclass(frozen=True)
 class Config:
-    paths: Paths = field(default_factory=Paths)
-    tests: Tests = field(default_factory=Tests)
-    runtime: Runtime = field(default_factory=Runtime)
-    build: Build = field(default_factory=Build)
-    runner: Runner = field(default_factory=Runner)
-    gpu: Gpu = field(default_factory=Gpu)
-    coverage: Coverage = field(default_factory=Coverage)
-    bench: Bench = field(default_factory=Bench)
-    comments: Comments = field(default_factory=Comments)
+    paths: PathsSection = field(default_factory=PathsSection)
+    tests: TestsSection = field(default_factory=TestsSection)
+    runtime: RuntimeSection = field(default_factory=RuntimeSection)
+    build: BuildSection = field(default_factory=BuildSection)
+    runner: RunnerSection = field(default_factory=RunnerSection)
+    gpu: GpuSection = field(default_factory=GpuSection)
+    coverage: CoverageSection = field(default_factory=CoverageSection)
+    bench: BenchSection = field(default_factory=BenchSection)
+    comments: CommentsSection = field(default_factory=CommentsSection)
     rules: Mapping[str, str] = field(default_factory=dict)
     cells: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
 

@@ -5,14 +5,8 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from checks.analysis.subject import Side, Subject
-from checks.behaviours import DENSE, OPERATIONS, Behaviour, Data
-
-NATIVE_STORES = (
-    *("local", "device", "device+compression", "device+tree", "nccl"),
-    *("dist_sync", "dist_sync+compression", "dist_device_sync", "dist_async", "p3"),
-)
-BACKEND_OPERATIONS = ("pushpull", "broadcast")
-_SPARSE_OPERATIONS = ("init", "push", "row_sparse_pull")
+from checks.behaviours import DENSE, Behaviour, Data
+from checks.mxnet_facts import BACKEND_OPERATIONS, NATIVE_STORES, OPERATIONS, SPARSE_OPERATIONS
 
 
 def is_distributed(store: str) -> bool:
@@ -86,5 +80,5 @@ def _behaviours_of(store: str) -> Iterator[Behaviour]:
             continue
         if operation != "row_sparse_pull":
             yield from (Behaviour(operation, store, data) for data in DENSE)
-        if is_plain and operation in _SPARSE_OPERATIONS:
+        if is_plain and operation in SPARSE_OPERATIONS:
             yield Behaviour(operation, store, Data.SPARSE)

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from checks.analysis.subject import Subject
-from checks.behaviours import DENSE, Behaviour, Entry
+from checks.behaviours import DENSE, Behaviour, MapEntry
 from checks.coverage.catalogue import Catalogue, needs_cards
-from checks.coverage.gaps import Gap
-from checks.coverage.touches import Touches
+from checks.coverage.mapping.gaps import Gap
+from checks.coverage.mapping.touches import EditMapper
 from checks.model import Basis, Finding, Level
 from checks.phrases import code, listing
 from checks.rules import dense_tests, hollow_tests, untested
@@ -20,7 +20,7 @@ _ABOUT_ONE_TEST = (hollow_tests.NO_ASSERTION.id, hollow_tests.SWALLOWED.id)
 
 def is_guess(finding: Finding) -> bool:
     """An unused list of sizes is a fact. An error has failed its check before any test runs."""
-    is_fact = "|unused|" in finding.identity or finding.level is Level.ERROR
+    is_fact = finding.is_fact or finding.level is Level.ERROR
     return finding.rule in _ABOUT_THE_CHANGE and finding.evidence is Basis.STATIC and not is_fact
 
 
@@ -41,7 +41,7 @@ def guess_for(gap: Gap, findings: Sequence[Finding], is_unbuilt: bool) -> Findin
     )
 
 
-def withdrawn(guess: Finding, checking: Sequence[Entry]) -> Finding:
+def withdrawn(guess: Finding, checking: Sequence[MapEntry]) -> Finding:
     tests = listing(list(dict.fromkeys(code(e.test or e.cell) for e in checking)), limit=3)
     message = (
         "Withdrawn: existing dense tests check this code. With small and with large keys, "
@@ -55,7 +55,7 @@ def behaviours_to_test(subject: Subject, guess: Finding) -> tuple[Behaviour, ...
     if guess.rule not in _ABOUT_DENSE_TESTS or guess.level is Level.NOTE or guess.test:
         return ()
     weights: dict[Behaviour, int] = {}
-    for touch in Touches(subject, Catalogue(subject, subject.head)).found:
+    for touch in EditMapper(subject, Catalogue(subject, subject.head)).found:
         weights[touch.behaviours[0]] = weights.get(touch.behaviours[0], 0) + len(touch.edit.text)
     is_on_gpu = guess.path in subject.config.tests.gpu
     best = max(

@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 from checks.analysis.subject import Subject
 from checks.behaviours import Behaviour, CoverageMap, GeneratedTest, Proof
 from checks.coverage import guesses
-from checks.coverage.drafts import Draft, Drafter
-from checks.coverage.gaps import Gap
-from checks.coverage.inquiry import Inquiry
-from checks.coverage.offers import bug_finding, with_offer
-from checks.coverage.proving import Result, plan_trip, prove
-from checks.coverage.recipes import Recipe
+from checks.coverage.generation.drafts import Draft, Drafter
+from checks.coverage.generation.offers import bug_finding, with_offer
+from checks.coverage.generation.proving import ProofResult, plan_trip, prove
+from checks.coverage.generation.recipes import Recipe
+from checks.coverage.mapping.gaps import Gap
+from checks.coverage.mapping.mapper import CoverageMapper
 from checks.coverage.trials import Trials
-from checks.execution.rig import Rig
-from checks.matrix.plan import Plan, unbuilt
+from checks.execution.rig import TestRig
+from checks.matrix.plan import Plan
 from checks.model import Basis, Category, Finding, Level
 from checks.phrases import printable
 from checks.rules.apply import weigh_ignore
@@ -30,7 +30,7 @@ class _Need:
 
 
 def measure_change(
-    rig: Rig,
+    rig: TestRig,
     subject: Subject,
     plan: Plan,
     findings: Sequence[Finding],
@@ -38,13 +38,13 @@ def measure_change(
     plan_seconds: float,
 ) -> tuple[list[Finding], CoverageMap]:
     """Gives all the findings, of which measured ones have replaced the guesses that they settle."""
-    inquiry = Inquiry(rig, subject, plan, kept)
+    inquiry = CoverageMapper(rig, subject, plan, kept)
     gaps = inquiry.find_gaps()
     coverage = inquiry.draw_map(plan_seconds)
     rest, owed = list(findings), []
     for gap in gaps:
         if finding := _finding(subject, gap):
-            guess = guesses.guess_for(gap, rest, bool(unbuilt(subject.scope)))
+            guess = guesses.guess_for(gap, rest, bool(subject.scope.library.unbuilt))
             rest = [other for other in rest if other is not guess]
             owed.append((finding, _taking_over(finding, guess), gap.behaviours))
     if inquiry.checking and not coverage.unrun_lines:
@@ -62,9 +62,9 @@ def measure_change(
 
 
 def measure_commit(
-    rig: Rig, subject: Subject, plan: Plan, write_tests: bool
+    rig: TestRig, subject: Subject, plan: Plan, write_tests: bool
 ) -> tuple[CoverageMap, list[GeneratedTest]]:
-    inquiry = Inquiry(rig, subject, plan, ())
+    inquiry = CoverageMapper(rig, subject, plan, ())
     inquiry.find_gaps()
     coverage = inquiry.draw_map()
     groups: dict[Recipe, list[Behaviour]] = {}
@@ -87,12 +87,12 @@ def with_unrun_tests(
         wanted = guesses.behaviours_to_test(subject, finding)
         recipe = Recipe.for_behaviour(wanted[0]) if wanted else None
         draft = Drafter(subject).draft(recipe, finding.path) if recipe else None
-        yield with_offer(finding, draft, Result(Proof.NOT_RUN, reason)) if draft else finding
+        yield with_offer(finding, draft, ProofResult(Proof.NOT_RUN, reason)) if draft else finding
 
 
 def _prove_all(
-    rig: Rig, subject: Subject, plan: Plan, trials: Trials, needs: Sequence[_Need]
-) -> list[tuple[Draft, Result] | None]:
+    rig: TestRig, subject: Subject, plan: Plan, trials: Trials, needs: Sequence[_Need]
+) -> list[tuple[Draft, ProofResult] | None]:
     # Drafting reads git, which the threads must not.
     drafter, jobs = Drafter(subject), {}
     for index, need in enumerate(needs):
@@ -100,7 +100,7 @@ def _prove_all(
         if recipe and (draft := drafter.draft(recipe, need.near)):
             jobs[index] = (draft, plan_trip(subject.scope, plan.hardware, recipe, draft))
 
-    def run(index: int) -> tuple[Draft, Result] | None:
+    def run(index: int) -> tuple[Draft, ProofResult] | None:
         if index not in jobs:
             return None
         draft, trip = jobs[index]

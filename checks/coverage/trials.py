@@ -7,12 +7,11 @@ from dataclasses import dataclass, replace
 from checks.behaviours import Behaviour
 from checks.change.commit import Commit
 from checks.errors import RunnerError
-from checks.execution.attempt import Attempt
-from checks.execution.rig import Rig
+from checks.execution.rig import TestRig
 from checks.model import Cell, Driver, Outcome
+from checks.outcomes.attempt import Attempt
+from checks.outcomes.stops import Ending
 from checks.phrases import code
-
-OVER_BUDGET = "the budget for challenges ran out"
 
 
 @dataclass(frozen=True)
@@ -27,7 +26,7 @@ class Answer:
 class Trials:
     """`kept` holds the ids of cells whose cached results stand even in a rerun."""
 
-    def __init__(self, rig: Rig, kept: Collection[str] = ()) -> None:
+    def __init__(self, rig: TestRig, kept: Collection[str] = ()) -> None:
         self._rig = rig
         self._kept = kept
         self._lock = threading.Lock()
@@ -41,7 +40,9 @@ class Trials:
         if key in self._known:
             return self._known[key]
         if budgeted and self.cpu_seconds >= self.budget_seconds:
-            return Attempt(Outcome.NOT_RUN, OVER_BUDGET)
+            return Attempt(
+                Outcome.NOT_RUN, "the budget for challenges ran out", ending=Ending.OVER_BUDGET
+            )
         attempt = self._attempt(commit, cell, repeat)
         with self._lock:
             if key not in self._known and budgeted:
@@ -70,8 +71,8 @@ class Trials:
         attempt = self.run(commit, replace(cell, trial=trial), repeat, budgeted)
         old = {(failure.test, failure.signature) for failure in plain.failures}
         new = [f for f in attempt.failures if (f.test, f.signature) not in old]
-        if attempt.reason == OVER_BUDGET:
-            return Answer(doubt=OVER_BUDGET)
+        if attempt.ending is Ending.OVER_BUDGET:
+            return Answer(doubt=attempt.reason)
         if attempt.outcome not in (Outcome.PASSED, Outcome.FAILED):
             return Answer(doubt=f"the challenge of {code(cell.id)} ended: {attempt.reason}")
         if attempt.corrupted and new:
@@ -87,9 +88,9 @@ class Trials:
 
     def _attempt(self, commit: Commit, cell: Cell, repeat: int) -> Attempt:
         try:
-            stage = self._rig.stage()
+            prepared = self._rig.prepared()
             is_base = commit.sha != self._rig.scope.change.head.sha
-            if problem := stage.obstacle or (is_base and stage.base_problem):
+            if problem := prepared.obstacle or (is_base and prepared.base_problem):
                 return Attempt(Outcome.NOT_RUN, problem)
             with self._rig.lease(cell) as runner:
                 if lacking := runner.lacking_backend(cell):

@@ -6,20 +6,20 @@ from dataclasses import replace
 from functools import cache, partial
 
 from checks.errors import RunnerError, describe
-from checks.execution.attempt import Attempt
-from checks.execution.pool import expected_megabytes
+from checks.execution.launcher import CellLauncher
+from checks.execution.preparation import PreparedChange
 from checks.execution.results import ResultCache
-from checks.execution.rig import Rig
-from checks.execution.runner import CellRunner, is_repeatable
-from checks.execution.stage import Stage
-from checks.execution.triage import Evidence, triage
+from checks.execution.rig import TestRig
 from checks.matrix.cells import all_cells, base_twin
-from checks.matrix.plan import is_required, not_run, unbuilt
-from checks.model import Cause, Cell, CellResult, Outcome
+from checks.matrix.plan import is_required, not_run
+from checks.model import Cell, CellResult, Outcome
+from checks.outcomes.attempt import Attempt
+from checks.sandbox.pool import expected_megabytes
+from checks.triage.blame import Evidence, triage
 
 
 class Batch:
-    def __init__(self, rig: Rig, cells: Sequence[Cell]) -> None:
+    def __init__(self, rig: TestRig, cells: Sequence[Cell]) -> None:
         self._rig = rig
         self._scope = scope = rig.scope
         self._host = rig.host
@@ -30,34 +30,34 @@ class Batch:
         base_cells = all_cells(scope, scope.change.base) if cells else []
         self._twins = {cell.id: base_twin(scope, cell, base_cells) for cell in cells}
         self._not_run = {cell.id: not_run(scope, cell, "") for cell in cells}
-        self._unbuilt = unbuilt(scope)
+        self._unbuilt = scope.library.unbuilt
 
     def run(self) -> list[CellResult]:
         """A fault of the machine ends the cells it keeps from running as errors, with its cause."""
         if not self._cells:
             return []
         try:
-            stage = self._rig.stage()
+            prepared = self._rig.prepared()
         except RunnerError as error:
             return [self._error(cell, error) for cell in self._cells]
-        if stage.obstacle:
-            return [replace(self._not_run[c.id], reason=stage.obstacle) for c in self._cells]
+        if prepared.obstacle:
+            return [replace(self._not_run[c.id], reason=prepared.obstacle) for c in self._cells]
         largest_first = sorted(self._cells, key=expected_megabytes, reverse=True)
-        return self._rig.side_by_side(partial(self._run_and_tell, stage), largest_first)
+        return self._rig.side_by_side(partial(self._run_and_tell, prepared), largest_first)
 
-    def _run_and_tell(self, stage: Stage, cell: Cell) -> CellResult:
-        result = self._run_one(stage, cell)
+    def _run_and_tell(self, prepared: PreparedChange, cell: Cell) -> CellResult:
+        result = self._run_one(prepared, cell)
         self._host.on_cell(cell.id, result)
         return result
 
-    def _run_one(self, stage: Stage, cell: Cell) -> CellResult:
+    def _run_one(self, prepared: PreparedChange, cell: Cell) -> CellResult:
         try:
             with self._rig.lease(cell) as runner:
                 self._host.progress(f"[{next(self._numbers)}/{len(self._cells)}] {cell.id}")
                 self._host.on_cell(cell.id, None)
                 if lacking := runner.lacking_backend(cell):
                     return replace(self._not_run[cell.id], reason=lacking)
-                result = self._triaged(stage, runner, cell)
+                result = self._triaged(prepared, runner, cell)
         except (RunnerError, OSError) as error:
             return self._error(cell, error)
         if result.outcome is Outcome.NOT_RUN and cell.backend:
@@ -65,7 +65,7 @@ class Batch:
         result = replace(result, required=result.required and is_required(self._scope, cell))
         return _as_emulated(result) if cell.emulated else result
 
-    def _triaged(self, stage: Stage, runner: CellRunner, cell: Cell) -> CellResult:
+    def _triaged(self, prepared: PreparedChange, runner: CellLauncher, cell: Cell) -> CellResult:
         base, head, twin = self._scope.change.base, self._scope.change.head, self._twins[cell.id]
         inputs = (runner.inputs(head, cell), twin and runner.inputs(base, twin), self._unbuilt)
         known = self._results.get(inputs, CellResult.from_json)
@@ -76,8 +76,8 @@ class Batch:
         def at_base(repeat: int) -> Attempt | None:
             if twin is None:
                 return None
-            if stage.base_problem:
-                return Attempt(Outcome.ERROR, stage.base_problem)
+            if prepared.base_problem:
+                return Attempt(Outcome.ERROR, prepared.base_problem)
             try:
                 return runner.run_once_for_all(base, twin, repeat)
             except RunnerError as error:
@@ -89,11 +89,8 @@ class Batch:
             self._host.progress(f"      {cell.id} failed; trying it again")
             return runner.run(head, replace(cell, forked=False), repeat)
 
-        result = triage(cell, Evidence(at_base, at_head, partial(stage.doubt, cell)))
-        is_settled = result.cause is not Cause.UNKNOWN or result.doubt == stage.doubt(
-            cell, result.failures[0]
-        )
-        if is_settled and is_repeatable(result.outcome, result.reason):
+        result = triage(cell, Evidence(at_base, at_head, partial(prepared.doubt, cell)))
+        if result.cacheable:
             self._results.put(inputs, result)
         return result
 

@@ -8,22 +8,22 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from checks.analysis.scope import Scope
 from checks.change.checkout import write_checkout
 from checks.change.commit import Commit
-from checks.execution.account import tail
+from checks.change.scope import Scope
 from checks.execution.host import Host
-from checks.execution.interpreter import INSIDE, Interpreter
-from checks.execution.logs import CellLog, RoleLog
-from checks.execution.pool import usable_cores
-from checks.execution.process import Finished
 from checks.execution.results import digest
-from checks.execution.sandbox import Mount
 from checks.model import Outcome
+from checks.mxnet_facts import LIBRARY_NAME
+from checks.outcomes.account import tail
+from checks.outcomes.logs import CellLog, RoleLog
 from checks.phrases import code, printable
-from checks.retention import mark_used
+from checks.runtimes.retention import mark_used
+from checks.sandbox.bubblewrap import Mount
+from checks.sandbox.interpreter import INSIDE, Interpreter
+from checks.sandbox.pool import usable_cores
+from checks.sandbox.process import Finished
 
-LIBRARY_NAME = "libmxnet.so"
 # Standard input closes when the bot dies, however it dies, and the build must not outlive it.
 _SHELL = """exec 3<&0
 (read -r _ <&3; kill -9 0) >/dev/null 2>&1 &

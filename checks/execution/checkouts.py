@@ -3,30 +3,38 @@
 import shutil
 import tempfile
 import threading
-from dataclasses import replace
 from pathlib import Path
 
-from checks.analysis.scope import Scope
 from checks.change.checkout import write_checkout
 from checks.change.commit import Commit
-from checks.execution.interpreter import INSIDE, Interpreter
-from checks.execution.runtime import Runtime
-from checks.execution.sandbox import Mount
+from checks.change.scope import Scope
+from checks.execution.bytecode import add_bytecode
 from checks.model import Cell
+from checks.sandbox.bubblewrap import Mount
+from checks.sandbox.interpreter import INSIDE, Interpreter
 
-_COMPILE_SECONDS = 120
 _NOT_PYTHON = shutil.ignore_patterns("lib*.so*", "include", "__pycache__")
 
 
 class Checkouts:
-    """With `overlaid`, only the commit's `kvstore` package replaces the wheel's Python."""
+    """The checkouts of a change's base and head, each written when it is first needed.
+
+    With `overlaid`, only the commit's `kvstore` package replaces the wheel's Python. `bytecode` is
+    where compiled files are kept for later checkouts.
+    """
 
     def __init__(
-        self, scope: Scope, interpreter: Interpreter, work: Path, overlaid: bool = False
+        self,
+        scope: Scope,
+        interpreter: Interpreter,
+        work: Path,
+        overlaid: bool = False,
+        bytecode: Path | None = None,
     ) -> None:
         self._scope = scope
         self._interpreter = interpreter
         self._work = Path(tempfile.mkdtemp(dir=work))
+        self._bytecode = bytecode or work / "bytecode"
         self._package = scope.config.paths.package
         self._lock = threading.Lock()
         self._paths = {
@@ -34,6 +42,9 @@ class Checkouts:
             for commit in (scope.change.base, scope.change.head)
         }
         self.overlaid = overlaid
+
+    def as_overlay(self) -> "Checkouts":
+        return Checkouts(self._scope, self._interpreter, self._work, True, self._bytecode)
 
     def inputs(self, commit: Commit, cell: Cell) -> object:
         """The files that can affect the cell."""
@@ -46,9 +57,9 @@ class Checkouts:
         source = Mount(self._work / commit.sha, INSIDE / "source")
         with self._lock:
             if not source.host.exists():
-                partial = Mount(Path(tempfile.mkdtemp(dir=self._work)), source.inside)
+                partial = Path(tempfile.mkdtemp(dir=self._work))
                 self._write(commit, partial)
-                partial.host.rename(source.host)
+                partial.rename(source.host)
         return source
 
     def _is_wanted(self, path: str, overlaid: bool) -> bool:
@@ -58,16 +69,12 @@ class Checkouts:
         is_users_code = not scope.contains_mxnet and path.endswith(".py")
         return is_users_code or path in scope.config.paths.checkout or scope.is_cell_file(path)
 
-    def _write(self, commit: Commit, target: Mount) -> None:
+    def _write(self, commit: Commit, target: Path) -> None:
         if self.overlaid:
-            package = target.host / self._package
-            wheel = self._interpreter.runtime.root / Runtime.PACKAGE
+            package = target / self._package
+            wheel = self._interpreter.runtime.root / self._interpreter.runtime.package
             shutil.copytree(wheel, package, ignore=_NOT_PYTHON)
             shutil.rmtree(package / "kvstore")
-        write_checkout(commit, self._paths[commit.sha], target.host)
+        write_checkout(commit, self._paths[commit.sha], target)
         if self._scope.has_package(commit):
-            # Bytecode halves the import that every cell pays for. Compiling runs nothing of the
-            # checkout, so it alone may write there.
-            inside = self._interpreter.sandbox.path(target) / self._package
-            command = ["-I", "-m", "compileall", "-qq", str(inside)]
-            self._interpreter.python(command, [replace(target, writable=True)], _COMPILE_SECONDS)
+            add_bytecode(target / self._package, self._bytecode, self._interpreter)

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from checks.execution.logs import CellLog
-from checks.execution.runtime import Progress
-from checks.execution.sandbox import Sandbox
 from checks.model import CellResult
+from checks.outcomes.logs import CellLog
+from checks.runtimes.install import Progress
+from checks.sandbox.bubblewrap import Sandbox
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,9 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any, TypeVar
 
-from checks.execution.attempt import Attempt
 from checks.model import CellResult
-from checks.retention import mark_used
+from checks.outcomes.attempt import Attempt
+from checks.runtimes.retention import mark_used
 
 Result = TypeVar("Result", Attempt, CellResult)
 

@@ -1,4 +1,4 @@
-"""The machine as one review holds it: a workspace, a stage, and threads that share a pool."""
+"""Holds what a review's cells share: a workspace, the prepared change, and a pool of cores."""
 
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -7,29 +7,35 @@ from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from typing import Self, TypeVar
 
-from checks.analysis.scope import Scope
+from checks.change.scope import Scope
 from checks.errors import Cancelled, RunnerError, describe
-from checks.execution.gpus import find_cards
 from checks.execution.host import Host
-from checks.execution.pool import Pool, usable_cores, usable_megabytes
-from checks.execution.runner import CellRunner
-from checks.execution.stage import Stage
-from checks.execution.workspace import workspace
+from checks.execution.launcher import CellLauncher
+from checks.execution.preparation import PreparedChange, prepare_change
 from checks.model import Cell
+from checks.sandbox.gpus import find_cards
+from checks.sandbox.pool import Pool, usable_cores, usable_megabytes
+from checks.sandbox.workspace import workspace
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-class Rig:
-    """Nothing is set up until it is asked for, so a review that runs no cell pays nothing."""
+class TestRig:
+    """The machine as one review holds it, which runs that review's cells side by side.
+
+    Nothing is set up until it is asked for, so a review that runs no cell pays nothing.
+    """
+
+    # pytest would take it for a class of tests.
+    __test__ = False
 
     def __init__(self, scope: Scope, host: Host) -> None:
         self.scope = scope
         self.host = host
         self._held = ExitStack()
         self._stopping = threading.Event()
-        self._stage: Stage | RunnerError | None = None
+        self._prepared: PreparedChange | RunnerError | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -38,21 +44,21 @@ class Rig:
         self._stopping.set()
         self._held.close()
 
-    def stage(self) -> Stage:
+    def prepared(self) -> PreparedChange:
         """Call it first from the thread that owns the rig, since it reads git."""
-        if self._stage is None:
+        if self._prepared is None:
             try:
                 work = self._held.enter_context(workspace(self.host.cache / "work"))
-                self._stage = Stage(self.scope, self.host, work, self._is_cancelled)
+                self._prepared = prepare_change(self.scope, self.host, work, self._is_cancelled)
             except (RunnerError, OSError) as error:
-                self._stage = RunnerError(describe(error))
-        if isinstance(self._stage, RunnerError):
-            raise RunnerError(str(self._stage))
-        return self._stage
+                self._prepared = RunnerError(describe(error))
+        if isinstance(self._prepared, RunnerError):
+            raise RunnerError(str(self._prepared))
+        return self._prepared
 
     @property
-    def used_stage(self) -> Stage | None:
-        return self._stage if isinstance(self._stage, Stage) else None
+    def already_prepared(self) -> PreparedChange | None:
+        return self._prepared if isinstance(self._prepared, PreparedChange) else None
 
     def side_by_side(self, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
         """Starts the items in order. `work` may lease, but must not call this again."""
@@ -60,18 +66,23 @@ class Rig:
         return list(threads.map(work, items))
 
     @contextmanager
-    def lease(self, cell: Cell) -> Iterator[CellRunner]:
+    def lease(self, cell: Cell) -> Iterator[CellLauncher]:
         _, pool = self._shared
         with pool.lease(cell) as cards:
             if self._is_cancelled():
                 raise Cancelled
-            yield self.stage().runner_for(cell, cards)
+            yield self.prepared().runner_for(cell, cards)
+
+    # Their released names.
+    stage, used_stage = prepared, already_prepared
 
     @cached_property
     def _shared(self) -> tuple[ThreadPoolExecutor, Pool]:
         config = self.scope.config
         cores = usable_cores(config.runner)
-        pool = Pool(cores, usable_megabytes(config.runner), find_cards(config).usable)
+        pool = Pool(
+            cores, usable_megabytes(config.runner), find_cards(config, self.scope.library).usable
+        )
         # One spare thread, so that a cell that waits for memory or a GPU leaves no core idle.
         return self._held.enter_context(ThreadPoolExecutor(cores + 1)), pool
 

@@ -5,8 +5,8 @@ from dataclasses import fields, replace
 from fnmatch import fnmatchcase
 from typing import Any
 
-from checks.analysis.scope import MAX_SOURCE_BYTES, Scope
 from checks.change.commit import Commit
+from checks.change.scope import MAX_SOURCE_BYTES, Scope
 from checks.matrix.conformance import conformance_cells
 from checks.matrix.discovery import discover_cells, discover_in_file, driver_for
 from checks.matrix.timing import bench_cells

@@ -3,18 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from checks.analysis.scope import Scope
 from checks.change.commit import Commit
-from checks.matrix.discovery import P3
+from checks.change.scope import Scope
 from checks.model import Cell, Driver
+from checks.mxnet_facts import P3, SIZE_BOUNDS, USE_TREE
 
 _Variables = tuple[tuple[str, str], ...]
 # The bound that the suite assumes with `--lowered`.
-_LOWERED: _Variables = (
-    ("MXNET_KVSTORE_BIGARRAY_BOUND", "240"),
-    ("MXNET_KVSTORE_SLICE_THRESHOLD", "240"),
-)
-_TREE: _Variables = (("MXNET_KVSTORE_USETREE", "1"),)
+_LOWERED: _Variables = tuple((SIZE_BOUNDS[kind].variable, "240") for kind in ("plain", "p3"))
+_TREE: _Variables = ((USE_TREE, "1"),)
 # A distributed store takes one kind of key and reads its bounds once, so cells share those out.
 _CELLS: dict[str, tuple[str, _Variables]] = {
     "local": ("local", ()),

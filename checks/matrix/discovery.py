@@ -6,18 +6,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from checks.analysis.scope import MAX_SOURCE_BYTES, Scope
 from checks.change.commit import Commit
-from checks.config import Tests
+from checks.change.scope import MAX_SOURCE_BYTES, Scope
+from checks.config import TestsSection
 from checks.model import Cell, Driver
+from checks.mxnet_facts import BACKENDS, LONE_BYTEPS_WORKER, P3
 
-BACKENDS = ("horovod", "byteps")
-P3 = (("DMLC_PS_VAN_TYPE", "p3"), ("DMLC_PS_WATER_MARK", "10"))
-# With one worker, BytePS starts no server.
-_LONE_BYTEPS_WORKER = (
-    *(("DMLC_ROLE", "worker"), ("DMLC_WORKER_ID", "0"), ("DMLC_NUM_WORKER", "1")),
-    *(("DMLC_NUM_SERVER", "0"), ("BYTEPS_LOCAL_RANK", "0"), ("BYTEPS_LOCAL_SIZE", "1")),
-)
 _DISTRIBUTED_GPUS = 2
 # MXNet's distributed scripts hold several tests each, and choose between them by `--type`.
 _TYPE_BRANCH = re.compile(r"""\.type\s*==\s*["'](\w+)["']""")
@@ -53,7 +47,7 @@ def driver_for(text: str) -> Driver:
     return Driver.SCRIPT if is_script else Driver.PYTEST
 
 
-def _cells_of(path: str, text: str, tests: Tests, stems: Counter[str]) -> Iterator[Cell]:
+def _cells_of(path: str, text: str, tests: TestsSection, stems: Counter[str]) -> Iterator[Cell]:
     file = PurePosixPath(path)
     name, on_gpu = file.stem, path in tests.gpu
     backend = next((backend for backend in BACKENDS if backend in name), None)
@@ -70,7 +64,7 @@ def _cells_of(path: str, text: str, tests: Tests, stems: Counter[str]) -> Iterat
     elif backend == "horovod":
         yield replace(cell, id=f"dist/{name}", workers=tests.workers)
     elif backend:
-        yield replace(cell, id=f"gpu/{name}", gpus=1, environment=_LONE_BYTEPS_WORKER)
+        yield replace(cell, id=f"gpu/{name}", gpus=1, environment=LONE_BYTEPS_WORKER)
     else:
         # The profiling test expects a server's profile for the rank of each worker.
         servers = tests.workers if "profile_process" in text else tests.servers

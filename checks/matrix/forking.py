@@ -9,8 +9,8 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 
-from checks.analysis.scope import MAX_SOURCE_BYTES, Scope
 from checks.change.commit import Commit
+from checks.change.scope import MAX_SOURCE_BYTES, Scope
 from checks.model import Cell
 
 _IMPORT_OF_MXNET = re.compile(rb"^\s*(?:import|from)\s+mxnet\b", re.MULTILINE)
@@ -18,9 +18,8 @@ _SETS_A_VARIABLE = re.compile(rb"environ|putenv")
 
 
 def with_forking(scope: Scope, cells: Sequence[Cell]) -> list[Cell]:
-    config = scope.config
-    is_wheel = not (scope.native or config.build.command) and config.runtime.cpu_cells == "cpu"
-    if config.runtime.start == "fresh" or not is_wheel or _changes_start_up(scope):
+    is_allowed = scope.config.runtime.start != "fresh" and scope.library.may_fork
+    if not is_allowed or _changes_start_up(scope):
         return list(cells)
     contents = scope.change.head.read_many({cell.file for cell in cells}, MAX_SOURCE_BYTES)
     return [replace(c, forked=_may_fork(c, contents.get(c.file, b""))) for c in cells]

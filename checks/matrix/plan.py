@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from checks.analysis.scope import Scope
-from checks.change.commit import SUBMODULE, Commit
+from checks.change.commit import Commit
+from checks.change.scope import Scope
 from checks.errors import InputError
 from checks.matrix.cells import all_cells, is_enabled, matches_any
 from checks.matrix.forking import with_forking
@@ -21,6 +21,7 @@ from checks.model import (
     Trial,
     needs_gpu,
 )
+from checks.mxnet_facts import USE_TREE
 from checks.phrases import code, count, listing
 
 
@@ -139,7 +140,7 @@ def _obstacle(cell: Cell, hardware: Hardware) -> str | None:
         return f"{cell.backend} needs a GPU: {lack(cell, hardware)}"
     # A CPU library has no tree reduction or NCCL, and the suite has CPU cells of its own.
     is_gpu_only = any(word in cell.id.lower() for word in ("nccl", "tree")) or (
-        dict(cell.environment).get("MXNET_KVSTORE_USETREE", "0") != "0"
+        dict(cell.environment).get(USE_TREE, "0") != "0"
     )
     return lack(cell, hardware) if is_gpu_only or not cell.file else None
 
@@ -175,23 +176,13 @@ def unreached_edits(
             )
 
 
-def unbuilt(scope: Scope) -> list[str]:
-    """The changed native files that the library under test lacks."""
-    if not scope.config.build.command:
-        return [file.path for file in scope.native]
-    commits = (scope.change.base, scope.change.head)
-    return [
-        file.path
-        for file in scope.native
-        if any(file.path in c.entries and c.entries[file.path].mode == SUBMODULE for c in commits)
-    ]
-
-
 def _gaps(scope: Scope, has_cells: bool) -> Iterator[str]:
-    if (paths := unbuilt(scope)) and (has_cells or scope.implementation or scope.native_tests):
+    if (paths := scope.library.unbuilt) and (
+        has_cells or scope.implementation or scope.native_tests
+    ):
         advice = (
             "Submodules are not fetched, so run the kvstore tests on a build of your own."
-            if scope.config.build.command
+            if scope.library.is_built
             else "Set `build.command`, or run the kvstore tests on a build of your own."
         )
         files = listing([code(path) for path in paths], limit=3)

@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
-from checks.analysis.scope import MAX_SOURCE_BYTES, Scope
+from checks.change.scope import MAX_SOURCE_BYTES, Scope
 from checks.matrix import timing
-from checks.matrix.discovery import BACKENDS
 from checks.model import Cell, Choice, Driver
+from checks.mxnet_facts import BACKENDS
 from checks.phrases import code
 
 _IMPORTED_NAME = re.compile(r"^\s*(?:from|import)\s+([\w.]+)", re.MULTILINE)

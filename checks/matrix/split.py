@@ -3,15 +3,14 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from checks.matrix.plan import Plan
-from checks.model import CellResult, Outcome, Report, most_serious_first, needs_gpu
+from checks.matrix.plan import Plan, lack
+from checks.model import CellResult, Outcome, Report, Waiting, most_serious_first, needs_gpu
 
 
 def gpu_share(plan: Plan) -> Plan:
     """The cells that this machine's cards can really run. It lists the others with the reason."""
-    reasons = {choice.id: choice.reason.rpartition("; emulated: ")[2] for choice in plan.choices}
     too_large = (
-        CellResult(cell.id, Outcome.NOT_RUN, reason=reasons[cell.id], file=cell.file)
+        CellResult(cell.id, Outcome.NOT_RUN, reason=lack(cell, plan.hardware), file=cell.file)
         for cell in plan.runnable
         if cell.emulated
     )
@@ -22,9 +21,13 @@ def gpu_share(plan: Plan) -> Plan:
     )
 
 
-def with_gpu_cells_unrun(cpu: Report, wanted: Collection[CellResult], reason: str) -> Report:
+def with_gpu_cells_unrun(
+    cpu: Report, wanted: Collection[CellResult], reason: str, waiting: Waiting | None = None
+) -> Report:
     """The CPU runner's report, with the cells that were meant for a GPU runner marked not run."""
-    unrun = tuple(replace(cell, outcome=Outcome.NOT_RUN, reason=reason) for cell in wanted)
+    unrun = tuple(
+        replace(cell, outcome=Outcome.NOT_RUN, reason=reason, waiting=waiting) for cell in wanted
+    )
     return joined(cpu, replace(cpu, cells=unrun))
 
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from checks.analysis.scope import MAX_SOURCE_BYTES, Scope
 from checks.change.commit import Commit
 from checks.change.diff import ChangedFile
+from checks.change.scope import MAX_SOURCE_BYTES, Scope
 from checks.model import Cell, Choice, Driver
 from checks.phrases import code
 

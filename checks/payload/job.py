@@ -1,7 +1,7 @@
 """What the bot asks of the supervisor and its roles."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
@@ -33,6 +33,7 @@ class Job:
     tests: list[str]
     corrupted: list[list[str]]
     insertions: list[tuple[str, int, str]]
+    bounds: list[tuple[str, str, int]] = field(default_factory=list)
 
     @classmethod
     def parse(cls, text: str) -> Self:

@@ -39,13 +39,14 @@ class _Store:
     calls: set[object] = field(default_factory=set)
 
     @classmethod
-    def describe(cls, store: Any) -> "_Store":
-        bound = int(_setting("MXNET_KVSTORE_BIGARRAY_BOUND", "1000000"))
+    def describe(cls, store: Any, bounds: Mapping[str, tuple[str, str]]) -> "_Store":
+        """`bounds` holds the variable and the default of each kind of bound."""
+        bound = int(_setting(*bounds["plain"]))
         if all(parent.__name__ != "KVStore" for parent in type(store).__mro__):
             return cls(type(store).__name__.lower(), bound)
         kind = store.type.lower()
         if "dist" in kind and _setting("DMLC_PS_VAN_TYPE") == "p3":
-            return cls("p3", int(_setting("MXNET_KVSTORE_SLICE_THRESHOLD", "40000")) + 1)
+            return cls("p3", int(_setting(*bounds["p3"])) + 1)
         if "dist" in kind:
             name = "dist_device_sync" if "device" in kind else "dist_sync"
             name = "dist_async" if "_async" in kind else name
@@ -53,8 +54,7 @@ class _Store:
             name = "nccl" if "nccl" in kind else "device" if "device" in kind else "local"
         asks_for_tree = "device" in name and _setting("MXNET_KVSTORE_USETREE", "0") != "0"
         if asks_for_tree and has_feature(sys.modules["mxnet"], "CUDA"):
-            bound = int(_setting("MXNET_KVSTORE_TREE_ARRAY_BOUND", "10000000")) + 1
-            return cls(f"{name}+tree", bound)
+            return cls(f"{name}+tree", int(_setting(*bounds["tree"])) + 1)
         return cls(name, bound)
 
     def behaviour(self, operation: str, array: Any) -> tuple[str, str, str]:
@@ -98,11 +98,12 @@ class Observer:
         self._corrupted = {tuple(behaviour) for behaviour in job.corrupted}
         self._only_tests = set(job.tests)
         self._corruptor = Corruptor()
+        self._bounds = {kind: (variable, str(default)) for kind, variable, default in job.bounds}
 
     def note_creation(self, store: Any) -> None:
         """MXNet reads its bounds when a store is made, and a test may restore them after."""
         try:
-            self._stores[store] = _Store.describe(store)
+            self._stores[store] = _Store.describe(store, self._bounds)
         except Exception:
             self._journal.is_whole = False
 

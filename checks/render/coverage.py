@@ -4,26 +4,36 @@ import itertools
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from checks.behaviours import OPERATIONS, CoverageMap, Data, Entry, State
+from checks.behaviours import CoverageMap, CoverageState, Data, MapEntry
+from checks.mxnet_facts import OPERATIONS
 from checks.phrases import code, count, listing
 from checks.render.markup import folded, prose, within
 
-_MARKS = {State.CHECKED: "✓", State.EXERCISED: "~", State.MISSING: "✗", State.UNMEASURED: "?"}
+_MARKS = {
+    CoverageState.CHECKED: "✓",
+    CoverageState.EXERCISED: "~",
+    CoverageState.MISSING: "✗",
+    CoverageState.UNMEASURED: "?",
+}
 _NO_SUCH_BEHAVIOUR = "·"
 _LEGEND = (
     "Each cell reads: dense small, dense large, sparse. "
-    f"{_MARKS[State.CHECKED]} a test fails when the result is corrupted; "
-    f"{_MARKS[State.EXERCISED]} it runs, and no test notices; "
-    f"{_MARKS[State.MISSING]} no test runs it; {_MARKS[State.UNMEASURED]} unmeasured; "
-    f"{_NO_SUCH_BEHAVIOUR} does not apply."
+    f"{_MARKS[CoverageState.CHECKED]} a test fails when the result is corrupted; "
+    f"{_MARKS[CoverageState.EXERCISED]} it runs, and no test notices; "
+    f"{_MARKS[CoverageState.MISSING]} no test runs it; "
+    f"{_MARKS[CoverageState.UNMEASURED]} unmeasured; {_NO_SUCH_BEHAVIOUR} does not apply."
 )
 _BUDGET = 5_000
 
 
 def headline(coverage: CoverageMap) -> str:
+    return f"Coverage: {tally(coverage)}"
+
+
+def tally(coverage: CoverageMap) -> str:
     numbers = Counter(entry.state for entry in coverage.behaviours)
-    parts = [f"{numbers[state]} {state}" for state in State if numbers[state]]
-    return f"Coverage: {', '.join(parts) or 'no test moves data through a store'}"
+    parts = [f"{numbers[state]} {state}" for state in CoverageState if numbers[state]]
+    return ", ".join(parts) or "no test moves data through a store"
 
 
 def map_lines(coverage: CoverageMap) -> list[str]:
@@ -54,10 +64,10 @@ def map_markdown(coverage: CoverageMap) -> str:
     return "\n\n".join(filter(None, (changes, body and folded(headline(coverage), body))))
 
 
-def map_rows(entries: Sequence[Entry]) -> list[list[str]]:
+def map_rows(entries: Sequence[MapEntry]) -> list[list[str]]:
     """A store of which nothing is known gets no row."""
     marks = {(e.store, e.operation, e.data): _MARKS[e.state] for e in entries}
-    stores = dict.fromkeys(e.store for e in entries if e.state is not State.UNMEASURED)
+    stores = dict.fromkeys(e.store for e in entries if e.state is not CoverageState.UNMEASURED)
     operations = [name for name in OPERATIONS if any(e.operation == name for e in entries)]
 
     def cell(store: str, operation: str) -> str:
@@ -67,14 +77,14 @@ def map_rows(entries: Sequence[Entry]) -> list[list[str]]:
     return [["store", *operations], *rows]
 
 
-def _explanations(entries: Sequence[Entry]) -> Iterator[str]:
-    if any(entry.state is not State.UNMEASURED for entry in entries):
+def _explanations(entries: Sequence[MapEntry]) -> Iterator[str]:
+    if any(entry.state is not CoverageState.UNMEASURED for entry in entries):
         yield _LEGEND
-    if emulated := [e for e in entries if e.emulated and e.state is State.CHECKED]:
+    if emulated := [e for e in entries if e.emulated and e.state is CoverageState.CHECKED]:
         yield f"Checked only with GPUs mapped to CPUs: {_named(emulated)}."
     reasons: dict[str, list[str]] = {}
     for entry in entries:
-        if entry.state is State.UNMEASURED:
+        if entry.state is CoverageState.UNMEASURED:
             reasons.setdefault(entry.reason, []).append(code(entry.store))
     for reason, stores in list(reasons.items())[:8]:
         where = listing(list(dict.fromkeys(stores)))
@@ -93,7 +103,7 @@ def _changes(coverage: CoverageMap) -> Iterator[str]:
         yield f"Changed lines of {code(file.path)} that no test ran here: {spans}."
 
 
-def _named(entries: Sequence[Entry]) -> str:
+def _named(entries: Sequence[MapEntry]) -> str:
     groups: dict[tuple[str, Data], list[str]] = {}
     for entry in entries:
         groups.setdefault((entry.store, entry.data), []).append(code(entry.operation))

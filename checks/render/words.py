@@ -84,8 +84,12 @@ def cell_counts(cells: Sequence[CellResult]) -> str:
 
 
 def verdict_line(report: Report) -> str:
+    return f"{report.verdict.replace('_', ' ').capitalize()}: {verdict_detail(report)}"
+
+
+def verdict_detail(report: Report) -> str:
     if report.verdict is Verdict.NOT_APPLICABLE:
-        return "Not applicable: the change does not touch kvstore."
+        return "the change does not touch kvstore."
     failing = sum(cell.is_blamed for cell in report.cells)
     uncounted = [f for f in report.failures if failing or f.level is not Level.ERROR]
     parts = finding_counts([f for f in report.findings if f not in uncounted])
@@ -103,5 +107,5 @@ def verdict_line(report: Report) -> str:
         parts.append("code that no test ran")
     if report.verdict is Verdict.PASSED:
         ran = f"cells: {cell_counts(report.cells)}" if report.cells else "no test was run"
-        return f"Passed: {listing(parts) or 'no findings'}; {ran}."
-    return f"{report.verdict.capitalize()}: {listing(parts)}."
+        return f"{listing(parts) or 'no findings'}; {ran}."
+    return f"{listing(parts)}."

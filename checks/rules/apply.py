@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from checks.analysis.source import Source
+from checks.analysis.python.source import Source
 from checks.analysis.subject import Subject
+from checks.change.patches import unified_patch
 from checks.model import Category, Finding, Level
-from checks.patches import unified_patch
 from checks.phrases import code, did_you_mean, printable
 from checks.rules.rule import Fault, Fix, Rule
 
@@ -49,6 +49,7 @@ def _finding(subject: Subject, rule: Rule, fault: Fault, level: Level) -> Findin
         message=printable(fault.message),
         identity=printable(f"{symbol}|{fault.about}"),
         in_diff=line is not None and subject.change.shows_line(fault.path, line),
+        is_fact=fault.is_fact,
     )
     if source and fault.fix and fault.fix.line == line and not source.error:
         return _with_fix(

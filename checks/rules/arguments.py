@@ -6,16 +6,24 @@ from functools import partial
 
 from checks.analysis.calls import CallSite, call_sites
 from checks.analysis.file import PythonFile
-from checks.analysis.guards import (
+from checks.analysis.python.guards import (
     Expected,
     expectation,
     expects_an_error,
     is_version_guarded,
     swallowing_handler,
 )
-from checks.analysis.module import last_name
-from checks.analysis.signatures import Mismatch, Problem, Signature
-from checks.analysis.values import Class, Function, Instance, Items, Value, defined_at, without_none
+from checks.analysis.python.module import last_name
+from checks.analysis.python.signatures import Mismatch, Problem, Signature
+from checks.analysis.python.values import (
+    Class,
+    Function,
+    Instance,
+    Items,
+    Value,
+    defined_at,
+    without_none,
+)
 from checks.model import Category, Level
 from checks.phrases import code, count, listing, nearest
 from checks.rules.rule import Fault, Fix, Rule, fault_at, new_faults

@@ -6,16 +6,16 @@ import re
 from collections.abc import Iterator
 
 from checks.analysis.file import PythonFile
-from checks.analysis.guards import (
+from checks.analysis.python.guards import (
     Expected,
     expectation,
     is_conditional_on,
     is_probed,
     is_version_guarded,
 )
-from checks.analysis.module import last_name
-from checks.analysis.project import display_path
-from checks.analysis.values import (
+from checks.analysis.python.module import last_name
+from checks.analysis.python.project import display_path
+from checks.analysis.python.values import (
     Class,
     Constant,
     Function,

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from checks.analysis.calls import StoreCall
 from checks.analysis.file import PythonFile
-from checks.analysis.guards import is_conditional_on
-from checks.analysis.history import earlier_calls
-from checks.analysis.module import Module, last_name
-from checks.analysis.values import Items, Opaque, Values, constants, defined_at
+from checks.analysis.python.guards import is_conditional_on
+from checks.analysis.python.module import Module, last_name
+from checks.analysis.python.values import Items, Opaque, Values, constants, defined_at
+from checks.analysis.store_calls import earlier_calls
 from checks.model import Category, Level
 from checks.phrases import code, did_you_mean, listing
 from checks.rules.misuse import Complaint, arrays_of, call_rule, is_deliberate

@@ -4,14 +4,14 @@ import ast
 import re
 from collections.abc import Iterator
 
+from checks.analysis.cpp.native import Variable
 from checks.analysis.exercise import Exercise, changed_exercises
-from checks.analysis.native import Variable
 from checks.analysis.subject import Subject
 from checks.model import Category, Level
+from checks.mxnet_facts import SIZE_BOUNDS, SPARSE_WORDS
 from checks.phrases import code, listing
 from checks.rules.rule import Fault, Rule
 
-_SPARSE = re.compile(r"sparse|rsp|row_?id|csr", re.IGNORECASE)
 _SIZE_LIST = re.compile(r"(\w+_)?(shapes|sizes)|(big|large)_(shape|size)")
 
 
@@ -36,7 +36,7 @@ def bounds_in_play(subject: Subject) -> list[Variable]:
 def _large_key(subject: Subject) -> str:
     bounds = bounds_in_play(subject)
     if not bounds:
-        return "a large one, above `MXNET_KVSTORE_BIGARRAY_BOUND`"
+        return f"a large one, above {code(SIZE_BOUNDS['plain'].variable)}"
     size = bounds[0].integer_default
     return f"a large one, above {code(bounds[0].name)}" + (f" ({size:,} elements)" if size else "")
 
@@ -45,7 +45,7 @@ def _sparse_only(subject: Subject) -> Iterator[Fault]:
     general = [
         file
         for file, edits in subject.behaviour.items()
-        if not all(_SPARSE.search(f"{edit.where} {edit.text}") for edit in edits)
+        if not all(SPARSE_WORDS.search(f"{edit.where} {edit.text}") for edit in edits)
     ]
     exercises = changed_exercises(subject) if general else []
     if not exercises or not all(a.is_sparse for test in exercises for a in test.arrays):
@@ -114,6 +114,7 @@ def _unused_sizes(test: Exercise) -> Iterator[Fault]:
                 f"unused|{test.name}|{name}",
                 f"{code(test.name)} never uses the sizes in {code(name)}. No key of those sizes "
                 f"is pushed. Build the test's arrays from {code(name)}.",
+                is_fact=True,
             )
 
 

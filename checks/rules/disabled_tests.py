@@ -8,9 +8,9 @@ from dataclasses import replace
 
 from checks.analysis.assertions import checks_under, concerns_kvstore, kvstore_tests
 from checks.analysis.file import PythonFile
-from checks.analysis.module import FunctionNode, last_name
+from checks.analysis.python.module import FunctionNode, last_name
+from checks.analysis.python.suite import line_span
 from checks.analysis.subject import Subject
-from checks.analysis.suite import line_span
 from checks.model import Category, Level
 from checks.phrases import code, listing
 from checks.rules.rule import Fault, Rule, fault_at, hygiene_rule

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from checks.analysis.calls import StoreCall
 from checks.analysis.environment import settings
 from checks.analysis.file import PythonFile
-from checks.analysis.guards import is_conditional_on
-from checks.analysis.history import calls_on_same_store, is_fully_visible
-from checks.analysis.module import last_name, position
-from checks.analysis.values import Items, Opaque, constants
+from checks.analysis.python.guards import is_conditional_on
+from checks.analysis.python.module import last_name, position
+from checks.analysis.python.values import Items, Opaque, constants
+from checks.analysis.store_calls import calls_on_same_store, is_fully_visible
 from checks.model import Level
 from checks.phrases import code
 from checks.rules.misuse import Complaint, call_rule, certain_keys

@@ -4,8 +4,8 @@ import ast
 from collections.abc import Iterator
 
 from checks.analysis.file import PythonFile
-from checks.analysis.guards import Expected, expectation, is_probed
-from checks.analysis.module import last_name
+from checks.analysis.python.guards import Expected, expectation, is_probed
+from checks.analysis.python.module import last_name
 from checks.model import Category, Level
 from checks.phrases import code, count, nearest
 from checks.rules.rule import Fault, Rule, fault_at, new_faults

@@ -15,9 +15,9 @@ from checks.analysis.assertions import (
 )
 from checks.analysis.file import PythonFile
 from checks.analysis.gpu_counts import COUNTS_GPUS, without_gpus
-from checks.analysis.guards import conditions, swallowing_handler
-from checks.analysis.module import FunctionNode, last_name, position
-from checks.analysis.values import Items, Opaque, constants
+from checks.analysis.python.guards import conditions, swallowing_handler
+from checks.analysis.python.module import FunctionNode, last_name, position
+from checks.analysis.python.values import Items, Opaque, constants
 from checks.phrases import code
 from checks.rules.rule import Fault, fault_at, hygiene_rule
 

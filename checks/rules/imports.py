@@ -4,11 +4,11 @@ import ast
 from collections.abc import Iterator
 
 from checks.analysis.file import PythonFile
-from checks.analysis.guards import expects_an_error, is_version_guarded
-from checks.analysis.module import is_star
-from checks.analysis.project import display_path
+from checks.analysis.python.guards import expects_an_error, is_version_guarded
+from checks.analysis.python.module import is_star
+from checks.analysis.python.project import display_path
+from checks.analysis.python.values import External, Importable
 from checks.analysis.subject import Subject
-from checks.analysis.values import External, Importable
 from checks.model import Category, Level
 from checks.phrases import code, did_you_mean
 from checks.rules.rule import Fault, Rule, fault_at, new_faults

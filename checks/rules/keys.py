@@ -3,12 +3,18 @@
 import ast
 from collections.abc import Iterator
 
-from checks.analysis.calls import TRANSFERS, StoreCall
+from checks.analysis.calls import StoreCall
 from checks.analysis.file import PythonFile
-from checks.analysis.history import binding_of, calls_on_same_store, earlier_calls, is_fully_visible
-from checks.analysis.module import LOOPS, last_name, position
-from checks.analysis.values import constants
+from checks.analysis.python.module import LOOPS, last_name, position
+from checks.analysis.python.values import constants
+from checks.analysis.store_calls import (
+    binding_of,
+    calls_on_same_store,
+    earlier_calls,
+    is_fully_visible,
+)
 from checks.model import Level
+from checks.mxnet_facts import KEY_CREATING_OPERATIONS, OPERATIONS
 from checks.phrases import code
 from checks.rules.misuse import (
     Complaint,
@@ -20,16 +26,23 @@ from checks.rules.misuse import (
     written_items,
 )
 
-_CREATING = ("init", "broadcast")
 _CONSEQUENCE = "That is an error on a local store, and a hang on a distributed one."
 
 
 def _before_init(file: PythonFile, call: StoreCall) -> Iterator[Complaint]:
-    if call.method not in TRANSFERS or call.method in _CREATING or not call.is_native:
+    if (
+        call.method not in OPERATIONS
+        or call.method in KEY_CREATING_OPERATIONS
+        or not call.is_native
+    ):
         return
     if not is_fully_visible(file, call):
         return
-    inits = [i for i in calls_on_same_store(file, call, *_CREATING) if _may_precede(file, i, call)]
+    inits = [
+        i
+        for i in calls_on_same_store(file, call, *KEY_CREATING_OPERATIONS)
+        if _may_precede(file, i, call)
+    ]
     known = [possible_keys(file, init) for init in inits]
     if None in known:
         return
@@ -56,10 +69,10 @@ def _may_precede(file: PythonFile, first: StoreCall, second: StoreCall) -> bool:
 
 
 def _twice(file: PythonFile, call: StoreCall) -> Iterator[Complaint]:
-    if call.method not in _CREATING or not call.is_native:
+    if call.method not in KEY_CREATING_OPERATIONS or not call.is_native:
         return
     keys, cause, key = certain_keys(file, call), None, None
-    for earlier in earlier_calls(file, call, *_CREATING):
+    for earlier in earlier_calls(file, call, *KEY_CREATING_OPERATIONS):
         if shared := [key for key in keys if key in certain_keys(file, earlier)]:
             key, cause = (
                 shared[0],
@@ -102,7 +115,7 @@ def _repeats_on_one_store(file: PythonFile, call: StoreCall) -> bool:
 
 
 def _mixed_types(file: PythonFile, call: StoreCall) -> Iterator[Complaint]:
-    if call.method not in TRANSFERS or not call.is_native:
+    if call.method not in OPERATIONS or not call.is_native:
         return
     own = {type(key) for key in possible_keys(file, call) or ()}
     advice = (
@@ -110,7 +123,7 @@ def _mixed_types(file: PythonFile, call: StoreCall) -> Iterator[Complaint]:
     )
     if {type(key) for key in certain_keys(file, call)} == {int, str}:
         yield "mixed list", f"This list mixes int and string keys. {advice}"
-    for first in earlier_calls(file, call, *TRANSFERS)[:1]:
+    for first in earlier_calls(file, call, *OPERATIONS)[:1]:
         theirs = {type(key) for key in possible_keys(file, first) or ()}
         if (
             len(own) == len(theirs) == 1

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable, Iterator
 from checks.analysis.arrays import Array
 from checks.analysis.calls import StoreCall
 from checks.analysis.file import PythonFile
-from checks.analysis.guards import expects_an_error
-from checks.analysis.signatures import Signature
-from checks.analysis.values import Items, Values, constants
+from checks.analysis.python.guards import expects_an_error
+from checks.analysis.python.signatures import Signature
+from checks.analysis.python.values import Items, Values, constants
 from checks.model import Category, Level
 from checks.rules.rule import Fault, Rule, fault_at, new_faults
 

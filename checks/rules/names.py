@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from pyflakes import checker, messages
 
 from checks.analysis.file import PythonFile
-from checks.analysis.guards import Expected, expectation, is_probed, is_version_guarded
-from checks.analysis.module import STAR, position
-from checks.analysis.values import Importable
+from checks.analysis.python.guards import Expected, expectation, is_probed, is_version_guarded
+from checks.analysis.python.module import STAR, position
+from checks.analysis.python.values import Importable
 from checks.model import Category, Level
 from checks.phrases import code, count, nearest
 from checks.rules.rule import Fault, Rule, fault_at, new_faults

@@ -31,6 +31,7 @@ class Fault:
     symbol: str = ""
     fix: Fix | None = None
     at_most: Level | None = None
+    is_fact: bool = False
 
 
 @dataclass(frozen=True)

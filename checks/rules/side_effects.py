@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator
 
 from checks.analysis.assertions import concerns_kvstore
-from checks.analysis.calls import TRANSFERS
 from checks.analysis.environment import Setting, settings
 from checks.analysis.file import PythonFile
-from checks.analysis.module import FunctionNode, end, last_name, position
-from checks.analysis.values import constants
+from checks.analysis.python.module import FunctionNode, end, last_name, position
+from checks.analysis.python.values import constants
+from checks.mxnet_facts import OPERATIONS
 from checks.phrases import code
 from checks.rules.rule import Fault, fault_at, hygiene_rule
 
@@ -61,7 +61,7 @@ def _leaks(file: PythonFile) -> Iterator[Fault]:
 def _timed_without_wait(file: PythonFile) -> Iterator[Fault]:
     module = file.module
     transfers = [
-        call for call in file.store_calls if call.method in TRANSFERS and call.method != "init"
+        call for call in file.store_calls if call.method in OPERATIONS and call.method != "init"
     ]
     if not transfers or "time" not in module.source.text or "NaiveEngine" in module.source.text:
         return

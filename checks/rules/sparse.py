@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from checks.analysis.arrays import DENSE
 from checks.analysis.calls import StoreCall
 from checks.analysis.file import PythonFile
-from checks.analysis.history import earlier_calls
-from checks.analysis.module import Module, last_name
-from checks.analysis.signatures import Signature
-from checks.analysis.values import Constant, Function, Instance, Items, Opaque, constant
+from checks.analysis.python.module import Module, last_name
+from checks.analysis.python.signatures import Signature
+from checks.analysis.python.values import Constant, Function, Instance, Items, Opaque, constant
+from checks.analysis.store_calls import earlier_calls
 from checks.model import Level
 from checks.phrases import code
 from checks.rules.misuse import Complaint, arrays_of, call_rule, certain_keys

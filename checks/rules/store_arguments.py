@@ -3,13 +3,22 @@
 import ast
 from collections.abc import Iterator
 
-from checks.analysis.calls import TRANSFERS, StoreCall
+from checks.analysis.calls import StoreCall
 from checks.analysis.file import PythonFile
-from checks.analysis.guards import is_conditional_on
-from checks.analysis.module import last_name
-from checks.analysis.signatures import Signature
-from checks.analysis.values import NONE, Class, Constant, Function, Items, constants, defined_at
+from checks.analysis.python.guards import is_conditional_on
+from checks.analysis.python.module import last_name
+from checks.analysis.python.signatures import Signature
+from checks.analysis.python.values import (
+    NONE,
+    Class,
+    Constant,
+    Function,
+    Items,
+    constants,
+    defined_at,
+)
 from checks.model import Level
+from checks.mxnet_facts import OPERATIONS
 from checks.phrases import code, count
 from checks.rules.misuse import (
     Complaint,
@@ -42,7 +51,7 @@ def _asserted_arguments(file: PythonFile, call: StoreCall) -> Iterator[Complaint
 
 
 def _keys(file: PythonFile, call: StoreCall) -> Iterator[Complaint]:
-    if call.method not in TRANSFERS or not call.is_native:
+    if call.method not in OPERATIONS or not call.is_native:
         return
     keys = possible_keys(file, call) or []
     if keys and all(isinstance(key, float) for key in keys):
@@ -67,7 +76,7 @@ def _keys(file: PythonFile, call: StoreCall) -> Iterator[Complaint]:
 
 
 def _values(file: PythonFile, call: StoreCall) -> Iterator[Complaint]:
-    for parameter in ("value", "out") if call.method in TRANSFERS and call.is_native else ():
+    for parameter in ("value", "out") if call.method in OPERATIONS and call.is_native else ():
         numbers = constants(call.values(parameter)) or []
         if all(array.is_numpy for array in arrays_of(file, call, parameter)):
             yield (
@@ -135,7 +144,7 @@ def _used_result(file: PythonFile, call: StoreCall) -> Iterator[Complaint]:
     module = file.module
     parent = module.parent(call.node)
     is_direct = call.node.func is module.parent(call.receiver)
-    if call.method not in TRANSFERS or not is_direct:
+    if call.method not in OPERATIONS or not is_direct:
         return
     if isinstance(parent, ast.Assign) and isinstance(target := parent.targets[0], ast.Name):
         is_used = any(not _only_compared(file, use) for use in module.uses_of(target, target.id))

@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator
 
 from checks.analysis.file import PythonFile
-from checks.analysis.guards import is_conditional_on
-from checks.analysis.module import Module, last_name
-from checks.analysis.signatures import Arguments, Signature
-from checks.analysis.values import NONE, Class, Constant, Function, Opaque, Values
+from checks.analysis.python.guards import is_conditional_on
+from checks.analysis.python.module import Module, last_name
+from checks.analysis.python.signatures import Arguments, Signature
+from checks.analysis.python.values import NONE, Class, Constant, Function, Opaque, Values
 from checks.model import Category, Level
 from checks.phrases import code, listing, nearest
 from checks.rules.misuse import is_deliberate

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from checks.analysis.scope import MAX_SOURCE_BYTES, NATIVE_SUFFIXES
 from checks.analysis.subject import Subject
+from checks.change.scope import MAX_SOURCE_BYTES, NATIVE_SUFFIXES
 from checks.model import Category, Level
 from checks.phrases import code
 from checks.rules.rule import Fault, Rule

@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from checks.analysis.module import FunctionNode, parameters
-from checks.analysis.scope import NATIVE_SUFFIXES, is_test_path
+from checks.analysis.python.module import FunctionNode, parameters
 from checks.analysis.subject import Side, Subject
 from checks.change.diff import ChangedFile
+from checks.change.scope import NATIVE_SUFFIXES, is_test_path
 from checks.model import Category, Level
 from checks.phrases import code, listing
 from checks.rules.rule import Fault, Rule
@@ -24,6 +24,7 @@ class _Feature:
     words: tuple[str, ...]
     path: str
     line: int | None
+    is_argument: bool = False
 
 
 def _python_features(side: Side) -> dict[tuple[str, ...], _Feature]:
@@ -53,7 +54,7 @@ def _python_features(side: Side) -> dict[tuple[str, ...], _Feature]:
                         what = f"the {code(parameter.arg)} argument of {code(node.name)}"
                         words = (*owner, node.name, parameter.arg)
                         features[*key, parameter.arg] = _Feature(
-                            what, words, path, parameter.lineno
+                            what, words, path, parameter.lineno, is_argument=True
                         )
     return features
 
@@ -138,7 +139,7 @@ def _untested_features(subject: Subject) -> list[_Feature]:
         and not _is_reached_through_mxnet(subject, feature)
         # An argument may be passed by position, so only silence about its function counts then.
         if not (
-            "argument" in feature.description
+            feature.is_argument
             and _tests_changed(subject)
             and _is_tested(subject, feature.words[:-1])
         )

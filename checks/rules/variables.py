@@ -5,18 +5,15 @@ import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 
-from checks.analysis.calls import TRANSFERS
 from checks.analysis.environment import Setting, settings
 from checks.analysis.file import PythonFile
-from checks.analysis.module import LOOPS, position
-from checks.analysis.native import VARIABLE_PREFIX
-from checks.analysis.values import constants
+from checks.analysis.python.module import LOOPS, position
+from checks.analysis.python.values import constants
 from checks.model import Category, Level
+from checks.mxnet_facts import INTEGER_VARIABLE_SUFFIXES, OPERATIONS, VARIABLE_PREFIX
 from checks.phrases import code, listing
 from checks.rules.misuse import is_deliberate
 from checks.rules.rule import Fault, Rule, fault_at, new_faults
-
-_INTEGER_BY_NAME = ("_BOUND", "_THRESHOLD", "_NTHREADS", "_USETREE", "_SERIAL_PUSH")
 
 
 def _check(file: PythonFile) -> Iterator[Fault]:
@@ -56,7 +53,7 @@ def _unparsable(file: PythonFile, setting: Setting) -> str | None:
     if not (
         variable.integer_default is not None
         if variable and from_source
-        else setting.name.endswith(_INTEGER_BY_NAME)
+        else setting.name.endswith(INTEGER_VARIABLE_SUFFIXES)
     ):
         return None
     for value in constants(file.values(setting.value)) or ():
@@ -91,7 +88,7 @@ def _late(file: PythonFile, setting: Setting) -> str | None:
                 s.name != setting.name or position(s.node) >= position(setting.node)
                 for s in settings(file)
             )
-            if is_first and not creates_later and call.method in TRANSFERS:
+            if is_first and not creates_later and call.method in OPERATIONS:
                 return (
                     f"The store never sees {code(setting.name)}. It read its variables when line "
                     f"{position(made)[0]} created it. Set this before that line."

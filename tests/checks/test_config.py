@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 
 from checks.config import Config
 from checks.config.loading import ConfigFile, load_config
+from checks.config.textfiles import decode
 from checks.errors import InputError
 from checks.model import Level
 from checks.rules.registry import RULE_IDS
-from checks.textfiles import decode
 
 TEXT = '[tests]\nworkers = 3\nunit = ["./t/*.py"]\n\n[rules]\nunknown-keyword = "note"\n'
 

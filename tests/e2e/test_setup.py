@@ -9,7 +9,7 @@ import pytest
 
 from bot.demo.server_process import ServerProcess
 from bot.demo.standin import StandIn
-from bot.envfile import read_values
+from bot.settings.envfile import read_values
 from checks.errors import RunnerError
 from tests.support import schema
 from tests.support.bot import MAINTAINER, NAME, OUTSIDER, QUIET, wait_for

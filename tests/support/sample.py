@@ -11,8 +11,8 @@ from checks import review
 from checks.analysis.subject import Subject
 from checks.change.diff import open_change
 from checks.execution.host import Host
-from checks.execution.sandbox import find_sandbox
-from checks.execution.wheel import ensure_wheel_sources
+from checks.runtimes.wheel import ensure_wheel_sources
+from checks.sandbox.bubblewrap import find_sandbox
 
 # Kept between test runs, for MXNet's runtime. It is apart from the user's own cache.
 CACHE = Path(os.environ.get("KVBOT_TEST_CACHE_DIR") or Path(__file__).parents[2] / ".test-cache")

@@ -14,6 +14,10 @@ from .workload import Store, Workload, devices_for
 GO = b"g"
 
 
+class TurnNeverCame(Exception):
+    """The other side has ended. The bot knows this error by its name."""
+
+
 def measure(spec: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
     mine, theirs = (os.open(spec[side], os.O_RDWR) for side in ("my_turn", "their_turn"))
     store = Store(spec["store"])
@@ -35,7 +39,7 @@ def measure(spec: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
             is_offered, seconds = operation in store.operations, []
             for turn in range(1 + spec["turns"]):
                 if os.read(mine, 1) != GO:
-                    raise SystemExit("the other side ended early")
+                    raise TurnNeverCame("the other side ended early")
                 if is_offered:
                     is_last = turn == spec["turns"]
                     seconds.append(_turn(workload, operation, load["calls"], clock, is_last))

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from bot.github.checkplan import GPU, plan_checks
-from bot.runs import PullRequest, Run, Stage
+from bot.model.runs import PullRequest, Run, RunStatus
 from checks import model
 from checks.model import Basis, Category, CellResult, Finding, Level, Outcome, Report
 
@@ -28,5 +28,5 @@ SLOWDOWN = Finding(
 def test_gpu_check_answers_for_what_its_cells_found_or_missed(cells, findings, gaps, conclusion):
     report = Report("a", "b", True, tuple(findings), tuple(cells), tuple(gaps))
     pull = PullRequest("a/b", 1, "b" * 40, "main", "author")
-    run = Run("run", pull, None, True, stage=Stage.DONE, report=report)
+    run = Run("run", pull, None, True, stage=RunStatus.DONE, report=report)
     assert {check.name: check.conclusion for check in plan_checks(run)}[GPU] == conclusion

@@ -4,7 +4,7 @@ import pytest
 from urllib3.exceptions import MaxRetryError, ProtocolError, SSLError
 
 from bot.github.client import OPTIONS, GitHub, GitHubError
-from bot.settings import TokenCredentials
+from bot.model.credentials import TokenCredentials
 
 
 @pytest.mark.parametrize("error", [SSLError("cut short"), ProtocolError("hung up")])

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from bot.github.client import Comment
 from bot.github.commentplan import plan_inline
-from bot.runs import WAITING_REASONS, Stage
+from bot.model.runs import WAITING_REASONS, RunStatus
 from checks.behaviours import CoverageMap
 from checks.model import Basis, Category, CellResult, Finding, Level, Outcome, Report
 
@@ -17,7 +17,7 @@ MEASURED = replace(
     evidence=Basis.MEASURED,
     replaces=GUESS.fingerprint,
 )
-WAITING = (CellResult("unit/a", Outcome.NOT_RUN, reason=WAITING_REASONS[Stage.TESTING]),)
+WAITING = (CellResult("unit/a", Outcome.NOT_RUN, reason=WAITING_REASONS[RunStatus.TESTING]),)
 PASSED = (CellResult("unit/a", Outcome.PASSED),)
 
 

@@ -3,8 +3,8 @@ import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from bot.commands import Rerun
-from bot.runs import PullRequest, Run, Stage
+from bot.model.commands import Rerun
+from bot.model.runs import PullRequest, Run, RunStatus
 from bot.store.database import open_database
 from bot.store.history import History
 from bot.store.schema import metadata
@@ -37,9 +37,9 @@ def test_cancelled_run_cannot_be_finished_by_its_late_result():
     history.start(FIRST, "delivery 1", "")
     assert History(URL).get("first") == FIRST
     history.start(Run("second", PULL, 7, True), "delivery 2", "Replaced.")
-    history.advance(FIRST, Stage.DONE, Report("a", "b", True))
+    history.advance(FIRST, RunStatus.DONE, Report("a", "b", True))
     first = history.get("first")
-    assert (first.stage, first.problem, first.report) == (Stage.CANCELLED, "Replaced.", None)
+    assert (first.stage, first.problem, first.report) == (RunStatus.CANCELLED, "Replaced.", None)
 
 
 def test_change_made_while_publishing_is_published_too_after_any_wait():
@@ -47,7 +47,7 @@ def test_change_made_while_publishing_is_published_too_after_any_wait():
     history = History(URL, clock=lambda: now[0])
     history.start(FIRST, "delivery", "")
     history.postpone_publishing(FIRST, 60)
-    history.advance(FIRST, Stage.TESTING)
+    history.advance(FIRST, RunStatus.TESTING)
     history.mark_published(FIRST)
     assert history.due_for_publishing() == []
     now[0] = 60

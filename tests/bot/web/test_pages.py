@@ -6,17 +6,17 @@ from html.parser import HTMLParser
 import pytest
 from hypothesis import HealthCheck, given, settings
 
-from bot.assignments import Brief, Progress, Queue, Runner
-from bot.metrics import Metrics
-from bot.runs import PullRequest, Run, Stage
+from bot.model.assignments import Queue, RunnerRecord, WorkBrief, WorkProgress
+from bot.model.runs import PullRequest, Run, RunStatus
 from bot.settings import server_settings
 from bot.store.history import History
 from bot.store.records import Records
 from bot.web.app import create_app
+from bot.web.metrics import Metrics
 from bot.web.plots import interval_plot
 from bot.web.site import Site
-from checks.execution.logs import CellLog, RoleLog
 from checks.model import Cause, CellResult, Comparison, Failure, Outcome, Report, Speed
+from checks.outcomes.logs import CellLog, RoleLog
 from tests.support.hostile import HOSTILE, report_with
 
 TOKEN = "sixteen characters"
@@ -39,7 +39,7 @@ def client(records):
     return client_of(records, KVBOT_OPERATOR_TOKEN=TOKEN)
 
 
-def store_run(records, report, stage=Stage.DONE, text="A title"):
+def store_run(records, report, stage=RunStatus.DONE, text="A title"):
     pull = PullRequest("a/b", 1, "b" * 40, text, "author", url=text, title=text)
     run = Run(secrets.token_hex(16), pull, None, True)
     records.history.start(run, run.id, "")
@@ -58,13 +58,13 @@ def elements(html):
 
 def test_text_of_a_pull_request_never_becomes_markup(records, client):
     def pages_with(text):
-        run = store_run(records, report_with(text), Stage.TESTING, text)
+        run = store_run(records, report_with(text), RunStatus.TESTING, text)
         role = RoleLog(text, text, text)
         records.logs.add(run.id, "runner", CellLog(text, "b" * 40, Outcome.HUNG, (role, role)))
-        records.fleet.assign(run.id, [Queue.CPU], Brief(""), False)
+        records.fleet.assign(run.id, [Queue.CPU], WorkBrief(""), False)
         [work], [log] = records.fleet.assignments(run.id), records.logs.of_run(run.id)
         records.fleet.claim(work, "runner")
-        records.fleet.note_progress(work, Progress((text,)))
+        records.fleet.note_progress(work, WorkProgress((text,)))
         for address in ("/", f"/runs/{run.id}", f"/runs/{run.id}/logs/{log.id}"):
             response = client.get(address, headers=OPERATOR)
             assert response.status_code == 200
@@ -116,7 +116,7 @@ def test_index_ranks_intermittent_tests_by_the_runs_that_saw_them_afresh(records
     failing("test_broken", Cause.NEW)
     counts = [(entry.test, entry.times) for entry in records.history.most_intermittent(9)]
     assert counts == [("test_often", 2), ("test_rare", 1)]
-    records.fleet.beat(Runner("1", "rack-4", Queue.GPU, 2))
+    records.fleet.beat(RunnerRecord("1", "rack-4", Queue.GPU, 2))
     index = client.get("/", headers=OPERATOR).text
     assert index.index("rack-4") < index.index("test_often") < index.index("test_rare")
 

@@ -3,10 +3,10 @@
 import json
 import subprocess
 
-from checks.analysis.signatures import Signature
+from checks.analysis.python.signatures import Signature
+from checks.analysis.python.values import Function, Importable
 from checks.analysis.subject import Subject
-from checks.analysis.values import Function, Importable
-from checks.execution.runtime import Runtime, numeric_library_settings
+from checks.runtimes.install import Runtime, numeric_library_settings
 
 INVENTORY = """
 import inspect, json, sys

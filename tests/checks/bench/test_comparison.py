@@ -3,9 +3,9 @@ import pytest
 from bot.demo.repository import KVSTORE, SETTINGS, UNIT_TESTS
 from checks.bench.comparison import judge
 from checks.bench.samples import median_interval
-from checks.execution.attempt import Attempt, Measurement
 from checks.matrix.plan import Hardware, plan_cells
 from checks.model import Category, Level, Outcome, Speed, Verdict
+from checks.outcomes.attempt import Attempt, Measurement
 
 
 def timed(*seconds):

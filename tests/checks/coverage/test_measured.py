@@ -6,7 +6,7 @@ import pytest
 
 from bot.cli import main
 from bot.demo.repository import DIST_TESTS, KVSTORE, UNIT_TESTS
-from checks.behaviours import Behaviour, Data, Proof, State
+from checks.behaviours import Behaviour, CoverageState, Data, Proof
 from checks.model import Basis, Category, Level, Report, Verdict
 
 ADDED = """
@@ -65,7 +65,7 @@ def test_a_test_of_shapes_alone_cannot_fail(sample):
         sample.read("change", UNIT_TESTS).split("\n")[finding.line - 1].startswith("def test_lar")
     )
     assert finding.replacement.endswith("\n\n\ndef test_large_key(monkeypatch):")
-    assert entry(report, LARGE_PUSH).state is State.EXERCISED
+    assert entry(report, LARGE_PUSH).state is CoverageState.EXERCISED
     assert Report.from_json(json.loads(json.dumps(report.to_json()))) == report
 
 
@@ -78,7 +78,7 @@ def test_sound_tests_get_no_warning_and_show_as_a_gain(sample):
     large = entry(report, LARGE_PUSH)
     assert large.is_gained and (large.dtypes, large.devices) == (("float16",), (3,))
     assert not entry(report, SMALL_PUSH).is_gained
-    assert entry(report, Behaviour("push", "device", Data.SMALL)).state is State.MISSING
+    assert entry(report, Behaviour("push", "device", Data.SMALL)).state is CoverageState.MISSING
 
 
 def test_a_weakened_test_loses_its_behaviour(sample):
@@ -141,7 +141,7 @@ def test_what_cannot_be_measured_is_no_gap_and_no_pass(sample, settings, damage,
 
     assert about_coverage(report) == [] and report.verdict is Verdict.PASSED
     for behaviour in (SMALL_PUSH, LARGE_PUSH):
-        assert entry(report, behaviour).state is State.UNMEASURED
+        assert entry(report, behaviour).state is CoverageState.UNMEASURED
         assert reason in entry(report, behaviour).reason
     if reason == "budget":
         assert entry(report, LARGE_PUSH).cell == "unit/test_kvstore"
@@ -169,8 +169,8 @@ def test_the_map_of_a_single_commit(sample, capsys):
 
     entries = json.loads(capsys.readouterr().out)["coverage"]["behaviours"]
     states = {(e["operation"], e["store"], e["data"]): e["state"] for e in entries}
-    assert states["push", "local", Data.SMALL] == State.CHECKED
-    assert states["push", "local", Data.LARGE] == State.MISSING
+    assert states["push", "local", Data.SMALL] == CoverageState.CHECKED
+    assert states["push", "local", Data.LARGE] == CoverageState.MISSING
     assert main([*command, "--only", "unit/nothing"]) == 2
 
 

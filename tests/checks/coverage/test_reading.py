@@ -8,13 +8,13 @@ from hypothesis import strategies as st
 
 from bot.demo.repository import KVSTORE
 from checks.behaviours import Behaviour, Data
-from checks.coverage.catalogue import NATIVE_STORES, Catalogue
-from checks.coverage.reach import Reach
-from checks.coverage.touches import Touches
-from checks.execution.account import Account, Role
-from checks.execution.observations import read_seen
-from checks.matrix.discovery import P3
+from checks.coverage.catalogue import Catalogue
+from checks.coverage.mapping.reach import Reach
+from checks.coverage.mapping.touches import EditMapper
 from checks.model import Cell
+from checks.mxnet_facts import NATIVE_STORES, P3
+from checks.outcomes.account import Role, SupervisorAccount
+from checks.outcomes.observations import read_seen
 
 BASE = "python/mxnet/kvstore/base.py"
 DISTRIBUTED = {"dist_sync", "dist_sync+compression", "dist_device_sync", "dist_async"}
@@ -23,7 +23,7 @@ WITH_PUSH = set(NATIVE_STORES) - {"p3"}
 
 def touched(sample, files):
     subject = sample.subject(files)
-    touches = Touches(subject, Catalogue(subject, subject.head))
+    touches = EditMapper(subject, Catalogue(subject, subject.head))
     behaviours = [behaviour for touch in touches.found for behaviour in touch.behaviours]
     return {b.operation for b in behaviours}, {b.store for b in behaviours}, touches.is_complete
 
@@ -85,7 +85,7 @@ RECORD = "\n".join(LINES) + "\n"
 
 def seen(*records, was_cut_short=False):
     roles = [Role(f"worker {n}", 0, "", [], "", "", text) for n, text in enumerate(records)]
-    return read_seen(Account("exited", 0, 0, roles), was_cut_short)
+    return read_seen(SupervisorAccount("exited", 0, 0, roles), was_cut_short)
 
 
 def test_records_are_merged_across_ranks():

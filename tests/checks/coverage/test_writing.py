@@ -10,9 +10,9 @@ from bot.cli import main
 from bot.demo.repository import KVSTORE, UNIT_TESTS
 from checks.behaviours import GeneratedTest
 from checks.coverage.catalogue import Catalogue
-from checks.coverage.drafts import Drafter
-from checks.coverage.placement import suggestion, with_test
-from checks.coverage.recipes import Recipe
+from checks.coverage.generation.drafts import Drafter
+from checks.coverage.generation.placement import suggestion, with_test
+from checks.coverage.generation.recipes import Recipe
 from checks.model import Outcome
 
 TEST = GeneratedTest("test_kvstore.py", "test_new", "def test_new():\n    assert True\n")

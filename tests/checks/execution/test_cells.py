@@ -8,15 +8,15 @@ import pytest
 
 from bot.demo import repository
 from bot.demo.repository import UNIT_TESTS
-from checks.execution.attempt import Attempt
 from checks.execution.host import Host
-from checks.execution.rig import Rig
-from checks.execution.runner import CellRunner
-from checks.execution.runtime import Runtime
-from checks.execution.sandbox import find_sandbox
+from checks.execution.launcher import CellLauncher
+from checks.execution.rig import TestRig
 from checks.matrix.plan import Hardware, plan_cells
 from checks.model import Cause, Outcome, Verdict
+from checks.outcomes.attempt import Attempt
 from checks.render.text import render_text
+from checks.runtimes.install import Runtime
+from checks.sandbox.bubblewrap import find_sandbox
 from tests.support.bot import processes_with, wait_for
 from tests.support.sample import CACHE
 
@@ -85,15 +85,15 @@ def test_server_that_outlives_its_workers_gets_a_second_chance(
     stuck = "import os, time; time.sleep(int(os.environ.get('STUCK', 0))); sys.exit()"
     scope = sample.scope({server: sample.read("main", server).replace("sys.exit()", stuck)})
     [cell] = plan_cells(scope, Hardware(0), ["dist/*"]).runnable
-    supervise, delays = CellRunner._supervise, iter(["999"] * stuck_runs + ["0"])
+    supervise, delays = CellLauncher._supervise, iter(["999"] * stuck_runs + ["0"])
 
     def with_delay(runner, source, build, cell, seed):
         delayed = replace(cell, environment=(("STUCK", next(delays)),))
         return supervise(runner, source, build, delayed, seed)
 
-    with Rig(scope, Host(CACHE, lambda: find_sandbox([], required=True))) as rig:
+    with TestRig(scope, Host(CACHE, lambda: find_sandbox([], required=True))) as rig:
         rig.stage()
-        monkeypatch.setattr(CellRunner, "_supervise", with_delay)
+        monkeypatch.setattr(CellLauncher, "_supervise", with_delay)
         with rig.lease(cell) as runner:
             attempt = runner.run(scope.change.head, cell)
 
@@ -109,9 +109,9 @@ def test_only_a_hang_of_p3_is_tried_again_before_it_counts(sample, monkeypatch, 
         made.append(Attempt(Outcome.HUNG, "stopped making progress"))
         return made[-1], ""
 
-    with Rig(scope, Host(CACHE, lambda: find_sandbox([], required=True))) as rig:
+    with TestRig(scope, Host(CACHE, lambda: find_sandbox([], required=True))) as rig:
         rig.stage()
-        monkeypatch.setattr(CellRunner, "_supervise", hang)
+        monkeypatch.setattr(CellLauncher, "_supervise", hang)
         with rig.lease(cell) as runner:
             attempt = runner.run(scope.change.head, cell)
 

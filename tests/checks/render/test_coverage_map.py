@@ -1,16 +1,17 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from checks.behaviours import OPERATIONS, CoverageMap, Data, Entry, State, UnrunLines
+from checks.behaviours import CoverageMap, CoverageState, Data, MapEntry, UnrunLines
+from checks.mxnet_facts import OPERATIONS
 from checks.render.coverage import map_markdown
 from checks.render.text import render_map
 
 MAP = CoverageMap(
     (
-        Entry("push", "local", Data.SMALL, State.CHECKED, base=State.MISSING),
-        Entry("push", "local", Data.LARGE, State.EXERCISED, base=State.CHECKED),
-        Entry("pull", "local", Data.SMALL, State.MISSING),
-        Entry("pull", "nccl", Data.SMALL, State.UNMEASURED, reason="no GPU"),
+        MapEntry("push", "local", Data.SMALL, CoverageState.CHECKED, base=CoverageState.MISSING),
+        MapEntry("push", "local", Data.LARGE, CoverageState.EXERCISED, base=CoverageState.CHECKED),
+        MapEntry("pull", "local", Data.SMALL, CoverageState.MISSING),
+        MapEntry("pull", "nccl", Data.SMALL, CoverageState.UNMEASURED, reason="no GPU"),
     ),
     (UnrunLines("kv.py", (3, 4, 5, 9)),),
 )
@@ -34,12 +35,12 @@ def test_the_map_in_a_terminal():
 
 hostile = st.text("`|<!->\n@a ", max_size=300)
 entries = st.builds(
-    Entry,
+    MapEntry,
     st.sampled_from(OPERATIONS),
     hostile,
     st.sampled_from(Data),
-    st.sampled_from(State),
-    st.sampled_from(State),
+    st.sampled_from(CoverageState),
+    st.sampled_from(CoverageState),
     reason=hostile,
 )
 

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from checks.analysis.source import parse_source
+from checks.analysis.python.source import parse_source
 from checks.model import Level
 
 PROGRAM = '# café\nimport mxnet as mx\nif mx:\n\x0c\tprint("é", mx.kv.create(nme="local"))\n'

@@ -1,0 +1,60 @@
+"""The `kvbot` command. Each subcommand is a module with an `add_arguments` function."""
+
+import argparse
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from bot.cli.conventions import EXIT_BAD_INPUT, EXIT_INCOMPLETE, EXIT_INTERRUPTED, EXIT_STATUS
+from checks.errors import BenchmarkFailed, InputError, KvbotError, RunnerError
+from checks.model import Verdict
+from checks.phrases import printable
+
+COMMANDS = {
+    "review": "review a change in a local clone",
+    "coverage": "map what one commit's tests check",
+    "bench": "time kvstore's operations",
+    "serve": "receive GitHub's webhooks and review pull requests",
+    "runner": "run cells for a server that uses PostgreSQL",
+    "setup": "create the GitHub App and write the settings",
+    "doctor": "check the settings and the machine, and say how to fix each fault",
+    "demo": "review a sample pull request; needs no account",
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}. See `{self.prog} --help`.")
+
+
+def _parse(arguments: Sequence[str]) -> argparse.Namespace:
+    parser = _Parser(prog="kvbot", description="Reviews changes to MXNet's kvstore.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary)
+        # Only the chosen one is imported: `review` should not pay for the server's libraries.
+        if name in arguments[:1]:
+            import_module(f"bot.cli.{name}").add_arguments(command, _say)
+    return parser.parse_args(arguments)
+
+
+def _say(message: str) -> None:
+    # One write, so that lines from cells running side by side stay apart.
+    print(f"{printable(message)}\n", end="", file=sys.stderr, flush=True)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    # Unwinding ends child processes and removes checkouts, which dying at once would not.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        options = _parse(sys.argv[1:] if arguments is None else arguments)
+        return int(options.run(options))
+    except KvbotError as error:
+        _say(f"kvbot: {' '.join(str(error).splitlines())}")
+        if isinstance(error, BenchmarkFailed):
+            return EXIT_STATUS[Verdict.FAILED]
+        return EXIT_INCOMPLETE if isinstance(error, RunnerError) else EXIT_BAD_INPUT
+    except KeyboardInterrupt:
+        return EXIT_INTERRUPTED

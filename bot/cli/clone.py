@@ -1,0 +1,36 @@
+"""What `kvbot review` and `kvbot coverage` share: both run cells on a local clone."""
+
+import argparse
+import sys
+from collections.abc import Collection, Sequence
+from functools import partial
+from pathlib import Path
+
+from bot.settings import LocalSettings
+from checks.behaviours import GeneratedTest
+from checks.coverage.generation.worktree import write_tests
+from checks.execution.host import Host
+from checks.runtimes.install import Progress
+from checks.sandbox.bubblewrap import find_sandbox
+
+
+def add_clone_options(parser: argparse.ArgumentParser, formats: Collection[str]) -> None:
+    add = parser.add_argument
+    add("--repo", type=Path, default=Path(), metavar="PATH", help="the clone (default: here)")
+    add("--head", default="HEAD", metavar="REV", help="the commit (default: HEAD)")
+    add("--only", action="append", default=[], metavar="GLOB", help="run only these cells")
+    add("--require-sandbox", action="store_true", help="refuse to run tests without bubblewrap")
+    add("--no-cache", action="store_true", help="run cells again even if their result is cached")
+    add("--apply", action="store_true", help="write the generated tests to the working tree")
+    add("--format", choices=formats, default="text", help="(default: text)")
+
+
+def local_host(settings: LocalSettings, options: argparse.Namespace, say: Progress) -> Host:
+    sandbox = partial(find_sandbox, settings.secrets, required=options.require_sandbox)
+    return Host(settings.cache_dir, sandbox, say, use_cached_results=not options.no_cache)
+
+
+def apply_tests(tree: Path, tests: Sequence[GeneratedTest], say: Progress) -> None:
+    sys.stdout.flush()
+    for line in write_tests(tree, tests) if tests else ["There is no test to write."]:
+        say(line)

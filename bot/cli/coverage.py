@@ -1,0 +1,36 @@
+"""`kvbot coverage`: maps what one commit's tests check."""
+
+import argparse
+import os
+import sys
+from functools import partial
+
+from bot.cli.clone import add_clone_options, apply_tests, local_host
+from bot.cli.conventions import EXIT_INCOMPLETE
+from bot.settings import local_settings, read_values
+from checks.behaviours import CoverageState
+from checks.change.diff import open_change
+from checks.coverage.generation.worktree import working_tree
+from checks.render.formats import MAP_FORMATS
+from checks.review import configure, map_commit
+from checks.runtimes.install import Progress
+
+
+def add_arguments(parser: argparse.ArgumentParser, say: Progress) -> None:
+    parser.description = "Corrupt kvstore's results, and show which of them the tests notice."
+    parser.epilog = "Exit status: 0 mapped, 2 bad input, 3 nothing could be measured."
+    parser.set_defaults(run=partial(_coverage, say))
+    add_clone_options(parser, MAP_FORMATS)
+
+
+def _coverage(say: Progress, options: argparse.Namespace) -> int:
+    settings = local_settings(read_values(os.environ))
+    change = open_change(options.repo, options.head, options.head)
+    tree = working_tree(options.repo, change.head.sha) if options.apply else None
+    scope, host = configure(change, settings.operator_config), local_host(settings, options, say)
+    coverage, tests = map_commit(scope, host, options.only, bool(tree))
+    sys.stdout.buffer.write(MAP_FORMATS[options.format](change.head.sha, coverage).encode())
+    if tree:
+        apply_tests(tree, tests, say)
+    states = {entry.state for entry in coverage.behaviours}
+    return EXIT_INCOMPLETE if states == {CoverageState.UNMEASURED} else 0

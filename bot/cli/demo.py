@@ -1,0 +1,19 @@
+"""`kvbot demo`: reviews a sample pull request."""
+
+import argparse
+import os
+from functools import partial
+
+from bot.demo.show import run_demo
+from bot.settings import local_settings, read_values
+from checks.runtimes.install import Progress
+
+
+def add_arguments(parser: argparse.ArgumentParser, say: Progress) -> None:
+    parser.set_defaults(run=partial(_demo, say))
+    parser.add_argument("--keep", action="store_true", help="leave its pages up until Ctrl-C")
+
+
+def _demo(say: Progress, options: argparse.Namespace) -> int:
+    run_demo(local_settings(read_values(os.environ)).cache_dir, say, options.keep)
+    return 0

@@ -1,0 +1,68 @@
+"""`kvbot doctor`: checks what a server or a runner needs, and says how to fix each fault."""
+
+import argparse
+import os
+from collections.abc import Callable, Iterator
+
+from bot.cli.doctor import access, machine
+from bot.cli.doctor.diagnosis import Diagnosis, Health, diagnose
+from bot.model.assignments import Queue
+from bot.settings import (
+    RunnerSettings,
+    common_settings,
+    read_values,
+    runner_settings,
+    server_settings,
+)
+from checks.errors import InputError
+from checks.phrases import count, printable
+from checks.runtimes.install import Progress
+
+
+def add_arguments(parser: argparse.ArgumentParser, say: Progress) -> None:
+    parser.epilog = "Exit status: 0 no fault, 1 a fault."
+    parser.set_defaults(
+        run=lambda options: int(not run_doctor(options.queue and Queue(options.queue), say))
+    )
+    queues = list(map(str, Queue))
+    parser.add_argument("--queue", choices=queues, help="check a runner instead of the server")
+
+
+def run_doctor(queue: Queue | None, progress: Callable[[str], None]) -> bool:
+    faults = 0
+    for diagnosis in _diagnoses(queue, progress):
+        faults += diagnosis.health is Health.FAULT
+        print(printable(f"{diagnosis.health:<8}{diagnosis.subject}: {diagnosis.text}"), flush=True)
+    print(f"\n{count(faults, 'fault')} to fix." if faults else "\nNo fault was found.")
+    return not faults
+
+
+def _diagnoses(queue: Queue | None, progress: Callable[[str], None]) -> Iterator[Diagnosis]:
+    try:
+        values = read_values(os.environ)
+        common = common_settings(values)
+    except InputError as error:
+        yield Diagnosis(Health.FAULT, "settings", str(error))
+        return
+    try:
+        if queue:
+            yield from _of_runner(runner_settings(values))
+        else:
+            yield from access.examine(server_settings(values))
+    except InputError as error:
+        advice = "" if queue else " `kvbot setup` writes the settings."
+        yield Diagnosis(Health.FAULT, "settings", f"{error}{advice}")
+    yield from machine.files(common, values)
+    yield from diagnose("database", lambda: machine.database(common))
+    if queue or not common.is_fleet:
+        yield from machine.rig(common, queue, progress)
+    else:
+        yield Diagnosis(Health.OK, "cells", "runners run them. On each, run `kvbot doctor --queue`")
+
+
+def _of_runner(settings: RunnerSettings) -> Iterator[Diagnosis]:
+    if settings.needless:
+        names = ", ".join(settings.needless)
+        yield Diagnosis(Health.WARNING, "settings", f"a runner should not hold {names}. Remove it")
+    else:
+        yield Diagnosis(Health.OK, "settings", "none of the server's secrets is here")

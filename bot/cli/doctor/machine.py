@@ -1,0 +1,104 @@
+"""The doctor's checks of this machine: files, the database, the sandbox, MXNet and GPUs."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping
+from functools import partial
+from pathlib import Path
+
+from bot.cli.doctor.diagnosis import Diagnosis, Health, diagnose
+from bot.model.assignments import Queue
+from bot.settings import RunnerSettings
+from bot.settings.envfile import ENV_FILE
+from bot.store.database import describe_database
+from checks.change.library import configured_library
+from checks.config.versions import Flavour
+from checks.errors import RunnerError
+from checks.phrases import listing
+from checks.runtimes.install import Progress, ensure_runtime
+from checks.sandbox.bubblewrap import NoSandbox, Sandbox, find_sandbox
+from checks.sandbox.gpus import Card, device_mounts, find_cards
+from checks.sandbox.interpreter import Interpreter
+
+_LEAST_FREE_BYTES = 2**30
+_PUSH_AND_PULL = """
+import sys, mxnet as mx
+device = mx.gpu() if sys.argv[1] == "gpu" else mx.cpu()
+store, out = mx.kv.create("device"), mx.nd.zeros(2, device)
+store.init(0, out)
+store.push(0, mx.nd.ones(2, device))
+store.pull(0, out=out)
+assert out.asnumpy().tolist() == [1, 1], "a pull did not give what was pushed"
+"""
+
+
+def files(settings: RunnerSettings, values: Mapping[str, str]) -> Iterator[Diagnosis]:
+    if shutil.which("git") is None:
+        yield Diagnosis(Health.FAULT, "git", "it is not installed. Run `apt-get install git`")
+    local = settings.local
+    for name, folder in (("KVBOT_DATA_DIR", local.data_dir), ("KVBOT_CACHE_DIR", local.cache_dir)):
+        yield from diagnose(name, partial(_usable, folder), "Mend that, or choose another folder.")
+    for path in sorted({ENV_FILE, Path(values.get("KVBOT_APP_PRIVATE_KEY_FILE", ENV_FILE))}):
+        if path.is_file() and path.stat().st_mode & 0o007:
+            yield Diagnosis(
+                Health.WARNING, "secrets", f"anyone can read {path}. Run `chmod 600 {path}`"
+            )
+
+
+def _usable(folder: Path) -> str:
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    tempfile.TemporaryFile(dir=folder).close()
+    free = shutil.disk_usage(folder).free
+    if free < _LEAST_FREE_BYTES:
+        raise RunnerError(f"{folder} has only {free >> 20} MB free")
+    return f"{folder} has {free >> 30} GB free"
+
+
+def database(settings: RunnerSettings) -> str:
+    kind = "PostgreSQL" if settings.is_fleet else "SQLite"
+    return f"{kind}; {describe_database(settings.database_url)}"
+
+
+def rig(settings: RunnerSettings, queue: Queue | None, progress: Progress) -> Iterator[Diagnosis]:
+    sandbox, config = find_sandbox(settings.local.secrets, required=False), settings.local.config
+    if isinstance(sandbox, NoSandbox):
+        health = Health.WARNING if settings.allow_unsandboxed else Health.FAULT
+        fix = "In a container, see the options in docs/containers.md"
+        yield Diagnosis(health, "sandbox", f"{sandbox.reason}. {fix}")
+    else:
+        yield Diagnosis(Health.OK, "sandbox", "bubblewrap starts")
+    yield from diagnose("MXNet", partial(_push_and_pull, settings, sandbox, None, progress))
+    if queue is Queue.CPU:
+        return
+    if (cards := find_cards(config)).usable:
+        yield Diagnosis(Health.OK, "GPUs", listing([card.name for card in cards.usable], 8))
+        if not configured_library(config).is_built:
+            on_card = partial(_push_and_pull, settings, sandbox, cards.usable[0], progress)
+            yield from diagnose("MXNet on CUDA", on_card)
+        return
+    why = cards.cause or "`nvidia-smi` is not installed, so there is none. Install NVIDIA's driver"
+    if queue:
+        yield Diagnosis(Health.FAULT, "GPUs", why)
+    elif config.gpu.check:
+        advice = "Until then `kvstore/gpu` asks for action, unless `[gpu] check = false`"
+        yield Diagnosis(Health.WARNING, "GPUs", f"{why}. {advice}")
+    else:
+        yield Diagnosis(Health.OK, "GPUs", "none is usable, and `gpu.check` is off")
+
+
+def _push_and_pull(
+    settings: RunnerSettings, sandbox: Sandbox, card: Card | None, progress: Progress
+) -> str:
+    config, flavour = settings.local.config, Flavour.CUDA if card else Flavour.CPU
+    version = configured_library(config).wheel.number
+    runtime = ensure_runtime(settings.local.cache_dir, version, progress, flavour, config.runner)
+    interpreter = Interpreter(sandbox, runtime, config.runner, lambda: False)
+    mounts = device_mounts([card] if card else [])
+    finished = interpreter.python(["-I", "-c", _PUSH_AND_PULL, flavour], mounts, 300)
+    if finished.status != 0:
+        said = finished.output.decode(errors="replace").strip().rpartition("\n")[2]
+        raise RunnerError(
+            f"{version} does not work: {said or 'it did not end'}. Delete {runtime.root} to have "
+            "it installed again, or name the folder of a missing library in `runner.libraries`."
+        )
+    return f"{version} pushes and pulls{' in the sandbox' if sandbox.confines else ''}"

@@ -1,0 +1,68 @@
+"""`kvbot review`: reviews a change in a local clone."""
+
+import argparse
+import gc
+import os
+import sys
+from functools import partial
+from pathlib import Path
+
+from bot.cli.clone import add_clone_options, apply_tests, local_host
+from bot.cli.conventions import EXIT_STATUS, whole_number
+from bot.settings import local_settings, read_values
+from checks.change.diff import open_change
+from checks.config import MAX_SEED
+from checks.coverage.generation.worktree import working_tree
+from checks.errors import InputError
+from checks.render.formats import FORMATS
+from checks.render.text import render_plan
+from checks.review import Depth, ReviewRequest, review_change
+from checks.runtimes.install import Progress
+
+
+def add_arguments(parser: argparse.ArgumentParser, say: Progress) -> None:
+    parser.description = "Compare a commit with its merge base. Uncommitted edits are not reviewed."
+    parser.epilog = "Exit status: 0 passed or not applicable, 1 failed, 2 bad input, 3 incomplete."
+    parser.set_defaults(run=partial(_review, say))
+    add = parser.add_argument
+    add("--base", metavar="REV", help="what it merges into (default: the default branch)")
+    add_clone_options(parser, FORMATS)
+    mode = parser.add_mutually_exclusive_group().add_argument
+    mode("--static", action="store_true", help="read the change, and run no test")
+    mode("--plan", action="store_true", help="say which cells would run and why, and run none")
+    seed = whole_number(0, MAX_SEED)
+    add("--seed", type=seed, metavar="N", help="for the tests' random values (default: 1)")
+    add("--summary", type=Path, metavar="FILE", help="also append the report there, as Markdown")
+
+
+def _review(say: Progress, options: argparse.Namespace) -> int:
+    # Syntax trees are many small objects that all live to the end, so collect seldom.
+    gc.set_threshold(250_000)
+    settings = local_settings(read_values(os.environ))
+    change = open_change(options.repo, options.base, options.head)
+    if options.apply and options.plan:
+        raise InputError("--plan writes no test. Leave out --plan or --apply.")
+    tree = working_tree(options.repo, change.head.sha) if options.apply else None
+    # Tried first, so that a bad path does not cost a whole review.
+    _append(options.summary, "")
+    depth = Depth.PLAN if options.plan else Depth.STATIC if options.static else Depth.CELLS
+    request = ReviewRequest(depth, settings.operator_config, options.seed, options.only)
+    report = review_change(change, local_host(settings, options, say), request).report
+    if change.base.sha == change.head.sha:
+        say("The head has no commit that the base lacks. Commit your edits, or name --base.")
+    render = render_plan if options.plan and options.format == "text" else FORMATS[options.format]
+    sys.stdout.buffer.write(render(report).encode())
+    if options.summary:
+        _append(options.summary, FORMATS["markdown"](report))
+    if tree:
+        apply_tests(tree, [finding.test for finding in report.findings if finding.test], say)
+    return 0 if options.plan else EXIT_STATUS[report.verdict]
+
+
+def _append(path: Path | None, text: str) -> None:
+    try:
+        if path:
+            with path.open("a", encoding="utf-8") as file:
+                file.write(text)
+    except OSError as error:
+        raise InputError(f"--summary: cannot write {path}: {error.strerror}.") from None

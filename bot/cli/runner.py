@@ -1,0 +1,125 @@
+"""`kvbot runner`: wires a runner to a queue."""
+
+import argparse
+import itertools
+import logging
+import os
+import secrets
+import signal
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from typing import NoReturn
+
+from filelock import FileLock, Timeout
+
+from bot.model.assignments import Queue, RunnerRecord
+from bot.process.lifetime import Lifetime
+from bot.process.logbook import start_logging
+from bot.process.sandboxing import server_sandbox
+from bot.process.timers import repeat
+from bot.process.upkeep import keep_pruned
+from bot.runner.runner import HEARTBEAT_SECONDS, Runner
+from bot.settings import (
+    RunnerSettings,
+    local_settings,
+    read_values,
+    runner_settings,
+)
+from bot.store.history import History
+from bot.store.records import Records
+from bot.workflows.engine import start_runner
+from checks.change.library import configured_library
+from checks.config import Config
+from checks.config.versions import Flavour
+from checks.errors import InputError, RunnerError
+from checks.phrases import printable
+from checks.runtimes.install import Progress, install_runtime
+from checks.sandbox.gpus import supported_cards, visible_cards
+
+log = logging.getLogger(__name__)
+
+
+def add_arguments(parser: argparse.ArgumentParser, say: Progress) -> None:
+    parser.set_defaults(run=partial(_runner, say))
+    add = parser.add_argument
+    add("--queue", choices=list(map(str, Queue)), required=True, help="the kind of cells to run")
+    add("--name", help="what the pages call it (default: from the host's name)")
+    add("--prepare", action="store_true", help="install the queue's MXNet runtime, and exit")
+
+
+def _runner(say: Progress, options: argparse.Namespace) -> int:
+    values = read_values(os.environ)
+    if not options.prepare:
+        run_runner(runner_settings(values), Queue(options.queue), options.name)
+    local = local_settings(values)
+    version = configured_library(local.config).wheel.number
+    # A GPU runner checks on the CPU wheel that a change loads.
+    for flavour in sorted({Flavour.CPU, Flavour(options.queue)}):
+        install_runtime(local.cache_dir, say, flavour, local.config.runner, version)
+    return 0
+
+
+def run_runner(settings: RunnerSettings, queue: Queue, name: str | None) -> NoReturn:
+    start_logging(settings.logs_json, settings.secret_texts)
+    # A runner that cannot do the work would take it from those that can.
+    if not server_sandbox(settings).confines:
+        log.warning("There is no sandbox: pull requests' code will run with the runner's rights.")
+    gpus = _count_gpus(settings.local.config) if queue is Queue.GPU else 0
+    if settings.needless:
+        log.warning("A runner has no use for %s. Remove it here.", ", ".join(settings.needless))
+    records = Records(History(settings.database_url))
+    with _slot(settings.local.data_dir, queue) as (number, note):
+        name = printable(name or f"{socket.gethostname()}-{queue}-{number}")
+        identity = RunnerRecord(f"runner-{secrets.token_hex(8)}", name, queue, gpus)
+        # Holding the slot proves that its last holder is dead, so its work need not wait.
+        with suppress(OSError, ValueError):
+            records.fleet.forget_runner(printable(note.read_text()))
+        with suppress(OSError):
+            note.write_text(identity.id)
+        runner = Runner(identity, settings, records)
+
+        def work() -> None:
+            runner.beat()
+            repeat("send a heartbeat", runner.beat, HEARTBEAT_SECONDS)
+            keep_pruned(settings.local, settings.timing.retention_days)
+            start_runner(settings.database_url, identity.id, queue, runner.take)
+            print(f"{name} takes {queue} jobs", flush=True)
+            while True:
+                signal.pause()
+
+        Lifetime().run(work, lambda: runner.drain(settings.timing.drain_seconds), runner.leave)
+
+
+def _count_gpus(config: Config) -> int:
+    cards = visible_cards()
+    if not cards.usable:
+        raise RunnerError(
+            f"This machine has no GPU: {cards.cause or '`nvidia-smi` is not installed'}. "
+            "Mend NVIDIA's driver, or use --queue cpu."
+        )
+    # No refusal, because the server's configuration or a repository's may build its own library.
+    if not (on_wheel := supported_cards(cards, config)).usable:
+        log.warning("%s. Until then, the GPU work that it takes will not run.", on_wheel.cause)
+    return len(cards.usable)
+
+
+@contextmanager
+def _slot(folder: Path, queue: Queue) -> Iterator[tuple[int, Path]]:
+    """A number that no other runner in this folder has, and a file that goes with it."""
+    for number in itertools.count(1):
+        lock = FileLock(folder / "runners" / f"{queue}-{number}.lock", timeout=0)
+        try:
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            lock.acquire()
+        except Timeout:
+            continue
+        except OSError as error:
+            raise InputError(
+                f"Cannot use {folder}: {error.strerror}. Change KVBOT_DATA_DIR."
+            ) from None
+        with lock:
+            yield number, Path(lock.lock_file).with_suffix(".id")
+        return

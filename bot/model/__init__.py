@@ -1,0 +1,1 @@
+"""Runs, assignments, commands and the policy. Pure."""

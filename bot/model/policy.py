@@ -1,0 +1,120 @@
+"""Decides what an event leads to. Pure: the caller gathers the facts."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+from bot.model.commands import Rerun
+from bot.model.runs import PullRequest, Run, RunStatus
+from checks._released import state as released
+from checks.errors import InputError
+from checks.matrix.cells import matches_any
+from checks.matrix.plan import require_matches
+from checks.model import Cause, CellResult, Outcome
+
+
+@dataclass(frozen=True)
+class Start:
+    """Begins a run, which cancels the one in progress."""
+
+    approves: bool = False
+
+
+@dataclass(frozen=True)
+class Cancel:
+    reason: str
+
+
+@dataclass(frozen=True)
+class Refuse:
+    """Refusals of one `topic` are explained once. With `to_paste`, the reply shows that line."""
+
+    topic: str
+    reason: str
+    to_paste: str = ""
+    shows_usage: bool | None = None
+
+    def __post_init__(self) -> None:
+        released.fill(self, shows_usage=self.topic.startswith(released.USAGE))
+
+
+@dataclass(frozen=True)
+class RerunRequest:
+    """Someone asks for a rerun. `id` tells one comment or click from another."""
+
+    id: str
+    user: str
+    is_maintainer: bool
+    rerun: Rerun
+    can_approve: bool = True
+
+
+def can_write(permission: str) -> bool:
+    return permission in ("admin", "maintain", "write")
+
+
+def newest(announced: PullRequest, fetched: PullRequest) -> PullRequest:
+    """Events arrive in any order, so the API is believed, unless it is behind the event."""
+    return (
+        announced if fetched.updated_at and announced.updated_at > fetched.updated_at else fetched
+    )
+
+
+def on_pull_request(action: str, pull: PullRequest, latest: Run | None) -> Start | Cancel | None:
+    if not pull.is_open:
+        return Cancel("The pull request was closed.")
+    if pull.is_draft:
+        return Cancel("The pull request is a draft.")
+    if latest is None or latest.stage is RunStatus.CANCELLED:
+        return Start()
+    if (latest.pull.head, latest.pull.base_branch) != (pull.head, pull.base_branch):
+        return Start()
+    asks_again = action in ("reopened", "ready_for_review")
+    return Start() if asks_again and not latest.stage.is_active else None
+
+
+def on_rerun(
+    request: RerunRequest,
+    pull: PullRequest,
+    is_trusted: bool,
+    heads_seen: Collection[str],
+    cell_ids: Sequence[str] | None,
+) -> Start | Refuse:
+    """`is_trusted` says whether the head may run already; `cell_ids` is None before its plan."""
+    rerun, head = request.rerun, pull.head
+    approval = f"/rerun-kvtests {head}"
+    if not request.is_maintainer and request.user.lower() != pull.author.lower():
+        reason = "Only maintainers, and the author of an approved commit, can rerun the tests."
+        return Refuse(f"stranger {request.user}", reason)
+    if rerun.problem:
+        return Refuse(f"usage {request.id}", rerun.problem, shows_usage=True)
+    if not pull.is_open:
+        return Refuse(f"closed {head}", "Nothing was run, because this pull request is closed.")
+    if rerun.sha and not head.startswith(rerun.sha):
+        reason = f"`{rerun.sha[:10]}` is not the head of this pull request, so nothing was run. "
+        return Refuse(f"stale {rerun.sha} {head}", f"{reason}To run the head, write:", approval)
+    approves = not is_trusted and request.is_maintainer and request.can_approve and bool(rerun.sha)
+    # A commit that shares a short prefix with one that was reviewed is cheap to make.
+    if approves and any(seen != head and seen.startswith(rerun.sha or "") for seen in heads_seen):
+        reason = f"`{rerun.sha}` matches more than one commit pushed here. Name it in full:"
+        return Refuse(f"ambiguous {head}", reason, approval)
+    if not is_trusted and not approves:
+        reason = (
+            "This commit is not approved to run. An approval names its commit, so that it cannot "
+            "cover a later push. A maintainer who has read the change can write:"
+        )
+        return Refuse(f"unapproved {request.user} {head}", reason, approval)
+    try:
+        require_matches(rerun.globs if cell_ids is not None else (), cell_ids or ())
+    except InputError as error:
+        return Refuse(f"usage {request.id}", str(error), shows_usage=True)
+    return Start(approves)
+
+
+def results_to_keep(rerun: Rerun | None, earlier: Sequence[CellResult]) -> Mapping[str, CellResult]:
+    """A partial rerun keeps the other cells' results, red ones included."""
+    if rerun and rerun.failed_only:
+        sound = (c for c in earlier if c.outcome is Outcome.PASSED or c.cause is Cause.PREEXISTING)
+        return {cell.id: cell for cell in sound}
+    if rerun and rerun.globs:
+        return {cell.id: cell for cell in earlier if not matches_any(cell.id, rerun.globs)}
+    return {}

@@ -1,0 +1,87 @@
+"""A pull request, and one review of one of its commits."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from bot.model.commands import Rerun
+from checks._released import state as released
+from checks.model import CellResult, Report, needs_gpu
+
+
+@dataclass(frozen=True)
+class PullRequest:
+    """A pull request at one head commit, or an entry of a merge queue.
+
+    Such an entry has no number of its own, so it is filed under a negative one made from its head.
+    `updated_at` is GitHub's timestamp, which sorts as text.
+    """
+
+    repository: str
+    number: int
+    head: str
+    base_branch: str
+    author: str
+    is_open: bool = True
+    is_draft: bool = False
+    updated_at: str = ""
+    url: str = ""
+    title: str = ""
+    is_merge_group: bool | None = None
+
+    def __post_init__(self) -> None:
+        released.fill(self, is_merge_group=self.number < 0)
+
+    @property
+    def label(self) -> str:
+        return f"{self.repository}{' merge queue' if self.is_merge_group else f'#{self.number}'}"
+
+
+class RunStatus(StrEnum):
+    REVIEWING = "reviewing"
+    TESTING = "testing"
+    AWAITING_APPROVAL = "awaiting_approval"
+    AWAITING_GPU = "awaiting_gpu"
+    DONE = "done"
+    BROKEN = "broken"
+    CANCELLED = "cancelled"
+
+    @property
+    def is_active(self) -> bool:
+        return self in (RunStatus.REVIEWING, RunStatus.TESTING, RunStatus.AWAITING_GPU)
+
+
+@dataclass(frozen=True)
+class Run:
+    """`version` counts the changes that GitHub needs to hear of.
+
+    `problem` says why a run is broken or cancelled. `target` is the base branch's tip when the
+    run fetched it, and `sent` is the publisher's record of what GitHub cannot be asked about.
+    A dry run is one that `serve --dry-run` made, and is never published.
+    """
+
+    id: str
+    pull: PullRequest
+    installation: int | None
+    may_run_code: bool
+    rerun: Rerun | None = None
+    stage: RunStatus = RunStatus.REVIEWING
+    problem: str = ""
+    target: str = ""
+    report: Report | None = None
+    gpu_check: bool = True
+    max_inline: int = 0
+    version: int = 1
+    publish_attempts: int = 0
+    sent: dict[str, str] = field(default_factory=dict)
+    is_dry: bool = False
+    delivery: str = field(default="", compare=False)
+    created_at: float = field(default=0, compare=False)
+
+    @property
+    def meant_for_gpus(self) -> list[CellResult]:
+        """The cells that have yet to run, on real cards."""
+        return [
+            cell
+            for cell in (self.report.cells if self.report else ())
+            if needs_gpu(cell.id) and not cell.emulated and cell.waiting
+        ]

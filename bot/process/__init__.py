@@ -1,0 +1,1 @@
+"""What a server and a runner both need: signals, the log, timers, pruning and mirrors."""

@@ -1,0 +1,1 @@
+"""A runner's work: it takes an assignment, runs its cells and reports its progress."""

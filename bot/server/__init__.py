@@ -1,0 +1,1 @@
+"""The server's work: deliveries, static review, scheduling, publishing and the sweep."""

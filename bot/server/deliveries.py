@@ -1,0 +1,138 @@
+"""Acts on one stored event: gathers the facts, asks the policy, and records its decision."""
+
+import logging
+import secrets
+from dataclasses import replace
+
+from bot.github.client import GitHub, GitHubError, RepositoryClient
+from bot.github.events import Event
+from bot.github.publisher import reply_once
+from bot.model import policy
+from bot.model.commands import Rerun
+from bot.model.runs import PullRequest, Run
+from bot.process.logbook import about_run
+from bot.store.history import History
+
+log = logging.getLogger(__name__)
+
+
+class Deliveries:
+    """Handling a delivery twice has the effect of handling it once."""
+
+    def __init__(self, github: GitHub, history: History, gpu_check: bool) -> None:
+        self._github = github
+        self._history = history
+        self._gpu_check = gpu_check
+
+    def with_number(self, event: Event) -> Event | None:
+        """A click on a check does not name the pull request when that comes from a fork."""
+        if event.number or not (event.rerun and event.rerun.sha):
+            return event
+        run = self._history.get(event.run_id)
+        if run is None or run.pull.repository != event.repository:
+            run = self._history.of_commit(event.repository, event.rerun.sha)
+        return (
+            replace(event, number=run.pull.number, is_merge_group=run.pull.is_merge_group)
+            if run
+            else None
+        )
+
+    def handle(self, delivery: str, event: Event) -> None:
+        if event.is_merge_group:
+            self._on_merge_group(delivery, event)
+            return
+        if event.pull:
+            self._history.note_head(event.pull)
+        with self._github.repository(event.repository, event.installation) as client:
+            if self._history.of_delivery(delivery) is None:
+                pull = client.pull_request(event.number)
+                self._history.note_head(pull)
+                if event.rerun:
+                    self._on_rerun(client, delivery, event, pull)
+                elif event.pull:
+                    self._on_pull_request(client, delivery, event, policy.newest(event.pull, pull))
+            if event.comment_id and self._history.of_delivery(delivery):
+                _acknowledge(client, event.number, event.comment_id)
+
+    def _on_merge_group(self, delivery: str, event: Event) -> None:
+        """Its code may run, because only someone with write access can add to a merge queue."""
+        if self._history.of_delivery(delivery):
+            return
+        if event.pull and not event.pull.is_open:
+            self._history.cancel(event.pull, "It has left the merge queue.")
+        elif event.pull and policy.on_pull_request(
+            "", event.pull, self._history.latest(event.pull)
+        ):
+            self._start(delivery, event, event.pull, True, None)
+        elif event.rerun and (
+            run := self._history.of_commit(event.repository, event.rerun.sha or "")
+        ):
+            with self._github.repository(event.repository, event.installation) as client:
+                if policy.can_write(client.permission(event.user)):
+                    self._start(delivery, event, run.pull, True, event.rerun)
+
+    def _on_pull_request(
+        self, client: RepositoryClient, delivery: str, event: Event, pull: PullRequest
+    ) -> None:
+        match policy.on_pull_request(event.action, pull, self._history.latest(pull)):
+            case policy.Cancel(reason):
+                self._history.cancel(pull, reason)
+            case policy.Start():
+                self._start(delivery, event, pull, self._is_trusted(client, pull), None)
+
+    def _on_rerun(
+        self, client: RepositoryClient, delivery: str, event: Event, pull: PullRequest
+    ) -> None:
+        assert event.rerun
+        request = policy.RerunRequest(
+            id=str(event.comment_id or delivery),
+            user=event.user,
+            is_maintainer=policy.can_write(client.permission(event.user)),
+            rerun=event.rerun,
+            can_approve=event.comment_id is not None,
+        )
+        latest = self._history.latest(pull)
+        report = latest.report if latest and latest.pull.head == pull.head else None
+        cell_ids = [cell.id for cell in report.cells] if report else None
+        is_trusted, seen = self._is_trusted(client, pull), self._history.heads(pull)
+        decision = policy.on_rerun(request, pull, is_trusted, seen, cell_ids)
+        if isinstance(decision, policy.Refuse):
+            reply_once(client, pull.number, decision)
+            return
+        if decision.approves:
+            self._history.approve(pull, event.user)
+        self._start(delivery, event, pull, True, event.rerun)
+
+    def _is_trusted(self, client: RepositoryClient, pull: PullRequest) -> bool:
+        approver = self._history.heads(pull).get(pull.head)
+        return approver is not None or policy.can_write(client.permission(pull.author))
+
+    def _start(
+        self,
+        delivery: str,
+        event: Event,
+        pull: PullRequest,
+        may_run_code: bool,
+        rerun: Rerun | None,
+    ) -> None:
+        run = Run(
+            secrets.token_hex(16),
+            pull,
+            event.installation,
+            may_run_code,
+            rerun,
+            gpu_check=self._gpu_check,
+            delivery=delivery,
+        )
+        self._history.start(run, delivery, f"A newer run, of {pull.head[:10]}, took its place.")
+        with about_run(run):
+            log.info("Run %s: %s at %s", run.id, pull.label, pull.head[:10])
+
+
+def _acknowledge(client: RepositoryClient, number: int, comment_id: int) -> None:
+    try:
+        client.react(number, comment_id)
+    except GitHubError as error:
+        if not error.is_refusal:
+            raise
+        log.warning("Could not react to comment %d: %s", comment_id, error)

@@ -1,0 +1,83 @@
+"""Decides what a run needs next. Pure: the dispatcher gathers the facts, and acts."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from bot.model.assignments import Assignment, AssignmentState, Queue, RunnerRecord
+from bot.model.runs import Run, RunStatus
+from bot.settings import Timing
+
+
+class Step(Enum):
+    """What the server can do for a run."""
+
+    # Read the change, and plan its cells.
+    REVIEW = auto()
+    # Divide the cells into work for the runners.
+    ASSIGN = auto()
+    # Keep a job for this work on its queue.
+    OFFER = auto()
+    # Take this work from a runner that has died.
+    TAKE_BACK = auto()
+    # End this work, which no runner took.
+    GIVE_UP = auto()
+    # Make the run's report from the work that has ended.
+    COLLECT = auto()
+
+
+@dataclass(frozen=True)
+class Action:
+    """A step, and the work that it concerns if it concerns only part of the run."""
+
+    step: Step
+    work: Assignment | None = None
+
+
+@dataclass(frozen=True)
+class Moment:
+    """The time, as the scheduler needs it, and the limits that it is held to.
+
+    `on_duty_seconds` is how long the server has been offering work without a break. Its own absence
+    is no fault of the runners', so no silence or wait counts for longer than that.
+    """
+
+    on_duty_seconds: float
+    seconds_without_cpu_runner: float
+    timing: Timing
+
+
+def living(runners: Iterable[RunnerRecord], now: Moment) -> dict[str, Queue]:
+    limit = now.timing.runner_timeout_seconds
+    return {r.id: r.queue for r in runners if min(r.silent_seconds, now.on_duty_seconds) < limit}
+
+
+def next_actions(
+    run: Run, work: Sequence[Assignment], runners: Sequence[RunnerRecord], now: Moment
+) -> list[Action]:
+    if not run.stage.is_active:
+        return []
+    if run.stage is RunStatus.REVIEWING:
+        return [Action(Step.REVIEW)]
+    if not work:
+        return [Action(Step.ASSIGN)]
+    ended = {item.queue for item in work if item.state is AssignmentState.ENDED}
+    # The CPU cells' verdict does not wait for the GPU cells.
+    is_due = len(ended) == len(work) or (Queue.CPU in ended and run.stage is RunStatus.TESTING)
+    actions, alive = [Action(Step.COLLECT)] if is_due else [], living(runners, now)
+    for item in (item for item in work if item.queue not in ended):
+        if item.holder and item.holder not in alive:
+            actions.append(Action(Step.TAKE_BACK, item))
+        elif _is_overdue(item, now, has_cpu_runner=Queue.CPU in alive.values()):
+            actions.append(Action(Step.GIVE_UP, item))
+        elif not item.lacks_token:
+            actions.append(Action(Step.OFFER, item))
+    return actions
+
+
+def _is_overdue(work: Assignment, now: Moment, has_cpu_runner: bool) -> bool:
+    """Work for CPUs waits its turn for as long as there is a runner to reach it."""
+    waited = min(work.seconds, now.on_duty_seconds)
+    if work.queue is Queue.CPU and not work.lacks_token:
+        waited = 0 if has_cpu_runner else min(waited, now.seconds_without_cpu_runner)
+    return work.state is AssignmentState.WAITING and waited > now.timing.runner_wait_seconds

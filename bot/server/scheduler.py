@@ -1,0 +1,125 @@
+"""The server's side of testing: gives a run's work to runners, and joins what they send back."""
+
+import logging
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+
+from bot.github.client import GitHub, GitHubError
+from bot.model import policy
+from bot.model.assignments import Assignment, AssignmentState, Queue, WorkBrief
+from bot.model.runs import Run, RunStatus
+from bot.process.logbook import about_run
+from bot.server.schedule import Action, Moment, Step, next_actions
+from bot.settings import ServerSettings
+from bot.store.records import Records
+from checks.matrix.split import joined, with_gpu_cells_unrun
+from checks.model import Waiting
+from checks.phrases import duration
+
+log = logging.getLogger(__name__)
+
+# A token lasts an hour, and may be half that old when it is lent.
+_RENEW_TOKEN_SECONDS = 600
+_LENDING_RETRY_SECONDS = 2
+
+
+class Scheduler:
+    def __init__(self, settings: ServerSettings, github: GitHub, records: Records) -> None:
+        self._settings = settings
+        self._github = github
+        self._history = records.history
+        self._fleet = records.fleet
+        self._lend_after = 0.0
+        self._cpu_runner_seen_at = time.monotonic()
+
+    def note_cpu_runner(self) -> None:
+        self._cpu_runner_seen_at = time.monotonic()
+
+    def moment(self, on_duty_seconds: float) -> Moment:
+        absent = time.monotonic() - self._cpu_runner_seen_at
+        return Moment(on_duty_seconds, absent, self._settings.timing)
+
+    def advance(self, run: Run, work: Sequence[Assignment], on_duty_seconds: float) -> bool:
+        """Takes those of the run's next steps that need no job, and says whether there was one."""
+        actions = next_actions(run, work, (), self.moment(on_duty_seconds))
+        return sum(self.carry_out(action, run, work) for action in actions) > 0
+
+    def carry_out(self, action: Action, run: Run, work: Sequence[Assignment]) -> bool:
+        """False for an action that is the dispatcher's. `run` may lack its report."""
+        match action:
+            case Action(Step.ASSIGN):
+                self._assign(self._with_report(run))
+            case Action(Step.COLLECT):
+                with about_run(run):
+                    self._collect(self._with_report(run), {item.queue: item for item in work})
+            case Action(Step.GIVE_UP, Assignment() as item):
+                self._fleet.give_up(item, self._why_untaken(item))
+            case _:
+                return False
+        return True
+
+    def lend_tokens(self) -> bool:
+        due = self._fleet.due_for_a_token() if time.monotonic() >= self._lend_after else {}
+        for run_id, was_rejected in due.items():
+            run = self._history.get(run_id)
+            assert run
+            if was_rejected:
+                self._github.forget_git_token(run.pull.repository)
+            try:
+                token = self._github.git_token(run.pull.repository, run.installation)
+            except GitHubError as error:
+                self._lend_after = time.monotonic() + max(
+                    _LENDING_RETRY_SECONDS, error.wait_seconds
+                )
+                with about_run(run):
+                    log.warning("Run %s: no token for its runner yet: %s", run.id, error)
+            else:
+                self._fleet.lend_token(run_id, token, _RENEW_TOKEN_SECONDS)
+        return bool(due)
+
+    def _with_report(self, run: Run) -> Run:
+        stored = self._history.get(run.id)
+        assert stored
+        return replace(stored, stage=run.stage)
+
+    def _assign(self, run: Run) -> None:
+        assert run.report
+        settings, done = self._settings, self._history.latest_done(run.pull)
+        earlier = done.report if done else None
+        cells = earlier.cells if earlier and earlier.base == run.report.base else ()
+        kept = policy.results_to_keep(run.rerun, [replace(cell, cached=True) for cell in cells])
+        operator = settings.local.operator_config
+        brief = WorkBrief(
+            settings.remote(run.pull.repository),
+            operator.text if operator else "",
+            tuple(kept.values()),
+            is_whole=not settings.is_fleet,
+        )
+        with_gpu = settings.is_fleet and run.meant_for_gpus
+        # A personal token can write, so it is never lent.
+        lends = settings.is_fleet and self._github.is_app and brief.git_url.startswith("http")
+        self._fleet.assign(run.id, list(Queue) if with_gpu else [Queue.CPU], brief, lends)
+
+    def _collect(self, run: Run, work: dict[Queue, Assignment]) -> None:
+        cpu, gpu = work[Queue.CPU], work.get(Queue.GPU)
+        if (report := self._fleet.report(cpu)) is None:
+            self._history.advance(run, RunStatus.BROKEN, problem=cpu.problem)
+            return
+        stage, wanted = RunStatus.DONE, run.meant_for_gpus
+        if gpu and gpu.state is not AssignmentState.ENDED:
+            stage = RunStatus.AWAITING_GPU
+            report = with_gpu_cells_unrun(report, wanted, Waiting.GPU.reason, Waiting.GPU)
+        elif gpu and (on_gpus := self._fleet.report(gpu)):
+            report = joined(report, on_gpus)
+        elif gpu:
+            report = with_gpu_cells_unrun(report, wanted, gpu.problem, Waiting.NO)
+        self._history.advance(run, stage, report)
+        if stage is RunStatus.DONE:
+            log.info("Run %s: the verdict is %s", run.id, report.verdict)
+
+    def _why_untaken(self, work: Assignment) -> str:
+        waited = duration(self._settings.timing.runner_wait_seconds)
+        if work.lacks_token:
+            return f"GitHub gave no token to fetch the code with in {waited}."
+        return f"No {work.queue.upper()} runner took the work within {waited}."

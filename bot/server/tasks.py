@@ -1,0 +1,150 @@
+"""The server's own work on a run: review and publish. Each may safely be repeated."""
+
+import logging
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from bot.github.client import GitHub, GitHubError
+from bot.github.publisher import Publisher
+from bot.model.assignments import Queue
+from bot.model.runs import Run, RunStatus
+from bot.process.logbook import about_run, problem_of
+from bot.process.mirrors import Access, RunMirror, mirror_path
+from bot.process.sandboxing import server_sandbox
+from bot.settings import ServerSettings
+from bot.store.records import Records
+from checks.change.diff import Change
+from checks.change.mirror import Mirror
+from checks.config import Config
+from checks.errors import Cancelled
+from checks.execution.host import Host
+from checks.matrix.plan import Hardware
+from checks.model import Waiting
+from checks.review import Depth, ReviewRequest, review_change
+
+log = logging.getLogger(__name__)
+
+_LONGEST_WAIT = 300
+# With the longest wait, about three days.
+MAX_ATTEMPTS = 900
+# A GPU runner that has been silent for less than this may only be restarting.
+_RESTART_SECONDS = 600
+
+
+def wait_before_retry(attempt: int, error: Exception) -> float:
+    asked = error.wait_seconds if isinstance(error, GitHubError) else 0
+    # Slow to grow, because a publication is many requests and any one of them can fail it.
+    return max(asked, float(min(1.5 ** min(attempt, 20), _LONGEST_WAIT)))
+
+
+class ServerTasks:
+    def __init__(self, settings: ServerSettings, github: GitHub, records: Records) -> None:
+        self._settings = settings
+        self._github = github
+        self._history = records.history
+        self._fleet = records.fleet
+
+    def access(self, run: Run) -> Access:
+        name = run.pull.repository
+        return Access(
+            partial(self._github.git_token, name, run.installation),
+            partial(self._github.forget_git_token, name),
+        )
+
+    def review(self, run_id: str) -> None:
+        """Raises only for want of the database, and is then to be called again."""
+        run = self._history.get(run_id)
+        if run is None or run.stage is not RunStatus.REVIEWING:
+            return
+        name = run.pull.repository
+        source = RunMirror(
+            mirror_path(self._settings.local.data_dir, name),
+            self._settings.remote(name),
+            self.access(run),
+            lambda: not self._history.stage(run.id).is_active,
+        )
+        with about_run(run):
+            try:
+                source.work_on(partial(_fetch, run), partial(self._review, run))
+            except Cancelled:
+                log.info("Run %s: cancelled", run.id)
+            except Exception as error:
+                if Records.is_passing(error):
+                    raise
+                self._history.advance(run, RunStatus.BROKEN, problem=problem_of(run, error))
+
+    def _review(self, run: Run, change: Change) -> None:
+        host = Host(
+            cache=self._settings.local.cache_dir,
+            find_sandbox=partial(server_sandbox, self._settings),
+            progress=lambda message: log.info("Run %s: %s", run.id, message.strip()),
+        )
+        waiting = Waiting.RUNNER if run.may_run_code else Waiting.APPROVAL
+        operator = self._settings.local.operator_config
+        request = ReviewRequest(Depth.PLAN, operator, waiting=waiting, hardware=self._hardware)
+        review = review_change(change, host, request)
+        status = RunStatus.TESTING if run.may_run_code else RunStatus.AWAITING_APPROVAL
+        self._history.advance(
+            run,
+            status if review.has_work else RunStatus.DONE,
+            review.report,
+            target=change.target.sha,
+            gpu_check=review.config.gpu.check,
+            max_inline=review.config.comments.max_inline,
+        )
+
+    def _hardware(self, config: Config) -> Hardware | None:
+        """None stands for this machine's."""
+        if not self._settings.is_fleet:
+            return None
+        if not config.gpu.check:
+            return Hardware(shortage="`gpu.check` is off")
+        present = (r for r in self._fleet.runners() if r.silent_seconds < _RESTART_SECONDS)
+        return Hardware(max((r.gpus for r in present if r.queue is Queue.GPU), default=0))
+
+    def publish(self, run_id: str) -> None:
+        run = self._history.get(run_id)
+        assert run
+        if run.is_dry == self._github.is_dry:
+            with about_run(run):
+                self._publish(run)
+
+    def _publish(self, run: Run) -> None:
+        errors = []
+        remember, page = partial(self._history.remember_sent, run.id), self._settings.page(run.id)
+        # Comments come first, so that a finished check finds its explanation in place. They
+        # fail alone, so that a locked conversation cannot leave a check unfinished.
+        for write in self._writes(run):
+            try:
+                with self._github.repository(run.pull.repository, run.installation) as client:
+                    write(Publisher(client, run, remember, page))
+            except Exception as error:
+                unexpected = not isinstance(error, GitHubError)
+                log.warning("Run %s: publishing failed: %s", run.id, error, exc_info=unexpected)
+                errors.append(error)
+                if isinstance(error, GitHubError) and error.wait_seconds:
+                    break
+        if errors and run.publish_attempts < MAX_ATTEMPTS:
+            wait = max(wait_before_retry(run.publish_attempts, error) for error in errors)
+            self._history.postpone_publishing(run, wait)
+        else:
+            self._history.mark_published(run)
+
+    def _writes(self, run: Run) -> Iterator[Callable[[Publisher], None]]:
+        latest = self._history.latest(run.pull)
+        assert latest
+        if latest.id == run.id and not run.pull.is_merge_group:
+            yield partial(Publisher.publish_comments, is_first=self._history.is_first(run))
+        # GitHub shows a commit's newest check of each name, which must stay the newest run's.
+        is_replaced = self._history.latest_on_head(run.pull).id != run.id
+        if self._github.is_app:
+            yield partial(Publisher.publish_check_runs, may_add=not is_replaced)
+        elif not is_replaced:
+            yield Publisher.publish_statuses
+
+
+def _fetch(run: Run, mirror: Mirror) -> Change:
+    pull = run.pull
+    if pull.is_merge_group:
+        return mirror.fetch_merge_group(pull.base_branch, pull.head)
+    return mirror.fetch_pull_request(pull.number, pull.base_branch, pull.head)

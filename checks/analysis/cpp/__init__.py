@@ -1,0 +1,1 @@
+"""Reads C++: what MXNet's library accepts, and what an edit changes."""

@@ -1,0 +1,1 @@
+"""Reads Python: its syntax, names, imports, signatures and values."""

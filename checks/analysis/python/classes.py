@@ -1,0 +1,166 @@
+"""What a class and its instances offer."""
+
+from __future__ import annotations
+
+import ast
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from checks.analysis.python.module import FunctionNode, Module, last_name
+from checks.analysis.python.values import (
+    UNKNOWN,
+    Class,
+    External,
+    Function,
+    Instance,
+    Value,
+    Values,
+    union,
+)
+
+if TYPE_CHECKING:
+    from checks.analysis.resolver import Resolver
+
+_PLAIN_BASES = (External("builtins.object"), External("abc.ABC"))
+
+
+@dataclass(frozen=True)
+class Lineage:
+    """A class and its ancestors in lookup order. Unless `complete`, others may follow."""
+
+    classes: tuple[Class, ...]
+    complete: bool
+
+
+class Classes:
+    def __init__(self, resolver: Resolver) -> None:
+        self._resolver = resolver
+        self._lineages: dict[Class, Lineage] = {}
+        self._fields: dict[Class, dict[str, list[ast.Attribute]]] = {}
+
+    def lineage(self, cls: Class) -> Lineage:
+        if cls not in self._lineages:
+            self._lineages[cls] = Lineage((cls,), complete=False)
+            self._lineages[cls] = self._trace(cls)
+        return self._lineages[cls]
+
+    def definition(self, cls: Class, name: str) -> Values:
+        """What the class bodies bind to a name, methods unbound; empty if none does."""
+        for ancestor in self.lineage(cls).classes:
+            if bindings := ancestor.module.final_bindings(ancestor.node, name):
+                return union(self._resolver.binding(ancestor.module, b) for b in bindings)
+        return ()
+
+    def member(self, owner: Class | Instance, name: str) -> Values:
+        """The value of `owner.name`; empty if there is certainly none."""
+        cls = owner.of if isinstance(owner, Instance) else owner
+        lineage = self.lineage(cls)
+        groups = [self._through(owner, value) for value in self.definition(cls, name)]
+        if isinstance(owner, Instance) and not self.property_of(cls, name):
+            groups += [
+                self._resolver.binding(ancestor.module, target)
+                for ancestor in lineage.classes
+                for target in self._assigned_fields(ancestor).get(name, [])
+            ]
+        if groups:
+            return union(groups) or UNKNOWN
+        dynamic = self.definition(cls, "__getattr__") or self.definition(cls, "__getattribute__")
+        builtin = name.startswith("__") or hasattr(type, name)
+        return UNKNOWN if dynamic or builtin or not lineage.complete else ()
+
+    def inherited(self, module: Module, node: ast.Attribute) -> Values:
+        """The value of `super().name`, in a class with one base."""
+        method = module.owner(node)
+        holder = module.owner(method) if isinstance(method, FunctionNode) else None
+        if not isinstance(holder, ast.ClassDef) or len(holder.bases) != 1:
+            return UNKNOWN
+        cls = Class(holder, module)
+        named = [last_name(argument) for argument in getattr(node.value, "args", [])]
+        parents = self.lineage(cls).classes[1:]
+        if not parents or named not in ([], [holder.name, "self"]) or node.attr == "__new__":
+            return UNKNOWN
+        return union(
+            self._through(Instance(cls), v) for v in self.definition(parents[0], node.attr)
+        )
+
+    def property_of(self, cls: Class, name: str) -> Function | None:
+        for ancestor in self.lineage(cls).classes:
+            if bindings := ancestor.module.namespace(ancestor.node).bindings.get(name):
+                first = min(bindings, key=lambda binding: getattr(binding, "lineno", 0))
+                getter = (
+                    Function(first, ancestor.module) if isinstance(first, FunctionNode) else None
+                )
+                return getter if getter and getter.is_property else None
+        return None
+
+    def constructor(self, cls: Class) -> Values:
+        if self.definition(cls, "__new__") or any(
+            c.node.keywords for c in self.lineage(cls).classes
+        ):
+            return UNKNOWN
+        found = self.definition(cls, "__init__")
+        return union(self._through(Instance(cls), value) for value in found) or UNKNOWN
+
+    def names(self, cls: Class) -> set[str]:
+        return {
+            name
+            for ancestor in self.lineage(cls).classes
+            for names in (
+                ancestor.module.namespace(ancestor.node).bindings,
+                self._assigned_fields(ancestor),
+            )
+            for name in names
+        }
+
+    def subclass_defines(self, cls: Class, name: str) -> bool:
+        """Whether a subclass anywhere has the name. Slow, so for confirming a finding."""
+        project = self._resolver.project
+        for path in project.files_with(name) + project.files_with(f"({cls.node.name}"):
+            module = project.module(path)
+            for node in module.all(ast.ClassDef) if module else ():
+                assert module
+                other = Class(node, module)
+                named = any(last_name(base) == cls.node.name for base in node.bases)
+                if (named or cls in self.lineage(other).classes[1:]) and name in self.names(other):
+                    return True
+        return False
+
+    def _through(self, owner: Class | Instance, value: Value) -> Values:
+        if not isinstance(value, Function):
+            return (value,)
+        if value.is_property:
+            return UNKNOWN
+        in_class = isinstance(value.module.owner(value.node), ast.ClassDef)
+        if not in_class:
+            return UNKNOWN
+        on_instance = isinstance(owner, Instance) and "staticmethod" not in value.decorators
+        return (replace(value, bound=on_instance or "classmethod" in value.decorators),)
+
+    def _trace(self, cls: Class) -> Lineage:
+        classes = [cls]
+        complete = all(last_name(keyword.value) == "ABCMeta" for keyword in cls.node.keywords)
+        for base in cls.node.bases:
+            values = self._resolver.values(cls.module, base)
+            # Several values are one class in its Cython and ctypes forms.
+            known = [value for value in values if isinstance(value, Class)]
+            if len(known) == 1:
+                inherited = self.lineage(known[0])
+                classes = [c for c in classes if c not in inherited.classes[1:] or c == cls]
+                classes += [c for c in inherited.classes if c not in classes]
+                if inherited.complete:
+                    continue
+            elif values and all(value in _PLAIN_BASES for value in values):
+                continue
+            return Lineage(tuple(classes), complete=False)
+        return Lineage(tuple(classes), complete)
+
+    def _assigned_fields(self, cls: Class) -> dict[str, list[ast.Attribute]]:
+        if cls not in self._fields:
+            fields = defaultdict(list)
+            for node in cls.module.nodes_under(cls.node):
+                is_set = isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)
+                if is_set and isinstance(node, ast.Attribute) and last_name(node.value) == "self":
+                    fields[node.attr].append(node)
+            self._fields[cls] = fields
+        return self._fields[cls]

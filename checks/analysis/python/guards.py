@@ -1,0 +1,133 @@
+"""Tells code that is wrong from code that tests for, or guards against, being wrong."""
+
+import ast
+import re
+from collections.abc import Iterator
+from enum import Enum, auto
+
+from checks.analysis.python.module import FunctionNode, Module, last_name, position
+
+_RAISES = re.compile(r"raises|assert_?raises\w*|assert_exception", re.IGNORECASE)
+_CATCH_ALL = {"Exception", "BaseException"}
+_ALSO_CAUGHT_BY = {"MXNetError": {"RuntimeError"}, "ImportError": {"ModuleNotFoundError"}}
+_VERSION_TEST = re.compile(r"version|\bpy[23]\b", re.IGNORECASE)
+
+
+class Expected(Enum):
+    """How far the surrounding code expects an error."""
+
+    NO = auto()
+    ANY_ERROR = auto()
+    THIS_ERROR = auto()
+
+
+def is_raises_helper(node: ast.AST) -> bool:
+    return isinstance(node, ast.Call) and bool(_RAISES.fullmatch(last_name(node)))
+
+
+def expectation(module: Module, node: ast.AST, *errors: str) -> Expected:
+    caught = set(_caught_around(module, node, depth=2))
+    for error in errors:
+        if error in caught or not caught.isdisjoint(_ALSO_CAUGHT_BY.get(error, ())):
+            return Expected.THIS_ERROR
+    return Expected.NO if caught.isdisjoint(_CATCH_ALL) else Expected.ANY_ERROR
+
+
+def expects_an_error(module: Module, node: ast.AST) -> bool:
+    return any(_caught_around(module, node, depth=2))
+
+
+def handled_names(handler: ast.ExceptHandler) -> list[str]:
+    return _names(handler.type) if handler.type else ["BaseException"]
+
+
+def swallowing_handler(module: Module, node: ast.AST, error: str) -> ast.ExceptHandler | None:
+    """The `except` clause that would catch this error and carry on."""
+    for ancestor, field in module.ancestors(node, local=True):
+        for handler in (
+            ancestor.handlers if isinstance(ancestor, ast.Try) and field == "body" else ()
+        ):
+            if not {error, *_CATCH_ALL}.isdisjoint(handled_names(handler)):
+                return None if _raises_again(handler) else handler
+    return None
+
+
+def conditions(module: Module, node: ast.AST) -> Iterator[ast.expr]:
+    """The tests that decide whether the node runs, early exits included."""
+    for ancestor, field in module.ancestors(node):
+        if isinstance(ancestor, ast.If | ast.IfExp | ast.While) and field != "test":
+            yield ancestor.test
+        elif isinstance(ancestor, ast.BoolOp):
+            yield from (value for value in ancestor.values if position(value) < position(node))
+        elif isinstance(ancestor, ast.ListComp | ast.GeneratorExp):
+            yield from (test for loop in ancestor.generators for test in loop.ifs)
+        if isinstance(ancestor, FunctionNode | ast.ClassDef):
+            yield from (d for d in ancestor.decorator_list if "skip" in last_name(d))
+        block = getattr(ancestor, field, None)
+        for earlier in block if isinstance(block, list) else ():
+            if isinstance(earlier, ast.If) and position(earlier) < position(node):
+                last = earlier.body[-1]
+                skips = isinstance(last, ast.Expr) and "skip" in last_name(last.value).lower()
+                if skips or isinstance(last, ast.Return | ast.Raise | ast.Continue):
+                    yield earlier.test
+
+
+def is_conditional_on(module: Module, node: ast.AST, pattern: str) -> bool:
+    return any(re.search(pattern, ast.unparse(test)) for test in conditions(module, node))
+
+
+def is_version_guarded(module: Module, node: ast.AST) -> bool:
+    return any(_VERSION_TEST.search(ast.unparse(test)) for test in conditions(module, node))
+
+
+def is_probed(module: Module, name: str) -> bool:
+    """Whether the file asks if a name exists; the answer may reach its use in any way."""
+    quoted = rf"""["']{re.escape(name)}["']"""
+    return bool(
+        re.search(rf"[hg](?:as|et)attr\(.*{quoted}|{quoted}\s+(?:not )?in\b", module.source.text)
+    )
+
+
+def _caught_around(module: Module, node: ast.AST, depth: int) -> Iterator[str]:
+    if isinstance(node, ast.Call) and is_raises_helper(node):
+        yield from _expected_by(node)
+    for ancestor, field in module.ancestors(node, local=True):
+        if isinstance(ancestor, ast.Try) and field == "body":
+            for handler in ancestor.handlers:
+                if not _raises_again(handler):
+                    yield from handled_names(handler)
+        elif isinstance(ancestor, ast.With) and field == "body":
+            for item in ancestor.items:
+                manager = item.context_expr
+                suppresses = last_name(manager) == "suppress"
+                if isinstance(manager, ast.Call) and (suppresses or is_raises_helper(manager)):
+                    yield from _expected_by(manager)
+    owner = module.owner(node)
+    uses: list[ast.AST] = []
+    if isinstance(owner, ast.Lambda):
+        uses = [owner]
+    elif isinstance(owner, FunctionNode):
+        uses = list(module.uses_of(owner, owner.name))
+        for decorator in owner.decorator_list:
+            if isinstance(decorator, ast.Call) and is_raises_helper(decorator):
+                yield from _expected_by(decorator)
+            elif last_name(decorator) in ("expectedFailure", "xfail"):
+                yield "Exception"
+    # A helper that is only ever run for its error shares the expectations of those who run it.
+    if depth and uses:
+        outer = [set(_caught_around(module, module.parent(use), depth - 1)) for use in uses]
+        if all(outer):
+            yield from set.union(*outer)
+
+
+def _expected_by(call: ast.Call) -> list[str]:
+    names = [name for argument in call.args[:2] for name in _names(argument)]
+    return [name for name in names if name.endswith(("Error", "Exception"))] or ["Exception"]
+
+
+def _names(node: ast.expr) -> list[str]:
+    return [last_name(item) for item in (node.elts if isinstance(node, ast.Tuple) else [node])]
+
+
+def _raises_again(handler: ast.ExceptHandler) -> bool:
+    return isinstance(handler.body[-1], ast.Raise)

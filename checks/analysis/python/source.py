@@ -1,0 +1,97 @@
+"""Parses one Python file, in whichever encoding and dialect it was saved."""
+
+import ast
+import re
+import warnings
+from dataclasses import dataclass
+from functools import cached_property
+
+MAX_DEPTH = 150
+
+# Line-for-line rewrites that let Python 3 parse most Python 2.
+_PYTHON2_FORMS = (
+    (re.compile(r"^([ \t]*(?:[^#'\"\n]*:[ \t]*)?)print[ \t]*>>[ \t]*", re.M), r"\1_ = "),
+    (
+        re.compile(r"^([ \t]*(?:[^#'\"\n]*:[ \t]*)?)(?:print|exec)\b *(?=['\"\w\[])", re.M),
+        r"\1_ = ",
+    ),
+    (re.compile(r"^([ \t]*except[ \t]+(?:[\w.]+|\(.*\))),[ \t]*(\w+):", re.M), r"\1 as \2:"),
+    (re.compile(r"^([ \t]*raise[ \t]+[\w.]+),", re.M), r"\1 from "),
+    (re.compile(r"\b(\d+)L\b"), r"\1"),
+    (re.compile(r"\bur(?=['\"])"), "r"),
+    (re.compile(r" <> "), " != "),
+    (re.compile(r"\basync(?=[ \t]*[=,):])"), "async_"),
+)
+
+
+@dataclass(frozen=True)
+class ParseError:
+    line: int
+    message: str
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """`error` is why Python 3 rejects the file. With a `tree` as well, the file is Python 2."""
+
+    text: str
+    tree: ast.Module | None
+    error: ParseError | None = None
+    python2_error: ParseError | None = None
+    too_deep: bool = False
+
+    @cached_property
+    def lines(self) -> list[str]:
+        """Lines as Python numbers them."""
+        return re.split(r"\r\n|\r|\n", self.text)
+
+    def git_line(self, line: int) -> int:
+        """Python also ends a line at a lone carriage return; git does not."""
+        line = max(1, min(line, len(self.lines) - self.text.endswith(("\n", "\r"))))
+        return 1 + sum(end != "\r" for end in re.findall(r"\r\n|\r|\n", self.text)[: line - 1])
+
+
+def parse_source(content: bytes) -> Source:
+    # Python decodes the bytes itself as it parses them. The text is for quoting and searching.
+    text = content.decode("utf-8-sig", errors="replace")
+    try:
+        tree = _parse(content)
+    except (SyntaxError, ValueError) as problem:
+        if str(problem).startswith("too many"):
+            return Source(text, None, too_deep=True)
+        fallback = _parse_as_python2(text)
+        if isinstance(fallback, ast.Module):
+            return Source(text, fallback, _described(problem))
+        return Source(text, None, _described(problem), fallback)
+    except (RecursionError, MemoryError):
+        return Source(text, None, too_deep=True)
+    return Source(text, tree)
+
+
+def is_too_deep(tree: ast.AST) -> bool:
+    level = [tree]
+    for _ in range(MAX_DEPTH):
+        level = [child for node in level for child in ast.iter_child_nodes(node)]
+    return bool(level)
+
+
+def _parse(text: str | bytes) -> ast.Module:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        return ast.parse(text)
+
+
+def _described(problem: Exception) -> ParseError:
+    line, message = getattr(problem, "lineno", None), getattr(problem, "msg", None)
+    return ParseError(line or 1, message or str(problem))
+
+
+def _parse_as_python2(text: str) -> ast.Module | ParseError:
+    text = re.sub(r"\r\n?", "\n", text)
+    text = re.sub(r"^[ \t]+", lambda indent: indent[0].expandtabs(8), text, flags=re.M)
+    for pattern, replacement in _PYTHON2_FORMS:
+        text = pattern.sub(replacement, text)
+    try:
+        return _parse(text)
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as problem:
+        return _described(problem)

@@ -1,0 +1,86 @@
+"""The tests of one file, and the helpers that each of them reaches."""
+
+import ast
+from collections.abc import Iterator
+from functools import cached_property
+
+from checks.analysis.python.module import FunctionNode, Module, last_name
+
+
+class Suite:
+    def __init__(self, module: Module) -> None:
+        self.module = module
+        self._reach: dict[ast.AST, list[ast.AST]] = {}
+
+    @cached_property
+    def tests(self) -> list[FunctionNode]:
+        """Functions and methods named as tests, less those that the file calls with arguments."""
+        module = self.module
+        return [
+            node
+            for node in module.all(ast.FunctionDef)
+            if node.name.startswith("test")
+            and isinstance(module.owner(node), ast.Module | ast.ClassDef)
+            if not any(last_name(decorator) == "fixture" for decorator in node.decorator_list)
+        ]
+
+    @cached_property
+    def main_block(self) -> ast.If | None:
+        for statement in self.module.tree.body:
+            if isinstance(statement, ast.If) and "__main__" in ast.unparse(statement.test):
+                return statement
+        return None
+
+    def reach(self, entry: ast.AST) -> list[ast.AST]:
+        """The namespaces of this file that may run when a test, or the file's top level, does."""
+        if entry not in self._reach:
+            reached = [entry]
+            for owner in reached:
+                reached += [o for o in dict.fromkeys(self._referred_to(owner)) if o not in reached]
+            self._reach[entry] = reached
+        return self._reach[entry]
+
+    def nodes(self, entry: ast.AST) -> Iterator[ast.AST]:
+        for owner in self.reach(entry):
+            yield from self.module.namespace(owner).nodes
+
+    def lines(self, entry: ast.AST) -> set[int]:
+        """The lines of a test, of its helpers, and of the file's constants that they use."""
+        module = self.module
+        spans = [owner for owner in self.reach(entry) if owner is not module.tree]
+        spans += getattr(entry, "decorator_list", [])
+        for node in self.nodes(entry):
+            if isinstance(node, ast.Name):
+                constants = module.top.bindings.get(node.id, [])
+                spans += [module.statement(c) for c in constants if isinstance(c, ast.Name)]
+        return {line for span in spans for line in line_span(span)}
+
+    def _referred_to(self, owner: ast.AST) -> Iterator[ast.AST]:
+        module = self.module
+        for node in module.namespace(owner).nodes:
+            in_class = isinstance(owner, ast.ClassDef) and isinstance(node, FunctionNode)
+            if in_class or isinstance(node, ast.Lambda):
+                yield node
+            elif isinstance(node, ast.Name) and node.id in self._definitions:
+                bindings = module.bindings_of(node)
+                yield from (b for b in bindings if isinstance(b, FunctionNode | ast.ClassDef))
+            elif isinstance(node, ast.Attribute) and last_name(node.value) == "self":
+                yield from self._definitions.get(node.attr, [])
+        if isinstance(owner, FunctionNode):
+            # pytest runs the fixtures that a test's parameters name.
+            for parameter in owner.args.args:
+                named = self._definitions.get(parameter.arg, [])
+                yield from (node for node in named if node.decorator_list)
+
+    @cached_property
+    def _definitions(self) -> dict[str, list[ast.FunctionDef | ast.ClassDef]]:
+        definitions: dict[str, list[ast.FunctionDef | ast.ClassDef]] = {}
+        for function in self.module.all(ast.FunctionDef):
+            definitions.setdefault(function.name, []).append(function)
+        for cls in self.module.all(ast.ClassDef):
+            definitions.setdefault(cls.name, []).append(cls)
+        return definitions
+
+
+def line_span(node: ast.AST) -> range:
+    return range(getattr(node, "lineno", 1), getattr(node, "end_lineno", 0) + 1)

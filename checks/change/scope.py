@@ -1,0 +1,147 @@
+"""Which of the changed files have anything to do with kvstore."""
+
+import re
+from dataclasses import replace
+from functools import cached_property
+from pathlib import PurePosixPath
+
+from checks.change.commit import Commit
+from checks.change.diff import Change, ChangedFile
+from checks.change.library import Library, configured_library, declared_version
+from checks.config import Config
+
+MAX_SOURCE_BYTES = 2**20
+NATIVE_SUFFIXES = (".h", ".hpp", ".cc", ".cpp", ".c", ".cu", ".cuh")
+_PROSE_SUFFIXES = (".md", ".rst", ".png", ".jpg", ".svg", ".html")
+_COMMENT_LINE = re.compile(rb"^[ \t]*#.*", re.MULTILINE)
+_KVSTORE_USE = re.compile(
+    rb"kv_?store|(?:mx|mxnet)\.kv\b|from\s+mxnet\s+import\b[^\n]*\bkv\b"
+    rb"|kv\.(?:create|push|pull|pushpull|row_sparse_pull)\("
+)
+_NATIVE_DEFINITION = re.compile(rb"[A-Za-z_].*\(|}")
+
+
+def uses_kvstore(path: str, content: bytes) -> bool:
+    if "kvstore" in PurePosixPath(path).name.lower():
+        return True
+    lowered = content.lower()
+    return b"kv" in lowered and bool(_KVSTORE_USE.search(_COMMENT_LINE.sub(b"", lowered)))
+
+
+def is_test_path(path: str) -> bool:
+    *folders, name = path.split("/")
+    named_so = name.startswith("test_") or name.endswith("_test.py") or name == "conftest.py"
+    return named_so or not {"tests", "test"}.isdisjoint(folders)
+
+
+class Scope:
+    def __init__(self, change: Change, config: Config) -> None:
+        self.change = change
+        self.config = config
+        self.files = [
+            file
+            for file in change.files
+            if file.path not in config.paths.ignore
+            and not all(path.endswith(_PROSE_SUFFIXES) for path in file.paths)
+        ]
+
+    def has_package(self, commit: Commit) -> bool:
+        return commit.has_file(f"{self.config.paths.package}/__init__.py")
+
+    @cached_property
+    def contains_mxnet(self) -> bool:
+        """False in a repository that only uses MXNet."""
+        return self.has_package(self.change.base) or self.has_package(self.change.head)
+
+    def in_package(self, path: str) -> bool:
+        return path.startswith(f"{self.config.paths.package}/")
+
+    def is_test(self, path: str) -> bool:
+        return not self.in_package(path) and (is_test_path(path) or self.is_cell_file(path))
+
+    def is_cell_file(self, path: str) -> bool:
+        tests = self.config.tests
+        if any(keys.get("file") == path for keys in self.config.cells.values()):
+            return True
+        return (
+            path.endswith(".py")
+            and (path in tests.unit or path in tests.distributed or path in tests.gpu)
+            and path not in self.config.paths.ignore
+        )
+
+    @cached_property
+    def native(self) -> list[ChangedFile]:
+        """Changed files that only take effect once MXNet's library is rebuilt."""
+        if not self.contains_mxnet:
+            return []
+        return [
+            file
+            for file in self.files
+            if any(p in self.config.paths.native and not p.endswith(".py") for p in file.paths)
+        ]
+
+    @cached_property
+    def library(self) -> Library:
+        base, head, path = self.change.base, self.change.head, self.config.paths.package
+        libinfo = base.read(f"{path}/libinfo.py") or head.read(f"{path}/libinfo.py")
+        library = configured_library(self.config, declared_version(libinfo))
+        is_built, unbuilt = library.is_built and self.contains_mxnet, [f.path for f in self.native]
+        if is_built:
+            # Submodules are not fetched, so no build has them.
+            unbuilt = [p for p in unbuilt if base.is_submodule(p) or head.is_submodule(p)]
+        may_fork = not (is_built or unbuilt) and self.config.runtime.cpu_cells == "cpu"
+        return replace(library, is_built=is_built, unbuilt=tuple(unbuilt), may_fork=may_fork)
+
+    @cached_property
+    def implementation(self) -> list[ChangedFile]:
+        """Changed files that make up kvstore, and C entry points that expose it."""
+        patterns = self.config.paths.implementation
+        return [
+            file
+            for file in self.files
+            if any(path in patterns for path in file.paths)
+            or ("c_api" in file.path and file in self.native and self._edits_kvstore_entry(file))
+        ]
+
+    @cached_property
+    def python(self) -> list[ChangedFile]:
+        """Changed Python files that implement, test or use kvstore, before or after the change."""
+        files = [file for file in self.files if any(path.endswith(".py") for path in file.paths)]
+        base, head = self.change.base, self.change.head
+        old = base.read_many(filter(None, (f.old_path for f in files)), MAX_SOURCE_BYTES)
+        new = head.read_many(filter(None, (f.new_path for f in files)), MAX_SOURCE_BYTES)
+        return [
+            file
+            for file in files
+            if file in self.implementation
+            or any(self.is_cell_file(path) for path in file.paths)
+            # Too large to read, so it may.
+            or (head.has_file(file.path) and file.path not in new)
+            or uses_kvstore(file.path, new.get(file.new_path or "", b""))
+            or uses_kvstore(file.paths[-1], old.get(file.old_path or "", b""))
+        ]
+
+    @cached_property
+    def native_tests(self) -> list[ChangedFile]:
+        return [f for f in self.native if is_test_path(f.path) and "kvstore" in f.path.lower()]
+
+    @property
+    def touches_kvstore(self) -> bool:
+        return bool(self.implementation or self.python or self.native_tests)
+
+    def _edits_kvstore_entry(self, file: ChangedFile) -> bool:
+        hunks = self.change.hunks(file)
+        sides = (
+            (self.change.base, file.old_path, [hunk.old for hunk in hunks]),
+            (self.change.head, file.new_path, [hunk.new for hunk in hunks]),
+        )
+        for commit, path, ranges in sides:
+            changed = {line for lines in ranges for line in lines}
+            definition = b""
+            for number, line in enumerate((commit.read(path or "") or b"").split(b"\n"), 1):
+                if _NATIVE_DEFINITION.match(line):
+                    definition = line
+                inside = line[:1].isspace() and line.lstrip()[:1] not in b"*/"
+                if number in changed and b"KVStore" in line + (definition if inside else b""):
+                    return True
+        return False

@@ -1,0 +1,1 @@
+"""Writes the tests that are missing, and proves them before they are offered."""

@@ -1,0 +1,92 @@
+"""Runs a generated test before it is offered: it must pass, and fail under corruption."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from checks.behaviours import Behaviour, Proof
+from checks.change.scope import Scope
+from checks.coverage.generation.drafts import Draft
+from checks.coverage.generation.placement import insertions
+from checks.coverage.generation.recipes import Recipe
+from checks.coverage.trials import Trials
+from checks.matrix.forking import with_forking
+from checks.matrix.plan import Hardware, fitted, lack
+from checks.model import Cell, Driver, Failure, Outcome, Trial
+from checks.outcomes.attempt import Attempt
+from checks.phrases import code
+
+
+@dataclass(frozen=True)
+class ProofResult:
+    """With no `proof`, the test is withheld. `reason` says why, or why it was not run."""
+
+    proof: Proof | None
+    reason: str = ""
+    failure: Failure | None = None
+
+
+@dataclass(frozen=True)
+class ProofCells:
+    """The test's cell at the head and at the base, or why there is none."""
+
+    head: Cell | None = None
+    base: Cell | None = None
+    obstacle: str = ""
+
+
+def plan_trip(scope: Scope, hardware: Hardware, recipe: Recipe, draft: Draft) -> ProofCells:
+    test, change = draft.test, scope.change
+    if draft.cell is None:
+        return ProofCells(
+            obstacle=f"`[tests]` in the configuration does not match {code(test.path)}"
+        )
+    cell = draft.cell
+    if cell.gpus:
+        # The test needs two cards, whatever the rest of its file does.
+        cell = replace(cell, gpus=max(2, cell.gpus))
+    cell, obstacle = fitted(None, cell, hardware)
+    if obstacle or (cell.emulated and recipe.needs_cards):
+        return ProofCells(obstacle=obstacle or lack(cell, hardware))
+    if scope.library.unbuilt:
+        return ProofCells(obstacle="the change's C++ was not built")
+    [cell] = with_forking(scope, [cell])
+
+    def holding(content: bytes | None) -> Cell:
+        added = tuple((test.path, *insertion) for insertion in insertions(content, test))
+        only = (test.name,) if cell.driver is Driver.PYTEST else ()
+        return replace(cell, trial=Trial(tests=only, insertions=added))
+
+    return ProofCells(holding(draft.content), holding(change.base.read(test.path)))
+
+
+def prove(
+    scope: Scope, trials: Trials, trip: ProofCells, behaviours: Sequence[Behaviour]
+) -> ProofResult:
+    """A warning owes its reader a test, so these runs are outside the budget."""
+    if trip.head is None or trip.base is None:
+        return ProofResult(Proof.NOT_RUN, trip.obstacle)
+    head = scope.change.head
+    plain = trials.run(head, trip.head, budgeted=False)
+    if plain.outcome.is_failure and plain.loaded:
+        return _blame(scope, trials, trip.head, trip.base, plain)
+    if plain.outcome is not Outcome.PASSED:
+        return ProofResult(Proof.NOT_RUN, plain.reason)
+    for behaviour in behaviours:
+        only = trip.head.trial.tests
+        answer = trials.challenge(head, trip.head, plain, [behaviour], only, budgeted=False)
+        if not answer.noticed:
+            return ProofResult(None, answer.doubt or "it did not notice a corrupted result")
+    return ProofResult(Proof.EMULATED if trip.head.emulated else Proof.VERIFIED)
+
+
+def _blame(scope: Scope, trials: Trials, head: Cell, base: Cell, plain: Attempt) -> ProofResult:
+    change, failure = scope.change, plain.failures[0]
+    if change.base.sha != change.head.sha:
+        again = trials.run(change.head, replace(head, forked=False), 1, budgeted=False)
+        at_base = (trials.run(change.base, base, repeat, budgeted=False) for repeat in (0, 1))
+        if again.outcome.is_failure and all(run.outcome is Outcome.PASSED for run in at_base):
+            return ProofResult(Proof.FINDS_A_BUG, failure=failure)
+        return ProofResult(
+            None, f"it fails with {code(failure.error)}, and the base does not clear it"
+        )
+    return ProofResult(None, f"it fails with {code(failure.error)}")

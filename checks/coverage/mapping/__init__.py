@@ -1,0 +1,1 @@
+"""Measures which kvstore behaviours the tests check."""

@@ -1,0 +1,70 @@
+"""What a test file might reach, judged from its text, for when it could not be watched.
+
+This only ever turns a gap into `unmeasured`, so it errs towards yes.
+"""
+
+import re
+from dataclasses import dataclass
+from typing import Self
+
+from checks.behaviours import Behaviour, Data
+from checks.coverage.catalogue import is_backend, is_distributed
+from checks.model import Cell
+from checks.mxnet_facts import OPERATIONS
+
+_STORE_NAME = re.compile(r"""["'](local|device|nccl|dist|dist_\w+)["']""", re.IGNORECASE)
+_THROUGH_A_CLIENT = re.compile(r"Trainer|Module\(|\.fit\(")
+_SPARSE = re.compile(r"sparse|csr|rsp", re.IGNORECASE)
+_STARTS_PROCESSES = re.compile(
+    r"\b(subprocess|multiprocessing|run_in_spawned_process|os\.system)\b"
+)
+
+
+@dataclass(frozen=True)
+class Reach:
+    """With no `stores`, the file names none, and may use any of its kind."""
+
+    cell: Cell
+    text: str
+    stores: frozenset[str]
+    operations: frozenset[str]
+
+    @classmethod
+    def of(cls, cell: Cell, text: str) -> Self:
+        stores = {name.lower() for name in _STORE_NAME.findall(text)}
+        stores = {name.replace("dist_sync_device", "dist_device_sync") for name in stores}
+        stores |= {"dist_sync"} if "dist" in stores else set()
+        stores |= {"local"} if "create()" in text else set()
+        operations = {name for name in OPERATIONS if re.search(rf"\.{name}\b", text)}
+        if _THROUGH_A_CLIENT.search(text) or not operations:
+            operations = set(OPERATIONS)
+        return cls(cell, f"{text} {cell.environment}", frozenset(stores), frozenset(operations))
+
+    @property
+    def starts_processes(self) -> bool:
+        """The probe does not follow a test into a process of its own."""
+        return bool(_STARTS_PROCESSES.search(self.text))
+
+    def includes(self, behaviour: Behaviour) -> bool:
+        store, *modes = behaviour.store.split("+")
+        needed = {"tree": "USETREE", "compression": "compression"}
+        return (
+            behaviour.operation in self.operations
+            and all(needed.get(mode, "") in self.text for mode in modes)
+            and (behaviour.data is not Data.SPARSE or bool(_SPARSE.search(self.text)))
+            and self._includes_store(store)
+        )
+
+    def _includes_store(self, store: str) -> bool:
+        if self.cell.backend:
+            return store == self.cell.backend
+        if is_backend(store):
+            return store in self.text.lower()
+        if is_distributed(store) and not self.cell.workers:
+            return False
+        if is_distributed(store) and (store == "p3") != ("'p3'" in repr(self.cell.environment)):
+            return False
+        if store == "p3" or store in self.stores:
+            return True
+        own_kind = {name for name in self.stores if is_distributed(name) == bool(self.cell.workers)}
+        return not own_kind and is_distributed(store) == bool(self.cell.workers)

@@ -1,0 +1,194 @@
+"""Runs a cell once, on a commit's own Python code and a wheel's or a built library."""
+
+import json
+import tempfile
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, astuple, dataclass, field, replace
+from importlib.resources import files
+from pathlib import Path
+
+from checks.change.commit import Commit
+from checks.change.scope import Scope
+from checks.errors import Cancelled
+from checks.execution.checkouts import Checkouts
+from checks.execution.host import Host
+from checks.execution.results import ResultCache, digest
+from checks.matrix.discovery import uses_p3
+from checks.model import Cell, Driver, Outcome
+from checks.mxnet_facts import LIBRARY_NAME, SIZE_BOUNDS, SizeBound
+from checks.outcomes.attempt import Attempt, Origin, read_attempt
+from checks.outcomes.logs import CellLog, RoleLog, as_text
+from checks.outcomes.stops import Ending
+from checks.phrases import printable
+from checks.runtimes.install import numeric_library_settings
+from checks.sandbox.bubblewrap import Mount
+from checks.sandbox.gpus import Card, device_mounts
+from checks.sandbox.interpreter import INSIDE, Interpreter
+
+_PAYLOAD = Mount(Path(str(files("checks"))).resolve() / "payload", INSIDE / "payload")
+_TRIES_AFTER_A_STALL = 3
+# The supervisor keeps the time limit. This much later, the bot stops waiting for the supervisor.
+_SUPERVISOR_GRACE_SECONDS = 60
+_SPARE_EMULATED_GPUS = 4
+
+
+def _library_may_have_stalled(cell: Cell, attempt: Attempt) -> bool:
+    """Harmless changes stall like this now and then, too rarely for the base to show it too."""
+    return attempt.outcome is Outcome.HUNG and (uses_p3(cell) or attempt.ending is Ending.LINGERED)
+
+
+@dataclass(frozen=True)
+class CellLauncher:
+    """Starts a cell in the sandbox, and reads how it ended.
+
+    `builds` holds the folder of each commit's own library. Without one, the wheel's is used.
+    `bounds` holds each commit's size bounds.
+    """
+
+    scope: Scope
+    host: Host
+    interpreter: Interpreter
+    checkouts: Checkouts
+    work: Path
+    builds: Mapping[str, Path] = field(default_factory=dict)
+    cards: Sequence[Card] = ()
+    lent: Sequence[Mount] = ()
+    # Shared by all the launchers of one review.
+    _made: dict[tuple[str, int], Attempt] = field(default_factory=dict)
+    _making: dict[tuple[str, int], threading.Lock] = field(default_factory=dict)
+    bounds: Mapping[str, Mapping[str, SizeBound]] = field(default_factory=dict)
+
+    def inputs(self, commit: Commit, cell: Cell) -> str:
+        config, build = self.scope.config, self.builds.get(commit.sha)
+        return digest(
+            (
+                self.checkouts.inputs(commit, cell),
+                (asdict(self._with_bounds(commit, cell)), config.tests.seed, config.paths.package),
+                (self.interpreter.runtime.root.name, build and build.name),
+                (config.runner.mounts, config.runner.libraries, self.interpreter.sandbox.confines),
+                ([card.name for card in self.cards], numeric_library_settings()),
+            )
+        )
+
+    def run_once_for_all(self, commit: Commit, cell: Cell, repeat: int = 0) -> Attempt:
+        """Like `run`, unless any review has already run this `repeat` on the same inputs."""
+        key = (self.inputs(commit, cell), repeat)
+        with self._making.setdefault(key, threading.Lock()):
+            if key not in self._made:
+                results = ResultCache(self.host.cache / "results")
+                attempt = results.get(key, Attempt.from_json)
+                if not (attempt and self.host.use_cached_results):
+                    attempt = self.run(commit, cell, repeat)
+                    if attempt.is_cacheable:
+                        results.put(key, attempt)
+                self._made[key] = attempt
+            return self._made[key]
+
+    def run(self, commit: Commit, cell: Cell, repeat: int = 0) -> Attempt:
+        """Each `repeat` of the repository's own tests has another seed, as it would upstream."""
+        if self.interpreter.is_cancelled():
+            raise Cancelled
+        seed = self.scope.config.tests.seed + (0 if cell.driver is Driver.CONFORMANCE else repeat)
+        source, cell = self.checkouts.mount(commit), self._with_bounds(commit, cell)
+        started = time.monotonic()
+        for _ in range(_TRIES_AFTER_A_STALL):
+            attempt, roles = self._supervise(source, self.builds.get(commit.sha), cell, seed)
+            self._save_log(CellLog(cell.id, commit.sha, attempt.outcome, roles))
+            if not _library_may_have_stalled(cell, attempt):
+                break
+        failures = tuple(replace(failure, seed=seed) for failure in attempt.failures)
+        return replace(attempt, failures=failures, seconds=round(time.monotonic() - started, 1))
+
+    def _with_bounds(self, commit: Commit, cell: Cell) -> Cell:
+        """A wheel knows nothing of the commit's bounds, so it gets them by its own variables."""
+        bounds, variables = {**SIZE_BOUNDS, **self.bounds.get(commit.sha, {})}, {}
+        if commit.sha not in self.builds:
+            for kind, usual in SIZE_BOUNDS.items():
+                bounds[kind] = replace(usual, default=bounds[kind].default)
+                if bounds[kind] != usual and cell.file:
+                    variables[usual.variable] = str(bounds[kind].default)
+        given = tuple((kind, bound.variable, bound.default) for kind, bound in bounds.items())
+        environment = tuple((variables | dict(cell.environment)).items())
+        return replace(cell, environment=environment, trial=replace(cell.trial, bounds=given))
+
+    def _supervise(
+        self, source: Mount, build: Path | None, cell: Cell, seed: int
+    ) -> tuple[Attempt, tuple[RoleLog, ...]]:
+        sandbox, runtime = self.interpreter.sandbox, self.interpreter.root
+        mounts = [source, _PAYLOAD, *device_mounts(self.cards), *self.lent]
+        package = runtime / self.interpreter.runtime.package
+        library = package / LIBRARY_NAME
+        if build:
+            mounts.append(Mount(build, INSIDE / "library"))
+            library = sandbox.path(mounts[-1]) / LIBRARY_NAME
+        with tempfile.TemporaryDirectory(dir=self.work, ignore_cleanup_errors=True) as spare:
+            scratch = sandbox.scratch(Path(spare))
+            checkout = scratch / "checkout"
+            if self.scope.contains_mxnet:
+                package = checkout / self.scope.config.paths.package
+                import_path = [package.parent]
+            else:
+                import_path = [checkout, checkout / "src", checkout / "python"]
+            job = {
+                **_job(cell, seed),
+                "source": str(sandbox.path(source)),
+                "scratch": str(scratch),
+                "environment": {
+                    # Otherwise each role starts a busy-waiting thread for every core.
+                    "OMP_NUM_THREADS": "1",
+                    "MXNET_TEST_SEED": str(seed),
+                    "MXNET_MODULE_SEED": str(seed),
+                    "PYTHONHASHSEED": str(seed),
+                    **dict(cell.environment),
+                    "PYTHONPATH": ":".join(map(str, import_path)),
+                    "MXNET_LIBRARY_PATH": str(library),
+                    "CUDA_VISIBLE_DEVICES": ",".join(card.uuid for card in self.cards),
+                    "HOME": str(scratch),
+                    "TMPDIR": str(scratch),
+                },
+            }
+            start = sandbox.path(_PAYLOAD) / "start.py"
+            finished = self.interpreter.python(
+                ["-P", str(start), "supervisor", json.dumps(job)],
+                mounts,
+                cell.limits.timeout_seconds + _SUPERVISOR_GRACE_SECONDS,
+                libraries=[str(library.parent)] if build else [],
+            )
+        return read_attempt(cell, finished, Origin(str(package), str(library)), str(checkout))
+
+    def lacking_backend(self, cell: Cell) -> str | None:
+        if cell.backend and not self.interpreter.runtime.has_package(cell.backend):
+            return f"{cell.backend} is not installed; add its wheel to `runner.packages`"
+        if cell.backend and cell.workers and not self.interpreter.has_program("mpirun"):
+            return f"{cell.backend} needs `mpirun`, which is not installed"
+        return None
+
+    def _save_log(self, log: CellLog) -> None:
+        if self.host.logs:
+            self.host.on_log(log)
+            self.host.logs.mkdir(parents=True, exist_ok=True)
+            name = f"{log.cell.replace('/', '-')[:200]}-{log.commit[:10]}.log"
+            with (self.host.logs / name).open("a", encoding="utf-8") as file:
+                file.write(printable(as_text(log.roles)))
+
+
+def _job(cell: Cell, seed: int) -> dict[str, object]:
+    emulated_gpus = max(cell.gpus, _SPARE_EMULATED_GPUS * cell.takes_spare_gpus)
+    return {
+        "driver": cell.driver,
+        "launch": "mpi" if cell.backend and cell.workers else "fork" if cell.forked else "fresh",
+        "file": cell.file,
+        "args": cell.args,
+        "workers": cell.workers,
+        "servers": cell.servers,
+        "seed": seed,
+        "emulated_gpus": emulated_gpus if cell.emulated else 0,
+        "timeout_seconds": cell.limits.timeout_seconds,
+        "stall_seconds": cell.limits.stall_seconds,
+        "output_bytes": cell.limits.output_megabytes * 2**20,
+        "memory_bytes": cell.limits.memory_megabytes * 2**20,
+        **asdict(cell.trial),
+        "corrupted": [astuple(behaviour) for behaviour in cell.trial.corrupted],
+    }

@@ -1,0 +1,1 @@
+"""Turns what a cell left behind into an outcome."""

@@ -1,0 +1,101 @@
+"""The supervisor's account of a run. It is untrusted: the code under test could have written it."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+from checks.outcomes.logs import RoleLog
+from checks.phrases import printable, shorten
+
+# What reading a forged or damaged account can raise.
+MALFORMED = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError)
+# The parts of a stack dump that belong to pytest, the interpreter or the bot.
+_HARNESS_LINE = re.compile(
+    r'Extension modules:|  File "(.*/(_pytest|pluggy|payload)/|<frozen ).*", line \d+ in '
+)
+
+
+@dataclass(frozen=True)
+class Role:
+    """`stack` is a dump taken when the cell was stopped, and `call` its last kvstore call."""
+
+    name: str
+    status: int | None
+    log: str
+    events: list[dict[str, Any]]
+    stack: str
+    call: str
+    probe: str = ""
+
+    @classmethod
+    def parse(cls, data: Mapping[str, Any]) -> Self:
+        # A process that was killed may have left half a line.
+        events = [json.loads(line) for line in data["events"].split("\n")[:-1]]
+        status = None if data["status"] is None else int(data["status"])
+        texts = (str(data["stack"]), str(data["call"]), str(data.get("probe", "")))
+        return cls(label(data["name"]), status, str(data["log"]), events, *texts)
+
+    def recorded(self, event: str) -> list[dict[str, Any]]:
+        return [entry for entry in self.events if entry["event"] == event]
+
+    def tests(self, event: str) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(label(entry["test"]) for entry in self.recorded(event)))
+
+    @property
+    def kind(self) -> str:
+        return self.name.split()[0]
+
+    @property
+    def runs_tests(self) -> bool:
+        return self.kind in ("worker", "pytest", "script")
+
+    @property
+    def rank(self) -> int | None:
+        """Known once the worker has a store."""
+        return next((int(entry["rank"]) for entry in self.recorded("rank")), None)
+
+    @property
+    def who(self) -> str:
+        if self.rank is not None:
+            return f"rank {self.rank}"
+        return {"worker": "a worker", "server": "a server", "scheduler": "the scheduler"}.get(
+            self.kind, "the test"
+        )
+
+
+@dataclass(frozen=True)
+class SupervisorAccount:
+    ending: str
+    cpu_seconds: float
+    peak_megabytes: int
+    roles: list[Role]
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        data = json.loads(text)
+        roles = [Role.parse(role) for role in data["roles"]]
+        cpu_seconds = round(data["cpu_seconds"] * 10) / 10
+        return cls(str(data["ending"]), cpu_seconds, int(data["peak_bytes"]) >> 20, roles)
+
+    @property
+    def testers(self) -> list[Role]:
+        return sorted((role for role in self.roles if role.runs_tests), key=lambda r: r.rank or 0)
+
+    @property
+    def logs(self) -> tuple[RoleLog, ...]:
+        roles = (*self.testers, *(role for role in self.roles if not role.runs_tests))
+        return tuple(
+            RoleLog(r.name if r.rank is None else f"{r.who} ({r.name})", r.log, r.stack)
+            for r in roles
+        )
+
+
+def label(text: object) -> str:
+    return shorten(printable(str(text)), 200)
+
+
+def tail(log: str, lines: int) -> str:
+    own = [line for line in log.splitlines() if not _HARNESS_LINE.match(line)]
+    return printable("\n".join(shorten(line, 200) for line in own[-lines:]))

@@ -1,0 +1,1 @@
+"""Installs and keeps the Python environments that MXNet runs in."""

@@ -1,0 +1,1 @@
+"""Runs untrusted commands: bubblewrap, process limits, GPUs and the pool of cores."""

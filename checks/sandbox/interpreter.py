@@ -1,0 +1,93 @@
+"""Runs the Python of an MXNet runtime, or any other command beside it, in the sandbox."""
+
+import shutil
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from checks.config import RunnerSection
+from checks.errors import RunnerError
+from checks.phrases import code
+from checks.runtimes.install import Runtime, library_folders, numeric_library_settings
+from checks.sandbox.bubblewrap import Mount, Sandbox
+from checks.sandbox.process import Finished, run_limited
+
+INSIDE = Path("/kvbot")
+_SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
+
+
+@dataclass(frozen=True)
+class Interpreter:
+    sandbox: Sandbox
+    runtime: Runtime
+    settings: RunnerSection
+    is_cancelled: Callable[[], bool]
+
+    def __post_init__(self) -> None:
+        for folder in self._lent_folders:
+            if not folder.exists():
+                raise RunnerError(f"`[runner]` names {code(str(folder))}, which does not exist.")
+
+    @property
+    def root(self) -> Path:
+        """The runtime, as a command finds it."""
+        return self.sandbox.path(self._mount)
+
+    def has_program(self, name: str) -> bool:
+        return shutil.which(name, path=self._search_path(self.runtime.root)) is not None
+
+    def python(
+        self,
+        arguments: Sequence[str],
+        mounts: Sequence[Mount],
+        seconds: float,
+        libraries: Sequence[str] = (),
+    ) -> Finished:
+        command = [str(self.root / Runtime.INTERPRETER), *arguments]
+        search_path = ":".join((*libraries, *self._libraries))
+        return self.run(command, mounts, seconds, {"LD_LIBRARY_PATH": search_path})
+
+    def run(
+        self,
+        command: Sequence[str],
+        mounts: Sequence[Mount],
+        seconds: float,
+        environment: Mapping[str, str],
+    ) -> Finished:
+        # This is all that the sandbox's first process shows in /proc/1/environ.
+        variables = {
+            "PATH": self._search_path(self.root),
+            "LANG": "C.UTF-8",
+            "LD_LIBRARY_PATH": ":".join(self._libraries),
+            **numeric_library_settings(),
+            **environment,
+        }
+        lent = [Mount(folder, folder) for folder in (*self._base_folders, *self._lent_folders)]
+        wrapped = self.sandbox.wrap(command, [*lent, self._mount, *mounts])
+        return run_limited(wrapped, variables, seconds, self.is_cancelled)
+
+    def _search_path(self, runtime: Path) -> str:
+        lent = (f"{folder}/bin" for folder in self.settings.mounts)
+        return ":".join((str(runtime / "bin"), *lent, *_SYSTEM_PATH))
+
+    @property
+    def _libraries(self) -> list[str]:
+        own = (str(self.root / folder) for folder in library_folders(self.runtime.root))
+        return [*self.settings.libraries, *own]
+
+    @property
+    def _mount(self) -> Mount:
+        return Mount(self.runtime.root, INSIDE / "runtime")
+
+    @property
+    def _lent_folders(self) -> list[Path]:
+        return [Path(folder) for folder in (*self.settings.mounts, *self.settings.libraries)]
+
+    @property
+    def _base_folders(self) -> list[Path]:
+        """The base interpreter may live anywhere, even in a home folder, so bind little of it."""
+        interpreter = self.runtime.root / Runtime.INTERPRETER
+        prefixes = {self.runtime.interpreter_prefix, interpreter.resolve().parents[1]}
+        folders = {prefix / name for prefix in prefixes for name in ("bin", "lib", "lib64")}
+        folders.add(interpreter.readlink().parent)
+        return sorted(folder for folder in folders if folder.is_dir())

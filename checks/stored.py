@@ -1,0 +1,16 @@
+"""Reads the bot's own dataclasses back from JSON."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+from cattrs import Converter
+
+_CONVERTER = Converter(detailed_validation=False)
+
+
+class Stored:
+    """A dataclass that is kept as JSON. A field that an older release lacks needs a default."""
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Self:
+        return _CONVERTER.structure(data, cls)

@@ -1,0 +1,1 @@
+"""Decides whose fault a failure is, and which changed line it belongs to."""

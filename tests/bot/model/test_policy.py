@@ -1,0 +1,56 @@
+from dataclasses import replace
+
+import pytest
+
+from bot.model.commands import Rerun
+from bot.model.policy import Cancel, Refuse, RerunRequest, Start, newest, on_pull_request, on_rerun
+from bot.model.runs import PullRequest, Run, RunStatus
+
+HEAD = "abcdef1" + "0" * 33
+PULL = PullRequest("a/b", 1, HEAD, "main", "author", updated_at="2020-01-01T00:00:05Z")
+RUN = Run("run", PULL, None, True)
+
+
+@pytest.mark.parametrize(
+    ("action", "pull", "latest", "decision"),
+    [
+        ("opened", PULL, None, Start),
+        ("opened", PULL, RUN, type(None)),
+        ("opened", replace(PULL, is_draft=True), None, Cancel),
+        ("opened", replace(PULL, is_open=False), RUN, Cancel),
+        ("closed", PULL, RUN, type(None)),
+        ("synchronize", replace(PULL, head="1" * 40), RUN, Start),
+        ("edited", replace(PULL, base_branch="v1.x"), RUN, Start),
+        ("reopened", PULL, replace(RUN, stage=RunStatus.DONE), Start),
+        ("synchronize", PULL, replace(RUN, stage=RunStatus.CANCELLED), Start),
+    ],
+)
+def test_pull_request_event(action, pull, latest, decision):
+    assert isinstance(on_pull_request(action, pull, latest), decision)
+
+
+def test_api_is_believed_unless_it_is_behind_the_event():
+    pushed = replace(PULL, head="1" * 40, updated_at="2020-01-01T00:00:09Z")
+    assert newest(PULL, pushed) == newest(pushed, PULL) == pushed
+    assert newest(replace(pushed, updated_at=PULL.updated_at), PULL) == PULL
+
+
+@pytest.mark.parametrize(
+    ("user", "rerun", "trusted", "outcome"),
+    [
+        ("maintainer", Rerun(HEAD), False, Start(approves=True)),
+        ("maintainer", Rerun(HEAD[:8]), False, Start(approves=True)),
+        ("maintainer", Rerun(HEAD[:7]), False, "ambiguous"),
+        ("maintainer", Rerun(), False, "unapproved"),
+        ("maintainer", Rerun("1234567"), True, "stale"),
+        ("maintainer", Rerun(globs=("gpu/*",)), True, "usage"),
+        ("maintainer", Rerun(globs=("unit/*",)), True, Start()),
+        ("Author", Rerun(), True, Start()),
+        ("author", Rerun(HEAD), False, "unapproved"),
+        ("stranger", Rerun(), True, "stranger"),
+    ],
+)
+def test_rerun(user, rerun, trusted, outcome):
+    request = RerunRequest("1", user, user == "maintainer", rerun)
+    decision = on_rerun(request, PULL, trusted, [HEAD, "abcdef1" + "f" * 33], ["unit/a"])
+    assert (decision.topic.split()[0] if isinstance(decision, Refuse) else decision) == outcome
