@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from bot.settings import read_values, server_settings
 from checks.errors import InputError
@@ -21,12 +23,34 @@ def test_env_file_as_saved_on_windows_and_the_environment_wins(tmp_path):
         ("kvbot_app_id=1", "Did you mean `KVBOT_APP_ID`"),
         ("KVBOT_APP_ID: 1", "line 3 is not NAME=value"),
         ("KVBOT_APP_ID=\u201c1\u201d", "curly quotes"),
+        ("KVBOT_APP_ID", "line 3 is not NAME=value"),
+        ("set KVBOT_APP_ID=1", "line 3 is not NAME=value"),
+        ('KVBOT_APP_ID="1', "line 3 is not NAME=value"),
+        ('KVBOT_APP_ID=1\nKVBOT_APP_ID="2', "line 4 is not NAME=value"),
     ],
 )
 def test_mistake_in_the_env_file_is_named(tmp_path, line, said):
     (tmp_path / ".env").write_text(f"A=1\n\n{line}\n")
     with pytest.raises(InputError, match=said):
         read_values({}, tmp_path / ".env")
+
+
+def test_values_of_several_lines_are_read_and_other_programs_lines_are_not_judged(tmp_path, caplog):
+    text = 'OTHER="a\nKVBOT_X is text here"\nnot ours\nKVBOT_REPOSITORIES="a/b\nc/d"\n'
+    (tmp_path / ".env").write_text(text)
+    assert read_values({}, tmp_path / ".env") == {"KVBOT_REPOSITORIES": "a/b\nc/d"}
+    assert not caplog.records
+
+
+@given(
+    st.text(st.characters(categories=["L", "N", "P", "S"], exclude_characters="'\\"), min_size=1),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
+    st.sampled_from(["\n", "\r\n", "\r"]),
+)
+def test_quoted_value_reads_the_same_however_it_was_saved(tmp_path_factory, value, encoding, end):
+    file = tmp_path_factory.getbasetemp() / "saved.env"
+    file.write_bytes(f"# Note{end}KVBOT_WEBHOOK_SECRET='x{value}'{end}".encode(encoding))
+    assert read_values({}, file) == {"KVBOT_WEBHOOK_SECRET": f"x{value}"}
 
 
 def test_repositories_match_in_any_case_and_secrets_are_not_shown():

@@ -26,6 +26,7 @@ SERVER = {
 }
 
 
+@pytest.mark.long
 def test_json_review_leaves_the_clone_untouched(sample):
     head = sample.commit("change", repository.faulty_change(sample), "main")
     before = {f: f.stat().st_mtime_ns for f in sample.path.rglob("*")}
@@ -75,6 +76,7 @@ def test_summary_is_appended_beside_the_annotations(sample, tmp_path):
     assert_one_line_error(kvbot(*review, "--summary", "absent/summary.md"), "--summary")
 
 
+@pytest.mark.long
 def test_review_says_when_it_has_no_sandbox_or_refuses_if_asked(sample, tmp_path):
     for name in ("git", "env"):
         (tmp_path / name).symlink_to(shutil.which(name))
@@ -115,6 +117,7 @@ def test_bad_input_to_review_gets_one_line(sample, tmp_path):
     assert_one_line_error(kvbot("review", "--repo", shallow, "--head", "change"), "--unshallow")
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("changes", "named"),
     [

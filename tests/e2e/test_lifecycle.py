@@ -26,6 +26,7 @@ def sleeper():
     return {repository.UNIT_TESTS: text}, word
 
 
+@pytest.mark.long
 @pytest.mark.usefixtures("sandbox")
 def test_outsiders_code_runs_only_on_the_commit_that_was_approved(bot, github, sample):
     head = sample.propose({repository.UNIT_TESTS: QUICK})
@@ -99,6 +100,7 @@ def test_partial_rerun_keeps_the_other_cells_red(bot, github, sample):
     assert "Usage:" in nonsense
 
 
+@pytest.mark.long
 @pytest.mark.usefixtures("sandbox")
 def test_push_draft_and_close_each_cancel_the_run_and_end_its_processes(bot, github, sample):
     files, word = sleeper()
@@ -117,6 +119,7 @@ def test_push_draft_and_close_each_cancel_the_run_and_end_its_processes(bot, git
         wait_for(lambda: not processes_with(word), seconds=10)
 
 
+@pytest.mark.long
 def test_events_out_of_order_leave_the_newest_head_reviewed(bot, github, sample):
     first = sample.propose({"README.md": "One.\n"})
     second = sample.propose({"README.md": "Two.\n"})
@@ -148,6 +151,7 @@ def test_killed_server_leaves_no_process_and_loses_no_delivery(bot, github, samp
     assert len(bot.api.check_runs) == 6
 
 
+@pytest.mark.long
 def test_without_a_sandbox_code_runs_only_if_the_operator_allows(
     start_bot, github, sample, tmp_path
 ):
@@ -173,6 +177,7 @@ def test_without_a_sandbox_code_runs_only_if_the_operator_allows(
     assert "ran without a sandbox" in bot.summary
 
 
+@pytest.mark.long
 def test_older_run_that_publishes_late_does_not_cover_the_newer_ones_checks(bot, github, sample):
     head = sample.propose({"README.md": "More.\n"})
     limit = Outage("GET .*check-runs", 503, headers={"Retry-After": "5"})

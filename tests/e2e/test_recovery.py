@@ -13,6 +13,7 @@ from tests.support.project import EXAMPLE, TESTS, checking, misusing
 FLAGGED = {"review": "failure", "tests": "skipped", "gpu": "skipped"}
 
 
+@pytest.mark.long
 def test_sweep_finds_missed_heads_at_start_and_on_its_timer(start_bot, github, project):
     heads = [project.propose({EXAMPLE: misusing(n + 1)}, f"change-{n}") for n in range(4)]
     github.open(1, heads[0], OUTSIDER)
@@ -29,6 +30,7 @@ def test_sweep_finds_missed_heads_at_start_and_on_its_timer(start_bot, github, p
     assert (len(bot.api.check_runs), len(bot.api.comments)) == (6, 1)
 
 
+@pytest.mark.long
 def test_sweep_ends_checks_that_were_left_pending(start_bot, github, project):
     bot, head = start_bot(KVBOT_SWEEP_SECONDS="3600"), project.propose({EXAMPLE: misusing()})
     bot.settle(github.open(1, head, OUTSIDER))
@@ -141,6 +143,7 @@ def test_run_waits_out_an_outage_that_keeps_it_from_its_git_token(bot, github, p
     assert (outage.times, bot.conclusions(head)) == (0, FLAGGED)
 
 
+@pytest.mark.long
 def test_failing_git_host_does_not_turn_a_rename_into_a_new_file(bot, github, project):
     project.extend_main({EXAMPLE: misusing(9)})
     head = project.propose({EXAMPLE: None, "example/moved.py": f"{misusing(9)}# Moved.\n"})

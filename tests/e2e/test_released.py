@@ -49,6 +49,7 @@ def test_every_stored_report_reads_back_with_all_that_it_held(dump, tmp_path):
         assert holds(history.get(run_id).report.to_json(), report)
 
 
+@pytest.mark.long
 @each_format
 @pytest.mark.usefixtures("sandbox")
 def test_server_shows_old_runs_and_finishes_the_one_in_flight(

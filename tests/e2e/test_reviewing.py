@@ -43,6 +43,7 @@ def test_faulty_pull_request_gets_comments_and_failed_checks(bot, github, sample
     assert f"Fixed in `{fixed[:10]}`" in late["body"]
 
 
+@pytest.mark.long
 def test_unrelated_change_is_skipped_in_silence_and_once(bot, github, sample):
     head = sample.propose({"README.md": "More about kvstore.\n"})
     opened = github.open(1, head, OUTSIDER)
@@ -81,6 +82,7 @@ def test_finding_is_posted_once_follows_a_rebase_and_is_marked_fixed(bot, github
     assert sum("priorty" in comment["body"] for comment in bot.api.review_comments) == 1
 
 
+@pytest.mark.long
 def test_finding_outside_the_diff_goes_to_the_summary(bot, github, sample):
     helper = "def send(kv, key):\n    kv.push(key, mx.nd.ones(2))\n"
     rest = "\n" * 10 + "send(kv, 0)\n"
@@ -91,6 +93,7 @@ def test_finding_outside_the_diff_goes_to_the_summary(bot, github, sample):
     assert "`send` is called without `size`.** Pass it." in bot.summary
 
 
+@pytest.mark.long
 def test_others_cannot_forge_the_markers(bot, github, sample):
     head = sample.propose({EXAMPLE: PROGRAM + FAULT})
     opened = github.open(1, head, OUTSIDER)
@@ -102,6 +105,7 @@ def test_others_cannot_forge_the_markers(bot, github, sample):
     assert "Passed" in bot.api.comments[-1]["body"]
 
 
+@pytest.mark.long
 def test_many_findings_fit_githubs_limits(bot, github, sample):
     faults = "".join(f"kv.push(0, 1, {'wrong' * 20}_{n}=1)\n" for n in range(600))
     head = sample.propose({EXAMPLE: PROGRAM + faults})
@@ -113,6 +117,7 @@ def test_many_findings_fit_githubs_limits(bot, github, sample):
     assert lines == list(range(5, 205))
 
 
+@pytest.mark.long
 def test_lost_replies_and_outages_cause_no_duplicate(bot, github, sample):
     github.server.outages += [
         Outage("GET .*pull_number}$", 404),
@@ -128,6 +133,7 @@ def test_lost_replies_and_outages_cause_no_duplicate(bot, github, sample):
     assert bot.conclusions(head) == {**SKIPPED, "review": "failure"}
 
 
+@pytest.mark.long
 def test_rejected_review_moves_its_findings_to_the_summary(bot, github, sample):
     github.server.outages.append(Outage("POST .*reviews", 422, times=99))
     bot.settle(github.open(1, sample.propose({EXAMPLE: PROGRAM + FAULT}), OUTSIDER))
@@ -135,6 +141,7 @@ def test_rejected_review_moves_its_findings_to_the_summary(bot, github, sample):
     assert "Did you mean `priority`?" in bot.summary
 
 
+@pytest.mark.long
 def test_token_gives_statuses_and_a_local_remote_works(start_bot, github, sample, tmp_path):
     github.server.outages.append(Outage("GET /user", 403))
     bot = start_bot(as_app=False, KVBOT_GIT_URL=f"file://{tmp_path}/remotes")
@@ -150,6 +157,7 @@ def test_token_gives_statuses_and_a_local_remote_works(start_bot, github, sample
     assert len(bot.api.review_comments) == 1
 
 
+@pytest.mark.long
 def test_error_in_a_run_ends_its_checks_with_the_cause(bot, github, sample):
     sample.extend_main({".kvbot.toml": "[tests]\nworker = 2\n"})
     head = sample.propose(sample.harmless_change())
@@ -158,6 +166,7 @@ def test_error_in_a_run_ends_its_checks_with_the_cause(bot, github, sample):
     assert "Did you mean `workers`?" in github.checks(head)["kvstore/tests"]["output"]["summary"]
 
 
+@pytest.mark.long
 def test_gpu_check_is_never_green_without_gpus_and_can_be_switched_off(bot, github, sample):
     gpu_test = "tests/python/gpu/test_kvstore_gpu.py"
     head = sample.propose({gpu_test: sample.read("main", repository.UNIT_TESTS)})

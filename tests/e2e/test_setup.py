@@ -76,6 +76,7 @@ def test_setup_in_a_browser_gives_an_enterprise_server_a_working_bot(
     assert enterprise.server.rejections == []
 
 
+@pytest.mark.long
 def test_setup_loses_nothing_when_it_cannot_finish(enterprise, tmp_path):
     assert_one_line_error(kvbot("setup", *options(enterprise)[2:]), "--public-url")
     assert_one_line_error(kvbot("setup", *options(enterprise), "--repositories", "x"), "owner/name")
@@ -131,6 +132,7 @@ def test_doctor_names_each_fault_and_its_fix(enterprise, database_url, tmp_path)
     assert not [r for r in enterprise.server.requests if not ("GET" in r or "tokens" in r)]
 
 
+@pytest.mark.long
 def test_dry_run_reviews_and_posts_nothing_then_or_later(start_bot, github, project):
     bot, head = start_bot(options=["--dry-run"]), project.propose({EXAMPLE: misusing()})
     opened = github.open(1, head, OUTSIDER)

@@ -15,6 +15,7 @@ from tests.support.project import EXAMPLE, TESTS, checking, misusing
 DAY = 86_400
 
 
+@pytest.mark.long
 def test_metrics_and_logs_follow_a_delivery_to_its_verdict(bot, github, project):
     github.server.outages.append(Outage("POST .*reviews", 503))
     opened = github.open(1, project.propose({EXAMPLE: misusing()}), OUTSIDER)

@@ -1,11 +1,24 @@
 from dataclasses import replace
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from bot.github.checkplan import GPU, plan_checks
 from bot.model.runs import PullRequest, Run, RunStatus
 from checks import model
-from checks.model import Basis, Category, CellResult, Finding, Level, Outcome, Report
+from checks.model import (
+    Basis,
+    Category,
+    Cause,
+    CellResult,
+    Failure,
+    Finding,
+    Level,
+    Outcome,
+    Report,
+    Waiting,
+)
 
 TIMED = CellResult("bench/gpu/device", Outcome.PASSED)
 SLOWER = replace(TIMED, comparisons=(model.Comparison("push", model.Speed.SLOWER, 2, 2, 2, 9),))
@@ -30,3 +43,91 @@ def test_gpu_check_answers_for_what_its_cells_found_or_missed(cells, findings, g
     pull = PullRequest("a/b", 1, "b" * 40, "main", "author")
     run = Run("run", pull, None, True, stage=RunStatus.DONE, report=report)
     assert {check.name: check.conclusion for check in plan_checks(run)}[GPU] == conclusion
+
+
+UNIT, ON_GPU = CellResult("unit/a", Outcome.PASSED), CellResult("gpu/a", Outcome.PASSED)
+ERROR = Finding("unknown-keyword", Category.API, Level.ERROR, "a.py", 1, "Wrong.")
+UNBUILDABLE = replace(ERROR, rule="build-failure", evidence=Basis.MEASURED)
+
+
+def unrun(cell, **more):
+    return replace(cell, outcome=Outcome.NOT_RUN, **more)
+
+
+def failed(cell, cause=Cause.NEW, **more):
+    failures = (Failure("test_a", "Wrong", "Wrong"),)
+    return replace(cell, outcome=Outcome.FAILED, cause=cause, failures=failures, **more)
+
+
+def both_waiting(waiting, **more):
+    return [unrun(UNIT, waiting=waiting), unrun(ON_GPU, waiting=waiting, **more)]
+
+
+# The status, the cells and findings, and then the review's, the tests' and the GPUs' conclusion.
+CONCLUSIONS = [
+    ("done", [UNIT], "success success skipped"),
+    ("done", [UNIT, ON_GPU], "success success success"),
+    ("done", [], "success skipped skipped"),
+    ("done", [UNIT, ERROR], "failure success skipped"),
+    ("done", [UNIT, replace(ERROR, level=Level.WARNING)], "success success skipped"),
+    ("done", [unrun(UNIT), UNBUILDABLE], "success failure skipped"),
+    ("done", [failed(UNIT)], "success failure skipped"),
+    ("done", [failed(UNIT, Cause.INTERMITTENT)], "success failure skipped"),
+    ("done", [UNIT, failed(UNIT, Cause.PREEXISTING)], "success success skipped"),
+    ("done", [failed(UNIT, Cause.UNKNOWN, doubt="?")], "success action_required skipped"),
+    ("done", [UNIT, unrun(UNIT)], "success action_required skipped"),
+    ("done", [UNIT, unrun(UNIT, required=False)], "success success skipped"),
+    ("done", [replace(UNIT, outcome=Outcome.ERROR)], "success action_required skipped"),
+    ("done", [UNIT, unrun(ON_GPU, emulated=True)], "success success action_required"),
+    ("done", [UNIT, failed(ON_GPU)], "success success failure"),
+    ("done", [UNIT, failed(ON_GPU, emulated=True)], "success failure failure"),
+    ("testing", both_waiting(Waiting.RUNNER), "success None None"),
+    ("testing", both_waiting(Waiting.RUNNER, emulated=True), "success None action_required"),
+    ("awaiting_gpu", [UNIT, unrun(ON_GPU, waiting=Waiting.GPU)], "success success None"),
+    (
+        "awaiting_approval",
+        both_waiting(Waiting.APPROVAL),
+        "success action_required action_required",
+    ),
+    ("broken", both_waiting(Waiting.RUNNER), "success action_required action_required"),
+    ("cancelled", both_waiting(Waiting.RUNNER), "success cancelled cancelled"),
+]
+
+
+def conclusions(status, report, **more):
+    pull = PullRequest("a/b", 1, "b" * 40, "main", "author")
+    run = Run("run", pull, None, True, stage=RunStatus(status), report=report, **more)
+    return " ".join(str(check.conclusion) for check in plan_checks(run))
+
+
+def report_of(parts):
+    findings, cells = ([p for p in parts if type(p) is kind] for kind in (Finding, CellResult))
+    return Report("a", "b", True, tuple(findings), tuple(cells))
+
+
+@pytest.mark.parametrize(("status", "parts", "expected"), CONCLUSIONS)
+def test_conclusions(status, parts, expected):
+    assert conclusions(status, report_of(parts)) == expected
+
+
+@pytest.mark.parametrize(
+    ("status", "report", "gpu_check", "expected"),
+    [
+        ("reviewing", None, True, "None None"),
+        ("broken", None, False, "action_required action_required"),
+        ("done", Report("a", "b", False), True, "skipped skipped skipped"),
+        ("done", replace(report_of([UNIT]), gaps=("A gap.",)), False, "success action_required"),
+        ("done", report_of([UNIT, failed(ON_GPU)]), False, "success failure"),
+    ],
+)
+def test_conclusions_that_no_cell_of_the_check_decides(status, report, gpu_check, expected):
+    assert conclusions(status, report, gpu_check=gpu_check) == expected
+
+
+@given(st.sampled_from(CONCLUSIONS), st.text() | st.sampled_from([w.reason for w in Waiting]))
+def test_no_wording_changes_a_conclusion_even_once_stored(row, words):
+    status, parts, expected = row
+    stored = report_of(parts).to_json()
+    for cell in stored["cells"]:
+        cell["reason"] = words
+    assert conclusions(status, Report.from_json(stored)) == expected

@@ -4,9 +4,8 @@ from dataclasses import replace
 
 from bot.github.client import Comment
 from bot.github.commentplan import plan_inline
-from bot.model.runs import WAITING_REASONS, RunStatus
 from checks.behaviours import CoverageMap
-from checks.model import Basis, Category, CellResult, Finding, Level, Outcome, Report
+from checks.model import Basis, Category, CellResult, Finding, Level, Outcome, Report, Waiting
 
 GUESS = Finding("guess", Category.COVERAGE, Level.WARNING, "a.py", 3, "Perhaps.", in_diff=True)
 MEASURED = replace(
@@ -17,7 +16,7 @@ MEASURED = replace(
     evidence=Basis.MEASURED,
     replaces=GUESS.fingerprint,
 )
-WAITING = (CellResult("unit/a", Outcome.NOT_RUN, reason=WAITING_REASONS[RunStatus.TESTING]),)
+WAITING = (CellResult("unit/a", Outcome.NOT_RUN, waiting=Waiting.RUNNER),)
 PASSED = (CellResult("unit/a", Outcome.PASSED),)
 
 

@@ -20,6 +20,7 @@ QUICK = ("--rounds", "3", "--warmup", "1")
 MANUAL = Path(__file__).parents[3] / "docs/benchmarks.md"
 
 
+@pytest.mark.long
 def test_push_prints_clean_csv_and_saves_a_plot(capsys):
     options = ["--size", "0.01,5", "--keys", "2", "--optimizer", "sgd", "--plot", "push.png"]
 
@@ -34,12 +35,14 @@ def test_push_prints_clean_csv_and_saves_a_plot(capsys):
     assert Path("push.png").read_bytes().startswith(b"\x89PNG")
 
 
+@pytest.mark.long
 def test_a_distributed_store_starts_its_own_roles(capsys):
     assert main(["bench", "push", "--kvstore", "dist_async", "--size", "0.1", *QUICK]) == 0
 
     assert "workers 2, optimizer sgd" in capsys.readouterr().out
 
 
+@pytest.mark.long
 def test_a_wrong_answer_is_given_no_time(sample, capsys):
     sample.propose(sample.push_starting_with("value = value[0]"))
     options = ["--repo", str(sample.path), "--head", "change", "--size", "0.01"]
@@ -50,6 +53,7 @@ def test_a_wrong_answer_is_given_no_time(sample, capsys):
     assert output.out == "" and "WrongResult: push of key 0 gave" in output.err
 
 
+@pytest.mark.long
 def test_compression_of_a_real_gradient_by_every_kind_of_method(capsys):
     gradient = np.random.default_rng(0).standard_normal((8, 20, 20)).astype(">f2", order="F")
     np.save("gradient.npy", gradient)

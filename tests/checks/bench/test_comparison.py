@@ -61,6 +61,7 @@ def test_a_push_that_does_far_more_work_gets_a_warning(sample):
     assert report.verdict is Verdict.PASSED
 
 
+@pytest.mark.long
 def test_a_head_that_skips_the_work_is_not_called_faster(sample):
     [cell] = sample.run(sample.push_starting_with("return"), "bench/local").cells
 

@@ -7,7 +7,13 @@ import pytest
 from bot.cli import main
 from bot.demo.repository import DIST_TESTS, KVSTORE, UNIT_TESTS
 from checks.behaviours import Behaviour, CoverageState, Data, Proof
-from checks.model import Basis, Category, Level, Report, Verdict
+from checks.coverage.trials import Trials
+from checks.execution.host import Host
+from checks.execution.rig import TestRig
+from checks.matrix.cells import all_cells
+from checks.model import Basis, Category, Level, Outcome, Report, Verdict
+from checks.sandbox.bubblewrap import find_sandbox
+from tests.support.sample import CACHE
 
 ADDED = """
 
@@ -55,6 +61,7 @@ def with_added(sample, text):
     return {UNIT_TESTS: sample.read("main", UNIT_TESTS) + text}
 
 
+@pytest.mark.long
 def test_a_test_of_shapes_alone_cannot_fail(sample):
     report = sample.run(with_added(sample, ADDED.format("assert out.shape == SHAPE")))
 
@@ -69,6 +76,7 @@ def test_a_test_of_shapes_alone_cannot_fail(sample):
     assert Report.from_json(json.loads(json.dumps(report.to_json()))) == report
 
 
+@pytest.mark.long
 def test_sound_tests_get_no_warning_and_show_as_a_gain(sample):
     added = ADDED.format("assert (out.asnumpy() == 3).all()") + OF_AN_ERROR
 
@@ -92,6 +100,7 @@ def test_a_weakened_test_loses_its_behaviour(sample):
     assert [e.behaviour for e in report.coverage.behaviours if e.is_lost] == [SMALL_PUSH]
 
 
+@pytest.mark.long
 def test_an_unchecked_edit_takes_over_the_guess_and_its_test_settles_it(sample):
     edit = sample.push_starting_with("if priority > 99:", "    priority = 99")
     [guess] = sample.findings(edit)
@@ -109,6 +118,7 @@ def test_an_unchecked_edit_takes_over_the_guess_and_its_test_settles_it(sample):
     assert (withdrawn.level, withdrawn.evidence) == (Level.NOTE, Basis.MEASURED)
 
 
+@pytest.mark.long
 def test_a_generated_test_that_fails_only_at_the_head_is_a_bug(sample):
     edit = sample.push_starting_with(
         "if isinstance(value, list) and value[0].size > 500:", "    value = value[1:]"
@@ -122,6 +132,7 @@ def test_a_generated_test_that_fails_only_at_the_head_is_a_bug(sample):
     assert report.verdict is Verdict.FAILED
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("settings", "damage", "reason"),
     [
@@ -159,6 +170,21 @@ def test_deleting_a_distributed_script_is_answered_with_another(sample):
     assert finding.test.proof is Proof.VERIFIED
     script = sample.apply("change", finding.patch, finding.test.path).decode()
     assert script.endswith(f"__main__':\n    {finding.test.name}()\n")
+
+
+def test_large_means_large_by_the_bound_of_the_commit(sample):
+    bound = 'bound_ = dmlc::GetEnv("MXNET_KVSTORE_BIGARRAY_BOUND", 2 * 2);\n'
+    in_force = 'import os\nassert os.environ["MXNET_KVSTORE_BIGARRAY_BOUND"] == "4"\n'
+    sample.extend_main({"src/kvstore/kvstore.cc": "", "src/kvstore/comm.h": bound})
+    scope = sample.scope(with_added(sample, in_force))
+    [cell] = [cell for cell in all_cells(scope, scope.change.head) if cell.file]
+
+    with TestRig(scope, Host(CACHE, lambda: find_sandbox([], required=False))) as rig:
+        attempt = Trials(rig).run(scope.change.head, cell)
+
+    assert attempt.outcome is Outcome.PASSED
+    pushes = [o for o in attempt.seen.observations if o.behaviour == LARGE_PUSH]
+    assert {(push.size, push.bound) for push in pushes} == {(6, 4)}
 
 
 def test_the_map_of_a_single_commit(sample, capsys):

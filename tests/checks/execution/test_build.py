@@ -24,6 +24,7 @@ def native(sample):
     return with_command
 
 
+@pytest.mark.long
 def test_built_library_is_the_one_tested_and_is_built_once(native):
     sample, said = native(), []
     report = sample.run({SOURCE: RANK.format(7)}, "*rank", progress=said.append)

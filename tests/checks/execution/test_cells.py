@@ -38,6 +38,7 @@ def test_harmless_change_passes_and_is_then_cached(sample):
     assert [c.cached for c in sample.run({**files, "README.md": "More.\n"}).cells] == [True, True]
 
 
+@pytest.mark.long
 def test_worker_that_raises_is_reported_though_the_other_waits_for_it(sample):
     broken = sample.push_starting_with("if self.rank == 1:", "    raise TypeError('rank one')")
     report = sample.run(broken, "dist/*")
@@ -52,6 +53,7 @@ def test_worker_that_raises_is_reported_though_the_other_waits_for_it(sample):
     assert (line.strip(), finding.in_diff) == ("raise TypeError('rank one')", True)
 
 
+@pytest.mark.long
 def test_hang_says_where_each_rank_is(sample):
     sample.configure("[tests]\nstall_seconds = 3")
     text = """
@@ -118,6 +120,7 @@ def test_only_a_hang_of_p3_is_tried_again_before_it_counts(sample, monkeypatch, 
     assert (attempt.outcome, len(made)) == (Outcome.HUNG, runs)
 
 
+@pytest.mark.long
 def test_error_that_only_a_server_logs_fails_the_cell(sample):
     sample.configure("[tests]\nworkers = 1")
     server = "python/mxnet/kvstore/kvstore_server.py"
@@ -127,6 +130,7 @@ def test_error_that_only_a_server_logs_fails_the_cell(sample):
     assert (cell.cause, cell.reason) == (Cause.NEW, "`a server logged ERROR:root:lost 3 updates`")
 
 
+@pytest.mark.long
 def test_fixed_test_is_named_and_a_deleted_one_is_not(sample):
     text = "import mxnet\ndef test_a():\n    assert mxnet.kv.create().rank == {}\n"
     sample.extend_main({UNIT_TESTS: text.format(1) + "def test_b():\n    assert 0\n"})
@@ -182,6 +186,7 @@ def test_cell_that_loads_the_wheel_instead_of_the_checkout_is_an_error(sample):
     assert "site-packages" in report.cells[0].reason
 
 
+@pytest.mark.long
 def test_limits_and_signals_are_named_and_leave_no_process(sample):
     word = uuid.uuid4().hex
     sample.configure("""
@@ -245,6 +250,7 @@ def test_checkout_that_cannot_load_is_blamed_only_if_the_base_can(sample):
     assert [cell.is_missing for cell in report.cells] == [True, True]
 
 
+@pytest.mark.long
 def test_repository_that_only_uses_mxnet_runs_on_the_wheel(empty, sample):
     empty.extend_main({"README.md": "A project.\n"})
     report = empty.run({"tests/test_kvstore.py": sample.read("main", UNIT_TESTS)})
@@ -314,6 +320,7 @@ def test_updater_that_raises_fails_a_test_that_does_not_notice(sample):
     assert [cell.outcome for cell in report.cells] == [Outcome.FAILED] * 2
 
 
+@pytest.mark.long
 def test_busy_child_is_not_a_hang(sample):
     sample.configure("[tests]\nstall_seconds = 2")
     text = """

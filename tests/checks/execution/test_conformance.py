@@ -7,6 +7,7 @@ from checks.model import Cause, Verdict
 pytestmark = pytest.mark.usefixtures("sandbox")
 
 
+@pytest.mark.long
 def test_suite_passes_a_harmless_change(sample):
     cells = ("conformance/backends", "conformance/device", "conformance/dist_sync/lowered")
     report = sample.run(sample.harmless_change(), *cells)

@@ -181,6 +181,7 @@ STATEMENTS = st.recursive(
 )
 
 
+@pytest.mark.long
 def test_any_program_is_reviewed_and_its_findings_are_on_its_lines(sample):
     programs = {}
 

@@ -80,6 +80,7 @@ def test_second_cell_waits_unless_there_is_room(cores, megabytes, gpus, fits):
     assert entered.wait(10)
 
 
+@pytest.mark.long
 @pytest.mark.usefixtures("sandbox")
 def test_emulation_can_fail_a_change_but_never_pass_it(sample, machine_with):
     machine_with()

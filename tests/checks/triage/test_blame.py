@@ -1,11 +1,13 @@
 import json
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from checks.model import Cause, Cell, Driver, Failure, Outcome
+from checks.model import Cause, Cell, Driver, Failure, Outcome, Waiting
 from checks.outcomes.attempt import Attempt, Origin, read_attempt
+from checks.outcomes.stops import Ending
 from checks.sandbox.process import Finished
 from checks.triage.blame import Evidence, triage
 
@@ -16,6 +18,9 @@ PASS = Attempt(Outcome.PASSED, passed=("a", "b"))
 
 def failing(*tests, error="AssertionError"):
     return Attempt(Outcome.FAILED, failures=tuple(Failure(test, error, error) for test in tests))
+
+
+KILLED = replace(failing("a"), outcome=Outcome.CRASHED, ending=Ending.KILLED)
 
 
 def judge(cell, head, bases, retries=(), doubt=""):
@@ -54,9 +59,36 @@ def test_doubted_failure_is_neither_blamed_nor_green():
 
 
 def test_kill_by_the_kernel_that_does_not_repeat_is_the_runners_fault():
-    killed = Attempt(Outcome.CRASHED, "rank 0 died of SIGKILL", failing("a").failures)
-    assert judge(UNIT, killed, [PASS], [PASS]).outcome is Outcome.PASSED
-    assert judge(UNIT, killed, [PASS], [killed] * 2).cause is Cause.NEW
+    assert judge(UNIT, KILLED, [PASS], [PASS]).outcome is Outcome.PASSED
+    assert judge(UNIT, KILLED, [PASS], [KILLED] * 2).cause is Cause.NEW
+
+
+@pytest.mark.parametrize(
+    ("head", "bases", "retries", "doubt", "cacheable"),
+    [
+        (PASS, [PASS], [], "", True),
+        (failing("a"), [PASS], [failing("a")], "", True),
+        (failing("a"), [PASS], [], "its C++ was not built", True),
+        (failing("a"), [Attempt(Outcome.ERROR)], [], "", False),
+        (failing("a"), [PASS], [Attempt(Outcome.ERROR)], "", False),
+        (Attempt(Outcome.ERROR), [PASS], [], "", False),
+        (replace(failing("a"), outcome=Outcome.TIMED_OUT), [failing("a")], [], "", False),
+        (KILLED, [PASS], [KILLED], "", False),
+    ],
+)
+def test_what_the_machine_may_have_caused_is_not_cached(head, bases, retries, doubt, cacheable):
+    assert judge(UNIT, head, bases, retries, doubt).cacheable is cacheable
+
+
+def test_failure_that_the_base_has_now_and_then_counts_as_intermittent():
+    assert judge(UNIT, failing("a"), [PASS, PASS, failing("a")], [PASS]).is_intermittent
+    assert not judge(UNIT, failing("a"), [failing("a")]).is_intermittent
+
+
+def test_words_of_a_test_cannot_pass_for_the_state_of_its_cell():
+    for words in ("testing", "the base fails this way now and then", "died of SIGKILL"):
+        result = judge(UNIT, replace(failing("a"), reason=words), [failing("a")])
+        assert (result.waiting, result.flaky_at_base, result.cacheable) == (Waiting.NO, False, True)
 
 
 def test_only_a_test_that_always_fails_at_the_base_is_fixed():

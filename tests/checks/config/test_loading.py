@@ -82,5 +82,5 @@ def test_configuration_comes_from_the_base_branch_not_the_change(empty):
 
 
 def test_documented_defaults_are_the_defaults():
-    page = (Path(__file__).parents[2] / "docs/configuration.md").read_text()
+    page = (Path(__file__).parents[3] / "docs/configuration.md").read_text()
     assert load(page.partition("```toml")[2].partition("```")[0]) == Config()

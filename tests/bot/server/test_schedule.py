@@ -1,0 +1,78 @@
+from dataclasses import replace
+
+import pytest
+
+from bot.model.assignments import Assignment, AssignmentState, Queue, RunnerRecord
+from bot.model.runs import PullRequest, Run, RunStatus
+from bot.server.schedule import Moment, next_actions
+from bot.settings import Timing
+
+RUN = Run("run", PullRequest("a/b", 1, "b" * 40, "main", "author"), None, True)
+NOW = Moment(900, 900, Timing(runner_wait_seconds=100, runner_timeout_seconds=10))
+CPU, GPU = Assignment("run", Queue.CPU), Assignment("run", Queue.GPU)
+ALIVE = RunnerRecord("one", "one", Queue.CPU, silent_seconds=9)
+SILENT = replace(ALIVE, silent_seconds=10)
+ON_GPUS = RunnerRecord("two", "two", Queue.GPU)
+
+
+def running(work):
+    return replace(work, state=AssignmentState.RUNNING, holder="one", seconds=5000)
+
+
+def ended(work):
+    return replace(work, state=AssignmentState.ENDED)
+
+
+def late(work, **more):
+    return replace(work, seconds=101, **more)
+
+
+def decided(status, work, runners, now=NOW):
+    actions = next_actions(replace(RUN, stage=RunStatus(status)), work, runners, now)
+    return ", ".join(f"{a.step.name} {a.work.queue if a.work else ''}".strip() for a in actions)
+
+
+@pytest.mark.parametrize(
+    ("status", "work", "runners", "actions"),
+    [
+        ("reviewing", [], [], "REVIEW"),
+        ("testing", [], [], "ASSIGN"),
+        ("awaiting_approval", [], [ALIVE], ""),
+        ("done", [ended(CPU)], [ALIVE], ""),
+        ("broken", [], [ALIVE], ""),
+        ("cancelled", [CPU], [ALIVE], ""),
+        ("testing", [CPU, GPU], [], "OFFER cpu, OFFER gpu"),
+        ("testing", [replace(CPU, lacks_token=True)], [ALIVE], ""),
+        ("testing", [running(CPU)], [ALIVE], "OFFER cpu"),
+        ("testing", [running(CPU)], [SILENT], "TAKE_BACK cpu"),
+        ("testing", [running(CPU)], [ON_GPUS], "TAKE_BACK cpu"),
+        # It died between taking the job and claiming the work.
+        ("testing", [replace(CPU, holder="one")], [], "TAKE_BACK cpu"),
+        ("testing", [ended(running(CPU))], [], "COLLECT"),
+        ("testing", [ended(CPU), GPU], [], "COLLECT, OFFER gpu"),
+        ("testing", [running(CPU), ended(GPU)], [ALIVE], "OFFER cpu"),
+        ("awaiting_gpu", [ended(CPU), GPU], [], "OFFER gpu"),
+        ("awaiting_gpu", [ended(CPU), ended(GPU)], [], "COLLECT"),
+        ("awaiting_gpu", [ended(CPU), replace(GPU, seconds=100)], [], "OFFER gpu"),
+        ("awaiting_gpu", [ended(CPU), late(GPU)], [ALIVE, ON_GPUS], "GIVE_UP gpu"),
+        ("testing", [late(CPU)], [ALIVE], "OFFER cpu"),
+        ("testing", [late(CPU)], [SILENT, ON_GPUS], "GIVE_UP cpu"),
+        ("testing", [late(CPU, lacks_token=True)], [ALIVE], "GIVE_UP cpu"),
+    ],
+)
+def test_next_actions(status, work, runners, actions):
+    assert decided(status, work, runners) == actions
+
+
+@pytest.mark.parametrize(
+    ("work", "runners", "now"),
+    [
+        (running(CPU), [SILENT], replace(NOW, on_duty_seconds=9)),
+        (late(CPU), [], replace(NOW, on_duty_seconds=100)),
+        (late(GPU), [], replace(NOW, on_duty_seconds=100)),
+        (late(CPU), [], replace(NOW, seconds_without_cpu_runner=100)),
+    ],
+)
+def test_time_counts_only_while_the_server_was_there_and_no_runner_was(work, runners, now):
+    assert decided("testing", [work], runners, now) == f"OFFER {work.queue}"
+    assert "OFFER" not in decided("testing", [work], runners)

@@ -1,0 +1,21 @@
+import subprocess
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from checks.change.patches import unified_patch
+
+PIECES = [b"a", b"\n", b"\r", b"\r\n", b"\x0c", "é\u2028".encode(), b"\xe9", b"\xef\xbb\xbf"]
+CONTENT = st.lists(st.sampled_from(PIECES), max_size=12).map(b"".join)
+
+
+@settings(max_examples=60)
+@given(CONTENT, CONTENT)
+def test_patch_is_text_and_gives_the_very_bytes(tmp_path_factory, before, after):
+    if (patch := unified_patch("a.py", before, after)) is None:
+        assert before == after or b"\xe9" in before + after
+        return
+    file = tmp_path_factory.mktemp("patched") / "a.py"
+    file.write_bytes(before)
+    subprocess.run(["git", "apply"], input=patch.encode(), cwd=file.parent, check=True)
+    assert file.read_bytes() == after
