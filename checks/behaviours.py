@@ -7,7 +7,10 @@ from checks.stored import Stored
 
 
 class Data(StrEnum):
-    """Large is by the size bound that was in force for the store."""
+    """The kind of array that a call moves: small dense, large dense or sparse.
+
+    Small and large are judged by the size bound that was in force for the store.
+    """
 
     SMALL = "dense_small"
     LARGE = "dense_large"
@@ -18,6 +21,8 @@ DENSE = (Data.SMALL, Data.LARGE)
 
 
 class CoverageState(StrEnum):
+    """How well the tests cover one behaviour."""
+
     CHECKED = "checked"
     EXERCISED = "exercised"
     MISSING = "missing"
@@ -30,7 +35,10 @@ class CoverageState(StrEnum):
 
 @dataclass(frozen=True, order=True)
 class Behaviour:
-    """`store` is a type or a backend, followed by `+tree` or `+compression` where they act."""
+    """One kvstore operation, on one kind of store, with one kind of data.
+
+    `store` is a type or a backend, followed by `+tree` or `+compression` where they act.
+    """
 
     operation: str
     store: str
@@ -39,7 +47,10 @@ class Behaviour:
 
 @dataclass(frozen=True)
 class Observation:
-    """A kind of call that one test made. `size` and `bound`, in elements, are of the first."""
+    """A kind of call that one test made.
+
+    `size` and `bound` are in elements, and come from the first such call.
+    """
 
     test: str
     operation: str
@@ -57,7 +68,7 @@ class Observation:
 
 @dataclass(frozen=True)
 class MapEntry(Stored):
-    """One behaviour in the map.
+    """One behaviour in the coverage map, with its state.
 
     `cell` and `test` name what checks it, or else what exercises it. `base` is its state at the
     merge base, where that was measured. `reason` says why it is unmeasured.
@@ -91,15 +102,18 @@ class MapEntry(Stored):
 
 @dataclass(frozen=True)
 class UnrunLines:
+    """The changed lines of one file that no test ran."""
+
     path: str
     lines: tuple[int, ...]
 
 
 @dataclass(frozen=True)
 class CoverageMap(Stored):
-    """`unrun_lines` is None where lines were not measured.
+    """What a commit's tests were measured to check, behaviour by behaviour.
 
-    `conclusive` is false when something that could have led to a warning is unmeasured.
+    `unrun_lines` is None where lines were not measured. `conclusive` is false when something that
+    could have led to a warning is unmeasured.
     """
 
     behaviours: tuple[MapEntry, ...] = ()
@@ -119,7 +133,10 @@ class Proof(StrEnum):
 
 @dataclass(frozen=True)
 class GeneratedTest(Stored):
-    """`source` is one function. `header` and `footer` surround it if the file must be made."""
+    """A test that the bot wrote, and the file that it belongs in.
+
+    `source` is one function. `header` and `footer` surround it if the file must be made.
+    """
 
     path: str
     name: str

@@ -4,7 +4,7 @@ import errno
 
 
 class KvbotError(Exception):
-    """Shown without a traceback."""
+    """An error that the user is shown without a traceback."""
 
 
 class InputError(KvbotError):
@@ -12,15 +12,15 @@ class InputError(KvbotError):
 
 
 class RunnerError(KvbotError):
-    """This machine could not do its part. Never the fault of the change."""
+    """A failure of this machine to do its part, which is never the fault of the change."""
 
 
 class BenchmarkFailed(KvbotError):
-    """The code that was to be timed raised, or gave a wrong result."""
+    """An error or a wrong result from the code that was to be timed."""
 
 
 class Cancelled(Exception):
-    """The run is no longer wanted."""
+    """The signal that a run is no longer wanted."""
 
 
 def describe(error: Exception) -> str:

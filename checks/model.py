@@ -15,6 +15,8 @@ SLOWDOWN = "slowdown"
 
 
 class Category(StrEnum):
+    """The kind of problem that a finding is about."""
+
     API = "api"
     COVERAGE = "coverage"
     HYGIENE = "hygiene"
@@ -23,7 +25,10 @@ class Category(StrEnum):
 
 
 class Level(StrEnum):
-    """Most serious first."""
+    """How serious a finding is.
+
+    The members are in order, most serious first.
+    """
 
     ERROR = "error"
     WARNING = "warning"
@@ -38,6 +43,8 @@ class Basis(StrEnum):
 
 
 class Outcome(StrEnum):
+    """How a cell, or one attempt at it, ended."""
+
     PASSED = "passed"
     FAILED = "failed"
     CRASHED = "crashed"
@@ -52,6 +59,8 @@ class Outcome(StrEnum):
 
 
 class Cause(StrEnum):
+    """Where a cell's failure comes from, judged by retrying it and by running the base."""
+
     NEW = "new"
     PREEXISTING = "preexisting"
     INTERMITTENT = "intermittent"
@@ -59,7 +68,10 @@ class Cause(StrEnum):
 
 
 class Waiting(StrEnum):
-    """What a cell that has yet to run waits for. `NO` is false."""
+    """What a cell that has yet to run is waiting for.
+
+    `NO` is the empty string, so it counts as false.
+    """
 
     NO = ""
     RUNNER = "runner"
@@ -76,6 +88,8 @@ class Waiting(StrEnum):
 
 
 class Verdict(StrEnum):
+    """The overall result of a review."""
+
     PASSED = "passed"
     FAILED = "failed"
     INCOMPLETE = "incomplete"
@@ -135,6 +149,8 @@ def most_serious_first(findings: Iterable[Finding]) -> tuple[Finding, ...]:
 
 
 class Driver(StrEnum):
+    """The way a cell's tests are run: by pytest, as a script, or by the bot's own code."""
+
     PYTEST = "pytest"
     SCRIPT = "script"
     CONFORMANCE = "conformance"
@@ -143,7 +159,7 @@ class Driver(StrEnum):
 
 @dataclass(frozen=True)
 class Limits:
-    """For one run of one cell."""
+    """The time, output and memory that one attempt at a cell may use."""
 
     timeout_seconds: int = 900
     stall_seconds: int = 30
@@ -156,11 +172,12 @@ MAX_GPUS = 8
 
 @dataclass(frozen=True)
 class Trial:
-    """How a run that measures coverage departs from a plain one.
+    """The settings with which a cell is run to measure coverage.
 
-    `traced` files get line coverage. With `tests`, only those are run, or in a script corrupted.
-    Each of `insertions` is a path, a byte offset and text to put there. Each of `bounds` tells
-    the probe a kind of size bound, its variable and its default.
+    `traced` files get line coverage. If `tests` are given, pytest runs only those; a script runs
+    whole, and only those have their results corrupted. Each of `insertions` is a path, a byte
+    offset and text to put there. Each of `bounds` tells the probe a kind of size bound, its
+    variable and its default.
     """
 
     probed: bool = True
@@ -201,7 +218,7 @@ def needs_gpu(cell_id: str) -> bool:
 
 @dataclass(frozen=True)
 class Choice:
-    """Why a cell was selected for a change, or why not."""
+    """The decision to select a cell for a change or to leave it out, with the reason."""
 
     id: str
     selected: bool
@@ -210,11 +227,11 @@ class Choice:
 
 @dataclass(frozen=True)
 class Failure(Stored):
-    """One failed test. Two failures with equal signatures are the same failure.
+    """One failed test.
 
-    `frames` are the places in the checkout that led to it, outermost first, and `operations` the
-    kvstore methods that the test had called. `error_pattern` is the error without the parts that
-    vary from run to run.
+    Two failures with equal signatures are the same failure. `frames` are the places in the checkout
+    that led to it, outermost first, and `operations` the kvstore methods that the test had called.
+    `error_pattern` is the error without the parts that vary from run to run.
     """
 
     test: str
@@ -237,6 +254,8 @@ class Failure(Stored):
 
 
 class Speed(StrEnum):
+    """The verdict on how fast the head is, compared with the base."""
+
     SLOWER = "slower"
     INCONCLUSIVE = "inconclusive"
     NOT_SLOWER = "not_slower"
@@ -245,7 +264,11 @@ class Speed(StrEnum):
 
 @dataclass(frozen=True)
 class Comparison:
-    """The head's time over the base's, between the `low` and `high` ends of its interval."""
+    """The timing of one workload at the head, compared with the base.
+
+    `ratio` is the head's time divided by the base's. `low` and `high` are the ends of its 95%
+    interval.
+    """
 
     workload: str
     speed: Speed
@@ -309,8 +332,9 @@ class CellResult(Stored):
 
 @dataclass(frozen=True)
 class Report(Stored):
-    """`gaps` say what the change needs that no cell covered; `notes` never affect the verdict.
+    """The result of a review: its findings, cell results and coverage.
 
+    `gaps` say what the change needs that no cell covered. `notes` never affect the verdict.
     `unread` are the Python files that rules could not look into.
     """
 

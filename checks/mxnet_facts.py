@@ -9,9 +9,10 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class SizeBound:
-    """A variable above whose value, in elements, a store treats an array as large.
+    """An environment variable that sets the size from which a store treats an array as large.
 
-    A tree may have renamed it. `home` is then part of the name of the C++ file that reads it.
+    The size is in elements. A tree may have renamed the variable, so it is recognised by `home`,
+    which is part of the name of the C++ file that reads it.
     """
 
     variable: str

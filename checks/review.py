@@ -49,10 +49,10 @@ class Depth(Enum):
 class ReviewRequest:
     """What a review is asked to do.
 
-    A server stops at the plan, and gives the `waiting` of its cells. A runner goes on from the
-    server's `static` report, with the `machine` settings of its own operator. It leaves the cells
-    `judged_elsewhere` to a GPU runner, and does not run again those whose results are `kept`.
-    `hardware` describes the runners, and gives None for this machine.
+    A server stops at the plan, and says in `waiting` what the cells wait for. A runner goes on from
+    the server's `static` report, with the `machine` settings of its own operator. It leaves the
+    cells `judged_elsewhere` to a GPU runner, and does not run again those whose results are `kept`.
+    `hardware` describes the runners, or gives None to mean this machine.
     """
 
     depth: Depth = Depth.CELLS
@@ -69,7 +69,10 @@ class ReviewRequest:
 
 @dataclass(frozen=True)
 class Review:
-    """A review as far as it went: its report, its configuration, and if cells are yet to run."""
+    """A review as far as it went: its report, and the configuration that it used.
+
+    `has_work` is true when it stopped at the plan and left something for a runner to do.
+    """
 
     report: Report
     config: Config

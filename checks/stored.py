@@ -9,7 +9,10 @@ _CONVERTER = Converter(detailed_validation=False)
 
 
 class Stored:
-    """A dataclass that is kept as JSON. A field that an older release lacks needs a default."""
+    """The base of the dataclasses that are kept as JSON.
+
+    A field that an older release lacks needs a default.
+    """
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:

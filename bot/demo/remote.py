@@ -17,6 +17,8 @@ ENVIRONMENT = {
 
 
 class Remote:
+    """A bare git repository on disk that stands in for one on GitHub."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         if not path.exists():

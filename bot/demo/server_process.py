@@ -15,7 +15,10 @@ from checks.errors import RunnerError
 
 
 class BotProcess:
-    """It sees none of the user's own settings, so it can reach nothing but what it is given."""
+    """A `kvbot` command that runs as a child process.
+
+    It sees none of the user's own settings, so it can reach nothing but what it is given.
+    """
 
     def __init__(self, folder: Path, settings: Mapping[str, str], arguments: Sequence[str]) -> None:
         folder.mkdir(exist_ok=True)
@@ -56,7 +59,10 @@ class BotProcess:
 
 
 class ServerProcess(BotProcess):
-    """It keeps its port across restarts, so that the links to its pages hold."""
+    """A child process that runs `kvbot serve`, to which webhooks can be delivered.
+
+    It keeps its port across restarts, so that the links to its pages hold.
+    """
 
     def __init__(
         self, folder: Path, settings: Mapping[str, str], options: Sequence[str] = ()

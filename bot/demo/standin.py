@@ -17,6 +17,8 @@ from bot.github.events import sign
 
 @dataclass(frozen=True)
 class Delivery:
+    """One webhook request, as GitHub would send it."""
+
     kind: str
     body: bytes
     id: str = field(default_factory=lambda: str(uuid.uuid4()))
@@ -31,7 +33,10 @@ class Delivery:
 
 
 class StandIn:
-    """Each action returns its delivery unsent, so that a caller can repeat or reorder them."""
+    """A stand-in for GitHub, with a method for each thing that people do there.
+
+    Each action returns its delivery unsent, so that a caller can repeat or reorder them.
+    """
 
     def __init__(
         self,

@@ -13,6 +13,8 @@ MAX_COMMENT, MAX_CHECK_TEXT, MAX_ANNOTATIONS, MAX_DESCRIPTION = 65_536, 65_535, 
 
 
 class Rejected(Exception):
+    """The stand-in's refusal of a request, with the HTTP status that GitHub would give."""
+
     def __init__(self, status: int, message: str) -> None:
         super().__init__(message)
         self.status = status
@@ -20,7 +22,10 @@ class Rejected(Exception):
 
 @dataclass(frozen=True)
 class Call:
-    """An authenticated request. A handler's other arguments come from the path."""
+    """An authenticated request to the stand-in's API.
+
+    A handler's other arguments come from the path.
+    """
 
     user: Json
     body: Json
@@ -29,6 +34,8 @@ class Call:
 
 @dataclass
 class Pull:
+    """A pull request as the stand-in keeps it."""
+
     number: int
     author: str
     head: str
@@ -51,6 +58,8 @@ def _require(condition: object, message: str, status: int = 422) -> None:
 
 @dataclass
 class Api:
+    """The stand-in's REST API for one repository: what it holds, and the handlers of its routes."""
+
     base_url: str
     name: str
     remote: Remote

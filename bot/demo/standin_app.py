@@ -19,7 +19,10 @@ _NEEDS = {"check-runs": "checks", "statuses": "statuses", "collaborators": "meta
 
 
 class App:
-    """`tokens` gives each valid token's user, and `scopes` what each minted one was narrowed to."""
+    """The stand-in's GitHub App, with its key, its installation and its tokens.
+
+    `tokens` gives each valid token's user, and `scopes` what each minted one was narrowed to.
+    """
 
     def __init__(self, site_url: str) -> None:
         self._site_url = site_url

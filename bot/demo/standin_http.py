@@ -23,10 +23,11 @@ Validator = Callable[[str, dict[str, str], Json | None], None]
 
 @dataclass
 class Outage:
-    """Answers `status` to the next requests whose route matches, after storing them if asked.
+    """A failure that the stand-in is told to give to some requests.
 
-    A status of 0 hangs up without an answer. With `strikes`, only the requests that it picks fail.
-    git's requests have the route `git`.
+    The next `times` requests whose route matches get `status`, and a status of 0 hangs up without
+    an answer. With `after_write`, the request takes effect first. With `strikes`, only the requests
+    that it picks fail. git's requests have the route `git`.
     """
 
     route: str
@@ -38,7 +39,10 @@ class Outage:
 
 
 class Server(ThreadingHTTPServer):
-    """`rejections` lists each request that GitHub would have refused; a correct client has none."""
+    """The stand-in's HTTP server, for its API and its git remote.
+
+    `rejections` lists each request that GitHub would have refused; a correct client has none.
+    """
 
     def __init__(
         self,

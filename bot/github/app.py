@@ -23,6 +23,8 @@ EVENTS = ("pull_request", "issue_comment", "check_run", "check_suite", "merge_gr
 
 @dataclass(frozen=True)
 class CreatedApp:
+    """A GitHub App that has just been made from a manifest, with its secrets."""
+
     id: int
     url: str
     private_key: str = field(repr=False)

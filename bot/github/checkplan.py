@@ -16,7 +16,10 @@ REVIEW, TESTS, GPU = "kvstore/review", "kvstore/tests", "kvstore/gpu"
 
 
 class Conclusion(StrEnum):
-    """GitHub counts `success` and `skipped` as satisfying a required check."""
+    """How a check ends, in GitHub's words.
+
+    GitHub counts `success` and `skipped` as satisfying a required check.
+    """
 
     SUCCESS = "success"
     SKIPPED = "skipped"
@@ -27,7 +30,10 @@ class Conclusion(StrEnum):
 
 @dataclass(frozen=True)
 class Check:
-    """In progress while it has no conclusion. `title` is plain text and `summary` Markdown."""
+    """What one of the bot's checks should show on GitHub.
+
+    It is in progress while it has no conclusion. `title` is plain text, and `summary` is Markdown.
+    """
 
     name: str
     conclusion: Conclusion | None

@@ -40,9 +40,10 @@ OPTIONS: dict[str, Any] = {
 
 
 class GitHub:
-    """Holds the credentials for all threads. Each `RepositoryClient` has its own connection.
+    """The bot's account at GitHub, which gives out a client for each repository.
 
-    With `is_dry`, its clients write nothing. `on_error` hears the status of each failure.
+    All threads share it, and each `RepositoryClient` has its own connection. With `is_dry`, its
+    clients write nothing. `on_error` is called with the HTTP status of each failure.
     """
 
     def __init__(

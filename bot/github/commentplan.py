@@ -20,7 +20,11 @@ _FINDING, _FAILURE, _MEASURED, _FIXED = "finding:", "failure:", "measured:", "fi
 
 @dataclass(frozen=True)
 class InlinePlan:
-    """`existing` and `new` hold fingerprints; the comments in `edits` carry their new text."""
+    """The inline comments to add and to edit for one report.
+
+    `existing` and the keys of `new` are fingerprints of findings. The comments in `edits` carry
+    their new text.
+    """
 
     existing: frozenset[str]
     new: dict[str, InlineComment]

@@ -16,7 +16,10 @@ _LATE_WRITE_SECONDS = 20
 
 
 class GitHubError(RunnerError):
-    """`status` is None when no answer came. `wait_seconds` is the least time before a retry."""
+    """A failed request to GitHub.
+
+    `status` is None when no answer came. `wait_seconds` is the least time before a retry.
+    """
 
     def __init__(self, message: str, status: int | None = None, wait_seconds: float = 0) -> None:
         super().__init__(message)

@@ -29,6 +29,8 @@ _NAME = r"[\w.\[\]/-]{1,200}"
 
 
 class MalformedPayload(Exception):
+    """The error for data from GitHub that cannot be decoded, or has a missing or bad field."""
+
     pass
 
 

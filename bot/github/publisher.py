@@ -41,7 +41,10 @@ _STATES = {
 
 
 class Publisher:
-    """`remember` saves an entry of `Run.sent`. `page` is the address of the run's page."""
+    """The writer of one run's comments, checks and commit statuses on GitHub.
+
+    `remember` saves an entry of `Run.sent`. `page` is the address of the run's page.
+    """
 
     def __init__(
         self,

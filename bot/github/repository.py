@@ -26,6 +26,11 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Comment:
+    """A comment of the bot's that is already on GitHub.
+
+    Only an inline comment has a `path` and a `line`.
+    """
+
     id: int
     body: str
     path: str | None = None
@@ -34,6 +39,8 @@ class Comment:
 
 @dataclass(frozen=True)
 class InlineComment:
+    """A comment to post on one line of the diff."""
+
     path: str
     line: int
     body: str
@@ -41,6 +48,11 @@ class InlineComment:
 
 @dataclass(frozen=True)
 class PostedCheck:
+    """A check run that is already on GitHub.
+
+    `run_id` is its external id, which names the bot's run. `annotations` counts those that it has.
+    """
+
     id: int
     name: str
     run_id: str
@@ -49,7 +61,10 @@ class PostedCheck:
 
 
 class RepositoryClient:
-    """Whatever goes wrong with GitHub is raised as `GitHubError`."""
+    """A client for one repository's part of GitHub's API.
+
+    Whatever goes wrong with GitHub is raised as `GitHubError`.
+    """
 
     def __init__(
         self, login: Callable[[github.Github], str], api: github.Github, name: str
@@ -187,7 +202,7 @@ class RepositoryClient:
 
 
 class DryClient(RepositoryClient):
-    """Reads as usual, and logs what it would have written."""
+    """A client that reads as usual, and logs what it would have written."""
 
     def add_comment(self, number: int, body: str) -> None:
         log.info("Would comment on #%d: %s", number, body)

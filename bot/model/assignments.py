@@ -12,11 +12,15 @@ EMBEDDED = "server"
 
 
 class Queue(StrEnum):
+    """The kind of runner that an assignment is for: a CPU runner or a GPU runner."""
+
     CPU = "cpu"
     GPU = "gpu"
 
 
 class AssignmentState(StrEnum):
+    """How far an assignment has got."""
+
     WAITING = "waiting"
     RUNNING = "running"
     ENDED = "ended"
@@ -24,9 +28,10 @@ class AssignmentState(StrEnum):
 
 @dataclass(frozen=True)
 class WorkBrief(Stored):
-    """What a runner needs of the server's settings. `config` is the operator's file.
+    """What the server tells a runner along with an assignment.
 
-    With `is_whole` no GPU runner takes part, and the runner uses whatever cards it has.
+    `config` is the text of the operator's file, and `kept` holds the results that need not be run
+    again. With `is_whole`, no GPU runner takes part, and the runner uses whatever cards it has.
     """
 
     git_url: str
@@ -39,10 +44,10 @@ class WorkBrief(Stored):
 class Assignment:
     """The part of a run's cells that one runner is to run.
 
-    `holder` is the id of the runner that has its job, where the dispatcher has looked that up.
-    `attempt` rises when the work is taken from a runner, whose writes then count for nothing.
-
-    `seconds` is the time in its present state. An ended one has a report, or else a `problem`.
+    `holder` is the id of the runner that has its job, if the dispatcher has looked that up.
+    `attempt` rises when the work is taken from a runner, whose writes are then ignored. `seconds`
+    is the time spent in its present state. An assignment that has ended has a report, or else a
+    `problem`.
     """
 
     run_id: str
@@ -58,7 +63,10 @@ class Assignment:
 
 @dataclass(frozen=True)
 class WorkProgress(Stored):
-    """A cell that is running has no result yet."""
+    """A runner's progress on an assignment: its latest messages, and the cells it has begun.
+
+    A cell that is still running has None for its result.
+    """
 
     lines: tuple[str, ...] = ()
     cells: Mapping[str, CellResult | None] = field(default_factory=dict)
@@ -66,7 +74,11 @@ class WorkProgress(Stored):
 
 @dataclass(frozen=True)
 class RunnerRecord:
-    """One process. `id` is never used again, and `silent_seconds` is since its last heartbeat."""
+    """One runner process, as the database knows it.
+
+    `id` is new for each process, except that the server's own runner is always `EMBEDDED`.
+    `silent_seconds` is the time since its last heartbeat.
+    """
 
     id: str
     name: str

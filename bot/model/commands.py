@@ -18,7 +18,10 @@ _MAX_GLOBS = 30
 
 @dataclass(frozen=True)
 class Rerun(Stored):
-    """`problem` says why the arguments make no sense."""
+    """The arguments of a request to run the tests again.
+
+    `problem` says what is wrong with them, if anything.
+    """
 
     sha: str | None = None
     failed_only: bool = False

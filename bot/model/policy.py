@@ -14,19 +14,27 @@ from checks.model import Cause, CellResult, Outcome
 
 @dataclass(frozen=True)
 class Start:
-    """Begins a run, which cancels the one in progress."""
+    """The decision to begin a run, which cancels the one in progress.
+
+    With `approves`, the request also approves the head commit to run.
+    """
 
     approves: bool = False
 
 
 @dataclass(frozen=True)
 class Cancel:
+    """The decision to cancel the run in progress."""
+
     reason: str
 
 
 @dataclass(frozen=True)
 class Refuse:
-    """Refusals of one `topic` are explained once. With `to_paste`, the reply shows that line."""
+    """The decision to refuse a rerun, and reply with the reason.
+
+    Refusals of one `topic` are explained once. With `to_paste`, the reply shows that line.
+    """
 
     topic: str
     reason: str
@@ -39,7 +47,10 @@ class Refuse:
 
 @dataclass(frozen=True)
 class RerunRequest:
-    """Someone asks for a rerun. `id` tells one comment or click from another."""
+    """One person's request for a rerun, with what they are allowed to do.
+
+    `id` tells one comment or click from another.
+    """
 
     id: str
     user: str

@@ -37,6 +37,8 @@ class PullRequest:
 
 
 class RunStatus(StrEnum):
+    """How far a run has got, or how it ended."""
+
     REVIEWING = "reviewing"
     TESTING = "testing"
     AWAITING_APPROVAL = "awaiting_approval"
@@ -52,11 +54,12 @@ class RunStatus(StrEnum):
 
 @dataclass(frozen=True)
 class Run:
-    """`version` counts the changes that GitHub needs to hear of.
+    """One review of one commit of a pull request, as the server keeps it.
 
-    `problem` says why a run is broken or cancelled. `target` is the base branch's tip when the
-    run fetched it, and `sent` is the publisher's record of what GitHub cannot be asked about.
-    A dry run is one that `serve --dry-run` made, and is never published.
+    `stage` is its status. `version` counts the changes that GitHub needs to hear of. `problem` says
+    why a run is broken or cancelled. `target` is the base branch's tip when the run fetched it, and
+    `sent` is the publisher's record of what GitHub cannot be asked about. A dry run is one that
+    `serve --dry-run` made, and is never published.
     """
 
     id: str

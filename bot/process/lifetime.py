@@ -14,6 +14,8 @@ _LEAVE_SECONDS = 3
 
 
 class Lifetime:
+    """The life of a server or a runner process: it works, drains on a signal, and exits."""
+
     def __init__(self) -> None:
         self.draining = threading.Event()
 

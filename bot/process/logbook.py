@@ -43,6 +43,8 @@ def about_run(run: Run) -> Iterator[None]:
 
 
 class Formatter(logging.Formatter):
+    """The log's formatter, which writes JSON or text and hides secrets."""
+
     def __init__(self, as_json: bool, secrets: Iterable[str]) -> None:
         super().__init__()
         self._as_json = as_json

@@ -26,14 +26,17 @@ _OUTAGE_WAITS = (1, 1, 2, 4, 8, 15, 30, 60, 120, 180, 240, 240)
 
 @dataclass(frozen=True)
 class Access:
-    """`token` gives the present one, and `reject` asks for another."""
+    """The means to get a token for fetching a repository.
+
+    `token` gives the present one, and `reject` asks for another.
+    """
 
     token: Callable[[], str | None]
     reject: Callable[[], None]
 
 
 class RunMirror:
-    """One repository, as one run reads it."""
+    """A repository's mirror as one run uses it, with retries and repair."""
 
     def __init__(
         self, path: Path, url: str, access: Access, is_cancelled: Callable[[], bool]

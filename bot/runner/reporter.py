@@ -27,7 +27,11 @@ _OVER_THE_LIMIT = (RoleLog("not kept", "The run's logs had reached their size li
 
 
 class Reporter:
-    """Cells never wait for the database, and carry on while it is away."""
+    """A runner's link to the database while it works on one assignment.
+
+    It saves progress and logs from a thread of its own, so cells never wait for the database, and
+    carry on while it is away.
+    """
 
     def __init__(
         self, records: Records, run: Run, work: Assignment, runner: str, token: str | None

@@ -30,7 +30,10 @@ MAX_STARTS = 6
 
 
 class Runner:
-    """`own_access` is the server's. Any other runner is lent its token with the assignment."""
+    """The runner, which takes assignments one at a time and runs their cells.
+
+    Only the server's own runner has `own_access`. Any other is lent a token with the assignment.
+    """
 
     def __init__(
         self,

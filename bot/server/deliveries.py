@@ -17,7 +17,10 @@ log = logging.getLogger(__name__)
 
 
 class Deliveries:
-    """Handling a delivery twice has the effect of handling it once."""
+    """The handler of stored webhook events, which starts, cancels or refuses runs.
+
+    Handling a delivery twice has the effect of handling it once.
+    """
 
     def __init__(self, github: GitHub, history: History, gpu_check: bool) -> None:
         self._github = github

@@ -10,7 +10,7 @@ from bot.settings import Timing
 
 
 class Step(Enum):
-    """What the server can do for a run."""
+    """One part of a review that the server can carry out next for a run."""
 
     # Read the change, and plan its cells.
     REVIEW = auto()
@@ -36,10 +36,10 @@ class Action:
 
 @dataclass(frozen=True)
 class Moment:
-    """The time, as the scheduler needs it, and the limits that it is held to.
+    """The elapsed times that scheduling depends on, and the limits for them.
 
-    `on_duty_seconds` is how long the server has been offering work without a break. Its own absence
-    is no fault of the runners', so no silence or wait counts for longer than that.
+    `on_duty_seconds` is how long the server has been offering work without a break. The server's
+    own absence is no fault of the runners, so no silence or wait counts for longer than that.
     """
 
     on_duty_seconds: float

@@ -25,6 +25,8 @@ _LENDING_RETRY_SECONDS = 2
 
 
 class Scheduler:
+    """The part of the server that assigns work, lends tokens, and collects runners' reports."""
+
     def __init__(self, settings: ServerSettings, github: GitHub, records: Records) -> None:
         self._settings = settings
         self._github = github

@@ -22,6 +22,8 @@ _LISTINGS = (RepositoryClient.open_pull_requests, RepositoryClient.merge_groups)
 
 
 class Sweep:
+    """The periodic search of GitHub for changes without a run, and for checks left pending."""
+
     def __init__(
         self,
         repositories: Collection[str],

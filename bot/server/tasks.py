@@ -38,6 +38,8 @@ def wait_before_retry(attempt: int, error: Exception) -> float:
 
 
 class ServerTasks:
+    """The work that the server itself does on a run: the static review, and publishing."""
+
     def __init__(self, settings: ServerSettings, github: GitHub, records: Records) -> None:
         self._settings = settings
         self._github = github

@@ -30,7 +30,10 @@ _WEB = ("https", "http")
 
 @dataclass(frozen=True)
 class LocalSettings:
-    """What every command needs. `secrets` are the paths that code under test must not see."""
+    """The settings that every command needs.
+
+    `secrets` are the paths that code under test must not see.
+    """
 
     cache_dir: Path
     data_dir: Path
@@ -45,7 +48,11 @@ class LocalSettings:
 
 @dataclass(frozen=True)
 class Timing:
-    """Each is the setting `KVBOT_<NAME>`. Zero switches off the sweep, and the pruning."""
+    """The intervals and time limits of a server and its runners.
+
+    Each field is the setting `KVBOT_<NAME>`. Zero switches off the sweep in `sweep_seconds`, and
+    pruning in `retention_days`.
+    """
 
     sweep_seconds: int = 300
     runner_wait_seconds: int = field(default=3600, metadata={"least": 1})
@@ -56,7 +63,10 @@ class Timing:
 
 @dataclass(frozen=True, kw_only=True)
 class RunnerSettings:
-    """`needless` names the server's secrets that are set, which a runner should not have."""
+    """The settings of a runner, all of which a server has too.
+
+    `needless` names the server's secrets that are set here, which a runner should not have.
+    """
 
     local: LocalSettings
     database_url: str = field(repr=False)
@@ -74,6 +84,8 @@ class RunnerSettings:
 
 @dataclass(frozen=True, kw_only=True)
 class ServerSettings(RunnerSettings):
+    """The settings of the server: a runner's, and those for GitHub and the pages."""
+
     webhook_secret: str = field(repr=False)
     # Each name as the operator wrote it, by its lower-cased form.
     repositories: Mapping[str, str]

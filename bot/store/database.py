@@ -57,7 +57,10 @@ def describe_database(url: str) -> str:
 
 
 class ServerLock:
-    """Two servers on one database would each take the other's jobs for their own."""
+    """The PostgreSQL lock that keeps a database to one server.
+
+    Two servers on one database would each take the other's jobs for their own.
+    """
 
     def __init__(self, engine: sa.Engine) -> None:
         self._engine = engine

@@ -26,7 +26,10 @@ _REJECTED = -1
 
 @dataclass(frozen=True)
 class Claim:
-    """`starts` counts how often a runner has begun this work."""
+    """What a runner gets when it takes an assignment: its brief, and perhaps a token.
+
+    `starts` counts how often a runner has begun this work.
+    """
 
     brief: WorkBrief
     starts: int
@@ -34,6 +37,8 @@ class Claim:
 
 
 class Fleet:
+    """The database's tables of runners and their assignments."""
+
     def __init__(self, engine: sa.Engine) -> None:
         self._engine = engine
         self._now = now(engine)

@@ -20,7 +20,11 @@ _WITHOUT_REPORT = sa.select(*(column for column in runs.c if column.name != "rep
 
 
 class History:
-    """Dry runs and real ones do not see each other. `on_end` hears a run's result and duration."""
+    """The database's record of runs, and of the commits that maintainers have approved.
+
+    Dry runs and real ones do not see each other. `on_end` is called with a run's result and
+    duration.
+    """
 
     def __init__(
         self,
@@ -122,7 +126,7 @@ class History:
     def advance(
         self, run: Run, stage: RunStatus, report: Report | None = None, **more: object
     ) -> None:
-        """Has no effect once the run has left the stage that the caller saw, as by cancellation."""
+        """Has no effect if the run's status has changed since the caller read it."""
         values = {"stage": stage, **more} | ({"report": report.to_json()} if report else {})
         change = self._change(values, runs.c.id == run.id, runs.c.stage == run.stage)
         with self.engine.begin() as connection:

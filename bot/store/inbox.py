@@ -14,6 +14,8 @@ Json = dict[str, Any]
 
 
 class Inbox:
+    """The database's queue of deliveries that have been accepted, and are not yet jobs."""
+
     def __init__(self, engine: sa.Engine) -> None:
         self._engine = engine
         self._unsaved: SimpleQueue[tuple[Json, Future[None]]] = SimpleQueue()

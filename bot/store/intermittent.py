@@ -14,6 +14,8 @@ _TESTS_PER_CELL = 20
 
 @dataclass(frozen=True)
 class IntermittentTest:
+    """A test that fails now and then, and the number of runs in which it did."""
+
     repository: str
     cell: str
     test: str

@@ -13,6 +13,8 @@ from checks.phrases import printable
 
 @dataclass(frozen=True)
 class LogEntry:
+    """One stored log as a list shows it, without its text."""
+
     id: int
     cell: str
     sha: str
@@ -21,6 +23,8 @@ class LogEntry:
 
 
 class Logs:
+    """The database's table of what cells printed."""
+
     def __init__(self, engine: sa.Engine) -> None:
         self._engine = engine
 

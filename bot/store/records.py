@@ -18,6 +18,8 @@ RETRY_SECONDS = 2
 
 
 class Records:
+    """Everything in one database: the history, the inbox, the fleet and the logs."""
+
     def __init__(self, history: History) -> None:
         self.history = history
         self.inbox = Inbox(history.engine)

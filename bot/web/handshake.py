@@ -17,7 +17,11 @@ from checks.errors import KvbotError
 
 
 class Handshake:
-    """Both addresses hold `state`, so no other page or user of this machine can take part."""
+    """The exchange, through the operator's browser, in which GitHub creates the App.
+
+    Both of its pages require the secret `state`, so no other page or user of this machine can take
+    part.
+    """
 
     def __init__(self, listener: socket.socket) -> None:
         self._listener = listener

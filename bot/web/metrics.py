@@ -23,6 +23,8 @@ _RUN_SECONDS = (5, 15, 60, 180, 600, 1200, 3600, 14_400)
 
 
 class Metrics:
+    """The server's counters and gauges for Prometheus."""
+
     def __init__(self) -> None:
         self._registry = registry = CollectorRegistry()
         ProcessCollector(registry=registry)

@@ -13,6 +13,8 @@ _TICK_SPACING = 13
 
 @dataclass(frozen=True)
 class Interval:
+    """One row of a timing plot: a comparison, and where its ratio and its two ends are drawn."""
+
     comparison: Comparison
     low: float
     middle: float
@@ -21,7 +23,10 @@ class Interval:
 
 @dataclass(frozen=True)
 class Plot:
-    """Places are percentages of the width, so that the text stays its size on a phone."""
+    """The layout of a timing plot: its rows and its ticks.
+
+    Places are percentages of the width, so that the text stays its size on a phone.
+    """
 
     rows: list[Interval]
     ticks: list[tuple[float, float]]

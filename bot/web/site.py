@@ -13,6 +13,8 @@ from bot.web.metrics import CONTENT_TYPE, Metrics
 
 @dataclass(frozen=True)
 class Site:
+    """The parts of the server that its routes may read."""
+
     settings: ServerSettings
     records: Records
     metrics: Metrics

@@ -19,7 +19,10 @@ _CODE_SPAN = re.compile(r"`([^`]+)`")
 
 @dataclass(frozen=True)
 class Badge:
-    """The mark and the word each say it all. `tone` only adds colour."""
+    """The mark and the word with which a page shows the state of a run or a cell.
+
+    Either is enough alone. `tone` only adds colour.
+    """
 
     mark: str
     word: str
@@ -44,7 +47,10 @@ _STAGES = {
 
 @dataclass(frozen=True)
 class CellView:
-    """`result` is None until the cell has one."""
+    """One cell, as a run's page shows it.
+
+    `result` is None until the cell has one.
+    """
 
     anchor: str
     id: str

@@ -23,12 +23,16 @@ _PUBLISH_RETRY_SECONDS = 1
 
 @dataclass(frozen=True)
 class Kinds:
+    """The DBOS workflow for each kind of job that the dispatcher enqueues."""
+
     publish: Callable[..., None]
     review: Callable[..., None]
     test: Callable[..., None]
 
 
 class Dispatcher:
+    """The part of the server that keeps DBOS's jobs in line with what each run needs next."""
+
     def __init__(
         self,
         records: Records,

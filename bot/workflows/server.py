@@ -35,7 +35,10 @@ _ENDED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
 
 
 class Jobs:
-    """`worker` is the server's own runner, if it has one."""
+    """The server's durable jobs, and the threads that admit deliveries and dispatch work.
+
+    The last argument is the server's own runner, if it has one.
+    """
 
     def __init__(
         self,

@@ -15,7 +15,7 @@ PYTHON = VERSIONS[DEFAULT_VERSION].python
 
 
 class Stage(PreparedChange):
-    """A prepared change, made by calling the class."""
+    """The released form of `PreparedChange`, which is made by calling the class."""
 
     def __init__(
         self, scope: Scope, host: Host, work: Path, is_cancelled: Callable[[], bool]

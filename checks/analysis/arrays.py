@@ -45,7 +45,10 @@ _MAX_FORMS = 200
 
 @dataclass(frozen=True)
 class Array:
-    """One form that an array may take. None stands for unknown."""
+    """One form that an array may take: its storage type, shape and dtype.
+
+    None stands for unknown.
+    """
 
     stype: str | None = None
     shape: Shape | None = None
@@ -62,6 +65,8 @@ class Array:
 
 
 class Arrays:
+    """The part of the analysis that works out an array's forms from the code that builds it."""
+
     def __init__(self, resolver: Resolver) -> None:
         self._resolver = resolver
         self._known: dict[Value, list[Array]] = {}

@@ -14,7 +14,10 @@ from checks.analysis.resolver import Resolver
 
 @dataclass(frozen=True)
 class CallSite:
-    """`node` is the written call. In `assertRaises(Error, f, x)`, `f` is a callee too."""
+    """One place where something is called, with the arguments that it gets.
+
+    `node` is the written call. In `assertRaises(Error, f, x)`, `f` is a callee too.
+    """
 
     node: ast.Call
     callee: ast.expr

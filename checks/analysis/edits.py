@@ -9,7 +9,10 @@ IDENTIFIER = re.compile(r"[A-Za-z_]\w*")
 
 @dataclass(frozen=True)
 class Edit:
-    """A stretch of changed code. `lines` are in the head, and `where` names its function."""
+    """A stretch of changed code.
+
+    `lines` are numbered as in the head, and `where` names the function that holds them.
+    """
 
     lines: range
     where: str
@@ -18,6 +21,11 @@ class Edit:
 
 @dataclass(frozen=True)
 class Unit:
+    """One statement of Python or one line of C++, reduced to the tokens that matter.
+
+    `where` names the function that holds it.
+    """
+
     line: int
     where: str
     tokens: tuple[str, ...]

@@ -11,7 +11,10 @@ from checks.analysis.python.values import constants
 
 @dataclass(frozen=True)
 class Setting:
-    """`value` is None for a removal. A `scoped` setting is undone by whatever made it."""
+    """One place where a file sets or removes an environment variable.
+
+    `value` is None for a removal. A `scoped` setting is undone by whatever made it.
+    """
 
     node: ast.AST
     name: str

@@ -16,7 +16,10 @@ from checks.mxnet_facts import OPERATIONS, SENDING_OPERATIONS
 
 @dataclass(frozen=True)
 class Exercise:
-    """One changed test. `line` is its first changed line."""
+    """One changed test, and the arrays that it sends through a store.
+
+    `line` is its first changed line.
+    """
 
     file: PythonFile
     entry: ast.AST

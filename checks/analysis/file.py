@@ -14,6 +14,8 @@ from checks.analysis.resolver import Resolver
 
 @dataclass(frozen=True, eq=False)
 class PythonFile:
+    """One parsed Python file of one commit, as the rules see it."""
+
     resolver: Resolver
     module: Module
     is_test: bool

@@ -45,7 +45,10 @@ _ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {
 
 
 class Resolver:
-    """With `callers`, parameters take their values only from calls inside those namespaces."""
+    """The evaluator that gives the values which an expression of one commit may have.
+
+    With `callers`, parameters take their values only from calls inside those namespaces.
+    """
 
     def __init__(self, native: NativeFacts, callers: Collection[ast.AST] | None = None) -> None:
         self.native = native

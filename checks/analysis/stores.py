@@ -30,6 +30,8 @@ _DEFINES_STORE = re.compile(rb"^class \w+\(.*KVStore|^class KVStore", re.MULTILI
 
 
 class Stores:
+    """The part of the resolver that knows the store classes, and which one `create` gives."""
+
     def __init__(self, resolver: Resolver) -> None:
         self._resolver = resolver
         self._project = resolver.project

@@ -18,7 +18,7 @@ from checks.change.scope import MAX_SOURCE_BYTES, NATIVE_SUFFIXES, Scope, is_tes
 
 
 class Side:
-    """The base or the head."""
+    """The base or the head of a change, with the resolver for its files."""
 
     def __init__(self, scope: Scope, project: Project) -> None:
         self.project = project
@@ -51,6 +51,8 @@ class Side:
 
 
 class Subject:
+    """A change as the rules see it: both of its sides, and the files worth reading."""
+
     def __init__(self, scope: Scope, wheel: Callable[[], Path]) -> None:
         self.scope = scope
         self.change = scope.change

@@ -17,7 +17,11 @@ _COPIES = 12
 
 @dataclass(frozen=True)
 class CompressionOptions:
-    """No `methods` means every built-in one. `ratio` is original bytes over sent bytes."""
+    """The options of `kvbot bench compression`.
+
+    Empty `methods` means every built-in one. `ratio` is the original bytes divided by the bytes
+    sent.
+    """
 
     methods: tuple[str, ...] = ()
     size: float | None = None
@@ -32,7 +36,10 @@ class CompressionOptions:
 
 @dataclass(frozen=True)
 class CompressionRow:
-    """Throughput is in millions of elements a second. `error` is relative, in the L2 norm."""
+    """The measurements of one compression method.
+
+    Throughput is in millions of elements a second. `error` is relative, in the L2 norm.
+    """
 
     method: str
     elements: int
@@ -48,7 +55,10 @@ class CompressionRow:
 
 
 class CompressionBenchmark:
-    """Making one checks its options. `spare` is a folder for the converted gradient."""
+    """One run of `kvbot bench compression`.
+
+    The constructor checks the options. `spare` is a folder for the converted gradient.
+    """
 
     def __init__(self, session: Session, options: CompressionOptions, spare: Path) -> None:
         self._session = session

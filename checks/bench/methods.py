@@ -17,7 +17,11 @@ EXAMPLES = {"topk": "TopK", "randomk": "RandomK"}
 
 @dataclass(frozen=True)
 class Method:
-    """`kind` is baseline, built-in, example or own. An own `module` is found in `folder`."""
+    """One compression method to measure.
+
+    `kind` is baseline, built-in, example or own. The `module` of a user's own method is in
+    `folder`, or is installed if there is no folder.
+    """
 
     label: str
     kind: str

@@ -13,7 +13,11 @@ _WORDS = ("local", "device", "nccl", "dist", "sync", "async", "allreduce", "upda
 
 @dataclass(frozen=True)
 class PushOptions:
-    """Sizes are in MB. `devices` counts CPU contexts. A None takes the store's usual value."""
+    """The options of `kvbot bench push`.
+
+    Sizes are in MB. `devices` counts CPU contexts. An option that is None takes the store's usual
+    value.
+    """
 
     kvstore: str = "local"
     sizes: tuple[float, ...] = (1, 16)
@@ -29,7 +33,11 @@ class PushOptions:
 
 @dataclass(frozen=True)
 class PushRow:
-    """Times are for all the keys. The copy is of one key, in host memory."""
+    """The measurements of one operation at one size of key.
+
+    Times are for all the keys together. `copy_gb_per_s` is the speed of copying one key in host
+    memory.
+    """
 
     kvstore: str
     operation: str
@@ -47,7 +55,10 @@ class PushRow:
 
 
 class PushBenchmark:
-    """Making one checks its options, so that nothing starts that cannot finish."""
+    """One run of `kvbot bench push`.
+
+    The constructor checks the options, so that nothing starts that cannot finish.
+    """
 
     def __init__(self, session: Session, options: PushOptions) -> None:
         self._session = session

@@ -11,7 +11,10 @@ CONFIDENCE = 0.95
 
 @dataclass(frozen=True)
 class Summary:
-    """In milliseconds. One round has no standard deviation."""
+    """The median, mean and standard deviation of some timings, in milliseconds.
+
+    `stdev` is None when there was only one round.
+    """
 
     median: float
     mean: float

@@ -40,6 +40,8 @@ def bench_cell(cell_id: str, spec: Spec, **fields: Any) -> Cell:
 
 
 class Session:
+    """The machine and the MXNet that a `kvbot bench` command measures on."""
+
     def __init__(self, rig: TestRig) -> None:
         self._rig = rig
         self._scope = rig.scope

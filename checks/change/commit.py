@@ -11,6 +11,8 @@ SYMLINK, SUBMODULE, EXECUTABLE = "120000", "160000", "100755"
 
 
 class TreeEntry(NamedTuple):
+    """The mode and the object id that git records for one path of a commit."""
+
     mode: str
     id: str
 
@@ -74,6 +76,8 @@ def _require_blob(blob: str, kind: str) -> None:
 
 
 class Commit:
+    """One commit, whose files are read from git's object store."""
+
     def __init__(self, git: GitDir, sha: str, blobs: Blobs) -> None:
         self.sha = sha
         self.blobs = blobs

@@ -19,7 +19,10 @@ _DEFAULT_BASES = ("origin/HEAD", "origin/main", "origin/master", "main", "master
 
 @dataclass(frozen=True)
 class Hunk:
-    """Line numbers. An empty range starts at the line that follows the gap."""
+    """One block of changed lines, by its line numbers at the base and at the head.
+
+    An empty range starts at the line that follows the gap.
+    """
 
     old: range
     new: range
@@ -27,7 +30,10 @@ class Hunk:
 
 @dataclass(frozen=True)
 class ChangedFile:
-    """`old_path` is None for an added file, `new_path` for a deleted one."""
+    """One file that a change adds, edits, renames or deletes.
+
+    `old_path` is None for an added file, `new_path` for a deleted one.
+    """
 
     old_path: str | None
     new_path: str | None
@@ -42,7 +48,11 @@ class ChangedFile:
 
 
 class Change:
-    """`target` is the tip that the change would merge into; `base` is their merge base."""
+    """A head commit, compared with its merge base.
+
+    `target` is the tip that the change would merge into, and `base` is the merge base of that tip
+    and the head.
+    """
 
     def __init__(self, git: GitDir, target: str, head: str) -> None:
         blobs = Blobs(git)

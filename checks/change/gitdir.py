@@ -44,7 +44,11 @@ _SAFE_SETTINGS = {"core.hooksPath": os.devnull, "gc.auto": "0", "maintenance.aut
 
 
 class GitError(RunnerError):
-    """A git command failed. A hiccup of the remote's may be over at once, and an outage later."""
+    """The failure of a git command.
+
+    `is_hiccup` marks a fault of the remote that may be over at once. `is_outage` also covers a
+    remote that cannot be reached, which may take longer.
+    """
 
     def __init__(self, command: str, status: int, stderr: str) -> None:
         lines = [line.strip() for line in stderr.splitlines() if line.strip()]
@@ -59,8 +63,9 @@ class GitError(RunnerError):
 
 @dataclass(frozen=True)
 class GitDir:
-    """Settings travel in the environment, so a secret in them is in no file or argument list.
+    """A repository to run git commands in, and the settings to run them with.
 
+    Settings travel in the environment, so a secret in them is in no file or argument list.
     `renewed` gives those that may change between commands. With `is_bare`, git never looks for a
     repository above the path, as it would when this one is damaged.
     """

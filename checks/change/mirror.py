@@ -33,6 +33,8 @@ def remote_settings(url: str, token: Token) -> Mapping[str, str]:
 
 
 class FetchError(RunnerError):
+    """A failure to fetch a change's commits, with advice on what to do."""
+
     def __init__(self, head: str, error: GitError) -> None:
         what = f"Could not fetch commit {head[:10]} and its base branch"
         super().__init__(f"{what}: {error.cause}. {_advice(error)}")
@@ -40,7 +42,10 @@ class FetchError(RunnerError):
 
 
 class Mirror:
-    """Blobs are fetched for as long as a run lasts, so `token` may be a function that renews it."""
+    """A bare copy of a repository, which fetches the contents of files only when they are read.
+
+    That goes on for as long as a run lasts, so `token` may be a function that renews it.
+    """
 
     def __init__(self, path: Path, url: str, token: Token) -> None:
         self._path = path

@@ -35,6 +35,8 @@ def is_test_path(path: str) -> bool:
 
 
 class Scope:
+    """A change and its configuration, with the changed files sorted by their part in kvstore."""
+
     def __init__(self, change: Change, config: Config) -> None:
         self.change = change
         self.config = config

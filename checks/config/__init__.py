@@ -47,6 +47,8 @@ def _path(default: str) -> Any:
 
 @dataclass(frozen=True)
 class PathsSection:
+    """The `[paths]` section: where the repository keeps MXNet's package, kvstore and C++."""
+
     package: str = _path("python/mxnet")
     implementation: Globs = _globs(
         "/python/mxnet/kvstore/",
@@ -72,6 +74,8 @@ class PathsSection:
 
 @dataclass(frozen=True)
 class TestsSection:
+    """The `[tests]` section: which files are cells, and the defaults for running them."""
+
     unit: Globs = _globs("test_*kvstore*.py")
     distributed: Globs = _globs("dist_*kvstore*.py", "/tests/nightly/test_server_profiling.py")
     gpu: Globs = _globs(
@@ -99,7 +103,10 @@ class TestsSection:
 
 @dataclass(frozen=True)
 class CellKeys:
-    """The keys of a `[cells."..."]` table. Only those that a file sets take effect."""
+    """The keys of a `[cells."..."]` table.
+
+    Only those that a file sets take effect.
+    """
 
     enabled: bool = True
     file: str = _path("")
@@ -116,6 +123,8 @@ class CellKeys:
 
 @dataclass(frozen=True)
 class RuntimeSection:
+    """The `[runtime]` section: which MXNet wheel the cells run on, and how their roles start."""
+
     mxnet: str = _choice(AUTO, *VERSIONS)
     cpu_cells: str = _choice("cpu", "cuda")
     start: str = _choice("auto", "fresh")
@@ -123,6 +132,8 @@ class RuntimeSection:
 
 @dataclass(frozen=True)
 class BuildSection:
+    """The `[build]` section: the command that builds MXNet's library, and its files."""
+
     command: str = ""
     library: str = _path("build/libmxnet.so")
     sources: Globs = _globs(
@@ -133,7 +144,10 @@ class BuildSection:
 
 @dataclass(frozen=True)
 class RunnerSection:
-    """The machine's own affairs, which only its operator may set. Zero means to find out."""
+    """The `[runner]` section: the cores, memory, packages and folders that a machine lends.
+
+    Only the machine's operator may set it. Zero cores or memory means to use what the machine has.
+    """
 
     cores: int = _number(0, 0, 4096)
     memory_megabytes: int = _number(0, 0, 2**24)
@@ -144,17 +158,23 @@ class RunnerSection:
 
 @dataclass(frozen=True)
 class GpuSection:
+    """The `[gpu]` section: whether the GPU cells are required, with a check of their own."""
+
     check: bool = True
 
 
 @dataclass(frozen=True)
 class CoverageSection:
+    """The `[coverage]` section: whether coverage is measured, and the budget for challenges."""
+
     enabled: bool = True
     budget_seconds: int = _number(600, 0, 86_400)
 
 
 @dataclass(frozen=True)
 class BenchSection:
+    """The `[bench]` section: how a change is timed against its base."""
+
     threshold_percent: int = _number(10, 1, 1000)
     # Fewer pairs give no 95% interval.
     pairs: int = _number(6, 6, 200)
@@ -162,11 +182,15 @@ class BenchSection:
 
 @dataclass(frozen=True)
 class CommentsSection:
+    """The `[comments]` section: how many findings get an inline comment."""
+
     max_inline: int = _number(20, 0, 100)
 
 
 @dataclass(frozen=True)
 class Config:
+    """The whole configuration of a review, with one field for each section of `.kvbot.toml`."""
+
     paths: PathsSection = field(default_factory=PathsSection)
     tests: TestsSection = field(default_factory=TestsSection)
     runtime: RuntimeSection = field(default_factory=RuntimeSection)

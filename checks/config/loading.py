@@ -19,6 +19,8 @@ _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 
 @dataclass(frozen=True)
 class ConfigFile:
+    """The text of one configuration file, and the name that errors call it by."""
+
     name: str
     text: str
     is_operators: bool = False

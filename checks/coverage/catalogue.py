@@ -22,7 +22,10 @@ def is_backend(store: str) -> bool:
 
 
 class Catalogue:
-    """Empty for a repository that only uses MXNet: it owes no test of what it does not use."""
+    """The list of the behaviours that one commit's kvstore has.
+
+    It is empty for a repository that only uses MXNet, which owes no test of what it does not use.
+    """
 
     def __init__(self, subject: Subject, side: Side) -> None:
         self._scope = subject.scope

@@ -16,7 +16,10 @@ from checks.phrases import code
 
 @dataclass(frozen=True)
 class Answer:
-    """Whether a test noticed. With a `doubt`, the challenge showed nothing either way."""
+    """The result of a challenge: whether a test noticed the corrupted results.
+
+    With a `doubt`, the challenge showed nothing either way.
+    """
 
     noticed: bool = False
     test: str = ""
@@ -24,7 +27,10 @@ class Answer:
 
 
 class Trials:
-    """`kept` holds the ids of cells whose cached results stand even in a rerun."""
+    """The plain runs and the challenges that measure one review's coverage, within a budget.
+
+    `kept` holds the ids of cells whose cached results stand even in a rerun.
+    """
 
     def __init__(self, rig: TestRig, kept: Collection[str] = ()) -> None:
         self._rig = rig

@@ -1,1 +1,1 @@
-"""Runs cells on real MXNet, in a sandbox, and explains their failures."""
+"""Prepares a change, and runs its cells on real MXNet in a sandbox."""

@@ -19,6 +19,8 @@ from checks.triage.blame import Evidence, triage
 
 
 class Batch:
+    """Some cells of one change, to be run side by side and have their failures triaged."""
+
     def __init__(self, rig: TestRig, cells: Sequence[Cell]) -> None:
         self._rig = rig
         self._scope = scope = rig.scope

@@ -32,7 +32,10 @@ cd "$1" && /bin/sh -ec "$2" </dev/null 3<&-"""
 
 @dataclass(frozen=True)
 class Build:
-    """`folder` holds the library. When there is none, `problem` says why."""
+    """The result of building MXNet's library at one commit.
+
+    `folder` holds the library. When there is none, `problem` says why.
+    """
 
     folder: Path | None
     problem: str = ""
@@ -42,6 +45,8 @@ class Build:
 
 @dataclass(frozen=True)
 class Builder:
+    """The builder of MXNet's library for a change's base and head, which caches what it builds."""
+
     scope: Scope
     host: Host
     interpreter: Interpreter

@@ -12,7 +12,11 @@ from checks.sandbox.bubblewrap import Sandbox
 
 @dataclass(frozen=True)
 class Host:
-    """`on_log` hears what is saved in `logs`. `on_cell` hears of a cell's start, and its result."""
+    """What a machine gives a review: a cache, a sandbox, and callbacks for its progress.
+
+    `on_log` is called with each log that is saved in `logs`. `on_cell` is called with None when a
+    cell starts, and with its result when it ends.
+    """
 
     cache: Path
     find_sandbox: Callable[[], Sandbox]

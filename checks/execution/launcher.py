@@ -41,7 +41,7 @@ def _library_may_have_stalled(cell: Cell, attempt: Attempt) -> bool:
 
 @dataclass(frozen=True)
 class CellLauncher:
-    """Starts a cell in the sandbox, and reads how it ended.
+    """The launcher, which starts one cell in the sandbox and reads how it ended.
 
     `builds` holds the folder of each commit's own library. Without one, the wheel's is used.
     `bounds` holds each commit's size bounds.

@@ -29,7 +29,10 @@ _NEEDS_A_CARD = re.compile(r"\b(gpu|cuda|nccl)|USE_CUDA", re.IGNORECASE)
 
 
 class _CudaRuntime:
-    """Installed only when a cell needs it, because it takes gigabytes. A failure is remembered."""
+    """The runtime of MXNet's CUDA wheel.
+
+    It takes gigabytes, so it is installed only when a cell needs it. A failure is remembered.
+    """
 
     def __init__(self, launcher: CellLauncher) -> None:
         self._launcher = launcher

@@ -30,7 +30,10 @@ def _code_digest(package: Path) -> str:
 
 
 class ResultCache:
-    """Results on disk. They are found again only by the very code that made them."""
+    """The attempts and cell results that are kept on disk, by their inputs.
+
+    A result is found again only by the same code of `checks` that made it.
+    """
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder

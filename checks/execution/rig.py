@@ -22,7 +22,7 @@ Result = TypeVar("Result")
 
 
 class TestRig:
-    """The machine as one review holds it, which runs that review's cells side by side.
+    """What one review's cells share: a workspace, the prepared change, and a pool of cores.
 
     Nothing is set up until it is asked for, so a review that runs no cell pays nothing.
     """

@@ -27,7 +27,10 @@ from checks.phrases import code, count, listing
 
 @dataclass(frozen=True)
 class Hardware:
-    """`shortage` says why there are no GPUs to use."""
+    """The GPUs that a plan can count on.
+
+    `shortage` says why there are none to use.
+    """
 
     gpus: int = 0
     shortage: str = "no GPU runner"
@@ -35,10 +38,11 @@ class Hardware:
 
 @dataclass(frozen=True)
 class Plan:
-    """`settled` holds the cells that are needed but known in advance not to run here.
+    """The cells that a change needs, and how each will run or why it cannot.
 
-    `is_narrowed` says that `--only` chose the cells. Those `judged_elsewhere` go to a GPU runner,
-    and are emulated here only for the coverage map.
+    `settled` holds the cells that are needed but known in advance not to run here. `is_narrowed`
+    says that `--only` chose the cells. Those `judged_elsewhere` go to a GPU runner, and are
+    emulated here only for the coverage map.
     """
 
     runnable: tuple[Cell, ...] = ()

@@ -19,7 +19,10 @@ _HARNESS_LINE = re.compile(
 
 @dataclass(frozen=True)
 class Role:
-    """`stack` is a dump taken when the cell was stopped, and `call` its last kvstore call."""
+    """One process of a cell, as the supervisor reported it.
+
+    `stack` is a dump taken when the cell was stopped, and `call` is the role's last kvstore call.
+    """
 
     name: str
     status: int | None
@@ -67,6 +70,8 @@ class Role:
 
 @dataclass(frozen=True)
 class SupervisorAccount:
+    """The supervisor's report of one attempt: how it ended, what it used, and each role."""
+
     ending: str
     cpu_seconds: float
     peak_megabytes: int

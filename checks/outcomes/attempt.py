@@ -48,10 +48,10 @@ def _amount(value: Any) -> float:
 class Attempt(Stored):
     """One run of a cell at one commit.
 
-    `loaded` is false when MXNet or the test file could not even be imported.
-    `seen` is None when the probe's record is damaged or missing. `corrupted` names the tests that
-    were given wrong values, and is None if that was tried in vain. `wants_gpu` says that a test
-    skipped itself for lack of one.
+    `loaded` is false when MXNet or the test file could not even be imported. `seen` is None when
+    the probe's record is damaged or missing. `corrupted` names the tests that were given wrong
+    values, and is None if corrupting them failed. `wants_gpu` says that a test skipped itself for
+    lack of a GPU.
     """
 
     outcome: Outcome

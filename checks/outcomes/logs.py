@@ -8,7 +8,10 @@ from checks.model import Outcome
 
 @dataclass(frozen=True)
 class RoleLog:
-    """`stack` is the dump that was taken if the process had to be stopped."""
+    """What one role printed.
+
+    `stack` is the dump that was taken if the process had to be stopped.
+    """
 
     name: str
     text: str
@@ -17,6 +20,8 @@ class RoleLog:
 
 @dataclass(frozen=True)
 class CellLog:
+    """What all the roles printed in one attempt at a cell."""
+
     cell: str
     commit: str
     outcome: Outcome

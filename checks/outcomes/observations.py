@@ -15,9 +15,10 @@ _MAX_STORES = 40
 
 @dataclass(frozen=True)
 class ProbeRecord(Stored):
-    """`raised` names the tests in which a kvstore call raised, as a test of errors intends.
+    """The kvstore calls that the probe saw in one attempt at a cell.
 
-    `unrun` holds the statements of each traced file that no role ran, if that is known.
+    `raised` names the tests in which a kvstore call raised, as a test of errors intends. `unrun`
+    holds the statements of each traced file that no role ran, if that is known.
     """
 
     observations: tuple[Observation, ...] = ()

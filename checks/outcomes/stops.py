@@ -40,6 +40,8 @@ class _Frame(NamedTuple):
 
 @dataclass(frozen=True)
 class Stop:
+    """An abnormal end of an attempt, such as a crash or a hang, and the failure to report."""
+
     outcome: Outcome
     failure: Failure
     loaded: bool = True

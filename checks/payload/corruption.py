@@ -6,9 +6,10 @@ from typing import Any
 
 
 class Corruptor:
-    """Changes sign and size, so that no tolerance or quantisation hides the change.
+    """The source of the wrong values in a challenge.
 
-    The offset differs from call to call, or two corrupted results would still equal each other.
+    It changes both sign and size, so that no tolerance or quantisation hides the change. The offset
+    differs from call to call, or two corrupted results would still equal each other.
     """
 
     def __init__(self) -> None:

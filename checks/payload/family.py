@@ -13,7 +13,10 @@ _PR_SET_CHILD_SUBREAPER = 36
 
 @dataclass(frozen=True)
 class Family:
-    """`cpu_seconds` counts the living, and those that they have waited for."""
+    """The processes below the supervisor at one moment, and what they use.
+
+    `cpu_seconds` counts the living processes, and the children that they have waited for.
+    """
 
     pids: list[int]
     cpu_seconds: float

@@ -8,9 +8,10 @@ from typing import Self
 
 @dataclass(frozen=True)
 class Job:
-    """`driver` is pytest, script, conformance or bench. `launch` is fresh, fork or mpi.
+    """The instructions for one attempt at a cell, as the supervisor and its roles get them.
 
-    The fields from `probed` on are those of the bot's `Trial`.
+    `driver` is pytest, script, conformance or bench. `launch` is fresh, fork or mpi. The fields
+    from `probed` on are those of the bot's `Trial`.
     """
 
     driver: str

@@ -8,6 +8,8 @@ from .tracer import Tracer
 
 
 class Journal:
+    """The file in which the probe records what one role's kvstore calls moved."""
+
     def __init__(self, job: Job, role: str, tracer: Tracer) -> None:
         self._file = job.record(role, "probe").open("a", encoding="utf-8", buffering=1)
         self._tracer = tracer

@@ -14,7 +14,10 @@ from .job import Job
 
 @dataclass
 class Process:
-    """`roles` has several names when the process is an MPI launcher."""
+    """One child process of the supervisor, with its exit status and the end of its output.
+
+    `roles` has several names when the process is `mpirun`.
+    """
 
     roles: list[str]
     pid: int
@@ -30,6 +33,8 @@ class Process:
 
 
 class Launcher:
+    """The part of the supervisor that starts the roles of one cell."""
+
     def __init__(self, job: Job, job_file: Path) -> None:
         self._job = job
         self._command = [sys.executable, "-uP", str(Path(__file__).with_name("start.py"))]

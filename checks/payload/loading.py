@@ -8,7 +8,10 @@ from typing import Any
 
 
 class Declined(BaseException):
-    """The cell cannot run on this library. It is no `Exception`, so that no test catches it."""
+    """The signal that a cell cannot run on this library.
+
+    It is not an `Exception`, so that no test catches it.
+    """
 
 
 def when_mxnet_is_loaded(action: Callable[[Any], None]) -> None:
@@ -17,11 +20,15 @@ def when_mxnet_is_loaded(action: Callable[[Any], None]) -> None:
         return
 
     class Loader(importlib.machinery.SourceFileLoader):
+        """A loader that runs the action once `mxnet` has been imported."""
+
         def exec_module(self, module: Any) -> None:
             super().exec_module(module)
             action(module)
 
     class Finder:
+        """An import hook that gives `mxnet` that loader."""
+
         @staticmethod
         def find_spec(name: str, path: Any = None, target: Any = None) -> Any:
             spec = importlib.machinery.PathFinder.find_spec(name) if name == "mxnet" else None

@@ -89,6 +89,8 @@ def _moved(operation: str, given: Mapping[str, Any]) -> Iterator[Sequence[Any]]:
 
 
 class Observer:
+    """The part of the probe that sorts calls into behaviours, and corrupts them in a challenge."""
+
     def __init__(self, job: Job, recorder: Recorder, journal: Journal) -> None:
         self._recorder = recorder
         self._journal = journal

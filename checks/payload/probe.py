@@ -20,7 +20,11 @@ LAST_CALL_BYTES = 128
 
 
 class Probe:
-    """`last_call` is mapped, so the supervisor can read it while this process is blocked."""
+    """The wrapper around the stores' methods that notes each kvstore call of one role.
+
+    The last call is kept in a memory-mapped file, so that the supervisor can read it while this
+    process is blocked.
+    """
 
     def __init__(self, job: Job, role: str, recorder: Recorder, observer: Observer | None) -> None:
         self._recorder = recorder

@@ -10,6 +10,8 @@ CALLBACK_ERROR = "Exception ignored on calling ctypes callback"
 
 
 class Plugin:
+    """The pytest plugin that records each test's result, and can run only the named tests."""
+
     def __init__(self, recorder: Recorder, only: list[str]) -> None:
         self._recorder = recorder
         self._only = only

@@ -11,7 +11,10 @@ TEXT_LIMIT = 2000
 
 
 class Recorder:
-    """`test` is the test in progress, and `operations` the kvstore methods that it has called."""
+    """The writer of one role's events, such as a test that starts, passes or fails.
+
+    `test` is the test in progress, and `operations` the kvstore methods that it has called.
+    """
 
     def __init__(self, job: Job, role: str) -> None:
         self._events = job.record(role, "events").open("a", encoding="utf-8", buffering=1)

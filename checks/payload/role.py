@@ -30,6 +30,8 @@ _M_PERTURB = -6
 
 
 class Role:
+    """One process of a cell, as seen from inside: it runs the tests, a server or the scheduler."""
+
     def __init__(self, job: Job, name: str, tracer: Tracer) -> None:
         self._job = job
         self._name = name

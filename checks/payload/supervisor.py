@@ -1,6 +1,6 @@
 """Starts the processes of one cell, watches them, and prints what happened as JSON.
 
-It runs inside the sandbox, where the roles share a private loopback. MXNet's own launcher is
+It runs inside the sandbox, where the roles share a private loopback. MXNet's own `launch.py` is
 not used because it exits 0 when workers fail, and hangs when one dies.
 """
 
@@ -30,7 +30,7 @@ def _start(job: Job, launcher: Launcher, watch: Watch) -> list[Process]:
 
 
 def _ask_for_stacks(processes: list[Process]) -> None:
-    # An MPI launcher passes the signal on to its ranks.
+    # `mpirun` passes the signal on to its ranks.
     family.signal_each([p.pid for p in processes if p.poll() is None], signal.SIGUSR1)
     time.sleep(0.5)
 

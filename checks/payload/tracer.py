@@ -20,7 +20,10 @@ _DECORATOR = "__kvbot_traced__"
 
 
 class Tracer:
-    """Make it before MXNet is imported."""
+    """The line coverage of the traced files in one role.
+
+    Make it before MXNet is imported.
+    """
 
     def __init__(self, job: Job) -> None:
         self._files = {path: os.path.realpath(job.root / path) for path in job.traced}
@@ -60,6 +63,8 @@ class Tracer:
         tracer = self
 
         class Loader(importlib.machinery.SourceFileLoader):
+            """A loader that makes a module's functions switch tracing on while they run."""
+
             def get_code(self, fullname: str) -> Any:
                 return tracer._compiled(self.get_data(self.path), self.path)
 

@@ -20,6 +20,8 @@ IDLE_CPU_SHARE = 0.003
 
 
 class Watch:
+    """The part of the supervisor that reads the roles' output and holds them to the limits."""
+
     def __init__(self, job: Job) -> None:
         self._job = job
         self._deadline = time.monotonic() + job.timeout_seconds

@@ -1,1 +1,1 @@
-"""Static rules: one module each, listed in `registry`."""
+"""The static rules, grouped in modules by subject and listed in `registry`."""

@@ -12,7 +12,10 @@ from checks.model import Category, Level
 
 @dataclass(frozen=True)
 class Fix:
-    """Replaces text on one line. Columns count UTF-8 bytes, as in `ast`."""
+    """A replacement for some text on one line.
+
+    Columns count UTF-8 bytes, as in `ast`.
+    """
 
     line: int
     start: int
@@ -22,7 +25,11 @@ class Fix:
 
 @dataclass(frozen=True)
 class Fault:
-    """`about` says what is wrong in words that survive edits, to match it with the base's."""
+    """Something wrong that a rule found, before it becomes a finding.
+
+    `about` says what is wrong in words that survive edits, so that the same fault can be recognised
+    at the base.
+    """
 
     path: str
     line: int | None
@@ -36,6 +43,8 @@ class Fault:
 
 @dataclass(frozen=True)
 class Rule:
+    """A static rule: its id, level and help text, and the function that finds its faults."""
+
     id: str
     category: Category
     level: Level

@@ -21,6 +21,8 @@ _ISOLATION = (
 
 @dataclass(frozen=True)
 class Mount:
+    """A file or folder of the host, and where it appears inside the sandbox."""
+
     host: Path
     inside: Path
     writable: bool = False
@@ -28,6 +30,8 @@ class Mount:
 
 
 class Sandbox(Protocol):
+    """The interface for running a command with its mounts, whether confined or not."""
+
     @property
     def confines(self) -> bool: ...
 
@@ -42,7 +46,10 @@ class Sandbox(Protocol):
 
 @dataclass(frozen=True)
 class Bubblewrap:
-    """`hidden` paths are masked even when they lie inside a system folder."""
+    """The sandbox that confines a command with bubblewrap.
+
+    `hidden` paths are masked even when they lie inside a system folder.
+    """
 
     program: str
     hidden: tuple[Path, ...] = ()
@@ -82,7 +89,10 @@ class Bubblewrap:
 
 @dataclass(frozen=True)
 class NoSandbox:
-    """Runs code with the bot's own rights. `reason` says why."""
+    """The stand-in for a sandbox, which runs code with the bot's own rights.
+
+    `reason` says why there is no real one.
+    """
 
     reason: str
     confines: bool = False

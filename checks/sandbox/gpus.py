@@ -25,6 +25,8 @@ _TOPOLOGY = ("/sys/bus/pci", "/sys/devices", "/sys/module/nvidia", "/sys/module/
 
 @dataclass(frozen=True)
 class Card:
+    """One NVIDIA GPU, as `nvidia-smi` lists it."""
+
     index: int
     uuid: str
     capability: tuple[int, int]

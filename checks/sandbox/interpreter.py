@@ -18,6 +18,8 @@ _SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
 
 @dataclass(frozen=True)
 class Interpreter:
+    """An MXNet runtime in a sandbox, ready to run its Python or any other command."""
+
     sandbox: Sandbox
     runtime: Runtime
     settings: RunnerSection

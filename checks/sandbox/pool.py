@@ -48,6 +48,8 @@ def expected_megabytes(cell: Cell) -> int:
 
 
 class Pool:
+    """The cores, memory and GPUs of a machine, which cells lease while they run."""
+
     def __init__(self, cores: int, megabytes: int, cards: Sequence[Card]) -> None:
         self._changed = threading.Condition()
         self._all_megabytes, self._all_cards = megabytes, len(cards)

@@ -17,7 +17,10 @@ _POLL_SECONDS = 0.2
 
 @dataclass(frozen=True)
 class Finished:
-    """`status` is None when the command had to be stopped."""
+    """The output and the exit status of a command that has ended.
+
+    `status` is None when the command had to be stopped.
+    """
 
     output: bytes
     timed_out: bool = False

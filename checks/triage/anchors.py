@@ -26,11 +26,15 @@ class ChangedLines:
 
 @dataclass(frozen=True)
 class Anchor:
+    """A changed line on which a failure can be reported, and the edit that it belongs to."""
+
     edit: ChangedLines
     line: int
 
 
 class Anchors:
+    """The changed lines of a change, to be searched for the ones that best fit a failure."""
+
     def __init__(self, scope: Scope) -> None:
         self._scope = scope
 

@@ -18,10 +18,11 @@ _NEVER_RACY = ("TypeError", "NameError", "AttributeError", "ImportError", "Synta
 
 @dataclass(frozen=True)
 class Evidence:
-    """`base(n)` gives the base's nth run, or None when the base has no such cell.
+    """The attempts at the base and the head that triage can ask for.
 
-    `head(n)` runs the head, in fresh processes from the second time on. `doubt` says why a failure
-    would prove nothing, or is empty.
+    `base(n)` gives the base's nth attempt, or None when the base has no such cell. `head(n)` runs
+    the head, in fresh processes from the second time on. `doubt` says why a failure would prove
+    nothing, or is empty.
     """
 
     base: Callable[[int], Attempt | None]

@@ -8,6 +8,8 @@ from checks.errors import KvbotError
 
 
 class Health(StrEnum):
+    """The result of one of the doctor's checks."""
+
     OK = "ok"
     WARNING = "warning"
     FAULT = "FAULT"
@@ -15,6 +17,8 @@ class Health(StrEnum):
 
 @dataclass(frozen=True)
 class Diagnosis:
+    """One line of the doctor's report: what was checked, and what was found."""
+
     health: Health
     subject: str
     text: str

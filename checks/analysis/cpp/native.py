@@ -25,7 +25,10 @@ def without_comments(text: str) -> str:
 
 @dataclass(frozen=True)
 class Variable:
-    """An environment variable that kvstore reads. `default` is C++ text."""
+    """An environment variable that kvstore reads.
+
+    `default` is C++ text.
+    """
 
     name: str
     default: str = ""
@@ -43,6 +46,8 @@ class Variable:
 
 
 class NativeFacts:
+    """What one commit's C++ accepts: store types, variables, compression and entry points."""
+
     def __init__(self, project: Project) -> None:
         self.project = project
 

@@ -27,13 +27,18 @@ _PLAIN_BASES = (External("builtins.object"), External("abc.ABC"))
 
 @dataclass(frozen=True)
 class Lineage:
-    """A class and its ancestors in lookup order. Unless `complete`, others may follow."""
+    """A class and its ancestors, in lookup order.
+
+    `complete` is false when it may have more ancestors than these.
+    """
 
     classes: tuple[Class, ...]
     complete: bool
 
 
 class Classes:
+    """The part of the resolver that looks up the members of classes and their instances."""
+
     def __init__(self, resolver: Resolver) -> None:
         self._resolver = resolver
         self._lineages: dict[Class, Lineage] = {}

@@ -14,7 +14,7 @@ _VERSION_TEST = re.compile(r"version|\bpy[23]\b", re.IGNORECASE)
 
 
 class Expected(Enum):
-    """How far the surrounding code expects an error."""
+    """What the code around a node expects of it: no error, any error, or this very error."""
 
     NO = auto()
     ANY_ERROR = auto()

@@ -21,7 +21,10 @@ _EDITS_ITSELF = re.compile(r"globals\(\)|sys\.modules\[|^\s*exec\b|^def __getatt
 
 
 class Imports:
-    """`evaluate` gives the values of a binding. An empty result means that a name is absent."""
+    """The part of the resolver that follows imports and looks up names in modules.
+
+    `evaluate` gives the values of a binding. An empty result means that a name is absent.
+    """
 
     def __init__(self, project: Project, evaluate: Callable[[Module, ast.AST], Values]) -> None:
         self._project = project

@@ -45,7 +45,11 @@ def parameters(arguments: ast.arguments) -> list[ast.arg]:
 
 @dataclass(frozen=True, eq=False)
 class Namespace:
-    """A module, class, function or lambda. A binding is the node that names the thing."""
+    """The nodes and names of one module, class, function or lambda.
+
+    A binding is the node that gives a name its value. `shared` holds the names that are declared
+    `global` or `nonlocal`.
+    """
 
     node: ast.AST
     nodes: list[ast.AST]
@@ -54,7 +58,10 @@ class Namespace:
 
 
 class Module:
-    """Function bodies are indexed only when something asks about them."""
+    """One parsed Python file, indexed by namespace and by each node's parent.
+
+    Function bodies are indexed only when something asks about them.
+    """
 
     def __init__(self, path: str, source: Source) -> None:
         assert source.tree

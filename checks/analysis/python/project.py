@@ -19,7 +19,10 @@ _IMPORT = re.compile(rb"^[ \t]*(?:from|import)[ \t][^\n(]*(?:\([^)]*)?", re.MULT
 
 
 class ParsedFiles:
-    """Contents and parsed files by blob id, so that base and head share what did not change."""
+    """A cache of file contents and syntax trees.
+
+    It is keyed by blob id, so that the base and the head share what did not change.
+    """
 
     def __init__(self) -> None:
         self.contents: dict[str, bytes | None] = {}
@@ -28,7 +31,10 @@ class ParsedFiles:
 
 
 class Project:
-    """`wheel` gives the folder of MXNet's unpacked wheel, and is called only when it is needed."""
+    """The Python files of one commit, with those of MXNet's wheel if it does not hold MXNet.
+
+    `wheel` gives the folder of MXNet's unpacked wheel, and is called only when it is needed.
+    """
 
     def __init__(
         self, commit: Commit, paths: PathsSection, wheel: Callable[[], Path], parsed: ParsedFiles

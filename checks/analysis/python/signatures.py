@@ -8,6 +8,8 @@ from checks.analysis.python.values import Function
 
 
 class Problem(Enum):
+    """A way in which a call's arguments can fail to fit a signature."""
+
     UNKNOWN_KEYWORD = auto()
     TOO_MANY = auto()
     MISSING = auto()
@@ -16,12 +18,16 @@ class Problem(Enum):
 
 @dataclass(frozen=True)
 class Mismatch:
+    """What is wrong with one call's arguments, and the names that it concerns."""
+
     problem: Problem
     names: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class Arguments:
+    """The positional and keyword arguments of one call."""
+
     positional: tuple[ast.expr, ...]
     keywords: tuple[ast.keyword, ...]
 
@@ -36,6 +42,8 @@ class Arguments:
 
 
 class Signature:
+    """The parameters of a function, as its caller sees them."""
+
     def __init__(self, function: Function) -> None:
         spec = function.node.args
         positional = [*spec.posonlyargs, *spec.args]

@@ -26,13 +26,19 @@ _PYTHON2_FORMS = (
 
 @dataclass(frozen=True)
 class ParseError:
+    """The line at which Python rejects a file, and its message."""
+
     line: int
     message: str
 
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    """`error` is why Python 3 rejects the file. With a `tree` as well, the file is Python 2."""
+    """The text of one Python file, and its syntax tree if it parses.
+
+    `error` is why Python 3 rejects the file. A file that has both an `error` and a `tree` is Python
+    2.
+    """
 
     text: str
     tree: ast.Module | None

@@ -8,13 +8,15 @@ from checks.analysis.python.module import FunctionNode, Module, last_name
 
 
 class Suite:
+    """The tests of one file, and the code in it that each of them reaches."""
+
     def __init__(self, module: Module) -> None:
         self.module = module
         self._reach: dict[ast.AST, list[ast.AST]] = {}
 
     @cached_property
     def tests(self) -> list[FunctionNode]:
-        """Functions and methods named as tests, less those that the file calls with arguments."""
+        """The functions and methods that are named as tests, other than fixtures."""
         module = self.module
         return [
             node

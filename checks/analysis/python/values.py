@@ -10,7 +10,10 @@ from checks.analysis.python.project import display_path
 
 @dataclass(frozen=True)
 class Opaque:
-    """Not understood. `node` is the expression that produced it, where there is one."""
+    """A value that the analysis does not understand.
+
+    `node` is the expression that produced it, where there is one.
+    """
 
     node: ast.AST | None = None
     module: Module | None = None
@@ -18,6 +21,8 @@ class Opaque:
 
 @dataclass(frozen=True)
 class Constant:
+    """A value that is known exactly, such as a number, a string or None."""
+
     value: object
     # Keeps 1, 1.0 and True apart, which Python counts as equal.
     kind: type
@@ -33,7 +38,7 @@ class Items:
 
 @dataclass(frozen=True)
 class External:
-    """Something of another project or of the standard library, such as `os.environ`."""
+    """A name from another project or from the standard library, such as `os.environ`."""
 
     name: str
 
@@ -47,13 +52,18 @@ class Importable:
 
 @dataclass(frozen=True)
 class Class:
+    """A class whose definition the analysis has read."""
+
     node: ast.ClassDef
     module: Module
 
 
 @dataclass(frozen=True)
 class Instance:
-    """`origin` is the call that made it. Unless `exact`, it may be of a subclass."""
+    """An instance of a class whose definition the analysis has read.
+
+    `origin` is the call that made it. Unless it is `exact`, it may be an instance of a subclass.
+    """
 
     of: Class
     exact: bool = False
@@ -62,7 +72,10 @@ class Instance:
 
 @dataclass(frozen=True)
 class Function:
-    """A `bound` function has its first parameter filled already."""
+    """A function or method whose definition the analysis has read.
+
+    A `bound` function has its first parameter filled already.
+    """
 
     node: FunctionNode
     module: Module

@@ -27,7 +27,11 @@ _LEADING_COMMENT = re.compile(r"(?:#!.*\n\s*)?((?:#.*\n)+)")
 
 @dataclass(frozen=True)
 class Draft:
-    """`content` is the file at the head, and `cell` what would run the test, if anything."""
+    """A generated test that has its place in a file, and has not been run yet.
+
+    `content` is that file at the head, or None if it is new. `cell` is the cell that would run the
+    test, if there is one.
+    """
 
     test: GeneratedTest
     patch: str
@@ -36,6 +40,8 @@ class Draft:
 
 
 class Drafter:
+    """The writer of drafts, which fits each recipe to the repository's files and style."""
+
     def __init__(self, subject: Subject) -> None:
         self._subject = subject
         self._scope = subject.scope

@@ -18,7 +18,11 @@ from checks.phrases import code
 
 @dataclass(frozen=True)
 class ProofResult:
-    """With no `proof`, the test is withheld. `reason` says why, or why it was not run."""
+    """What running a generated test showed.
+
+    A test whose `proof` is None is withheld. `reason` says why it is withheld, or why it was not
+    run.
+    """
 
     proof: Proof | None
     reason: str = ""
@@ -27,7 +31,7 @@ class ProofResult:
 
 @dataclass(frozen=True)
 class ProofCells:
-    """The test's cell at the head and at the base, or why there is none."""
+    """The cells that run a generated test at the head and at the base, or why there are none."""
 
     head: Cell | None = None
     base: Cell | None = None

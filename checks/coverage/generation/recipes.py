@@ -15,7 +15,7 @@ _KEYS = "[('small', (2, 3)), ('large', (40, 30))]"
 
 @dataclass(frozen=True)
 class Style:
-    """How the test's file, and the MXNet of its commit, say things."""
+    """The conventions that a generated test takes from its file and from its commit's MXNet."""
 
     settings: Mapping[str, str]
     imported: frozenset[str]
@@ -26,7 +26,10 @@ class Style:
 
 @dataclass(frozen=True)
 class Recipe:
-    """One test serves `init`, `push` and `pull`, whose `operation` here is `push`."""
+    """What a generated test checks: a store, an operation, and dense or sparse data.
+
+    One test covers `init`, `push` and `pull` together, and its `operation` is `push`.
+    """
 
     store: str
     operation: str

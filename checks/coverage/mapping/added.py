@@ -16,7 +16,10 @@ from checks.mxnet_facts import READS
 
 @dataclass(frozen=True)
 class AddedTest:
-    """`runs` holds its calls in each cell. A new script with no test function is one test."""
+    """A test that the change adds.
+
+    `runs` holds its calls in each cell. A new script with no test function counts as one test.
+    """
 
     path: str
     name: str

@@ -16,7 +16,10 @@ _KEYS = {Data.SMALL: "small dense", Data.LARGE: "large dense", Data.SPARSE: "spa
 
 @dataclass(frozen=True)
 class Gap:
-    """A test for it should check `behaviours`. `span` holds the lines that it is about."""
+    """Something that a change leaves unchecked, before it becomes a finding.
+
+    A test for it should check `behaviours`. `span` holds the lines that it is about.
+    """
 
     rule: str
     path: str
@@ -32,7 +35,7 @@ class Gap:
 
 
 def unchecked_gaps(found: Sequence[tuple[MappedEdit, Sequence[MapEntry]]]) -> Iterator[Gap]:
-    """Each touch comes with the entries of one size, none of them checked."""
+    """Each edit comes with the entries of one size, none of them checked."""
     groups: dict[object, list[tuple[MappedEdit, Sequence[MapEntry]]]] = {}
     for touch, entries in found:
         groups.setdefault(_test_for(entries[0].behaviour), []).append((touch, entries))

@@ -1,4 +1,4 @@
-"""Asks, in order of importance, the questions that a change raises about its tests."""
+"""Measures what a change leaves unchecked, the most important first, and draws the map."""
 
 import math
 from collections.abc import Collection, Iterator
@@ -24,7 +24,11 @@ _SHARE_OF_THE_PLAN, _LEAST_SECONDS = 0.7, 90
 
 
 class CoverageMapper:
-    """`checking` holds an entry for each touch and size, when all of them are checked."""
+    """The measurement of one change's coverage, which finds its gaps and draws its map.
+
+    `checking` holds an entry for each mapped edit and size, when all of them are checked. Otherwise
+    it is empty.
+    """
 
     def __init__(self, rig: TestRig, subject: Subject, plan: Plan, kept: Collection[str]) -> None:
         self._rig = rig

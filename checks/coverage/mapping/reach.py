@@ -22,7 +22,11 @@ _STARTS_PROCESSES = re.compile(
 
 @dataclass(frozen=True)
 class Reach:
-    """With no `stores`, the file names none, and may use any of its kind."""
+    """The stores and operations that a cell's file may use, judged from its text.
+
+    `stores` is empty when the file names none. It may then use any distributed store if the cell
+    has workers, and any other built-in store if it has none.
+    """
 
     cell: Cell
     text: str

@@ -14,6 +14,8 @@ from checks.phrases import code
 
 
 class CoverageSurvey:
+    """The coverage of one side of a change, measured one behaviour at a time."""
+
     def __init__(self, trials: Trials, witnesses: Sequence[WitnessCell]) -> None:
         self._trials = trials
         self._witnesses = witnesses

@@ -37,7 +37,10 @@ _OPERATIONS_BY_FUNCTION = {
 
 @dataclass(frozen=True)
 class MappedEdit:
-    """One edit. A test of any of its behaviours may check it. `span` holds its function's lines."""
+    """One edit, and the dense behaviours that run it.
+
+    A test of any of those behaviours may check the edit. `span` holds the lines of its function.
+    """
 
     path: str
     edit: Edit
@@ -53,7 +56,10 @@ class MappedEdit:
 
 
 class EditMapper:
-    """`is_complete` is false when some function changed that no dense behaviour is known to run."""
+    """The mapping from a change's edits to the dense behaviours that run them.
+
+    `is_complete` is false when some function changed that no dense behaviour is known to run.
+    """
 
     def __init__(self, subject: Subject, catalogue: Catalogue) -> None:
         self._catalogue = catalogue

@@ -15,10 +15,11 @@ from checks.phrases import code
 
 @dataclass(frozen=True)
 class WitnessCell:
-    """A cell to run at `commit`, unless `absence` says why it cannot be.
+    """One of the repository's own cells, as a source of evidence about coverage.
 
-    One that is not `affected` by the change is run only when a warning depends on it, and then at
-    the base, where all pull requests share the result.
+    It runs at `commit`, unless `absence` says why it cannot. A cell that is not `affected` by the
+    change is run only when a warning depends on it, and then at the base, where all pull requests
+    share the result.
     """
 
     commit: Commit

@@ -21,7 +21,10 @@ Round = Callable[[], tuple[float, float]]
 
 
 class Uncompressed:
-    """The baseline: a plain copy each way, into buffers that are kept, as the library's are."""
+    """The baseline compressor, which makes a plain copy each way.
+
+    It keeps its buffers between calls, as MXNet's library does.
+    """
 
     def __init__(self) -> None:
         self._buffers: list[Any] = []

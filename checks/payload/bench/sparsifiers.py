@@ -10,7 +10,7 @@ from mxnet.ndarray import NDArray
 
 
 class TopK:
-    """Sends the values of largest magnitude, and their indices."""
+    """A compressor that sends the values of largest magnitude, and their indices."""
 
     def __init__(self, ratio: float) -> None:
         self._ratio = ratio
@@ -27,7 +27,7 @@ class TopK:
 
 
 class RandomK:
-    """Sends a random sample, and the seed from which the receiver can draw the same indices."""
+    """A compressor that sends a random sample, and the seed that gives its indices."""
 
     def __init__(self, ratio: float) -> None:
         self._ratio = ratio

@@ -15,7 +15,10 @@ GO = b"g"
 
 
 class TurnNeverCame(Exception):
-    """The other side has ended. The bot knows this error by its name."""
+    """The error that one side of a comparison raises when the other has ended early.
+
+    The bot knows this error by its name.
+    """
 
 
 def measure(spec: Mapping[str, Any]) -> Iterator[dict[str, Any]]:

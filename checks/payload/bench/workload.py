@@ -13,11 +13,16 @@ _PERIOD = 7
 
 
 class WrongResult(Exception):
+    """The error for a timed operation that gave wrong values."""
+
     pass
 
 
 class Store:
-    """With `only_pushpull`, as on p3 and the backends, there is no `init`, `push` or `pull`."""
+    """The kvstore that a benchmark times, and what kind of store it is.
+
+    With `only_pushpull`, as on p3 and the backends, there is no `init`, `push` or `pull`.
+    """
 
     def __init__(self, kind: str, optimizer: bool = False, only_pushpull: bool = False) -> None:
         self.kv = mx.kv.create(kind)
@@ -41,7 +46,10 @@ class Store:
 
 
 class Workload:
-    """Every value is one repeating pattern times a factor, so a factor models each key."""
+    """Some keys on a store, with the arrays to push and pull and the values to expect.
+
+    Every array is one repeating pattern times a factor, so one number says what a key should hold.
+    """
 
     def __init__(self, store: Store, elements: int, keys: int, devices: list[Any]) -> None:
         self._store, self._kv = store, store.kv

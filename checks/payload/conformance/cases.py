@@ -34,6 +34,8 @@ THRESHOLDS = {"2bit": (None, 0.25, 1.5), "1bit": (0, -0.5, 0.375)}
 
 
 class Cases:
+    """The fixed programs that the suite runs on one store."""
+
     def __init__(self, target: Target) -> None:
         self._target = target
         self._counts = range(1, target.devices + 1)

@@ -16,7 +16,10 @@ DEFAULT_THRESHOLD = 0.5
 
 @dataclass
 class Optimizer:
-    """`rate_factors` scale the learning rate, by the id of a key."""
+    """The model's own SGD or Adam, in numpy.
+
+    `rate_factors` scale the learning rate, by the id of a key.
+    """
 
     settings: Mapping[str, Any]
     rate_factors: Mapping[int, float]
@@ -46,7 +49,11 @@ class Optimizer:
 
 
 class Model:
-    """A store on one machine compresses each device's gradient; a distributed one, each rank's."""
+    """A numpy model of a store, which says what each key must hold.
+
+    A store on one machine compresses each device's gradient. A distributed one compresses each
+    rank's.
+    """
 
     def __init__(self, compresses_by_rank: bool) -> None:
         self.values: dict[Key, Array] = {}

@@ -6,7 +6,10 @@ from pathlib import Path
 
 
 class Peers:
-    """Worker 0 gathers a byte from each of the others, and answers them all."""
+    """The sockets over which a cell's workers wait for each other and agree.
+
+    Worker 0 gathers a byte from each of the others, and answers them all.
+    """
 
     def __init__(self, address: Path, index: int, size: int) -> None:
         self._leads = index == 0

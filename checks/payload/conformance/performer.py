@@ -17,7 +17,10 @@ Arrays = Mapping[Key, Sequence[Any]]
 
 
 class Performer:
-    """Each method takes a step, and the ranks that make the call this time."""
+    """A real store and the model, which take a program's steps together and are compared.
+
+    The method for each operation takes the step, and the ranks that make the call this time.
+    """
 
     def __init__(
         self,

@@ -10,7 +10,10 @@ PUSHING = ("push", "pushpull")
 
 @dataclass(frozen=True)
 class Key:
-    """`devices` is fixed, because a store sizes its buffers at a key's first push."""
+    """One key of a program: its shape, dtype, storage and number of devices.
+
+    `devices` is fixed, because a store sizes its buffers at a key's first push.
+    """
 
     id: int
     shape: tuple[int, ...] = (5, 2)
@@ -25,9 +28,10 @@ class Key:
 
 @dataclass(frozen=True)
 class Step:
-    """`operation` names a method of the store. `salt` fixes the step's values.
+    """One call on the store in a program.
 
-    With `listed`, a single key or a single device's array is passed in a list.
+    `operation` names a method of the store. `salt` fixes the step's values. With `listed`, a single
+    key or a single device's array is passed in a list.
     """
 
     operation: str
@@ -39,7 +43,10 @@ class Step:
 
 @dataclass(frozen=True)
 class Program:
-    """With `exact`, values are eighths, so that results must be equal to the last bit."""
+    """One conformance test, as a sequence of steps on one store.
+
+    With `exact`, values are eighths, so that results must be equal to the last bit.
+    """
 
     name: str
     steps: tuple[Step, ...]

@@ -27,7 +27,7 @@ from .values import Values
 _PATIENCE_SECONDS = 3
 _SHRUNK_FAILURES = 3
 _SEQUENCES, _DISTRIBUTED_SEQUENCES = 6, 2
-# These need a launcher or a GPU, and have cells of their own.
+# These need `mpirun` or a GPU, and have cells of their own.
 _EXTERNAL_BACKENDS = ("horovod", "byteps")
 
 
@@ -39,6 +39,8 @@ class _Stopped(Exception):
 
 
 class Suite:
+    """The conformance suite, as one worker runs it."""
+
     def __init__(self, mx: Any, job: Job, index: int, recorder: Recorder) -> None:
         self._mx = mx
         self._job = job

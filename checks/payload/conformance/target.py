@@ -7,7 +7,10 @@ MAX_DEVICES = 8
 
 @dataclass(frozen=True)
 class Target:
-    """`kind` is passed to `create`. `lowered` means that the size bounds are set small."""
+    """The store that a conformance cell tests, and what that kind of store can do.
+
+    `kind` is passed to `create`. `lowered` means that the size bounds are set small.
+    """
 
     kind: str
     devices: int = MAX_DEVICES

@@ -10,6 +10,8 @@ _ROUNDINGS = {"float16": 12, "float32": 200, "float64": 10_000}
 
 
 class Values:
+    """The seeded numbers that a program sends, and the tolerance for its results."""
+
     def __init__(self, seed: int, exact: bool) -> None:
         self._seed = seed
         self._exact = exact
