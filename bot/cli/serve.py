@@ -69,12 +69,12 @@ def serve(
         records = Records(History(settings.database_url, is_dry=is_dry, on_end=metrics.count_run))
         _claim_database(records)
         metrics.watch(records, settings.timing.runner_timeout_seconds)
-        stages = ServerTasks(settings, github, records)
+        tasks = ServerTasks(settings, github, records)
         has_runner = with_runner or not settings.is_fleet
-        runner = _own_runner(settings, records, stages) if has_runner else None
+        runner = _own_runner(settings, records, tasks) if has_runner else None
         deliveries = Deliveries(github, records.history, settings.local.config.gpu.check)
         scheduler = Scheduler(settings, github, records)
-        jobs = Jobs(settings, records, deliveries, stages, scheduler, runner)
+        jobs = Jobs(settings, records, deliveries, tasks, scheduler, runner)
         site = Site(settings, records, metrics, lifetime.draining.is_set)
         app = create_app(settings.webhook_secret, settings.repositories, jobs.accept, site)
 
@@ -93,11 +93,11 @@ def serve(
         lifetime.run(work, drain, runner.leave if runner else lambda: None)
 
 
-def _own_runner(settings: ServerSettings, records: Records, stages: ServerTasks) -> Runner:
+def _own_runner(settings: ServerSettings, records: Records, tasks: ServerTasks) -> Runner:
     _warn_about_sandbox(settings)
     gpus = 0 if settings.is_fleet else len(visible_cards().usable)
     identity = RunnerRecord(EMBEDDED, f"{socket.gethostname()}-server", Queue.CPU, gpus)
-    runner = Runner(identity, settings, records, stages.access)
+    runner = Runner(identity, settings, records, tasks.access)
     repeat("send a heartbeat", runner.beat, HEARTBEAT_SECONDS)
     return runner
 

@@ -20,6 +20,10 @@ class Rejected(Exception):
         self.status = status
 
 
+class NotAUser(Rejected):
+    """GitHub's answer about the permission of a bot, which is no mistake of the caller's."""
+
+
 @dataclass(frozen=True)
 class Call:
     """An authenticated request to the stand-in's API.
@@ -144,7 +148,8 @@ class Api:
         return found[0]
 
     def _permission(self, call: Call, user: str) -> Json:
-        _require(not user.endswith("[bot]"), f"{user} is not a user", 404)
+        if user.endswith("[bot]"):
+            raise NotAUser(404, f"{user} is not a user")
         return {"permission": self.permissions.get(user, "read")}
 
     def _list(self, items: list[Json]) -> Callable[[Call, str], list[Json]]:

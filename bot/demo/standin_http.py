@@ -13,7 +13,7 @@ from typing import Any
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
 from bot.demo.remote import ENVIRONMENT, Remote
-from bot.demo.standin_api import Api, Call, Json, Rejected
+from bot.demo.standin_api import Api, Call, Json, NotAUser, Rejected
 from bot.demo.standin_app import App
 
 Response = tuple[int, dict[str, str], bytes]
@@ -82,7 +82,7 @@ class Server(ThreadingHTTPServer):
                     result = self.routes[route](Call(user, sent or {}, query), *arguments)
             except (Rejected, ValueError) as error:
                 status = error.status if isinstance(error, Rejected) else 422
-                if "is not a user" not in str(error):
+                if not isinstance(error, NotAUser):
                     self.rejections.append(f"{status} {method} {path}: {error}")
                 return status, {}, json.dumps({"message": str(error)}).encode()
             if outage:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
-from bot.model.commands import Rerun
+from bot.model.commands import COMMAND, Rerun
 from bot.model.runs import PullRequest, Run, RunStatus
 from checks._released import state as released
 from checks.errors import InputError
@@ -92,7 +92,7 @@ def on_rerun(
 ) -> Start | Refuse:
     """`is_trusted` says whether the head may run already; `cell_ids` is None before its plan."""
     rerun, head = request.rerun, pull.head
-    approval = f"/rerun-kvtests {head}"
+    approval = f"{COMMAND} {head}"
     if not request.is_maintainer and request.user.lower() != pull.author.lower():
         reason = "Only maintainers, and the author of an approved commit, can rerun the tests."
         return Refuse(f"stranger {request.user}", reason)

@@ -65,13 +65,13 @@ class _Backlog(Collector):
         yield GaugeMetricFamily("kvbot_database_up", "Whether the database answers", is_up)
         if not is_up:
             return
-        stages = Tally(run.stage for run in history.active())
+        statuses = Tally(run.stage for run in history.active())
         waiting = [item for item in fleet.assignments() if item.state is AssignmentState.WAITING]
         waits = {
             queue: [item.seconds for item in waiting if item.queue is queue] for queue in Queue
         }
         alive = Tally(r.queue for r in fleet.runners() if r.silent_seconds < self._runner_timeout)
-        active = {stage: stages[stage] for stage in RunStatus if stage.is_active}
+        active = {status: statuses[status] for status in RunStatus if status.is_active}
         yield _gauge("active_runs", "Runs in progress", "stage", active)
         yield _gauge("runners", "Living runners", "queue", {q: alive[q] for q in Queue})
         yield _gauge(

@@ -1,20 +1,19 @@
 """What the pages say about a run. Pure."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from markupsafe import Markup, escape
 
 from bot.model.assignments import Assignment, AssignmentState, Queue, WorkProgress
+from bot.model.commands import COMMAND
 from bot.model.runs import Run, RunStatus
 from bot.store.logs import LogEntry
 from checks.model import Cause, CellResult, Outcome, Verdict, needs_gpu
 from checks.phrases import printable
 from checks.render import words
+from checks.render.markup import CODE_SPAN
 from checks.triage.findings import reproduction
-
-_CODE_SPAN = re.compile(r"`([^`]+)`")
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,7 @@ _VERDICTS = {
     Verdict.INCOMPLETE: Badge("!", "Incomplete", "open"),
     Verdict.NOT_APPLICABLE: Badge("·", "Not applicable", "quiet"),
 }
-_STAGES = {
+_STATUSES = {
     RunStatus.REVIEWING: Badge("…", "Reading the change", "busy"),
     RunStatus.TESTING: Badge("…", "Testing", "busy"),
     RunStatus.AWAITING_GPU: Badge("…", "Waiting for GPU cells", "busy"),
@@ -70,7 +69,7 @@ class CellView:
 
 def prose(message: str) -> Markup:
     """One of the bot's messages, in which only backticks have a meaning."""
-    parts = _CODE_SPAN.split(printable(message))
+    parts = CODE_SPAN.split(printable(message))
     return Markup().join(
         Markup("<code>{}</code>").format(part) if index % 2 else escape(part)
         for index, part in enumerate(parts)
@@ -80,7 +79,7 @@ def prose(message: str) -> Markup:
 def run_badge(run: Run) -> Badge:
     if run.stage is RunStatus.DONE and run.report:
         return _VERDICTS[run.report.verdict]
-    return _STAGES[run.stage]
+    return _STATUSES[run.stage]
 
 
 def verdict_detail(run: Run) -> str:
@@ -88,7 +87,7 @@ def verdict_detail(run: Run) -> str:
         detail = words.verdict_detail(run.report)
         return detail[:1].upper() + detail[1:]
     if run.stage is RunStatus.AWAITING_APPROVAL:
-        return f"A maintainer can start the tests by commenting `/rerun-kvtests {run.pull.head}`."
+        return f"A maintainer can start the tests by commenting `{COMMAND} {run.pull.head}`."
     return run.problem
 
 

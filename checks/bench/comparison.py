@@ -28,6 +28,7 @@ from checks.model import (
 from checks.outcomes.attempt import Attempt
 from checks.phrases import code, count, listing
 from checks.triage.anchors import Anchors
+from checks.triage.findings import reproduction
 
 
 def compare(rig: TestRig, cell: Cell) -> CellResult:
@@ -41,15 +42,15 @@ def compare(rig: TestRig, cell: Cell) -> CellResult:
         prepared = rig.prepared()
         if problem := prepared.obstacle or prepared.base_problem:
             return replace(unrun, reason=problem)
-        with rig.lease(cell) as runner:
+        with rig.lease(cell) as launcher:
             cache = ResultCache(rig.host.cache / "results")
-            sides = [runner.inputs(side, cell) for side in (scope.change.base, scope.change.head)]
+            sides = [launcher.inputs(side, cell) for side in (scope.change.base, scope.change.head)]
             inputs = (sides, repr(scope.config.bench), scope.library.unbuilt, unrun.required)
             if rig.host.use_cached_results and (known := cache.get(inputs, CellResult.from_json)):
                 return known
             rig.host.progress(f"Timing {cell.id} against the base")
             rig.host.on_cell(cell.id, None)
-            result = _compared(runner, cell, unrun)
+            result = _compared(launcher, cell, unrun)
     except (RunnerError, OSError) as error:
         return replace(unrun, outcome=Outcome.ERROR, reason=describe(error))
     # Noise belongs to the moment, and is not worth remembering.
@@ -58,10 +59,10 @@ def compare(rig: TestRig, cell: Cell) -> CellResult:
     return result
 
 
-def _compared(runner: CellLauncher, cell: Cell, unrun: CellResult) -> CellResult:
-    scope, pairs = runner.scope, []
+def _compared(launcher: CellLauncher, cell: Cell, unrun: CellResult) -> CellResult:
+    scope, pairs = launcher.scope, []
     for number in range(scope.config.bench.pairs):
-        pairs.append(run_pair(runner, cell, number))
+        pairs.append(run_pair(launcher, cell, number))
         failed = [
             (s, a)
             for s, a in zip(("base", "head"), pairs[-1], strict=True)
@@ -145,14 +146,14 @@ def slowdown_findings(scope: Scope, cells: Sequence[CellResult]) -> Iterator[Fin
         anchors = Anchors(scope).candidates(Failure("", "", "", operations=operations), "")
         clock = "wall time" if "/gpu/" in cell.id else "CPU time"
         change, figures = scope.change, listing([_figure(c) for c in slower], limit=3)
-        command = f"kvbot review --base {change.target.sha[:12]} --head {change.head.sha[:12]}"
+        command = reproduction(change.target.sha, change.head.sha, cell.id, None)
         sentences = (
             f"This change makes {listing([code(name) for name in operations])} slower.",
             f"In {clock}, {code(cell.id)} measured {figures}.",
             f"The limit is {1 + scope.config.bench.threshold_percent / 100:.2f}.",
             f"At the base, the first takes {slower[0].base_microseconds:,.0f} µs a call.",
             "Only its Python was timed: its C++ was not built." if scope.library.unbuilt else "",
-            f"Repeat it with {code(f'{command} --only {cell.id} --no-cache')}.",
+            f"Repeat it with {code(command)}.",
         )
         yield Finding(
             SLOWDOWN,

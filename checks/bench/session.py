@@ -63,8 +63,8 @@ class Session:
     def require_gpus(self, wanted: int) -> None:
         cards = find_cards(self._scope.config, self._scope.library) if wanted else None
         if cards and wanted > len(cards.usable):
-            lack = ": ".join(filter(None, ("this machine has no usable GPU", cards.cause)))
-            has = f"this machine has {count(len(cards.usable), 'GPU')}" if cards.usable else lack
+            reason = ": ".join(filter(None, ("this machine has no usable GPU", cards.cause)))
+            has = f"this machine has {count(len(cards.usable), 'GPU')}" if cards.usable else reason
             raise InputError(f"--gpus {wanted}: {has}. Leave it out to use the CPU.")
 
     def require_memory(self, elements: int, copies: float, processes: int = 1) -> None:
@@ -91,17 +91,17 @@ class Session:
             raise RunnerError(" ".join(prepared.gaps) or prepared.obstacle)
         limits = Limits(_DAY_SECONDS, memory_megabytes=2 * self._megabytes)
         cell = bench_cell("bench/by-hand", {}, limits=limits, **fields)
-        with self._rig.lease(cell) as runner:
-            if lacking := runner.lacking_backend(cell):
-                raise InputError(f"{lacking}.")
+        with self._rig.lease(cell) as launcher:
+            if reason := launcher.lacking_backend(cell):
+                raise InputError(f"{reason}.")
             mounts: list[Mount] = []
 
             def lend(path: Path) -> str:
                 mounts.append(Mount(path.resolve(), INSIDE / f"lent/{len(mounts)}{path.suffix}"))
-                return str(runner.interpreter.sandbox.path(mounts[-1]))
+                return str(launcher.interpreter.sandbox.path(mounts[-1]))
 
             cell = replace(cell, args=(json.dumps(make_spec(lend)),))
-            attempt = replace(runner, lent=mounts).run(self._scope.change.head, cell)
+            attempt = replace(launcher, lent=mounts).run(self._scope.change.head, cell)
         return _measurements(what, attempt)
 
     @cached_property

@@ -38,22 +38,22 @@ def measure_change(
     plan_seconds: float,
 ) -> tuple[list[Finding], CoverageMap]:
     """Gives all the findings, of which measured ones have replaced the guesses that they settle."""
-    inquiry = CoverageMapper(rig, subject, plan, kept)
-    gaps = inquiry.find_gaps()
-    coverage = inquiry.draw_map(plan_seconds)
+    mapper = CoverageMapper(rig, subject, plan, kept)
+    gaps = mapper.find_gaps()
+    coverage = mapper.draw_map(plan_seconds)
     rest, owed = list(findings), []
     for gap in gaps:
         if finding := _finding(subject, gap):
             guess = guesses.guess_for(gap, rest, bool(subject.scope.library.unbuilt))
             rest = [other for other in rest if other is not guess]
             owed.append((finding, _taking_over(finding, guess), gap.behaviours))
-    if inquiry.checking and not coverage.unrun_lines:
-        rest = [guesses.withdrawn(f, inquiry.checking) if guesses.is_guess(f) else f for f in rest]
+    if mapper.checking and not coverage.unrun_lines:
+        rest = [guesses.withdrawn(f, mapper.checking) if guesses.is_guess(f) else f for f in rest]
     owed += [(f, f, guesses.behaviours_to_test(subject, f)) for f in rest]
     needs = [_Need(() if f.level is Level.NOTE else wanted, f.path) for _, f, wanted in owed]
     found = []
     for (origin, finding, _), offer in zip(
-        owed, _prove_all(rig, subject, plan, inquiry.trials, needs), strict=True
+        owed, _prove_all(rig, subject, plan, mapper.trials, needs), strict=True
     ):
         found.append(with_offer(finding, *offer) if offer else finding)
         if offer and offer[1].proof is Proof.FINDS_A_BUG:
@@ -64,15 +64,15 @@ def measure_change(
 def measure_commit(
     rig: TestRig, subject: Subject, plan: Plan, write_tests: bool
 ) -> tuple[CoverageMap, list[GeneratedTest]]:
-    inquiry = CoverageMapper(rig, subject, plan, ())
-    inquiry.find_gaps()
-    coverage = inquiry.draw_map()
+    mapper = CoverageMapper(rig, subject, plan, ())
+    mapper.find_gaps()
+    coverage = mapper.draw_map()
     groups: dict[Recipe, list[Behaviour]] = {}
     for entry in coverage.behaviours if write_tests else ():
         if entry.state.is_gap and (recipe := Recipe.for_behaviour(entry.behaviour)):
             groups.setdefault(recipe, []).append(entry.behaviour)
     needs = [_Need(behaviours) for behaviours in groups.values()]
-    offers = list(filter(None, _prove_all(rig, subject, plan, inquiry.trials, needs)))
+    offers = list(filter(None, _prove_all(rig, subject, plan, mapper.trials, needs)))
     tests = [replace(draft.test, proof=result.proof) for draft, result in offers if result.proof]
     for draft, result in offers:
         if not result.proof:

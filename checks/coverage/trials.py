@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from checks.behaviours import Behaviour
 from checks.change.commit import Commit
-from checks.errors import RunnerError
+from checks.errors import RunnerError, describe
 from checks.execution.rig import TestRig
 from checks.model import Cell, Driver, Outcome
 from checks.outcomes.attempt import Attempt
@@ -87,8 +87,10 @@ class Trials:
                 return Answer(noticed=True, test=new[0].test)
         if attempt.failures:
             return Answer(doubt=f"{code(cell.id)} fails even without corruption")
-        is_whole = cell.driver is Driver.SCRIPT or set(attempt.corrupted or ()) >= set(trial.tests)
-        if not attempt.corrupted or not is_whole:
+        is_all_corrupted = cell.driver is Driver.SCRIPT or set(attempt.corrupted or ()) >= set(
+            trial.tests
+        )
+        if not attempt.corrupted or not is_all_corrupted:
             return Answer(doubt=f"the results in {code(cell.id)} could not be corrupted")
         return Answer()
 
@@ -98,13 +100,13 @@ class Trials:
             is_base = commit.sha != self._rig.scope.change.head.sha
             if problem := prepared.obstacle or (is_base and prepared.base_problem):
                 return Attempt(Outcome.NOT_RUN, problem)
-            with self._rig.lease(cell) as runner:
-                if lacking := runner.lacking_backend(cell):
-                    return Attempt(Outcome.NOT_RUN, lacking)
-                trusts = runner.host.use_cached_results or cell.id in self._kept
+            with self._rig.lease(cell) as launcher:
+                if reason := launcher.lacking_backend(cell):
+                    return Attempt(Outcome.NOT_RUN, reason)
+                trusts = launcher.host.use_cached_results or cell.id in self._kept
                 # Failures under corruption would only mislead a reader of the cell's log.
-                logs = None if cell.trial.corrupted else runner.host.logs
-                host = replace(runner.host, use_cached_results=trusts, logs=logs)
-                return replace(runner, host=host).run_once_for_all(commit, cell, repeat)
+                logs = None if cell.trial.corrupted else launcher.host.logs
+                host = replace(launcher.host, use_cached_results=trusts, logs=logs)
+                return replace(launcher, host=host).run_once_for_all(commit, cell, repeat)
         except (RunnerError, OSError) as error:
-            return Attempt(Outcome.ERROR, str(error))
+            return Attempt(Outcome.ERROR, describe(error))

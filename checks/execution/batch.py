@@ -54,12 +54,12 @@ class Batch:
 
     def _run_one(self, prepared: PreparedChange, cell: Cell) -> CellResult:
         try:
-            with self._rig.lease(cell) as runner:
+            with self._rig.lease(cell) as launcher:
                 self._host.progress(f"[{next(self._numbers)}/{len(self._cells)}] {cell.id}")
                 self._host.on_cell(cell.id, None)
-                if lacking := runner.lacking_backend(cell):
-                    return replace(self._not_run[cell.id], reason=lacking)
-                result = self._triaged(prepared, runner, cell)
+                if reason := launcher.lacking_backend(cell):
+                    return replace(self._not_run[cell.id], reason=reason)
+                result = self._triaged(prepared, launcher, cell)
         except (RunnerError, OSError) as error:
             return self._error(cell, error)
         if result.outcome is Outcome.NOT_RUN and cell.backend:
@@ -67,9 +67,9 @@ class Batch:
         result = replace(result, required=result.required and is_required(self._scope, cell))
         return _as_emulated(result) if cell.emulated else result
 
-    def _triaged(self, prepared: PreparedChange, runner: CellLauncher, cell: Cell) -> CellResult:
+    def _triaged(self, prepared: PreparedChange, launcher: CellLauncher, cell: Cell) -> CellResult:
         base, head, twin = self._scope.change.base, self._scope.change.head, self._twins[cell.id]
-        inputs = (runner.inputs(head, cell), twin and runner.inputs(base, twin), self._unbuilt)
+        inputs = (launcher.inputs(head, cell), twin and launcher.inputs(base, twin), self._unbuilt)
         known = self._results.get(inputs, CellResult.from_json)
         if known and self._host.use_cached_results:
             return known
@@ -81,15 +81,15 @@ class Batch:
             if prepared.base_problem:
                 return Attempt(Outcome.ERROR, prepared.base_problem)
             try:
-                return runner.run_once_for_all(base, twin, repeat)
+                return launcher.run_once_for_all(base, twin, repeat)
             except RunnerError as error:
                 return Attempt(Outcome.ERROR, str(error))
 
         def at_head(repeat: int) -> Attempt:
             if not repeat:
-                return runner.run_once_for_all(head, cell)
+                return launcher.run_once_for_all(head, cell)
             self._host.progress(f"      {cell.id} failed; trying it again")
-            return runner.run(head, replace(cell, forked=False), repeat)
+            return launcher.run(head, replace(cell, forked=False), repeat)
 
         result = triage(cell, Evidence(at_base, at_head, partial(prepared.doubt, cell)))
         if result.cacheable:

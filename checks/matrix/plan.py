@@ -19,6 +19,7 @@ from checks.model import (
     Level,
     Outcome,
     Trial,
+    Waiting,
     needs_gpu,
 )
 from checks.mxnet_facts import USE_TREE
@@ -134,7 +135,8 @@ def not_run(scope: Scope, cell: Cell, reason: str) -> CellResult:
     """A backend that cannot run holds up only a change to that backend."""
     is_wanted = not cell.backend or any(cell.backend in file.path for file in scope.python)
     required = is_required(scope, cell) and is_wanted
-    return CellResult(cell.id, Outcome.NOT_RUN, reason=reason, required=required, file=cell.file)
+    unrun = CellResult(cell.id, Outcome.NOT_RUN, required=required, file=cell.file)
+    return replace(unrun, reason=reason, waiting=Waiting.NO)
 
 
 def _obstacle(cell: Cell, hardware: Hardware) -> str | None:

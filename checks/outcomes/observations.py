@@ -32,19 +32,19 @@ def read_seen(account: SupervisorAccount, was_cut_short: bool) -> ProbeRecord | 
     of_testers = [records[role.name] for role in account.testers]
     if not (any if was_cut_short else all)(of_testers):
         return None
-    whole = [record for record in records.values() if record]
-    observations = tuple(dict.fromkeys(o for record in whole for o in record.observations))
+    sealed = [record for record in records.values() if record]
+    observations = tuple(dict.fromkeys(o for record in sealed for o in record.observations))
     if len({observation.store for observation in observations}) > _MAX_STORES:
         return None
-    traced = [record.unrun for record in whole if record.unrun is not None]
+    traced = [record.unrun for record in sealed if record.unrun is not None]
     unrun = {
         path: sorted(set(lines).intersection(*(other.get(path, ()) for other in traced)))
         for path, lines in (traced[0] if traced else {}).items()
     }
     return ProbeRecord(
         observations,
-        tuple(dict.fromkeys(test for record in whole for test in record.raised)),
-        unrun if len(traced) == len(whole if was_cut_short else records) else None,
+        tuple(dict.fromkeys(test for record in sealed for test in record.raised)),
+        unrun if len(traced) == len(sealed if was_cut_short else records) else None,
     )
 
 

@@ -13,7 +13,7 @@ _BREAK = "\u200b"
 _PUNCTUATION = re.compile(r"[\\`*_\[\]<>&|~#$!]|^[-+=]|(?<=\d)[.)](?= |$)")
 # What GitHub would turn into a mention, a reference or a link even when it is escaped.
 _AUTOLINK = re.compile(r"@|#(?=\d)|:(?=//)|\bwww(?=\.)|\bGH(?=-\d)", re.IGNORECASE)
-_CODE_SPAN = re.compile(r"`([^`]+)`")
+CODE_SPAN = re.compile(r"`([^`]+)`")
 
 
 def _inert(text: str) -> str:
@@ -23,7 +23,7 @@ def _inert(text: str) -> str:
 def prose(message: str, in_table: bool = False) -> str:
     """One line of text in which only backticks have a meaning."""
     output = []
-    for index, part in enumerate(_CODE_SPAN.split(" ".join(_inert(message).split()))):
+    for index, part in enumerate(CODE_SPAN.split(" ".join(_inert(message).split()))):
         if index % 2:
             output.append(f"`{part.replace('|', '¦') if in_table else part}`")
         else:

@@ -25,12 +25,10 @@ def _check(file: PythonFile) -> Iterator[Fault]:
             and setting.name.startswith(VARIABLE_PREFIX)
             and not is_deliberate(file, setting.node)
         ):
-            if (
-                problem := _unread(file, setting)
-                or _unparsable(file, setting)
-                or _late(file, setting)
-            ):
-                yield fault_at(file, setting.node, f"{setting.name}|{problem[:12]}", problem)
+            for key, check in _CHECKS.items():
+                if message := check(file, setting):
+                    yield fault_at(file, setting.node, f"{setting.name}|{key}", message)
+                    break
 
 
 def _unread(file: PythonFile, setting: Setting) -> str | None:
@@ -95,6 +93,9 @@ def _late(file: PythonFile, setting: Setting) -> str | None:
                 )
     return None
 
+
+# The keys are in the fingerprints of posted comments, so they stay as they are.
+_CHECKS = {"Nothing read": _unread, "An integer i": _unparsable, "The store ne": _late}
 
 STORE_VARIABLE = Rule(
     "store-variable",

@@ -113,12 +113,12 @@ def find_sandbox(hidden: Sequence[Path], required: bool) -> Bubblewrap | NoSandb
         reason = "bubblewrap is not installed (`apt-get install bubblewrap`)"
     else:
         sandbox = Bubblewrap(program, tuple(hidden))
-        trial = subprocess.run(
+        started = subprocess.run(
             sandbox.wrap(["/bin/true"], []), env={}, capture_output=True, text=True
         )
-        if trial.returncode == 0:
+        if started.returncode == 0:
             return sandbox
-        cause = " ".join(trial.stderr.split()) or f"exit status {trial.returncode}"
+        cause = " ".join(started.stderr.split()) or f"exit status {started.returncode}"
         reason = f"bubblewrap cannot start; it must be 0.8 or newer, with user namespaces ({cause})"
     if required:
         raise RunnerError(f"Refusing to run the change's code without a sandbox: {reason}.")

@@ -116,8 +116,10 @@ def _fixed(cell: Cell, head: Attempt, evidence: Evidence) -> tuple[str, ...]:
     if not base or not base.loaded:
         return ()
     # A test that the change deletes or skips is not fixed.
-    is_whole = cell.driver is Driver.SCRIPT and head.outcome is Outcome.PASSED
-    gone = [failure for failure in base.failures if is_whole or failure.test in head.passed]
+    is_script_passing = cell.driver is Driver.SCRIPT and head.outcome is Outcome.PASSED
+    gone = [
+        failure for failure in base.failures if is_script_passing or failure.test in head.passed
+    ]
     for index in range(1, BASE_RUNS_IF_RACY if _is_racy(cell, gone) else 3):
         if gone and (again := evidence.base(index)):
             gone = [f for f in gone if f.test in {other.test for other in again.failures}]

@@ -94,7 +94,7 @@ def test_server_that_outlives_its_workers_gets_a_second_chance(
         return supervise(runner, source, build, delayed, seed)
 
     with TestRig(scope, Host(CACHE, lambda: find_sandbox([], required=True))) as rig:
-        rig.stage()
+        rig.prepared()
         monkeypatch.setattr(CellLauncher, "_supervise", with_delay)
         with rig.lease(cell) as runner:
             attempt = runner.run(scope.change.head, cell)
@@ -112,7 +112,7 @@ def test_only_a_hang_of_p3_is_tried_again_before_it_counts(sample, monkeypatch, 
         return made[-1], ""
 
     with TestRig(scope, Host(CACHE, lambda: find_sandbox([], required=True))) as rig:
-        rig.stage()
+        rig.prepared()
         monkeypatch.setattr(CellLauncher, "_supervise", hang)
         with rig.lease(cell) as runner:
             attempt = runner.run(scope.change.head, cell)
