@@ -1,5 +1,7 @@
 """Wrong values, of the right shape, dtype, storage and device."""
 
+from __future__ import annotations
+
 import sys
 from collections.abc import Collection, Iterable
 from typing import Any
@@ -28,7 +30,7 @@ class Corruptor:
                 self._wrong(array).copyto(array)
 
     def _replaced(self, value: Any, targets: Collection[int]) -> Any:
-        if isinstance(value, list | tuple):
+        if isinstance(value, (list, tuple)):
             return [self._replaced(item, targets) for item in value]
         return self._wrong(value) if id(value) in targets else value
 

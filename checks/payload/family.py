@@ -1,5 +1,7 @@
 """The processes below the supervisor, as /proc shows them."""
 
+from __future__ import annotations
+
 import ctypes
 import os
 import signal
@@ -52,8 +54,8 @@ def signal_each(pids: list[int], number: int) -> None:
 
 
 def end_all() -> None:
-    while pids := survey().pids:
-        signal_each(pids, signal.SIGKILL)
+    while survey().pids:
+        signal_each(survey().pids, signal.SIGKILL)
         with suppress(ChildProcessError):
             os.wait()
     # Waiting for the rest adds their CPU time to this process's account.

@@ -1,17 +1,19 @@
 """What the bot asks of the supervisor and its roles."""
 
+from __future__ import annotations
+
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Self
 
 
 @dataclass(frozen=True)
 class Job:
     """The instructions for one attempt at a cell, as the supervisor and its roles get them.
 
-    `driver` is pytest, script, conformance or bench. `launch` is fresh, fork or mpi. The fields
-    from `probed` on are those of the bot's `Trial`.
+    `driver` is pytest, script, conformance, bench or program. `launch` is fresh, fork or mpi. The
+    fields from `probed` to `debugged` are those of the bot's `Trial`. The last two are paths in a
+    build.
     """
 
     driver: str
@@ -35,9 +37,12 @@ class Job:
     corrupted: list[list[str]]
     insertions: list[tuple[str, int, str]]
     bounds: list[tuple[str, str, int]] = field(default_factory=list)
+    debugged: bool = False
+    program: str = ""
+    gcov_notes: str = ""
 
     @classmethod
-    def parse(cls, text: str) -> Self:
+    def parse(cls, text: str) -> Job:
         return cls(**json.loads(text))
 
     @property
@@ -51,7 +56,7 @@ class Job:
     @property
     def roles(self) -> list[str]:
         if not self.workers:
-            return ["pytest" if self.driver == "pytest" else "script"]
+            return [self.driver if self.driver in ("pytest", "program") else "script"]
         workers = [f"worker {index}" for index in range(self.workers)]
         if self.launch == "mpi":
             return workers
@@ -62,4 +67,4 @@ class Job:
 
 
 def runs_tests(role: str) -> bool:
-    return role.startswith(("worker", "pytest", "script"))
+    return role.startswith(("worker", "pytest", "script", "program"))

@@ -1,5 +1,7 @@
 """The probe's record of one process. Its last line counts the others, so that damage shows."""
 
+from __future__ import annotations
+
 import json
 from contextlib import suppress
 

@@ -1,5 +1,7 @@
 """Starts the roles of a cell: each in a fresh interpreter, forked from one import, or by MPI."""
 
+from __future__ import annotations
+
 import json
 import os
 import socket
@@ -9,14 +11,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from .gcov import counts_folder
 from .job import Job
+
+DEBUGGER = (
+    *("gdb", "-batch", "-nx", "-return-child-result", "-iex", "set auto-load off"),
+    *("-iex", "set print frame-arguments none", "-iex", "set print thread-events off"),
+    *("-iex", "set disable-randomization off", "-ex", "handle SIGPIPE nostop noprint"),
+    *("-ex", "run", "-ex", "backtrace 40", "--args"),
+)
 
 
 @dataclass
 class Process:
     """One child process of the supervisor, with its exit status and the end of its output.
 
-    `roles` has several names when the process is `mpirun`.
+    `roles` has several names when the process is `mpirun`. `report` is the head of the last report
+    of a sanitizer.
     """
 
     roles: list[str]
@@ -24,11 +35,12 @@ class Process:
     output: int
     status: int | None = None
     log: bytes = b""
+    report: bytes = b""
 
     def poll(self) -> int | None:
         if self.status is None:
             pid, status = os.waitpid(self.pid, os.WNOHANG)
-            self.status = os.waitstatus_to_exitcode(status) if pid else None
+            self.status = _exit_code(status) if pid else None
         return self.status
 
 
@@ -37,9 +49,12 @@ class Launcher:
 
     def __init__(self, job: Job, job_file: Path) -> None:
         self._job = job
-        self._command = [sys.executable, "-uP", str(Path(__file__).with_name("start.py"))]
+        self._command = [sys.executable, "-u", str(Path(__file__).with_name("start.py"))]
         self._command += ["role", str(job_file)]
+        if job.debugged and job.driver != "program":
+            self._command[:0] = DEBUGGER
         self._environment = {**os.environ, **_cluster(job), **job.environment}
+        self._environment["GCOV_PREFIX"] = str(counts_folder(job))
         self._forked_outputs: dict[str, int] = {}
         # A `Popen` that is dropped reaps its process, and the exit status would be lost.
         self._handles: list[subprocess.Popen[bytes]] = []
@@ -84,7 +99,7 @@ class Launcher:
         handle = subprocess.Popen(
             command,
             cwd=(job.root / job.file).parent if job.driver == "script" else job.root,
-            env=self._environment | ({"DMLC_ROLE": cluster_role} if cluster_role else {}),
+            env={**self._environment, **({"DMLC_ROLE": cluster_role} if cluster_role else {})},
             stdin=subprocess.DEVNULL,
             stdout=write,
             stderr=write,
@@ -93,6 +108,10 @@ class Launcher:
         os.close(write)
         self._handles.append(handle)
         return Process(roles, handle.pid, read)
+
+
+def _exit_code(status: int) -> int:
+    return -os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)
 
 
 def _cluster(job: Job) -> dict[str, str]:

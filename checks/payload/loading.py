@@ -1,9 +1,13 @@
 """Acts on `mxnet` as soon as a test has imported it, without importing it any earlier."""
 
+from __future__ import annotations
+
 import importlib
 import importlib.machinery
+import importlib.util
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 
@@ -40,6 +44,9 @@ def when_mxnet_is_loaded(action: Callable[[Any], None]) -> None:
 
 
 def has_feature(mx: Any, name: str) -> bool:
+    """For CUDA and NCCL. A library from before 1.5 cannot be asked, and has both or neither."""
+    if not importlib.util.find_spec(f"{mx.__name__}.runtime"):
+        return b"/libcuda" in Path("/proc/self/maps").read_bytes()
     return bool(importlib.import_module(f"{mx.__name__}.runtime").Features().is_enabled(name))
 
 

@@ -1,7 +1,10 @@
 """Sorts the calls that move data into behaviours, and corrupts those that the job names."""
 
+from __future__ import annotations
+
 import ctypes
-import math
+import functools
+import operator
 import sys
 import threading
 import weakref
@@ -29,6 +32,10 @@ def _setting(name: str, default: str = "") -> str:
     return value.decode(errors="replace").strip() or default
 
 
+def _size(array: Any) -> int:
+    return int(functools.reduce(operator.mul, array.shape, 1))
+
+
 @dataclass
 class _Store:
     """An array is large from `bound` elements up. `calls` holds those that need no second look."""
@@ -39,7 +46,7 @@ class _Store:
     calls: set[object] = field(default_factory=set)
 
     @classmethod
-    def describe(cls, store: Any, bounds: Mapping[str, tuple[str, str]]) -> "_Store":
+    def describe(cls, store: Any, bounds: Mapping[str, tuple[str, str]]) -> _Store:
         """`bounds` holds the variable and the default of each kind of bound."""
         bound = int(_setting(*bounds["plain"]))
         if all(parent.__name__ != "KVStore" for parent in type(store).__mro__):
@@ -65,16 +72,16 @@ class _Store:
         return (
             operation,
             name,
-            "dense_large" if math.prod(array.shape) >= self.bound else "dense_small",
+            "dense_large" if _size(array) >= self.bound else "dense_small",
         )
 
 
 def _per_key(keys: Any, arrays: Any) -> Iterator[Sequence[Any]]:
     """The arrays of each key, one for each device."""
-    if isinstance(keys, list | tuple):
-        for key, own in zip(keys, arrays, strict=False):
+    if isinstance(keys, (list, tuple)):
+        for key, own in zip(keys, arrays):
             yield from _per_key(key, own)
-    elif not isinstance(arrays, list | tuple):
+    elif not isinstance(arrays, (list, tuple)):
         yield [arrays]
     elif arrays:
         yield arrays
@@ -110,7 +117,8 @@ class Observer:
             self._journal.is_whole = False
 
     def note_compression(self, store: Any) -> None:
-        if described := self._described(store):
+        described = self._described(store)
+        if described:
             described.is_compressed = True
             described.calls.clear()
 
@@ -119,7 +127,8 @@ class Observer:
     ) -> Any:
         """Makes the call, which reads its arguments from `given`. Only the outermost counts."""
         __tracebackhide__ = True
-        if getattr(self._thread, "is_inside", False) or not (described := self._described(store)):
+        described = None if getattr(self._thread, "is_inside", False) else self._described(store)
+        if not described:
             return call()
         is_challenged = self._corrupted and (not self._only_tests or test in self._only_tests)
         effect = ""
@@ -156,8 +165,8 @@ class Observer:
     def _observe(self, operation: str, store: _Store, given: dict[str, Any], test: str) -> None:
         # A key keeps its shape and dtype, so a call like an earlier one need not be asked for them.
         key, arrays = given["key"], given["out" if operation in _READS_INTO_OUT else "value"]
-        if isinstance(key, int | str):
-            kinds = tuple(map(type, arrays)) if isinstance(arrays, list | tuple) else type(arrays)
+        if isinstance(key, (int, str)):
+            kinds = tuple(map(type, arrays)) if isinstance(arrays, (list, tuple)) else type(arrays)
             call = (test, operation, key, kinds, given.get("ignore_sparse"))
             if call in store.calls:
                 return
@@ -167,11 +176,12 @@ class Observer:
             _, name, data = store.behaviour(operation, first)
             dtype = getattr(first.dtype, "__name__", None) or str(first.dtype)
             kind = {"operation": operation, "store": name, "data": data, "dtype": dtype}
-            sizes = {"size": int(math.prod(first.shape)), "bound": store.bound}
+            sizes = {"size": _size(first), "bound": store.bound}
             self._add_once("observed", sizes, test=test, devices=len(moved), **kind)
 
     def _add_once(self, event: str, more: Mapping[str, int] | None = None, **kind: object) -> None:
-        if (key := (event, *kind.values())) not in self._seen:
+        key = (event, *kind.values())
+        if key not in self._seen:
             self._seen.add(key)
             self._journal.add(event, **kind, **(more or {}))
 

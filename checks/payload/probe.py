@@ -1,5 +1,7 @@
 """Notes the kvstore calls of one process. It changes no result and waits for nothing."""
 
+from __future__ import annotations
+
 import functools
 import inspect
 import mmap
@@ -52,7 +54,8 @@ class Probe:
 
     def _watch(self, store_class: type) -> None:
         for name in ("__init__", *OPERATIONS):
-            if inspect.isfunction(method := vars(store_class).get(name)):
+            method = vars(store_class).get(name)
+            if inspect.isfunction(method):
                 wrap = self._watched_creation if name == "__init__" else self._watched_operation
                 setattr(store_class, name, functools.wraps(method)(wrap(name, method)))
         self._watch_default_creation(store_class)
@@ -62,10 +65,12 @@ class Probe:
             store_class.__init__ = self._watched_creation("__init__", lambda store: None)
 
     def _watched_creation(self, name: str, method: Callable[..., None]) -> Callable[..., None]:
-        def create(store: Any, /, *args: Any, **kwargs: Any) -> None:
+        def create(*args: Any, **kwargs: Any) -> None:
             __tracebackhide__ = True
             self._note("create")
-            method(store, *args, **kwargs)
+            method(*args, **kwargs)
+            # Unnamed, because a backend may take an argument that is called `store`.
+            store = args[0]
             if self._observer:
                 self._observer.note_creation(store)
             if type(store).__module__.startswith("mxnet.") and "rank" not in self._seen:
@@ -76,7 +81,7 @@ class Probe:
     def _watched_operation(self, name: str, method: Callable[..., Any]) -> Callable[..., Any]:
         observer, parameters = self._observer, list(inspect.signature(method).parameters)[1:]
 
-        def operate(store: Any, /, *args: Any, **kwargs: Any) -> Any:
+        def operate(store: Any, *args: Any, **kwargs: Any) -> Any:
             __tracebackhide__ = True
             self._note(name)
             result = method(store, *args, **kwargs)
@@ -84,10 +89,10 @@ class Probe:
                 observer.note_compression(store)
             return result
 
-        def transfer(store: Any, /, *args: Any, **kwargs: Any) -> Any:
+        def transfer(store: Any, *args: Any, **kwargs: Any) -> Any:
             __tracebackhide__ = True
             test = self._note(name)
-            given = dict(zip(parameters, args, strict=False), **kwargs)
+            given = dict(zip(parameters, args), **kwargs)
             value = given.get("value")
 
             def call() -> Any:

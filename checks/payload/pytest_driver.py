@@ -1,12 +1,12 @@
 """Runs pytest and reports each test, because a conftest.py can rewrite pytest's exit status."""
 
+from __future__ import annotations
+
 from pathlib import Path
 from typing import Any
 
 from .recorder import TEXT_LIMIT, Recorder
-
-# An updater is called from C++. When it raises, Python prints this, and the update is dropped.
-CALLBACK_ERROR = "Exception ignored on calling ctypes callback"
+from .stray import CALLBACK_ERROR
 
 
 class Plugin:

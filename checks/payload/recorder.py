@@ -1,5 +1,7 @@
 """Writes down what happens in one role, as lines of JSON."""
 
+from __future__ import annotations
+
 import json
 import sys
 import traceback
@@ -43,7 +45,7 @@ class Recorder:
         frames = []
         for frame in traceback.extract_tb(error.__traceback__):
             path = Path(frame.filename).resolve()
-            if path.is_relative_to(self._root) and not frame.filename.startswith("<"):
+            if self._root in path.parents and not frame.filename.startswith("<"):
                 relative = str(path.relative_to(self._root))
                 frames.append([relative, frame.lineno, frame.name, (frame.line or "")[:200]])
         self.record(
@@ -51,8 +53,19 @@ class Recorder:
             test=test,
             stage=stage,
             type=type(error).__name__,
-            message=str(error).replace(f"{self._root}/", "")[:TEXT_LIMIT],
+            message=_fitted(str(error).replace(f"{self._root}/", "")),
             frames=frames[-20:],
             operations=self.operations,
             steps=steps[:TEXT_LIMIT],
         )
+
+    def record_native_failure(self, said: str) -> None:
+        """For a C++ test, which says where it failed in what it prints."""
+        details = {"stage": "run", "type": "", "frames": [], "operations": [], "steps": ""}
+        self.record("failed", test=self.test, message=_fitted(said), **details)
+
+
+def _fitted(message: str) -> str:
+    """MXNet puts its native stack before the words of an error, and each frame can be long."""
+    lines = [line[:300] if "[bt]" in line else line for line in message.splitlines()]
+    return "\n".join(lines)[: 4 * TEXT_LIMIT]

@@ -1,5 +1,7 @@
 """Runs one process of a cell."""
 
+from __future__ import annotations
+
 import ctypes
 import faulthandler
 import gc
@@ -10,7 +12,6 @@ import random
 import runpy
 import signal
 import sys
-import threading
 import traceback
 from pathlib import Path
 from typing import Any, NoReturn
@@ -20,8 +21,10 @@ from .journal import Journal
 from .loading import Declined, emulate_gpus, when_mxnet_is_loaded
 from .observer import Observer
 from .probe import Probe
-from .pytest_driver import CALLBACK_ERROR, run_pytest
+from .program import run_program
+from .pytest_driver import run_pytest
 from .recorder import Recorder
+from .stray import on_stray_errors
 from .tracer import Tracer
 
 _MPI_RANKS = ("PMI_RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK")
@@ -52,8 +55,10 @@ class Role:
             self._decline(refusal)
         except BaseException as error:
             traceback.print_exc()
+            if self._job.servers and "USE_DIST_KVSTORE" in str(error):
+                self._decline(Declined("the library was built without distributed stores"))
             loaded = "mxnet" in sys.modules or _was_serving(error)
-            is_load = isinstance(error, ImportError | SyntaxError) or not loaded
+            is_load = isinstance(error, (ImportError, SyntaxError)) or not loaded
             self._fail(error, "load" if is_load else "run")
         self._recorder.record_origin()
         self._journal.seal()
@@ -61,24 +66,20 @@ class Role:
         return status
 
     def _catch_stray_errors(self) -> None:
-        def on_unraisable(unraisable: Any) -> None:
-            sys.__unraisablehook__(unraisable)
-            if (unraisable.err_msg or "").startswith(CALLBACK_ERROR):
-                self._fail(unraisable.exc_value, "run")
+        def on_error(error: BaseException) -> None:
+            if self._kind != "pytest" or not self._recorder.test:
+                self._fail(error, "run")
+            self._recorder.record_failure(self._recorder.test, error)
 
-        def on_thread_error(details: Any) -> None:
-            if details.exc_type is not SystemExit:
-                threading.__excepthook__(details)
-                self._fail(details.exc_value, "run")
-
-        sys.unraisablehook = on_unraisable
-        threading.excepthook = on_thread_error
+        on_stray_errors(on_error)
         faulthandler.enable()
         # The descriptor outlives this object, as a hang at exit needs it to.
         faulthandler.register(signal.SIGUSR1, os.dup(self._stacks.fileno()))
 
     def _run_tests(self) -> int:
         job = self._job
+        if job.driver == "program":
+            return run_program(job, self._recorder)
         random.seed(job.seed + 1000 * self._index)
         when_mxnet_is_loaded(self._prepare)
         if job.driver == "pytest" and not job.workers:

@@ -1,6 +1,6 @@
 """Runs a module of this folder, without putting the folder's names on the import path.
 
-usage: python -P start.py MODULE [ARG...]
+usage: python start.py MODULE [ARG...]
 """
 
 import importlib
@@ -11,6 +11,7 @@ from pathlib import Path
 PACKAGE = "kvbot_payload"
 
 if __name__ == "__main__":
+    sys.path[:] = [entry for entry in sys.path if entry != str(Path(__file__).resolve().parent)]
     spec = importlib.util.spec_from_file_location(PACKAGE, Path(__file__).with_name("__init__.py"))
     assert spec
     sys.modules[PACKAGE] = importlib.util.module_from_spec(spec)

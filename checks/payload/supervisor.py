@@ -4,6 +4,8 @@ It runs inside the sandbox, where the roles share a private loopback. MXNet's ow
 not used because it exits 0 when workers fail, and hangs when one dies.
 """
 
+from __future__ import annotations
+
 import json
 import resource
 import shutil
@@ -13,6 +15,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from . import family
+from .gcov import native_lines
 from .job import Job
 from .launch import Launcher, Process
 from .watch import Watch
@@ -22,7 +25,8 @@ _RECORD_BYTES = {"events": 8 * 2**20, "probe": 8 * 2**20, "stack": 32_768, "call
 
 def _start(job: Job, launcher: Launcher, watch: Watch) -> list[Process]:
     if job.launch == "fork":
-        if watch.until_end([launcher.loader()]) == "exited" and (forked := launcher.forked()):
+        forked = launcher.forked() if watch.until_end([launcher.loader()]) == "exited" else []
+        if forked:
             return forked
         # Fresh processes will meet the same fault, if it is one, and can say what it is.
         family.end_all()
@@ -38,6 +42,7 @@ def _ask_for_stacks(processes: list[Process]) -> None:
 def _describe(job: Job, role: str, process: Process) -> dict[str, object]:
     log = process.log.decode(errors="replace")
     described: dict[str, object] = {"name": role, "status": process.status, "log": log}
+    described["report"] = process.report.decode(errors="replace")
     for kind, limit in _RECORD_BYTES.items():
         described[kind] = ""
         with suppress(OSError), job.record(role, kind).open("rb") as file:
@@ -48,7 +53,7 @@ def _describe(job: Job, role: str, process: Process) -> dict[str, object]:
 def _insert_generated_tests(job: Job) -> None:
     for path, offset, text in sorted(job.insertions, reverse=True):
         file = job.root / path
-        if not file.resolve().is_relative_to(job.root.resolve()):
+        if job.root.resolve() not in file.resolve().parents:
             raise SystemExit(f"{path} leads out of the checkout")
         file.parent.mkdir(parents=True, exist_ok=True)
         content = file.read_bytes() if file.exists() else b""
@@ -84,6 +89,7 @@ def main(job_text: str) -> None:
         "ending": ending,
         "cpu_seconds": sum(part.ru_utime + part.ru_stime for part in usage),
         "peak_bytes": watch.peak_bytes,
+        "native_lines": native_lines(job),
         "roles": [_describe(job, role, process) for process in processes for role in process.roles],
     }
     print(json.dumps(account), flush=True)

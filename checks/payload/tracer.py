@@ -4,9 +4,12 @@ Tracing is on only while their code runs. Left on, it stops Python from optimisi
 and one of MXNet's then takes more than ten times as long.
 """
 
+from __future__ import annotations
+
 import ast
 import functools
 import importlib.machinery
+import importlib.util
 import os
 import sys
 import threading
@@ -26,10 +29,12 @@ class Tracer:
     """
 
     def __init__(self, job: Job) -> None:
-        self._files = {path: os.path.realpath(job.root / path) for path in job.traced}
+        traced = [path for path in job.traced if path.endswith(".py")]
+        self._files = {path: os.path.realpath(job.root / path) for path in traced}
         self._suspending_lines: dict[str, set[int]] = {}
-        self._is_whole = True
-        if self._files:
+        # An environment of the user's own may lack it.
+        self._is_whole = not self._files or bool(importlib.util.find_spec("coverage"))
+        if self._files and self._is_whole:
             import coverage
 
             names = [f"*/{Path(path).name}" for path in self._files]
@@ -79,8 +84,8 @@ class Tracer:
         tree = ast.parse(source, file)
         unknown = self._suspending_lines.setdefault(os.path.realpath(file), set())
         for node in ast.walk(tree):
-            if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
-                yields = (isinstance(part, ast.Yield | ast.YieldFrom) for part in ast.walk(node))
+            if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)):
+                yields = (isinstance(part, (ast.Yield, ast.YieldFrom)) for part in ast.walk(node))
                 # A generator's body runs after the call has returned, when tracing is off again.
                 if isinstance(node, ast.AsyncFunctionDef) or any(yields):
                     unknown.update(range(node.lineno, (node.end_lineno or 0) + 1))

@@ -1,6 +1,9 @@
 """Follows a cell's processes until they end, stall or pass a limit."""
 
+from __future__ import annotations
+
 import os
+import re
 import selectors
 import sys
 import time
@@ -17,6 +20,19 @@ SHUTDOWN_SECONDS = 15
 MAX_PROCESSES = 512
 # Idle roles still wake now and then. Less CPU than this, a second for each, is not progress.
 IDLE_CPU_SHARE = 0.003
+_REPORT_START = re.compile(rb"(?:ERROR|WARNING): \w{1,20}Sanitizer:")
+_REPORT_SAMPLE = b"WARNING: UndefinedBehaviorSanitizer:"
+
+
+def _add_output(process: Process, chunk: bytes) -> None:
+    # The start of a report may straddle two chunks.
+    recent = process.log[-len(_REPORT_SAMPLE) :] + chunk
+    starts = [found.start() for found in _REPORT_START.finditer(recent)]
+    if starts or process.report:
+        process.report = (recent[starts[-1] :] if starts else process.report + chunk)[
+            :LOG_TAIL_BYTES
+        ]
+    process.log = (process.log + chunk)[-LOG_TAIL_BYTES:]
 
 
 class Watch:
@@ -88,6 +104,6 @@ class Watch:
                 os._exit(1)
             if not chunk:
                 self._selector.unregister(key.fd)
-            key.data.log = (key.data.log + chunk)[-LOG_TAIL_BYTES:]
+            _add_output(key.data, chunk)
             self._output_bytes += len(chunk)
         return bool(ready)

@@ -1,14 +1,16 @@
 """`kvbot bench compression`, for one method."""
 
+from __future__ import annotations
+
 import importlib
 import json
 import math
 import re
 import sys
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Callable, Tuple
 
 import mxnet as mx
 import numpy as np
@@ -17,7 +19,7 @@ from . import sparsifiers
 from .workload import devices_for
 
 _NUMBER_BYTES = 8
-Round = Callable[[], tuple[float, float]]
+Round = Callable[[], Tuple[float, float]]
 
 
 class Uncompressed:
@@ -141,12 +143,12 @@ def _bytes_of(message: Any) -> int:
             parts = ("data", "indices", "indptr")
             return _bytes_of([getattr(message, part, None) for part in parts])
         return int(message.size * np.dtype(message.dtype).itemsize)
-    if isinstance(message, np.ndarray | np.generic):
+    if isinstance(message, (np.ndarray, np.generic)):
         return int(message.nbytes)
-    if isinstance(message, bytes | bytearray):
+    if isinstance(message, (bytes, bytearray)):
         return len(message)
-    if isinstance(message, list | tuple | dict):
+    if isinstance(message, (list, tuple, dict)):
         return sum(map(_bytes_of, message.values() if isinstance(message, dict) else message))
-    if isinstance(message, int | float | None):
+    if message is None or isinstance(message, (int, float)):
         return 0 if message is None else _NUMBER_BYTES
     raise TypeError(f"`compress` returned a {type(message).__name__}, whose size is unknown")

@@ -4,6 +4,8 @@ A compressor is made with the target ratio. `compress` takes a flat float32 NDAr
 what would be sent. `decompress` takes that and the number of elements.
 """
 
+from __future__ import annotations
+
 import mxnet as mx
 import numpy as np
 from mxnet.ndarray import NDArray

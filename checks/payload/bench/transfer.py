@@ -1,5 +1,7 @@
 """`kvbot bench push`, for one size."""
 
+from __future__ import annotations
+
 import time
 from collections.abc import Iterator, Mapping
 from typing import Any

@@ -1,5 +1,7 @@
 """One side of a comparison. It takes turns with the other, so both meet the same machine."""
 
+from __future__ import annotations
+
 import os
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -37,7 +39,7 @@ def measure(spec: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
     clock = time.perf_counter if spec["gpus"] else _cpu_clock(roles)
     if not spec["gpus"]:
         _pin(roles)
-    for load, workload in zip(spec["loads"], workloads, strict=True):
+    for load, workload in zip(spec["loads"], workloads):
         for operation in ("push", "pull", "pushpull"):
             is_offered, seconds = operation in store.operations, []
             for turn in range(1 + spec["turns"]):

@@ -1,5 +1,7 @@
 """Keys on a store, the operations that are timed on them, and what those must give."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from typing import Any
 
@@ -61,7 +63,7 @@ class Workload:
         self._outs = [[mx.nd.empty(elements, d) for d in devices] for _ in self._keys]
         self._stored = [1.0] * keys
         self._phase = 0
-        for key, outs in zip(self._keys, self._outs, strict=True):
+        for key, outs in zip(self._keys, self._outs):
             if store.only_pushpull:
                 self._kv.broadcast(key, self._pattern, out=_bare(outs))
             else:
@@ -95,7 +97,7 @@ class Workload:
         method = getattr(self._kv, operation)
         calls = [
             (key, _bare(values), _bare(outs))
-            for key, values, outs in zip(self._keys, self._values, self._outs, strict=True)
+            for key, values, outs in zip(self._keys, self._values, self._outs)
         ]
 
         def push() -> None:
@@ -125,7 +127,7 @@ class Workload:
         if operation == "push" or (operation == "pushpull" and self._store.is_asynchronous):
             self.call("pull")()
         pattern = self._pattern[: min(_CHECKED_AT_ONCE, self._pattern.size)].asnumpy()
-        for key, outs, factor in zip(self._keys, self._outs, self._stored, strict=True):
+        for key, outs, factor in zip(self._keys, self._outs, self._stored):
             expected = pattern * np.float32(factor)
             for out in outs:
                 for start in range(0, out.size, _CHECKED_AT_ONCE):
@@ -138,7 +140,10 @@ class Workload:
 
 
 def _compare(what: str, found: Any, expected: Any) -> None:
-    if not np.array_equal(found, expected) and (wrong := ~np.isclose(found, expected, 1e-5)).any():
+    if np.array_equal(found, expected):
+        return
+    wrong = ~np.isclose(found, expected, 1e-5)
+    if wrong.any():
         first = wrong.argmax()
         raise WrongResult(f"{what} gave {found[first]:g} instead of {expected[first]:g}")
 

@@ -4,10 +4,13 @@ A distributed store cannot undo an optimizer, multi-precision or compression, so
 in that order, and each begins with the settings that it runs under.
 """
 
+from __future__ import annotations
+
 import itertools
-import math
 from collections.abc import Iterator, Sequence
 from typing import Any
+
+import numpy as np
 
 from .program import Key, Program, Step, program, step
 from .target import Target
@@ -23,12 +26,12 @@ DEFAULT_BOUNDS = {BIG: 1_000_000, TREE: 10_000_000, SLICE: 40_000}
 LOWERED_BOUND = 240
 # Sums of powers of two, which MXNet's float32 parameters hold without rounding.
 SGD: dict[str, Any] = {"name": "sgd", "learning_rate": 0.25, "lazy_update": False}
-MOMENTUM: dict[str, Any] = SGD | {"momentum": 0.5, "wd": 0.125, "rescale_grad": 0.5}
+MOMENTUM: dict[str, Any] = {**SGD, "momentum": 0.5, "wd": 0.125, "rescale_grad": 0.5}
 OPTIMIZERS: dict[str, dict[str, Any]] = {
     "sgd": SGD,
     "momentum": MOMENTUM,
-    "lazy": MOMENTUM | {"lazy_update": True, "clip_gradient": 0.375},
-    "adam": SGD | {"name": "adam", "beta1": 0.5, "beta2": 0.75, "epsilon": 0.125},
+    "lazy": {**MOMENTUM, "lazy_update": True, "clip_gradient": 0.375},
+    "adam": {**SGD, "name": "adam", "beta1": 0.5, "beta2": 0.75, "epsilon": 0.125},
 }
 THRESHOLDS = {"2bit": (None, 0.25, 1.5), "1bit": (0, -0.5, 0.375)}
 
@@ -68,10 +71,8 @@ class Cases:
         yield self._multi_precision()
 
     def with_compression(self, kind: str) -> Iterator[Program]:
-        for threshold, devices in zip(
-            THRESHOLDS[kind], (self._few, 1, self._counts[-1]), strict=True
-        ):
-            settings = {"type": kind} | ({} if threshold is None else {"threshold": threshold})
+        for threshold, devices in zip(THRESHOLDS[kind], (self._few, 1, self._counts[-1])):
+            settings = {"type": kind, **({} if threshold is None else {"threshold": threshold})}
             # Sizes that do not fill the last word of packed bits.
             shapes: list[tuple[int, ...]] = [(10,), (33,), (7, 5, 3), (LOWERED_BOUND * 9 + 5,)]
             if threshold is None and not self._target.lowered:
@@ -123,10 +124,10 @@ class Cases:
         below, at, above, wide = _around(DEFAULT_BOUNDS[self._bound])
         keys = [Key(0, wide, devices=self._few, sparse=sparse) for sparse in storages]
         if not setup:
-            sides = zip((below, at, above), ("float32", "float64", "float16"), strict=True)
+            sides = zip((below, at, above), ("float32", "float64", "float16"))
             keys[0:1] = [Key(0, shape, dtype, self._few) for shape, dtype in sides]
         for key in keys:
-            what = f"{_storage(key.sparse)}-{key.dtype}-{math.prod(key.shape)}"
+            what = f"{_storage(key.sparse)}-{key.dtype}-{np.prod(key.shape)}"
             steps = [*setup, *self._exchange([key], one_by_one=False)]
             yield self._program(f"{'updated ' if setup else ''}bound[{what}]", steps)
 
@@ -137,7 +138,7 @@ class Cases:
             save = step(
                 "save_optimizer_states", **({} if dump is None else {"dump_optimizer": dump})
             )
-            faster = Step("set_optimizer", (), OPTIMIZERS[name] | {"learning_rate": 1})
+            faster = Step("set_optimizer", (), {**OPTIMIZERS[name], "learning_rate": 1})
             steps = [step("set_optimizer", **OPTIMIZERS[name]), step("init", *keys)]
             steps += [push, save, push, save, push, step("load_optimizer_states"), push, pull]
             steps += [faster, push, pull, step("load_optimizer_states"), push, pull]

@@ -1,14 +1,16 @@
 """What a store promises beside its values: properties, errors, priorities and registration."""
 
+from __future__ import annotations
+
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Callable, Tuple
 
 from .target import Target
 
-Check = tuple[str, Callable[[], None]]
+Check = Tuple[str, Callable[[], None]]
 _PRIORITY = -37
 
 
@@ -77,12 +79,10 @@ def local_checks(mx: Any, target: Target, folder: Path) -> Iterator[Check]:
         "saving with no optimizer": lambda store: store.save_optimizer_states(str(folder / "none")),
     }
     if target.has_sparse:
-        misuses |= {
-            "row_sparse_pull with no ids": lambda store: store.row_sparse_pull(2, out=sparse()),
-            "fewer ids than outputs": lambda store: store.row_sparse_pull(
-                2, out=[sparse(), sparse(), sparse()], row_ids=[rows(), rows()]
-            ),
-        }
+        misuses["row_sparse_pull with no ids"] = lambda kv: kv.row_sparse_pull(2, out=sparse())
+        misuses["fewer ids than outputs"] = lambda store: store.row_sparse_pull(
+            2, out=[sparse(), sparse(), sparse()], row_ids=[rows(), rows()]
+        )
     if not target.has_compression:
         misuses["compression"] = lambda store: store.set_gradient_compression({"type": "2bit"})
 

@@ -1,5 +1,7 @@
 """What a store must hold after each operation, in float64. It shares no code with MXNet."""
 
+from __future__ import annotations
+
 import copy
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -31,7 +33,8 @@ class Optimizer:
         self.updates[key] += 1
         pushed_rows = _nonzero_rows(gradient) if key.sparse and option("lazy_update") else True
         gradient = gradient * option("rescale_grad", 1)
-        if (limit := option("clip_gradient")) is not None:
+        limit = option("clip_gradient")
+        if limit is not None:
             gradient = np.clip(gradient, -limit, limit)
         if option("name") == "adam":
             return weight - rate * self._adam_direction(key, gradient, state)

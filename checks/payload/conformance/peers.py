@@ -1,5 +1,7 @@
 """Lets the workers of a cell keep in step without relying on the store under test."""
 
+from __future__ import annotations
+
 import socket
 import time
 from pathlib import Path
@@ -29,7 +31,7 @@ class Peers:
             self._links = [link]
 
     def all_agree(self, mine: bool, patience: float | None = None) -> bool:
-        """Waits for every worker. Raises `TimeoutError` when `patience` runs out."""
+        """Waits for every worker. Raises `socket.timeout` when `patience` runs out."""
         for link in self._links:
             link.settimeout(patience)
         if not self._leads:
@@ -43,7 +45,8 @@ class Peers:
 
 
 def _receive(link: socket.socket) -> bool:
-    while not (answer := link.recv(1)):
+    answer = link.recv(1)
+    while not answer:
         # That worker died. The supervisor reports it, and an error here would hide the cause.
         time.sleep(1)
     return answer == b"\1"

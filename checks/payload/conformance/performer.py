@@ -1,8 +1,10 @@
 """Performs the steps of one program on a real store and on the model, and compares them."""
 
-from collections.abc import Callable, Mapping, Sequence
+from __future__ import annotations
+
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, Mapping, Sequence
 
 import numpy as np
 
@@ -54,12 +56,14 @@ class Performer:
         self._expect_stored(step, outputs)
 
     def _push(self, step: Step, ranks: Sequence[int]) -> None:
-        if sent := self._gradients(step, ranks):
+        sent = self._gradients(step, ranks)
+        if sent:
             self._store.push(self._names(step), self._nested(step, sent))
             self._expect_untouched(step, sent)
 
     def _pushpull(self, step: Step, ranks: Sequence[int]) -> None:
-        if not (sent := self._gradients(step, ranks)):
+        sent = self._gradients(step, ranks)
+        if not sent:
             return
         names, values = self._names(step), self._nested(step, sent)
         if step.options.get("in_place"):
@@ -186,7 +190,8 @@ class Performer:
         """`expected` has one array for each device, or one for all."""
         for device, array in enumerate(arrays):
             wanted = expected[device % len(expected)]
-            if wrong := self._values.difference(key, array.asnumpy(), wanted):
+            wrong = self._values.difference(key, array.asnumpy(), wanted)
+            if wrong:
                 raise AssertionError(
                     f"{step.operation} of k{key.id} on device {device} {verb} {wrong}"
                 )

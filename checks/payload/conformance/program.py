@@ -1,5 +1,7 @@
 """A test as data: steps on one store. As data, a failing test can be shrunk and printed."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any

@@ -1,5 +1,7 @@
 """Random orders of operations, and the shrinking of a program that fails."""
 
+from __future__ import annotations
+
 import random
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -31,6 +33,7 @@ def sequence(target: Target, seed: int, index: int, string_keys: bool, updated: 
         for n in range(6)
     ]
     steps = [step("set_optimizer", **chance.choice(_OPTIMIZERS))] if updated else []
+    steps += [step("init", *keys)] if target.buffers_once else []
     while len(steps) < _STEPS:
         proposed = _any_step(target, keys, chance)
         if is_valid([*steps, proposed]):
@@ -90,11 +93,12 @@ def _smaller(current: Program, keep_settings: bool) -> Iterator[Program]:
         if not (keep_settings and steps[index].operation in _SETTINGS):
             yield replace(current, steps=(*steps[:index], *steps[index + 1 :]))
     same = {key: key for key in keys}
-    if (most := max((key.devices for key in keys), default=1)) > 1:
+    most = max((key.devices for key in keys), default=1)
+    if most > 1:
         yield _with_keys(current, {k: replace(k, devices=min(k.devices, most - 1)) for k in keys})
     for key in keys:
         if key.shape != Key.shape:
-            yield _with_keys(current, same | {key: replace(key, shape=Key.shape)})
+            yield _with_keys(current, {**same, key: replace(key, shape=Key.shape)})
 
 
 def _with_keys(current: Program, new: dict[Key, Key]) -> Program:

@@ -1,11 +1,14 @@
 """Runs the conformance tests of one cell, in one worker."""
 
+from __future__ import annotations
+
 import argparse
 import itertools
 import os
+import socket
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -52,6 +55,8 @@ class Suite:
         self._shared_store: Any = None
         self._key_numbers = itertools.count()
         self._failures = 0
+        # Libraries before 1.5 do.
+        self._truncates = mx.nd.array([1024.75]).astype("float16").asscalar() == 1024
 
     def test_store(self, target: Target) -> None:
         if target.is_distributed:
@@ -132,7 +137,8 @@ class Suite:
     def _test(self, target: Target, program: Program) -> None:
         program = self._adapted(target, program)
         self._recorder.start(program.name)
-        if (stop := self._attempt(target, program)) is None:
+        stop = self._attempt(target, program)
+        if stop is None:
             self._recorder.record("passed", test=program.name)
             return
         program = replace(program, steps=program.steps[: stop.step + 1])
@@ -143,7 +149,8 @@ class Suite:
             stops = [stop]
 
             def fails(smaller: Program) -> bool:
-                if found := self._attempt(target, smaller):
+                found = self._attempt(target, smaller)
+                if found:
                     stops.append(found)
                 return found is not None
 
@@ -177,9 +184,10 @@ class Suite:
         def set_up() -> None:
             with _environment({} if target.is_distributed else program.environment):
                 store = self._store(target)
-            values = Values(self._job.seed, program.exact)
+            values = Values(self._job.seed, program.exact, self._truncates)
             states = self._folder / f"states {self._index}"
-            states.unlink(missing_ok=True)
+            with suppress(FileNotFoundError):
+                states.unlink()
             name_of = self._naming(target, program)
             performers.append(Performer(self._mx, store, target, values, name_of, states))
 
@@ -202,7 +210,7 @@ class Suite:
         except Exception as error:
             try:
                 self._peers.all_agree(False, _PATIENCE_SECONDS)
-            except TimeoutError:
+            except socket.timeout:
                 raise error from None
             raise _Stopped(step, error) from None
         if not self._peers.all_agree(True):
@@ -217,7 +225,8 @@ class Suite:
             )
         if target.is_distributed:
             # New to the shared store, and rising, because p3's slices collide otherwise.
-            return defaultdict[int, int](self._key_numbers.__next__).__getitem__
+            numbers: dict[int, int] = defaultdict(self._key_numbers.__next__)
+            return numbers.__getitem__
         return lambda n: n * 40_503 % 100_003
 
 
@@ -258,6 +267,10 @@ def run_suite(job: Job, index: int, recorder: Recorder) -> None:
             raise Declined("MXNet finds no GPU")
     if options.kind == "nccl" and not has_feature(mx, "NCCL"):
         raise Declined("the library was built without NCCL")
+    buffers_once = "device" in options.kind and mx.__version__.startswith("1.3.")
+    if buffers_once and job.workers:
+        # All the programs share one store, so none may push from several devices.
+        devices = 1
     suite.test_store(
         Target(
             options.kind,
@@ -268,5 +281,6 @@ def run_suite(job: Job, index: int, recorder: Recorder) -> None:
             lowered=options.lowered,
             string_keys=options.string_keys,
             is_backend=options.kind == "horovod",
+            buffers_once=buffers_once,
         )
     )

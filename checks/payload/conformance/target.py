@@ -1,5 +1,7 @@
 """The store that a cell tests, and what that kind of store promises."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 
 MAX_DEVICES = 8
@@ -9,7 +11,8 @@ MAX_DEVICES = 8
 class Target:
     """The store that a conformance cell tests, and what that kind of store can do.
 
-    `kind` is passed to `create`. `lowered` means that the size bounds are set small.
+    `kind` is passed to `create`. `lowered` means that the size bounds are set small. With
+    `buffers_once`, a key that is made after the first push from several devices has no buffer.
     """
 
     kind: str
@@ -20,6 +23,7 @@ class Target:
     lowered: bool = False
     string_keys: bool = False
     is_backend: bool = False
+    buffers_once: bool = False
 
     @property
     def is_distributed(self) -> bool:

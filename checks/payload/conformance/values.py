@@ -1,5 +1,7 @@
 """The numbers of a program. Every rank can work out what every other rank pushes."""
 
+from __future__ import annotations
+
 import numpy as np
 
 from .model import Array
@@ -10,11 +12,16 @@ _ROUNDINGS = {"float16": 12, "float32": 200, "float64": 10_000}
 
 
 class Values:
-    """The seeded numbers that a program sends, and the tolerance for its results."""
+    """The seeded numbers that a program sends, and the tolerance for its results.
 
-    def __init__(self, seed: int, exact: bool) -> None:
+    With `truncates`, the library makes a float16 by cutting digits off, and not by rounding.
+    """
+
+    def __init__(self, seed: int, exact: bool, truncates: bool = False) -> None:
+        self._truncates = truncates
         self._seed = seed
         self._exact = exact
+        self._state = np.random.RandomState(seed)
 
     def initial(self, step: Step, key: Key, rank: int) -> Array:
         """Has no zero, since an optimizer needs every row of a sparse weight."""
@@ -28,7 +35,7 @@ class Values:
             gradient = self._draw(random, key) + (step.options.get("near", 0) if rank < 2 else 0)
             if key.sparse:
                 # One row always stays, because an asynchronous server ignores an empty push.
-                left_out = random.random(key.shape[0]) < 0.6
+                left_out = random.random_sample(key.shape[0]) < 0.6
                 left_out[np.abs(gradient).reshape(key.shape[0], -1).sum(axis=1).argmax()] = False
                 gradient[left_out] = 0
             gradients.append(_as_stored(gradient, key))
@@ -37,13 +44,14 @@ class Values:
     def row_ids(self, step: Step, key: Key, rank: int, device: int) -> Array:
         """Unsorted, and with repeats."""
         rows = key.shape[0]
-        return self._random(step, key, rank, device).integers(rows, size=max(2, rows // 2 + 1))
+        return self._random(step, key, rank, device).randint(rows, size=max(2, rows // 2 + 1))
 
     def difference(self, key: Key, found: Array, expected: Array) -> str | None:
         if found.shape != expected.shape or found.dtype != key.dtype:
             return f"{found.dtype} {found.shape} instead of {key.dtype} {expected.shape}"
         if self._exact:
-            expected, allowed = _as_stored(expected, key), 0.0
+            is_cut = self._truncates and key.dtype == "float16"
+            expected, allowed = _as_stored(_cut(expected) if is_cut else expected, key), 0.0
         else:
             size = max(1, expected.max(), -expected.min())
             allowed = _ROUNDINGS[key.dtype] * float(np.finfo(key.dtype).eps) * size
@@ -58,13 +66,21 @@ class Values:
             f"and {wrong.sum():,} of {wrong.size:,} values are wrong"
         )
 
-    def _random(self, step: Step, key: Key, rank: int, device: int) -> np.random.Generator:
-        return np.random.default_rng([self._seed, step.salt, key.id, rank, device])
+    def _random(self, step: Step, key: Key, rank: int, device: int) -> np.random.RandomState:
+        # MXNet 1.3 and 1.4 need a numpy that has no `default_rng`.
+        self._state.seed([self._seed, step.salt, key.id, rank, device])
+        return self._state
 
-    def _draw(self, random: np.random.Generator, key: Key) -> Array:
+    def _draw(self, random: np.random.RandomState, key: Key) -> Array:
         if self._exact:
-            return random.integers(-8, 9, size=key.shape) / 8
+            return random.randint(-8, 9, size=key.shape) / 8
         return random.uniform(-1, 1, size=key.shape)
+
+
+def _cut(array: Array) -> Array:
+    """To the 11 binary digits of a float16."""
+    fraction, exponent = np.frexp(array)
+    return np.ldexp(np.trunc(fraction * 2**11), exponent - 11)
 
 
 def _as_stored(array: Array, key: Key) -> Array:
