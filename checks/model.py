@@ -149,12 +149,13 @@ def most_serious_first(findings: Iterable[Finding]) -> tuple[Finding, ...]:
 
 
 class Driver(StrEnum):
-    """The way a cell's tests are run: by pytest, as a script, or by the bot's own code."""
+    """The way a cell's tests are run: by pytest, as a script, by the bot, or as a C++ program."""
 
     PYTEST = "pytest"
     SCRIPT = "script"
     CONFORMANCE = "conformance"
     BENCH = "bench"
+    PROGRAM = "program"
 
 
 @dataclass(frozen=True)
@@ -177,7 +178,7 @@ class Trial:
     `traced` files get line coverage. If `tests` are given, pytest runs only those; a script runs
     whole, and only those have their results corrupted. Each of `insertions` is a path, a byte
     offset and text to put there. Each of `bounds` tells the probe a kind of size bound, its
-    variable and its default.
+    variable and its default. A `debugged` cell runs under gdb.
     """
 
     probed: bool = True
@@ -186,6 +187,7 @@ class Trial:
     corrupted: tuple[Behaviour, ...] = ()
     insertions: tuple[tuple[str, int, str], ...] = ()
     bounds: tuple[tuple[str, str, int], ...] = ()
+    debugged: bool = False
 
 
 @dataclass(frozen=True)
@@ -226,12 +228,25 @@ class Choice:
 
 
 @dataclass(frozen=True)
+class NativeFrame:
+    """A place in C++ that an error or a stack names, as far as it does.
+
+    `path` is as the compiler knew it. `symbol` is the function, mangled or not.
+    """
+
+    path: str = ""
+    line: int = 0
+    symbol: str = ""
+
+
+@dataclass(frozen=True)
 class Failure(Stored):
     """One failed test.
 
     Two failures with equal signatures are the same failure. `frames` are the places in the checkout
     that led to it, outermost first, and `operations` the kvstore methods that the test had called.
-    `error_pattern` is the error without the parts that vary from run to run.
+    `error_pattern` is the error without the parts that vary from run to run. `native` are the
+    places in C++, innermost first, and `signal` is the one that a faulty process died of.
     """
 
     test: str
@@ -247,6 +262,8 @@ class Failure(Stored):
     operations: tuple[str, ...] = ()
     error_type: str | None = None
     error_pattern: str | None = None
+    native: tuple[NativeFrame, ...] = ()
+    signal: int = 0
 
     def __post_init__(self) -> None:
         error_type, pattern, *_ = (*self.signature.split("|"), "")

@@ -8,6 +8,16 @@ from collections.abc import Iterable, Sequence
 _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u2028\u2029\u202a-\u202e\u2066-\u2069]"
 )
+_CAUSE = re.compile(
+    r"\b(?:error|ERROR|fatal|\w+Error|Exception):|^CMake Error|: (?:command )?not found$"
+    r"|undefined reference|multiple definition|cannot find -l|No rule to make|No such file or dir"
+    r"|Permission denied|Read-only file system|No space left|Killed signal"
+)
+# Warnings, source code that a traceback quotes, and a tool's own word that something in it failed.
+_NO_CAUSE = re.compile(
+    r"(?i:warning:)|^(?:raise|except|--) |^g?make(?:\[\d+\])?: (?:\*\*\* \[|Leaving)"
+    r"|^ninja: build stopped|^collect2:"
+)
 
 
 def printable(text: str) -> str:
@@ -23,6 +33,15 @@ def code(text: object, limit: int = 200) -> str:
     """Quote untrusted text as one code span of a message."""
     one_line = " ".join(str(text).replace("`", "'").split())
     return f"`{shorten(printable(one_line), limit) or ' '}`"
+
+
+def cause_in(output: str) -> str:
+    """The line of a program's output that says why it failed. The last is seldom the one."""
+    lines = [line.strip() for line in output.splitlines() if line.strip()]
+    for index, line in enumerate(lines):
+        if _CAUSE.search(line[:1000]) and not _NO_CAUSE.search(line[:1000]):
+            return " ".join(lines[index : index + 1 + line.endswith(":")])
+    return next((line for line in reversed(lines) if not _NO_CAUSE.search(line[:1000])), "")
 
 
 def count(number: int, noun: str) -> str:

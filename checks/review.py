@@ -9,7 +9,7 @@ from checks.bench import comparison
 from checks.change.diff import Change
 from checks.change.scope import Scope
 from checks.config import FILE_NAME, Config, RunnerSection
-from checks.config.loading import ConfigFile, load_config
+from checks.config.loading import ConfigFile, load_config, require_command_for_library
 from checks.config.textfiles import decode
 from checks.coverage import measure
 from checks.errors import RunnerError
@@ -52,7 +52,8 @@ class ReviewRequest:
     A server stops at the plan, and says in `waiting` what the cells wait for. A runner goes on from
     the server's `static` report, with the `machine` settings of its own operator. It leaves the
     cells `judged_elsewhere` to a GPU runner, and does not run again those whose results are `kept`.
-    `hardware` describes the runners, or gives None to mean this machine.
+    `hardware` describes the runners, or gives None to mean this machine. The last three are
+    paths on this machine, which take the place of the configuration's.
     """
 
     depth: Depth = Depth.CELLS
@@ -65,6 +66,18 @@ class ReviewRequest:
     judged_elsewhere: frozenset[str] = frozenset()
     kept: Mapping[str, CellResult] = field(default_factory=dict)
     hardware: Callable[[Config], Hardware | None] = lambda config: None
+    python: str = ""
+    library: str = ""
+    base_library: str = ""
+
+    def applied_to(self, config: Config) -> Config:
+        runtime = replace(config.runtime, python=self.python or config.runtime.python)
+        build = config.build
+        if self.library:
+            build = replace(
+                build, prebuilt=self.library, prebuilt_base=self.base_library, wait_seconds=0
+            )
+        return replace(config, runner=self.machine or config.runner, runtime=runtime, build=build)
 
 
 @dataclass(frozen=True)
@@ -82,7 +95,7 @@ class Review:
 def review_change(change: Change, host: Host, request: ReviewRequest) -> Review:
     """The command line, the server and the runner all review through here."""
     config = configure(change, request.operator, request.seed).config
-    scope = Scope(change, replace(config, runner=request.machine or config.runner))
+    scope = Scope(change, request.applied_to(config))
     report = request.static or review_statically(scope, host)
     if request.depth is Depth.STATIC:
         return Review(with_unrun_tests(scope, report, host, "`--static` runs nothing"), config)
@@ -117,6 +130,7 @@ def configure(
         name = f"{FILE_NAME} at {change.target.sha[:10]}"
         files.insert(0, ConfigFile(name, decode(content, name)))
     config = load_config(files, RULE_IDS)
+    require_command_for_library(files, config)
     if seed is not None:
         config = replace(config, tests=replace(config.tests, seed=seed))
     if wheel:
@@ -166,7 +180,11 @@ def with_cells_waiting(
         for cell in planned.runnable
     )
     return replace(
-        report, cells=(*unrun, *planned.settled), gaps=planned.gaps, plan=planned.choices
+        report,
+        cells=(*unrun, *planned.settled),
+        gaps=planned.gaps,
+        notes=report.notes if has_work(scope, planned) else (*report.notes, *planned.notes),
+        plan=planned.choices,
     )
 
 
@@ -194,7 +212,7 @@ def run_cells(
         spent = sum(cell.cpu_seconds for cell in (*ran, *kept.values()))
         findings, coverage = _measure(rig, report, planned, kept, spent)
         ran += [comparison.compare(rig, cell) for cell in due if cell.driver is Driver.BENCH]
-        prepared = rig.already_prepared
+        prepared, scope = rig.already_prepared, rig.scope
     by_id = {**kept, **{cell.id: cell for cell in ran}}
     elsewhere = (cell for cell in planned.runnable if cell.id in planned.judged_elsewhere)
     by_id |= {cell.id: not_run(scope, cell, "it is a GPU runner's") for cell in elsewhere}
@@ -247,7 +265,7 @@ def _measure(
     if obstacle:
         return with_unrun_tests(scope, static, rig.host, obstacle).findings, None
     rig.host.progress("Measuring coverage")
-    subject = subject_of(scope, rig.host)
+    subject = subject_of(rig.scope, rig.host)
     return measure.measure_change(rig, subject, planned, static.findings, kept, plan_seconds)
 
 

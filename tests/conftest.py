@@ -23,6 +23,8 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+# A test never fetches an interpreter.
+os.environ["UV_PYTHON_DOWNLOADS"] = "never"
 
 
 def pytest_configure(config):
@@ -36,7 +38,7 @@ def pytest_configure(config):
 def pytest_sessionstart(session):
     """Results left by an earlier test run would stand in for the cells that this one must run."""
     if not hasattr(session.config, "workerinput"):
-        for outputs in ("results", "builds", "compiler"):
+        for outputs in ("results", "builds", "trees", "compiler", "loaded", "submodules"):
             shutil.rmtree(CACHE / outputs, ignore_errors=True)
 
 

@@ -15,6 +15,7 @@ from checks.phrases import printable
 COMMANDS = {
     "review": "review a change in a local clone",
     "coverage": "map what one commit's tests check",
+    "build": "build one commit's library as a runner would, and show the log",
     "bench": "time kvstore's operations",
     "serve": "receive GitHub's webhooks and review pull requests",
     "runner": "run cells for a server that uses PostgreSQL",

@@ -1,6 +1,7 @@
-"""What `kvbot review` and `kvbot coverage` share: both run cells on a local clone."""
+"""What `kvbot review`, `coverage` and `build` share: all work on a local clone."""
 
 import argparse
+import shutil
 import sys
 from collections.abc import Collection, Sequence
 from functools import partial
@@ -9,9 +10,24 @@ from pathlib import Path
 from bot.settings import LocalSettings
 from checks.behaviours import GeneratedTest
 from checks.coverage.generation.worktree import write_tests
+from checks.errors import InputError
 from checks.execution.host import Host
 from checks.runtimes.install import Progress
 from checks.sandbox.bubblewrap import find_sandbox
+
+
+def add_python_option(parser: argparse.ArgumentParser) -> None:
+    explained = "the interpreter of an environment with MXNet, to use in place of the bot's own"
+    parser.add_argument("--python", type=_interpreter, default="", metavar="PATH", help=explained)
+
+
+def _interpreter(text: str) -> str:
+    if not text:
+        return text
+    found = shutil.which(Path(text, "bin/python") if Path(text).is_dir() else text)
+    if not found:
+        raise InputError(f"--python: {text} is not a program. Name an environment's `python`.")
+    return str(Path(found).absolute())
 
 
 def add_clone_options(parser: argparse.ArgumentParser, formats: Collection[str]) -> None:
@@ -23,6 +39,7 @@ def add_clone_options(parser: argparse.ArgumentParser, formats: Collection[str])
     add("--no-cache", action="store_true", help="run cells again even if their result is cached")
     add("--apply", action="store_true", help="write the generated tests to the working tree")
     add("--format", choices=formats, default="text", help="(default: text)")
+    add_python_option(parser)
 
 
 def local_host(settings: LocalSettings, options: argparse.Namespace, say: Progress) -> Host:

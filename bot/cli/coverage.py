@@ -10,9 +10,10 @@ from bot.cli.conventions import EXIT_INCOMPLETE
 from bot.settings import local_settings, read_values
 from checks.behaviours import CoverageState
 from checks.change.diff import open_change
+from checks.change.scope import Scope
 from checks.coverage.generation.worktree import working_tree
 from checks.render.formats import MAP_FORMATS
-from checks.review import configure, map_commit
+from checks.review import ReviewRequest, configure, map_commit
 from checks.runtimes.install import Progress
 
 
@@ -28,6 +29,7 @@ def _coverage(say: Progress, options: argparse.Namespace) -> int:
     change = open_change(options.repo, options.head, options.head)
     tree = working_tree(options.repo, change.head.sha) if options.apply else None
     scope, host = configure(change, settings.operator_config), local_host(settings, options, say)
+    scope = Scope(change, ReviewRequest(python=options.python).applied_to(scope.config))
     coverage, tests = map_commit(scope, host, options.only, bool(tree))
     sys.stdout.buffer.write(MAP_FORMATS[options.format](change.head.sha, coverage).encode())
     if tree:

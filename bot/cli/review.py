@@ -14,6 +14,8 @@ from checks.change.diff import open_change
 from checks.config import MAX_SEED
 from checks.coverage.generation.worktree import working_tree
 from checks.errors import InputError
+from checks.execution.native.elf import why_unusable
+from checks.mxnet_facts import LIBRARY_NAME
 from checks.render.formats import FORMATS
 from checks.render.text import render_plan
 from checks.review import Depth, ReviewRequest, review_change
@@ -32,6 +34,8 @@ def add_arguments(parser: argparse.ArgumentParser, say: Progress) -> None:
     mode("--plan", action="store_true", help="say which cells would run and why, and run none")
     seed = whole_number(0, MAX_SEED)
     add("--seed", type=seed, metavar="N", help="for the tests' random values (default: 1)")
+    add("--library", type=Path, metavar="PATH", help="the libmxnet.so that was built at the head")
+    add("--base-library", type=Path, metavar="PATH", help="the one built at the merge base")
     add("--summary", type=Path, metavar="FILE", help="also append the report there, as Markdown")
 
 
@@ -46,7 +50,17 @@ def _review(say: Progress, options: argparse.Namespace) -> int:
     # Tried first, so that a bad path does not cost a whole review.
     _append(options.summary, "")
     depth = Depth.PLAN if options.plan else Depth.STATIC if options.static else Depth.CELLS
-    request = ReviewRequest(depth, settings.operator_config, options.seed, options.only)
+    if options.base_library and not options.library:
+        raise InputError("--base-library needs --library, the one that was built at the head.")
+    request = ReviewRequest(
+        depth,
+        settings.operator_config,
+        options.seed,
+        options.only,
+        python=options.python,
+        library=_library("--library", options.library),
+        base_library=_library("--base-library", options.base_library),
+    )
     report = review_change(change, local_host(settings, options, say), request).report
     if change.base.sha == change.head.sha:
         say("The head has no commit that the base lacks. Commit your edits, or name --base.")
@@ -57,6 +71,19 @@ def _review(say: Progress, options: argparse.Namespace) -> int:
     if tree:
         apply_tests(tree, [finding.test for finding in report.findings if finding.test], say)
     return 0 if options.plan else EXIT_STATUS[report.verdict]
+
+
+def _library(option: str, path: Path | None) -> str:
+    if path is None:
+        return ""
+    path = path / LIBRARY_NAME if path.is_dir() else path
+    try:
+        why = why_unusable(path) if path.is_file() else "is not a file"
+    except OSError as error:
+        why = f"cannot be read: {error.strerror}"
+    if why:
+        raise InputError(f"{option}: {path} {why}.")
+    return str(path.absolute())
 
 
 def _append(path: Path | None, text: str) -> None:

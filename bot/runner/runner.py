@@ -132,6 +132,7 @@ class Runner:
             logs=local.data_dir / "logs" / run.id,
             on_log=reporter.note_log,
             on_cell=reporter.note_cell,
+            pull_request=f"{run.pull.repository}#{run.pull.number}",
         )
         request = ReviewRequest(
             Depth.GPU_CELLS if queue is Queue.GPU else Depth.CELLS,
@@ -141,6 +142,7 @@ class Runner:
             judged_elsewhere=frozenset(c.id for c in run.meant_for_gpus if not brief.is_whole),
             kept={cell.id: cell for cell in brief.kept},
             hardware=lambda config: None if brief.is_whole else Hardware(),
+            python=local.config.runtime.python,
         )
         return review_change(change, host, request).report
 

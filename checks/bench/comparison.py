@@ -39,9 +39,11 @@ def compare(rig: TestRig, cell: Cell) -> CellResult:
     ):
         return replace(unrun, reason="the change's C++ was not built, so there is nothing to time")
     try:
-        prepared = rig.prepared()
+        prepared, scope = rig.prepared(), rig.scope
         if problem := prepared.obstacle or prepared.base_problem:
             return replace(unrun, reason=problem)
+        if scope.library.is_built and scope.change.base.sha not in prepared.launcher.builds:
+            return replace(unrun, reason="the base has no library of its own to time")
         with rig.lease(cell) as launcher:
             cache = ResultCache(rig.host.cache / "results")
             sides = [launcher.inputs(side, cell) for side in (scope.change.base, scope.change.head)]

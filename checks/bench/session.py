@@ -82,7 +82,8 @@ class Session:
     def describe(self) -> dict[str, object]:
         prepared = self._rig.prepared()
         head = self._scope.change.head.sha if self._scope.contains_mxnet else None
-        return {"mxnet": self.version, "head": head, "notes": [*prepared.notes, *prepared.gaps]}
+        version = prepared.launcher.interpreter.runtime.version or self.version
+        return {"mxnet": version, "head": head, "notes": [*prepared.notes, *prepared.gaps]}
 
     def run(self, what: str, make_spec: Callable[[Lend], Spec], **fields: Any) -> dict[str, Any]:
         """The measurements by name. `make_spec` may lend paths, and learns where they appear."""

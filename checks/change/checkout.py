@@ -5,7 +5,7 @@ attribute or submodule of the commit has any effect.
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from checks.change.commit import EXECUTABLE, SUBMODULE, SYMLINK, Commit
@@ -16,11 +16,15 @@ MAX_BYTES = 512 * 2**20
 _FILES_PER_READ = 500
 
 
-def write_checkout(commit: Commit, paths: Sequence[str], folder: Path) -> None:
-    paths = [path for path in paths if commit.entries[path].mode != SUBMODULE]
+def require_safe(paths: Iterable[str]) -> None:
     for path in paths:
         if {"", ".", "..", ".git"}.intersection(path.lower().split("/")):
             raise RunnerError(f"Refusing to check out the path {code(path)}. Rename it.")
+
+
+def write_checkout(commit: Commit, paths: Sequence[str], folder: Path) -> None:
+    paths = [path for path in paths if commit.entries[path].mode != SUBMODULE]
+    require_safe(paths)
     commit.fetch(paths)
     ids = [commit.entries[path].id for path in paths]
     sizes = commit.blobs.sizes(set(ids))

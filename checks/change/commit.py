@@ -1,6 +1,7 @@
 """The files of one commit, read from git's object store."""
 
 import os
+import posixpath
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
@@ -8,6 +9,7 @@ from typing import NamedTuple
 from checks.change.gitdir import GitDir, GitError
 
 SYMLINK, SUBMODULE, EXECUTABLE = "120000", "160000", "100755"
+_HISTORY, _DEEPEST = 2000, 20
 
 
 class TreeEntry(NamedTuple):
@@ -81,11 +83,16 @@ class Commit:
     def __init__(self, git: GitDir, sha: str, blobs: Blobs) -> None:
         self.sha = sha
         self.blobs = blobs
-        self._git = git
+        self.git = git
+
+    @cached_property
+    def history(self) -> frozenset[str]:
+        """The ids of this commit and of its latest ancestors."""
+        return frozenset(self.git.text("rev-list", f"--max-count={_HISTORY}", self.sha).split())
 
     @cached_property
     def entries(self) -> Mapping[str, TreeEntry]:
-        listing = os.fsdecode(self._git.run("ls-tree", "-r", "-z", "--full-tree", self.sha))
+        listing = os.fsdecode(self.git.run("ls-tree", "-r", "-z", "--full-tree", self.sha))
         entries = {}
         for row in listing.split("\0")[:-1]:
             description, path = row.split("\t", 1)
@@ -103,6 +110,16 @@ class Commit:
 
     def is_submodule(self, path: str) -> bool:
         return path in self.entries and self.entries[path].mode == SUBMODULE
+
+    def path_meant_by(self, name: str) -> str | None:
+        """The file, or the submodule, that a compiler knew by this name in some checkout."""
+        parts = [part for part in posixpath.normpath(name).split("/") if part not in ("", "..")]
+        for start in range(len(parts))[-_DEEPEST:]:
+            for stop in range(start + 1, len(parts) + 1):
+                path = "/".join(parts[start:stop])
+                if self.has_file(path) if stop == len(parts) else self.is_submodule(path):
+                    return path
+        return None
 
     def fetch(self, paths: Iterable[str]) -> None:
         self.blobs.fetch(self.sha, (self.entries[path].id for path in paths))

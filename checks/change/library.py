@@ -2,35 +2,59 @@
 
 import re
 from dataclasses import dataclass
+from enum import Enum, auto
 
 from checks.config import Config
 from checks.config.versions import MxnetVersion, choose_version
 
 
+class Supplier(Enum):
+    """Where a library comes from."""
+
+    WHEEL = auto()
+    # The one in the environment of `runtime.python`.
+    ENVIRONMENT = auto()
+    COMMAND = auto()
+    PREBUILT = auto()
+
+
 @dataclass(frozen=True)
 class Library:
-    """MXNet's native library: a wheel's, or with `is_built` the one that `build.command` makes.
+    """MXNet's native library, and what is known of it.
 
-    `wheel` supplies the Python environment either way. `declared` is the version that the tree
-    gives itself. `unbuilt` holds the changed native files that the library lacks. With `may_fork`,
-    the roles of a cell can be forked from one import of it.
+    `wheel` supplies the Python environment, unless the user does. `declared` is the version that
+    the tree gives itself. `unbuilt` holds the changed native files that the library lacks. With
+    `may_fork`, the roles of a cell can be forked from one import of it. Preparing a change settles
+    `wheel`, and `unbuilt` for a library that `is_built`.
     """
 
     wheel: MxnetVersion
-    is_built: bool
+    supplier: Supplier
     declared: str | None = None
     unbuilt: tuple[str, ...] = ()
     may_fork: bool = False
 
+    @property
+    def is_built(self) -> bool:
+        """Whether it is made from the commit's own C++."""
+        return self.supplier in (Supplier.COMMAND, Supplier.PREBUILT)
+
     def supports(self, capability: tuple[int, int]) -> bool:
-        """Whether it has code for a card. What a build has is up to its operator."""
-        return self.is_built or capability[0] in self.wheel.card_majors
+        """Whether it has code for a card. What any but a wheel's has is up to its operator."""
+        return self.supplier is not Supplier.WHEEL or capability[0] in self.wheel.card_majors
 
 
-def configured_library(config: Config, declared: str | None = None) -> Library:
+def configured_library(
+    config: Config, declared: str | None = None, can_be_built: bool = True
+) -> Library:
     """As far as the configuration alone decides it."""
-    wheel = choose_version(config.runtime.mxnet, declared)
-    return Library(wheel, bool(config.build.command), declared)
+    suppliers = (
+        (Supplier.PREBUILT, config.build.prebuilt and can_be_built),
+        (Supplier.COMMAND, config.build.command and can_be_built),
+        (Supplier.ENVIRONMENT, config.runtime.python),
+    )
+    supplier = next((supplier for supplier, is_set in suppliers if is_set), Supplier.WHEEL)
+    return Library(choose_version(config.runtime.mxnet, declared), supplier, declared)
 
 
 def declared_version(libinfo: bytes | None) -> str | None:

@@ -1,13 +1,16 @@
 """Which of the changed files have anything to do with kvstore."""
 
+import copy
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 from pathlib import PurePosixPath
 
 from checks.change.commit import Commit
 from checks.change.diff import Change, ChangedFile
-from checks.change.library import Library, configured_library, declared_version
+from checks.change.inert import is_same_cpp, is_same_python
+from checks.change.library import Library, Supplier, configured_library, declared_version
 from checks.config import Config
 
 MAX_SOURCE_BYTES = 2**20
@@ -37,12 +40,14 @@ def is_test_path(path: str) -> bool:
 class Scope:
     """A change and its configuration, with the changed files sorted by their part in kvstore."""
 
-    def __init__(self, change: Change, config: Config) -> None:
+    def __init__(
+        self, change: Change, config: Config, files: Iterable[ChangedFile] | None = None
+    ) -> None:
         self.change = change
         self.config = config
         self.files = [
             file
-            for file in change.files
+            for file in (change.files if files is None else files)
             if file.path not in config.paths.ignore
             and not all(path.endswith(_PROSE_SUFFIXES) for path in file.paths)
         ]
@@ -86,13 +91,47 @@ class Scope:
     def library(self) -> Library:
         base, head, path = self.change.base, self.change.head, self.config.paths.package
         libinfo = base.read(f"{path}/libinfo.py") or head.read(f"{path}/libinfo.py")
-        library = configured_library(self.config, declared_version(libinfo))
-        is_built, unbuilt = library.is_built and self.contains_mxnet, [f.path for f in self.native]
-        if is_built:
-            # Submodules are not fetched, so no build has them.
-            unbuilt = [p for p in unbuilt if base.is_submodule(p) or head.is_submodule(p)]
-        may_fork = not (is_built or unbuilt) and self.config.runtime.cpu_cells == "cpu"
-        return replace(library, is_built=is_built, unbuilt=tuple(unbuilt), may_fork=may_fork)
+        library = configured_library(self.config, declared_version(libinfo), self.contains_mxnet)
+        unbuilt = () if library.is_built else tuple(file.path for file in self.acting.native)
+        on_cpu_wheel = library.supplier is Supplier.WHEEL and self.config.runtime.cpu_cells == "cpu"
+        return replace(library, unbuilt=unbuilt, may_fork=on_cpu_wheel and not unbuilt)
+
+    def on(self, library: Library) -> "Scope":
+        """The same scope, with what preparing it has settled about the library."""
+        settled = copy.copy(self)
+        settled.library = library
+        return settled
+
+    def is_built_from(self, path: str) -> bool:
+        return path in self.config.paths.native or path in self.config.build.sources
+
+    @property
+    def changes_the_build(self) -> bool:
+        return any(self.is_built_from(path) for file in self.acting.files for path in file.paths)
+
+    @cached_property
+    def acting(self) -> "Scope":
+        """Without the files in which only comments, docstrings or formatting changed."""
+        base, head, python = self.change.base, self.change.head, set(self.python)
+        edited = [
+            path
+            for file in self.files
+            if (path := file.path).endswith((".py", *NATIVE_SUFFIXES))
+            and (file in python or self.is_test(path) or self.is_built_from(path))
+            and base.has_file(path)
+            and head.has_file(path)
+            and file.old_path == path
+            and base.entries[path].mode == head.entries[path].mode
+        ]
+        old, new = (commit.read_many(edited, MAX_SOURCE_BYTES) for commit in (base, head))
+        inert = {
+            path
+            for path in old.keys() & new.keys()
+            if (is_same_python if path.endswith(".py") else is_same_cpp)(old[path], new[path])
+        }
+        if not inert:
+            return self
+        return Scope(self.change, self.config, (f for f in self.files if f.path not in inert))
 
     @cached_property
     def implementation(self) -> list[ChangedFile]:

@@ -13,6 +13,8 @@ from checks.model import MAX_GPUS, Level, Limits
 FILE_NAME = ".kvbot.toml"
 OFF = "off"
 MAX_SEED = 2**30
+# Stands for the id of a commit in the path of a library that is already built.
+SHA = "{sha}"
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,11 @@ def _choice(default: str, *others: str) -> Any:
 
 def _path(default: str) -> Any:
     return field(default=default, metadata={"path": True})
+
+
+def _operators_file(*containing: str) -> Any:
+    """A full path on the machine that runs the cells, which a repository may not name."""
+    return field(default="", metadata={"operators": True, "containing": containing})
 
 
 @dataclass(frozen=True)
@@ -123,16 +130,24 @@ class CellKeys:
 
 @dataclass(frozen=True)
 class RuntimeSection:
-    """The `[runtime]` section: which MXNet wheel the cells run on, and how their roles start."""
+    """The `[runtime]` section: which MXNet the cells run on, and how their roles start.
+
+    `python` is the interpreter of an environment to use in place of one that the bot installs.
+    """
 
     mxnet: str = _choice(AUTO, *VERSIONS)
     cpu_cells: str = _choice("cpu", "cuda")
     start: str = _choice("auto", "fresh")
+    python: str = _operators_file()
 
 
 @dataclass(frozen=True)
 class BuildSection:
-    """The `[build]` section: the command that builds MXNet's library, and its files."""
+    """The `[build]` section: the command that builds MXNet's library, or where to find it built.
+
+    `covers` is what the operator knows to be compiled. `tests` is the program of the C++ tests.
+    `submodules` gives the address of each by its path, or an empty one to leave it out.
+    """
 
     command: str = ""
     library: str = _path("build/libmxnet.so")
@@ -140,6 +155,12 @@ class BuildSection:
         "/make/", "/config/", "/plugin/", "/tools/", "/example/extensions/", "/tests/CMakeLists.txt"
     )
     timeout_seconds: int = _number(14_400, 1, 86_400)
+    covers: Globs = _globs()
+    tests: str = field(default="", metadata={"path": True, "optional": True})
+    submodules: Mapping[str, str] = field(default_factory=dict, metadata={"by_path": True})
+    prebuilt: str = _operators_file(SHA)
+    prebuilt_base: str = _operators_file(SHA)
+    wait_seconds: int = _number(1800, 0, 86_400)
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import re
 import tomllib
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields, is_dataclass, replace
 from typing import Any
 
 from pathspec import GitIgnoreSpec
@@ -36,14 +36,38 @@ def load_config(files: Iterable[ConfigFile], rule_ids: Collection[str]) -> Confi
     for file in files:
         try:
             document = tomllib.loads(file.text)
-            if "runner" in document and not file.is_operators:
-                raise _Invalid("`[runner]` is the operator's. Move it to the file in KVBOT_CONFIG.")
+            if not file.is_operators:
+                _refuse_operators_keys(document)
             config = _apply(config, document, rule_ids)
         except (tomllib.TOMLDecodeError, RecursionError) as error:
             raise InputError(f"{file.name} is not valid TOML: {error}. Fix the syntax.") from None
         except _Invalid as error:
             raise InputError(f"{file.name}: {error}") from None
     return config
+
+
+def require_command_for_library(files: Iterable[ConfigFile], config: Config) -> None:
+    """For all the files of a review, since one may name the library and another the command."""
+    tables = {file.name: tomllib.loads(file.text).get("build", {}) for file in files}
+    # A copy of the documented defaults has an empty command beside the usual library.
+    is_default = config.build.library == Config().build.library
+    if config.build.command or (is_default and any("command" in t for t in tables.values())):
+        return
+    for name in (name for name, table in tables.items() if "library" in table):
+        raise InputError(
+            f"{name}: `build.library` names what `build.command` makes, and there is no command. "
+            "For a library that is already built, use `--library` or `build.prebuilt`."
+        )
+
+
+def _refuse_operators_keys(document: Mapping[str, Any]) -> None:
+    names = ["[runner]"] if "runner" in document else []
+    for name, section in vars(Config()).items():
+        if is_dataclass(section) and isinstance(table := document.get(name), dict):
+            own = (key.name for key in fields(section) if "operators" in key.metadata)
+            names += [f"{name}.{key}" for key in own if table.get(key)]
+    if names:
+        raise _Invalid(f"{code(names[0])} is the operator's. Move it to the file in KVBOT_CONFIG.")
 
 
 def _apply(config: Config, document: Mapping[str, Any], rule_ids: Collection[str]) -> Config:
@@ -102,7 +126,7 @@ def _checked(key: str, value: Any, default: object, limits: Mapping[str, Any]) -
     if isinstance(default, tuple):
         return _checked_list(key, value, limits.get("absolute", False))
     if isinstance(default, Mapping):
-        return _checked_variables(key, value)
+        return (_checked_addresses if "by_path" in limits else _checked_variables)(key, value)
     if "choices" in limits:
         _require_choice(key, value, limits["choices"])
         return value
@@ -116,7 +140,14 @@ def _checked(key: str, value: Any, default: object, limits: Mapping[str, Any]) -
         if isinstance(value, str):
             value = value.strip().removeprefix("./").strip("/")
         wanted = "a path within the repository, in quotes"
-        valid = _is_text(value) and bool(value) and ".." not in value.split("/")
+        valid = _is_text(value) and bool(value or "optional" in limits)
+        valid = valid and ".." not in value.split("/")
+    elif "operators" in limits:
+        parts = limits["containing"]
+        wanted = f"a full path{''.join(f' with {code(part)} in it' for part in parts)}, in quotes"
+        valid = value == "" or (
+            _is_text(value) and value.startswith("/") and all(part in value for part in parts)
+        )
     else:
         wanted, valid = "text in quotes", _is_text(value)
     if not valid:
@@ -146,6 +177,13 @@ def _checked_variables(key: str, value: object) -> dict[str, str]:
     raise _Invalid(f"{code(key)} is {code(repr(value))}. Make it a table, such as {example}.")
 
 
+def _checked_addresses(key: str, value: object) -> dict[str, str]:
+    if isinstance(value, dict) and all(map(_is_text, value.values())):
+        return {path.removeprefix("./").strip("/"): address for path, address in value.items()}
+    example = '`{ "3rdparty/ps-lite" = "/srv/git/ps-lite.git" }`'
+    raise _Invalid(f"{code(key)} is {code(repr(value))}. Make it a table, such as {example}.")
+
+
 def _checked_globs(key: str, value: object) -> Globs:
     if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
         raise _Invalid(f'`{key}` is {code(repr(value))}. Make it a list, such as `["a/*.py"]`.')
@@ -167,5 +205,5 @@ def _require_known(name: str, known: Collection[str], kind: str) -> None:
 
 def _require_choice(key: str, value: object, choices: Collection[str]) -> None:
     if value not in choices:
-        options = listing([code(f'"{choice}"') for choice in choices], last="or")
+        options = listing([code(f'"{choice}"') for choice in choices], limit=40, last="or")
         raise _Invalid(f"{code(key)} is {code(repr(value))}. Use {options}.")

@@ -7,6 +7,7 @@ from functools import cache, partial
 
 from checks.errors import RunnerError, describe
 from checks.execution.launcher import CellLauncher
+from checks.execution.native.debugger import with_native_stack
 from checks.execution.preparation import PreparedChange
 from checks.execution.results import ResultCache
 from checks.execution.rig import TestRig
@@ -14,6 +15,7 @@ from checks.matrix.cells import all_cells, base_twin
 from checks.matrix.plan import is_required, not_run
 from checks.model import Cell, CellResult, Outcome
 from checks.outcomes.attempt import Attempt
+from checks.phrases import code
 from checks.sandbox.pool import expected_megabytes
 from checks.triage.blame import Evidence, triage
 
@@ -32,7 +34,6 @@ class Batch:
         base_cells = all_cells(scope, scope.change.base) if cells else []
         self._twins = {cell.id: base_twin(scope, cell, base_cells) for cell in cells}
         self._not_run = {cell.id: not_run(scope, cell, "") for cell in cells}
-        self._unbuilt = scope.library.unbuilt
 
     def run(self) -> list[CellResult]:
         """A fault of the machine ends the cells it keeps from running as errors, with its cause."""
@@ -59,6 +60,9 @@ class Batch:
                 self._host.on_cell(cell.id, None)
                 if reason := launcher.lacking_backend(cell):
                     return replace(self._not_run[cell.id], reason=reason)
+                if launcher.lacks_program(self._scope.change.head, cell):
+                    reason = f"the build made no {code(self._scope.config.build.tests)}"
+                    return replace(self._not_run[cell.id], reason=reason)
                 result = self._triaged(prepared, launcher, cell)
         except (RunnerError, OSError) as error:
             return self._error(cell, error)
@@ -69,14 +73,15 @@ class Batch:
 
     def _triaged(self, prepared: PreparedChange, launcher: CellLauncher, cell: Cell) -> CellResult:
         base, head, twin = self._scope.change.base, self._scope.change.head, self._twins[cell.id]
-        inputs = (launcher.inputs(head, cell), twin and launcher.inputs(base, twin), self._unbuilt)
+        sides = (launcher.inputs(head, cell), twin and launcher.inputs(base, twin))
+        inputs = (*sides, prepared.library.unbuilt)
         known = self._results.get(inputs, CellResult.from_json)
         if known and self._host.use_cached_results:
             return known
 
         @cache
         def at_base(repeat: int) -> Attempt | None:
-            if twin is None:
+            if twin is None or launcher.lacks_program(base, twin):
                 return None
             if prepared.base_problem:
                 return Attempt(Outcome.ERROR, prepared.base_problem)
@@ -92,6 +97,8 @@ class Batch:
             return launcher.run(head, replace(cell, forked=False), repeat)
 
         result = triage(cell, Evidence(at_base, at_head, partial(prepared.doubt, cell)))
+        if result.outcome is Outcome.CRASHED and result.is_blamed:
+            result = with_native_stack(result, launcher, cell)
         if result.cacheable:
             self._results.put(inputs, result)
         return result

@@ -1,23 +1,29 @@
-"""Builds MXNet's library with the operator's command, once for each set of native sources."""
+"""Builds MXNet's library with the operator's command, redoing as little as is safe."""
 
-import os
-import shutil
 import tempfile
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path
 
 from filelock import FileLock
 
-from checks.change.checkout import write_checkout
 from checks.change.commit import Commit
-from checks.change.scope import Scope
+from checks.change.scope import Scope, is_test_path
+from checks.change.submodules import BuildSources, Submodules
 from checks.execution.host import Host
+from checks.execution.native.elf import why_unusable
+from checks.execution.native.evidence import EvidenceReader
+from checks.execution.native.record import GCOV_NOTES, TEST_PROGRAM, Build, BuildRecord
+from checks.execution.native.trees import BuildTree, differences
 from checks.execution.results import digest
 from checks.model import Outcome
 from checks.mxnet_facts import LIBRARY_NAME
-from checks.outcomes.account import tail
 from checks.outcomes.logs import CellLog, RoleLog
-from checks.phrases import code, printable
+from checks.outcomes.native import compiler_error
+from checks.phrases import code, count, printable
+from checks.runtimes.contents import contents_of, file_digest
 from checks.runtimes.retention import mark_used
 from checks.sandbox.bubblewrap import Mount
 from checks.sandbox.interpreter import INSIDE, Interpreter
@@ -28,119 +34,229 @@ from checks.sandbox.process import Finished
 _SHELL = """exec 3<&0
 (read -r _ <&3; kill -9 0) >/dev/null 2>&1 &
 cd "$1" && /bin/sh -ec "$2" </dev/null 3<&-"""
+_LOG = "build.log"
 
 
 @dataclass(frozen=True)
-class Build:
-    """The result of building MXNet's library at one commit.
+class _Order:
+    """One commit to build. Its library is kept under `name`, and so is its tree."""
 
-    `folder` holds the library. When there is none, `problem` says why.
-    """
-
-    folder: Path | None
-    problem: str = ""
-    log: str = ""
-    timed_out: bool = False
+    commit: Commit
+    is_base: bool
+    sources: BuildSources
+    name: str
 
 
 @dataclass(frozen=True)
 class Builder:
-    """The builder of MXNet's library for a change's base and head, which caches what it builds."""
+    """The builder of MXNet's library for a change's base and head, which keeps what it builds.
+
+    `on_output` is given the command's output as it comes.
+    """
 
     scope: Scope
     host: Host
     interpreter: Interpreter
     work: Path
+    on_output: Callable[[bytes], object] = len
 
     def build_both(self) -> tuple[Build, Build]:
-        """The base's and the head's. The base goes first, to fill the compiler cache."""
+        """The base's and the head's. The base goes first, so that the head can start from it."""
         base, head = self.scope.change.base, self.scope.change.head
-        built = self._cached(base, is_merged=True)
-        same = self._key(base) == self._key(head)
-        return built, built if same else self._cached(head, is_merged=False)
+        # Before any build, so that a submodule which cannot be fetched is known at once.
+        changes = self.scope.changes_the_build and self._submodules.sources(head)
+        built = self.build(base)
+        return built, self.build(head) if changes else built
 
-    def _sources(self, commit: Commit) -> list[str]:
-        """A build sees only the files in its key, or one change could set another's library."""
-        config = self.scope.config
-        return [p for p in commit.entries if p in config.paths.native or p in config.build.sources]
+    def build(self, commit: Commit, afresh: bool = False) -> Build:
+        """A build sees only the files in its name, or one change could set another's library."""
+        is_base, sources = (
+            commit.sha == self.scope.change.base.sha,
+            self._submodules.sources(commit),
+        )
+        stem = f"{self._recipe}-{digest(sorted(sources.entries.items()))[:32]}"
+        owner = "" if is_base else self.host.pull_request or commit.sha
+        order = _Order(commit, is_base, sources, f"{stem}-{digest(owner)[:16]}")
+        for folder in (self._builds, self._trees):
+            folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(self._builds / f"{order.name}.lock"):
+            for folder in () if afresh else sorted(self._builds.glob(f"{stem}-*[0-9a-f]/")):
+                record = BuildRecord.read(folder)
+                if record and (record.is_base or self._may_follow(order, record)):
+                    mark_used(folder)
+                    built = Build(folder, log=(folder / _LOG).read_text("utf-8"), record=record)
+                    break
+            else:
+                seed = None if afresh else self._seed(order)
+                built = (seed and self._attempt(order, seed)) or self._attempt(order) or Build(None)
+        return replace(built, absent=tuple(sources.absent.items()))
 
-    def _key(self, commit: Commit) -> str:
-        return digest((self._recipe, [(p, *commit.entries[p]) for p in self._sources(commit)]))
+    @cached_property
+    def _submodules(self) -> Submodules:
+        return Submodules(self.scope, self.host.cache.resolve() / "submodules")
 
-    @property
+    @cached_property
+    def _lent(self) -> dict[str, str]:
+        """The digest of each file that the operator lends to the sandbox."""
+        runner = self.scope.config.runner
+        folders = (Path(folder) for folder in (*runner.mounts, *runner.libraries))
+        return {n: d for f in folders for n, d in contents_of(f, self.host.cache).items()}
+
+    @cached_property
     def _recipe(self) -> str:
         build, runner = self.scope.config.build, self.scope.config.runner
-        return digest((build.command, build.library, runner.mounts, runner.libraries))
+        machine = (runner.mounts, runner.libraries, self._lent, self.interpreter.runtime.identity)
+        return digest((build.command, build.library, build.tests, machine))[:16]
 
-    def _cached(self, commit: Commit, is_merged: bool) -> Build:
-        folder = self.host.cache.resolve() / "builds" / self._key(commit)[:32]
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder.with_suffix(".lock")):
-            if (folder / LIBRARY_NAME).is_file():
-                mark_used(folder)
-                return Build(folder)
-            self.host.progress(f"Building MXNet's library at {commit.sha[:10]}")
-            with tempfile.TemporaryDirectory(dir=self.work, ignore_cleanup_errors=True) as tree:
-                write_checkout(commit, self._sources(commit), Path(tree, "source"))
-                finished = self._run(Path(tree), is_merged)
-                log = finished.output.decode(errors="replace")
-                if self.host.logs:
-                    outcome = Outcome.PASSED if finished.status == 0 else Outcome.FAILED
-                    self.host.on_log(
-                        CellLog("build", commit.sha, outcome, (RoleLog("build", log),))
-                    )
-                    self.host.logs.mkdir(parents=True, exist_ok=True)
-                    path = self.host.logs / f"build-{commit.sha[:10]}.log"
-                    path.write_text(printable(log[-(2**20) :]), encoding="utf-8")
-                problem = self._problem(finished) or self._keep(Path(tree, "source"), folder)
-        if problem:
-            return Build(None, problem, tail(log, 2000), finished.timed_out)
-        return Build(folder)
+    @property
+    def _builds(self) -> Path:
+        return self.host.cache.resolve() / "builds"
 
-    def _run(self, tree: Path, is_merged: bool) -> Finished:
-        config, sandbox = self.scope.config, self.interpreter.sandbox
-        shared = self.host.cache.resolve() / "compiler" / self._recipe[:32]
+    @property
+    def _trees(self) -> Path:
+        return self.host.cache.resolve() / "trees"
+
+    def _may_follow(self, order: _Order, earlier: BuildRecord) -> bool:
+        """What a pull request has built reaches only its own later pushes."""
+        if earlier.is_base:
+            return earlier.commit in self.scope.change.base.history
+        if order.is_base or earlier.pull_request != self.host.pull_request:
+            return False
+        if earlier.pull_request:
+            return True
+        return earlier.commit in order.commit.history - self.scope.change.base.history
+
+    def _seed(self, order: _Order) -> Path | None:
+        """The kept tree that leaves least to do. Of two alike, the pull request's own."""
+        # The base's tree may have been built for another commit with the same sources.
+        at_base = self._submodules.sources(self.scope.change.base)
+        usable = [
+            (len(differences(tree, order.sources)), record.is_base, tree)
+            for tree in self._trees.glob(f"{self._recipe}-*[0-9a-f]/")
+            if (record := BuildRecord.read(self._builds / tree.name))
+            if self._may_follow(order, record)
+            or (record.is_base and not differences(tree, at_base))
+        ]
+        return min(usable)[-1] if usable else None
+
+    def _attempt(self, order: _Order, seed: Path | None = None) -> Build | None:
+        """None when a build that started from `seed` cannot be trusted, and a clean one is due."""
+        with tempfile.TemporaryDirectory(dir=self.work, ignore_cleanup_errors=True) as parent:
+            tree, what = BuildTree(Path(parent), order.sources), "from nothing"
+            if not seed:
+                tree.start_afresh()
+            elif tree.start_from(seed):
+                what = f"from an earlier build, with {count(len(tree.touched), 'changed file')}"
+            else:
+                return None
+            self.host.progress(f"Building MXNet's library at {order.commit.sha[:10]}, {what}")
+            finished = self._run(order, tree, self.scope.config.build.command, self.on_output)
+            log = printable(finished.output.decode(errors="replace"))
+            self._save_log(order.commit, finished, log)
+            if problem := self._problem(finished, tree):
+                # Otherwise the command may be one that cannot be run twice, as with `mkdir build`.
+                is_final = not seed or finished.status is None or compiler_error(log)
+                return Build(None, problem, log, finished.timed_out) if is_final else None
+            intact, products = tree.intact_sources(), list(tree.products())
+            record = self._record(order, tree, intact, products)
+            if seed and not _is_current(record, BuildRecord.read(self._builds / seed.name), tree):
+                return None
+            (log_file := Path(parent, _LOG)).write_text(log, "utf-8")
+            folder = self._builds / order.name
+            record.keep({_LOG: log_file, **dict(self._outputs(tree, products))}, folder)
+            tree.keep(self._trees / order.name, intact)
+            return Build(folder, log=log, record=record)
+
+    def _run(
+        self, order: _Order, tree: BuildTree, script: str, on_output: Callable[[bytes], object]
+    ) -> Finished:
+        config, interpreter = self.scope.config, self.interpreter
+        shared = self.host.cache.resolve() / "compiler" / digest(config.build.command)[:32]
         shared.mkdir(parents=True, exist_ok=True)
         mark_used(shared)
-        (tree / "tmp").mkdir()
         # Only code that is already on the target branch may write what later builds will trust.
-        compiler_cache = Mount(shared, INSIDE / "compiler-cache", writable=is_merged)
-        own = Mount(tree, INSIDE / "build", writable=True)
-        inside = sandbox.path(own)
+        compiler_cache = Mount(shared, INSIDE / "compiler-cache", writable=order.is_base)
+        inside = self._inside(tree)
         environment = {
             **dict.fromkeys(("HOME", "TMPDIR", "CCACHE_TEMPDIR"), str(inside / "tmp")),
-            "CCACHE_DIR": str(sandbox.path(compiler_cache)),
+            "CCACHE_DIR": str(interpreter.sandbox.path(compiler_cache)),
             "CCACHE_BASEDIR": str(inside / "source"),
             "KVBOT_CORES": str(usable_cores(config.runner)),
-            **({} if is_merged else {"CCACHE_READONLY": "1", "CCACHE_NOSTATS": "1"}),
+            "KVBOT_COMMIT": order.commit.sha,
+            "KVBOT_IS_BASE": str(int(order.is_base)),
+            "KVBOT_WHEEL": str(interpreter.root / interpreter.runtime.package),
+            **({} if order.is_base else {"CCACHE_READONLY": "1", "CCACHE_NOSTATS": "1"}),
         }
-        command = ["/bin/sh", "-c", _SHELL, "build", str(inside / "source"), config.build.command]
-        limit = config.build.timeout_seconds
-        return self.interpreter.run(command, [own, compiler_cache], limit, environment)
+        command = ["/bin/sh", "-c", _SHELL, "build", str(inside / "source"), script]
+        mounts, limit = [_mount(tree), compiler_cache], config.build.timeout_seconds
+        return interpreter.run(command, mounts, limit, environment, on_output)
 
-    def _problem(self, finished: Finished) -> str:
+    def _inside(self, tree: BuildTree) -> Path:
+        return self.interpreter.sandbox.path(_mount(tree))
+
+    def _save_log(self, commit: Commit, finished: Finished, log: str) -> None:
+        if self.host.logs:
+            outcome = Outcome.PASSED if finished.status == 0 else Outcome.FAILED
+            self.host.on_log(CellLog("build", commit.sha, outcome, (RoleLog("build", log),)))
+            self.host.logs.mkdir(parents=True, exist_ok=True)
+            (self.host.logs / f"build-{commit.sha[:10]}.log").write_text(log[-(2**20) :], "utf-8")
+
+    def _problem(self, finished: Finished, tree: BuildTree) -> str:
+        settings = self.scope.config.build
         if finished.timed_out:
-            return f"the build ran past its limit of {self.scope.config.build.timeout_seconds} s"
+            return f"the build ran past its limit of {settings.timeout_seconds} s"
         if finished.status is None:
             return "the build wrote more than the output limit"
-        return f"the build exited with status {finished.status}" if finished.status else ""
+        if finished.status:
+            return f"the build exited with status {finished.status}"
+        if not (library := tree.own_file(settings.library)):
+            return f"the build made no {code(settings.library)}"
+        return (why := why_unusable(library)) and f"{code(settings.library)} {why}"
 
-    def _keep(self, source: Path, folder: Path) -> str:
-        """Copy the library and those beside it. A link must not lead to the runner's files."""
+    def _record(
+        self, order: _Order, tree: BuildTree, intact: dict[str, int], products: Collection[str]
+    ) -> BuildRecord:
+        library, runtime = tree.source / self.scope.config.build.library, self.interpreter.runtime
+        own, linked = file_digest(library), library.stat().st_mtime_ns
+        run = partial(self._run, order, tree, on_output=len)
+        reader = EvidenceReader(tree.folder, self._inside(tree), intact, lambda s: run(s).output)
+        evidence = reader.read(products)
+        unlinked = {p for p in evidence.compiled if intact[p] > linked and not is_test_path(p)}
+        replaced = set(tree.touched).difference(intact) if evidence.compiled else set()
+        left_out = evidence.stale | unlinked | replaced
+        originals = {f"{code(Path(name).name)} in a mount": d for name, d in self._lent.items()}
+        with suppress(OSError):
+            wheel = runtime.root / runtime.library
+            is_alike = wheel.stat().st_size == library.stat().st_size
+            originals["the wheel's library"] = file_digest(wheel) if is_alike else ""
+        return BuildRecord(
+            own,
+            order.commit.sha,
+            order.is_base,
+            "" if order.is_base else self.host.pull_request,
+            root=str(self._inside(tree) / "source"),
+            copy_of=next((name for name, d in originals.items() if d == own), ""),
+            compiled=tuple(sorted(evidence.compiled - left_out)),
+            left_out=tuple(sorted(left_out)),
+        )
 
-        def is_own_file(path: Path) -> bool:
-            return Path(os.path.realpath(path)).is_relative_to(source) and path.is_file()
+    def _outputs(self, tree: BuildTree, products: Collection[str]) -> Iterator[tuple[str, Path]]:
+        """What the cells need, by its name beside the library."""
+        settings = self.scope.config.build
+        library = tree.source / settings.library
+        named = {other.name: other for other in library.parent.glob("lib*.so*")}
+        named |= {LIBRARY_NAME: library, TEST_PROGRAM: tree.source / settings.tests}
+        yield from ((name, own) for name, path in named.items() if (own := tree.own_file(path)))
+        for notes in (Path(file) for file in products if file.endswith(".gcno")):
+            yield f"{GCOV_NOTES}{self._inside(tree) / notes.relative_to(tree.folder)}", notes
 
-        library = source / self.scope.config.build.library
-        if not is_own_file(library):
-            return f"the build made no {code(self.scope.config.build.library)}"
-        partial = folder.with_suffix(".new")
-        for stale in (partial, folder):
-            shutil.rmtree(stale, ignore_errors=True)
-        partial.mkdir()
-        for other in filter(is_own_file, library.parent.glob("lib*.so*")):
-            if other != library:
-                shutil.copyfile(other, partial / other.name)
-        shutil.copyfile(library, partial / LIBRARY_NAME)
-        partial.rename(folder)
-        return ""
+
+def _mount(tree: BuildTree) -> Mount:
+    return Mount(tree.folder, INSIDE / "build", writable=True)
+
+
+def _is_current(record: BuildRecord, seed: BuildRecord | None, tree: BuildTree) -> bool:
+    """Whether a build that started from another's tree took in the files that had changed."""
+    if seed is None or not (record.compiled or record.left_out):
+        return seed is not None and record.library != seed.library
+    return all(path in record.compiled for path in set(seed.compiled).intersection(tree.touched))

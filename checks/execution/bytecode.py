@@ -7,7 +7,6 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from checks.config.versions import VERSIONS
 from checks.runtimes.retention import mark_used
 from checks.sandbox.bubblewrap import Mount
 from checks.sandbox.interpreter import INSIDE, Interpreter
@@ -17,7 +16,7 @@ _COMPILE_SECONDS = 120
 
 def add_bytecode(package: Path, cache: Path, interpreter: Interpreter) -> None:
     """Each file is compiled once, and then found in the cache by its content."""
-    tag = f"cpython-{VERSIONS[interpreter.runtime.version].python.replace('.', '')}"
+    tag = f"cpython-{interpreter.runtime.python.replace('.', '')}"
     # A committed `__pycache__` may be a link, so nothing is written through one.
     cached = {
         file: cache / f"{hashlib.sha256(file.read_bytes()).hexdigest()}-{tag}.pyc"

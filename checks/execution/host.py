@@ -15,7 +15,8 @@ class Host:
     """What a machine gives a review: a cache, a sandbox, and callbacks for its progress.
 
     `on_log` is called with each log that is saved in `logs`. `on_cell` is called with None when a
-    cell starts, and with its result when it ends.
+    cell starts, and with its result when it ends. `pull_request` names the one under review, where
+    there is one, so that its builds can follow one another across a force-push.
     """
 
     cache: Path
@@ -26,3 +27,4 @@ class Host:
     logs: Path | None = None
     on_log: Callable[[CellLog], None] = lambda log: None
     on_cell: Callable[[str, CellResult | None], None] = lambda cell_id, result: None
+    pull_request: str = ""

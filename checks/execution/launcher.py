@@ -14,6 +14,8 @@ from checks.change.scope import Scope
 from checks.errors import Cancelled
 from checks.execution.checkouts import Checkouts
 from checks.execution.host import Host
+from checks.execution.native.elf import needed_libraries
+from checks.execution.native.record import GCOV_NOTES, TEST_PROGRAM
 from checks.execution.results import ResultCache, digest
 from checks.matrix.discovery import uses_p3
 from checks.model import Cell, Driver, Outcome
@@ -32,6 +34,7 @@ _TRIES_AFTER_A_STALL = 3
 # The supervisor keeps the time limit. This much later, the bot stops waiting for the supervisor.
 _SUPERVISOR_GRACE_SECONDS = 60
 _SPARE_EMULATED_GPUS = 4
+_SANITIZERS = ("libasan.", "libtsan.", "libclang_rt.asan", "libclang_rt.tsan")
 
 
 def _library_may_have_stalled(cell: Cell, attempt: Attempt) -> bool:
@@ -66,7 +69,7 @@ class CellLauncher:
             (
                 self.checkouts.inputs(commit, cell),
                 (asdict(self._with_bounds(commit, cell)), config.tests.seed, config.paths.package),
-                (self.interpreter.runtime.root.name, build and build.name),
+                (self.interpreter.runtime.identity, build and _identity(build)),
                 (config.runner.mounts, config.runner.libraries, self.interpreter.sandbox.confines),
                 ([card.name for card in self.cards], numeric_library_settings()),
             )
@@ -101,6 +104,18 @@ class CellLauncher:
         failures = tuple(replace(failure, seed=seed) for failure in attempt.failures)
         return replace(attempt, failures=failures, seconds=round(time.monotonic() - started, 1))
 
+    def logs_of(self, commit: Commit, cell: Cell) -> tuple[RoleLog, ...]:
+        """Runs the cell for what it prints."""
+        source, build = self.checkouts.mount(commit), self.builds.get(commit.sha)
+        seed = self.scope.config.tests.seed
+        attempt, roles = self._supervise(source, build, self._with_bounds(commit, cell), seed)
+        self._save_log(CellLog(cell.id, commit.sha, attempt.outcome, roles))
+        return roles
+
+    def lacks_program(self, commit: Commit, cell: Cell) -> bool:
+        build = self.builds.get(commit.sha)
+        return cell.driver is Driver.PROGRAM and not (build and (build / TEST_PROGRAM).exists())
+
     def _with_bounds(self, commit: Commit, cell: Cell) -> Cell:
         """A wheel knows nothing of the commit's bounds, so it gets them by its own variables."""
         bounds, variables = {**SIZE_BOUNDS, **self.bounds.get(commit.sha, {})}, {}
@@ -117,9 +132,11 @@ class CellLauncher:
         self, source: Mount, build: Path | None, cell: Cell, seed: int
     ) -> tuple[Attempt, tuple[RoleLog, ...]]:
         sandbox, runtime = self.interpreter.sandbox, self.interpreter.root
+        # The plan was made before the wheel was chosen.
+        cell = replace(cell, forked=cell.forked and self.scope.library.wheel.forks)
         mounts = [source, _PAYLOAD, *device_mounts(self.cards), *self.lent]
         package = runtime / self.interpreter.runtime.package
-        library = package / LIBRARY_NAME
+        library = runtime / self.interpreter.runtime.library
         if build:
             mounts.append(Mount(build, INSIDE / "library"))
             library = sandbox.path(mounts[-1]) / LIBRARY_NAME
@@ -135,12 +152,15 @@ class CellLauncher:
                 **_job(cell, seed),
                 "source": str(sandbox.path(source)),
                 "scratch": str(scratch),
+                "program": str(library.with_name(TEST_PROGRAM)),
+                "gcov_notes": str(library.with_name(GCOV_NOTES)) if build else "",
                 "environment": {
                     # Otherwise each role starts a busy-waiting thread for every core.
                     "OMP_NUM_THREADS": "1",
                     "MXNET_TEST_SEED": str(seed),
                     "MXNET_MODULE_SEED": str(seed),
                     "PYTHONHASHSEED": str(seed),
+                    **(_sanitizer_settings(build) if build else {}),
                     **dict(cell.environment),
                     "PYTHONPATH": ":".join(map(str, import_path)),
                     "MXNET_LIBRARY_PATH": str(library),
@@ -151,7 +171,7 @@ class CellLauncher:
             }
             start = sandbox.path(_PAYLOAD) / "start.py"
             finished = self.interpreter.python(
-                ["-P", str(start), "supervisor", json.dumps(job)],
+                [str(start), "supervisor", json.dumps(job)],
                 mounts,
                 cell.limits.timeout_seconds + _SUPERVISOR_GRACE_SECONDS,
                 libraries=[str(library.parent)] if build else [],
@@ -172,6 +192,20 @@ class CellLauncher:
             name = f"{log.cell.replace('/', '-')[:200]}-{log.commit[:10]}.log"
             with (self.host.logs / name).open("a", encoding="utf-8") as file:
                 file.write(printable(as_text(log.roles)))
+
+
+def _identity(build: Path) -> tuple[str, int]:
+    """A build can be made again under its name."""
+    return build.name, (build / LIBRARY_NAME).stat().st_mtime_ns
+
+
+def _sanitizer_settings(build: Path) -> dict[str, str]:
+    """A sanitizer must be loaded first, and Python was not built with it."""
+    needed = needed_libraries(build / LIBRARY_NAME)
+    if not (first := [name for name in needed if name.startswith(_SANITIZERS)]):
+        return {}
+    # It must find `__cxa_throw` at once. Python itself leaks on purpose.
+    return {"LD_PRELOAD": " ".join((*first, "libstdc++.so.6")), "ASAN_OPTIONS": "detect_leaks=0"}
 
 
 def _job(cell: Cell, seed: int) -> dict[str, object]:

@@ -8,15 +8,21 @@ from functools import cache
 from pathlib import Path
 
 from checks.analysis.subject import Subject
-from checks.change.scope import Scope
-from checks.config.versions import Flavour
+from checks.change.library import Library, Supplier
+from checks.change.scope import Scope, is_test_path
+from checks.config.versions import Flavour, release_of
 from checks.errors import RunnerError
-from checks.execution.build import Build, Builder
+from checks.execution.build import Builder
 from checks.execution.checkouts import Checkouts
+from checks.execution.fitting import RuntimeChoice, load, why_neither_loads
 from checks.execution.host import Host
 from checks.execution.launcher import CellLauncher
-from checks.model import Cell, Driver, Failure, Finding
+from checks.execution.native.prebuilt import prebuilt_libraries
+from checks.execution.native.proof import prove
+from checks.execution.native.record import Build
+from checks.model import Cell, Failure, Finding
 from checks.mxnet_facts import SIZE_BOUNDS
+from checks.phrases import cause_in, code
 from checks.runtimes.install import ensure_runtime
 from checks.runtimes.wheel import ensure_wheel_sources
 from checks.sandbox.bubblewrap import NoSandbox
@@ -24,7 +30,6 @@ from checks.sandbox.gpus import Card
 from checks.sandbox.interpreter import Interpreter
 from checks.triage.findings import build_finding
 
-_LOAD = Cell("load", "", ("load",), driver=Driver.CONFORMANCE)
 _NEEDS_A_CARD = re.compile(r"\b(gpu|cuda|nccl)|USE_CUDA", re.IGNORECASE)
 
 
@@ -73,40 +78,63 @@ class PreparedChange:
     base_problem: str = ""
     gaps: tuple[str, ...] = ()
     findings: tuple[Finding, ...] = ()
+    remarks: tuple[str, ...] = ()
+
+    @property
+    def library(self) -> Library:
+        return self.launcher.scope.library
 
     @property
     def notes(self) -> list[str]:
-        scope, sandbox = self.launcher.scope, self.launcher.interpreter.sandbox
-        wheel, declared = scope.library.wheel, scope.library.declared
-        what = "the checkout's Python on the library of " if scope.contains_mxnet else ""
-        notes = [f"Runtime: {what}MXNet's {wheel.number} wheel."]
-        if scope.library.is_built:
-            notes = ["Runtime: the checkout's Python on the library that `build.command` made."]
-        elif declared and declared.split(".")[:2] != wheel.number.split(".")[:2]:
-            notes[0] += f" The checkout is {declared}, so its own library may behave differently."
-        if isinstance(sandbox, NoSandbox):
-            notes.append(f"The code ran without a sandbox: {sandbox.reason}.")
+        interpreter, wheel = self.launcher.interpreter, self.library.wheel
+        what = "the checkout's Python on " if self.launcher.scope.contains_mxnet else ""
+        notes = [f"Runtime: {what}{_named(self, bool(what))}."]
+        declared, version = self.library.declared, interpreter.runtime.version
+        if declared and not self.library.is_built:
+            if release_of(declared)[:2] != release_of(version)[:2]:
+                notes[0] += (
+                    f" The checkout is {declared}, so its own library may behave differently."
+                )
+        if isinstance(interpreter.sandbox, NoSandbox):
+            notes.append(f"The code ran without a sandbox: {interpreter.sandbox.reason}.")
         if self.cuda.was_used:
-            notes.append(f"CUDA runtime: `{wheel.cuda_wheel}` {wheel.number}.")
-        return notes
+            notes.append(
+                f"CUDA runtime: `{wheel.cuda_wheel}` {wheel.serving(Flavour.CUDA).number}."
+            )
+        return [*notes, *self.remarks]
 
     def runner_for(self, cell: Cell, cards: Sequence[Card]) -> CellLauncher:
         scope, launcher = self.launcher.scope, replace(self.launcher, cards=cards)
         # On the CUDA wheel, GPU code paths run on CPU arrays crash or sum wrongly.
         on_cuda = cards or (scope.config.runtime.cpu_cells == "cuda" and not cell.emulated)
-        if on_cuda and not scope.library.is_built:
+        if on_cuda and self.library.supplier is Supplier.WHEEL:
             return replace(launcher, interpreter=self.cuda.interpreter())
         return launcher
 
     def doubt(self, cell: Cell, failure: Failure) -> str:
         """Why a failure would be no evidence against the change, if it would not."""
-        if self.launcher.scope.library.unbuilt:
+        if any(not self._is_not_missed(cell, path) for path in self.library.unbuilt):
             return "it ran on a library without this change's C++"
         if self.launcher.checkouts.overlaid and failure.error_type != "AssertionError":
             return "it ran on the wheel's Python, of which only `kvstore` was replaced"
         if cell.emulated and _NEEDS_A_CARD.search(failure.error_pattern or ""):
             return "the GPUs were emulated, and this error is about them"
         return ""
+
+    def _is_not_missed(self, cell: Cell, path: str) -> bool:
+        """No build puts a C++ test in the library, and no cell on CPUs runs a kernel."""
+        is_kernel = path.endswith((".cu", ".cuh")) and not cell.gpus
+        return self.library.is_built and (is_kernel or is_test_path(path))
+
+
+def _named(prepared: PreparedChange, only_library: bool = False) -> str:
+    version, of = prepared.launcher.interpreter.runtime.version, "the library of " * only_library
+    return {
+        Supplier.WHEEL: f"{of}MXNet's {version} wheel",
+        Supplier.ENVIRONMENT: f"{of}MXNet {version} in the given environment",
+        Supplier.COMMAND: "the library that `build.command` made",
+        Supplier.PREBUILT: "the library that was given for it",
+    }[prepared.library.supplier]
 
 
 def subject_of(scope: Scope, host: Host) -> Subject:
@@ -121,13 +149,25 @@ def subject_of(scope: Scope, host: Host) -> Subject:
 def prepare_change(
     scope: Scope, host: Host, work: Path, is_cancelled: Callable[[], bool]
 ) -> PreparedChange:
-    """Installs MXNet, builds the library if there is a command, and checks that the tree loads."""
-    sandbox, settings = host.find_sandbox(), scope.config.runner
-    if isinstance(sandbox, NoSandbox):
-        host.progress(f"Running without a sandbox: {sandbox.reason}")
-    version = scope.library.wheel.number
-    runtime = ensure_runtime(host.cache, version, host.progress, Flavour.CPU, settings)
-    interpreter = Interpreter(sandbox, runtime, settings, is_cancelled)
+    """Installs MXNet, gets any libraries of the commits' own, and checks that the tree loads."""
+    choice, unloaded = RuntimeChoice(scope, host, is_cancelled), []
+    for settled, interpreter in choice:
+        prepared = replace(on_runtime(settled, host, interpreter, work), remarks=choice.notes)
+        if scope.library.supplier is Supplier.COMMAND:
+            return with_libraries(prepared, *Builder(settled, host, interpreter, work).build_both())
+        if scope.library.supplier is Supplier.PREBUILT:
+            return with_libraries(prepared, *prebuilt_libraries(settled, host, interpreter))
+        if not scope.contains_mxnet:
+            return prepared
+        if not (problem := why_neither_loads(prepared.launcher)):
+            choice.remember(settled.library.wheel)
+            return prepared
+        unloaded.append((prepared, problem))
+    choice.require_nearest()
+    return _overlaid(unloaded) or _unloadable(*unloaded[0])
+
+
+def on_runtime(scope: Scope, host: Host, interpreter: Interpreter, work: Path) -> PreparedChange:
     subject, change = subject_of(scope, host), scope.change
     bounds = {
         commit.sha: {kind: side.resolver.native.size_bound(kind) for kind in SIZE_BOUNDS}
@@ -135,54 +175,79 @@ def prepare_change(
     }
     checkouts = Checkouts(scope, interpreter, work, bytecode=host.cache / "bytecode")
     launcher = CellLauncher(scope, host, interpreter, checkouts, work, bounds=bounds)
-    prepared = PreparedChange(launcher, _CudaRuntime(launcher))
-    if scope.library.is_built:
-        prepared = _with_builds(prepared, *Builder(scope, host, interpreter, work).build_both())
-    if prepared.obstacle or prepared.base_problem or not scope.contains_mxnet:
-        return prepared
-    return _loadable(prepared)
+    return PreparedChange(launcher, _CudaRuntime(launcher))
 
 
-def _with_builds(prepared: PreparedChange, base: Build, head: Build) -> PreparedChange:
+def with_libraries(prepared: PreparedChange, base: Build, head: Build) -> PreparedChange:
     scope = prepared.launcher.scope
-    if head.folder:
-        builds = {scope.change.head.sha: head.folder}
-        builds |= {scope.change.base.sha: base.folder} if base.folder else {}
-        launcher = replace(prepared.launcher, builds=builds)
-        return replace(prepared, launcher=launcher, base_problem=base.problem)
-    if base.folder and not head.timed_out and not scope.library.unbuilt:
-        finding = build_finding(scope, head.problem, head.log)
-        return replace(prepared, findings=(finding,), obstacle="the change does not build")
-    last = head.log.strip().rpartition("\n")[2]
-    whose = "" if base.folder else ", and the base does not build either"
-    raise RunnerError(f"Could not build MXNet: {head.problem}{whose}. {last}".strip())
+    if not head.folder:
+        if base.folder and not head.timed_out and set(head.absent) <= set(base.absent):
+            finding = build_finding(scope, head.problem, head.log)
+            return replace(prepared, findings=(finding,), obstacle="the change does not build")
+        raise RunnerError(
+            why_not_built(head, "" if base.folder else ", and the base does not build either")
+        )
+    proof, change = prove(scope, base, head), scope.change
+    builds = {c.sha: b.folder for c, b in ((change.base, base), (change.head, head)) if b.folder}
+    settled = scope.on(replace(scope.library, unbuilt=proof.unbuilt))
+    prepared = replace(
+        prepared,
+        launcher=replace(prepared.launcher, scope=settled, builds=builds),
+        base_problem=base.problem,
+        gaps=tuple(filter(None, [proof.gap])),
+        remarks=(*prepared.remarks, *filter(None, [proof.note])),
+    )
+    if scope.library.supplier is Supplier.PREBUILT:
+        return _checked_as_given(prepared)
+    problem = "" if base.problem else why_neither_loads(prepared.launcher)
+    return _unloadable(prepared, problem) if problem else prepared
 
 
-def _loadable(prepared: PreparedChange) -> PreparedChange:
-    """A tree may be too far from the wheel to load on its library."""
-    launcher, scope = prepared.launcher, prepared.launcher.scope
-    if not (problem := _why_neither_loads(launcher)):
+def why_not_built(build: Build, whose: str = "") -> str:
+    lacking = (f"It lacked the submodule {code(path)}: {why}." for path, why in build.absent[:1])
+    cause = cause_in(build.log)
+    said = f"It said {code(cause, 400)}." if cause else ""
+    return " ".join(
+        filter(None, (f"Could not build MXNet: {build.problem}{whose}.", said, *lacking))
+    )
+
+
+def _checked_as_given(prepared: PreparedChange) -> PreparedChange:
+    """Whoever built a library that does not load may have done so wrongly, so no one is blamed."""
+    launcher, change = prepared.launcher, prepared.launcher.scope.change
+    for commit in (c for c in (change.head, change.base) if c.sha in launcher.builds):
+        both = dict.fromkeys((change.base.sha, change.head.sha), launcher.builds[commit.sha])
+        if problem := why_neither_loads(replace(launcher, builds=both)):
+            raise RunnerError(f"The library for commit {commit.sha[:10]} does not load: {problem}.")
+    if change.base.sha in launcher.builds:
         return prepared
-    library, marker = scope.library, f"{scope.config.paths.package}/kvstore/__init__.py"
-    where = "its own library" if library.is_built else f"MXNet's {library.wheel.number} wheel"
+    on_base = load(launcher, change.base)
+    problem = f"it has no library: {on_base.reason}" if on_base.outcome.is_failure else ""
+    version = launcher.interpreter.runtime.version
+    remark = (
+        f"No library was given for the base, so it ran on that of MXNet {version}".strip()
+        + ". A failure may come from any difference between the two."
+    )
+    return replace(prepared, base_problem=problem, remarks=(*prepared.remarks, remark))
+
+
+def _overlaid(unloaded: Sequence[tuple[PreparedChange, str]]) -> PreparedChange | None:
+    """A tree may be too far from every wheel to load whole."""
+    for prepared, problem in unloaded:
+        launcher, scope = prepared.launcher, prepared.launcher.scope
+        runtime, marker = launcher.interpreter.runtime, "kvstore/__init__.py"
+        in_tree = scope.change.head.has_file(f"{scope.config.paths.package}/{marker}")
+        if in_tree and (runtime.root / runtime.package / marker).exists():
+            launcher = replace(launcher, checkouts=launcher.checkouts.as_overlay())
+            if not why_neither_loads(launcher):
+                only = " Only its `kvstore` package was tested, overlaid on the wheel's Python."
+                return replace(_unloadable(prepared, problem, only), launcher=launcher, obstacle="")
+    return None
+
+
+def _unloadable(prepared: PreparedChange, problem: str, instead: str = "") -> PreparedChange:
+    where = "its own library" if prepared.library.is_built else _named(prepared)
     cannot = f"The checkout cannot load on {where}, and nor can the base: {problem}."
-    advice = "" if library.is_built else " Set `build.command` to test all of it."
-    if not library.is_built and scope.change.head.has_file(marker):
-        overlaid = replace(launcher, checkouts=launcher.checkouts.as_overlay())
-        if not _why_neither_loads(overlaid):
-            only = "Only its `kvstore` package was tested, overlaid on the wheel's Python."
-            return replace(prepared, launcher=overlaid, gaps=(f"{cannot} {only}{advice}",))
-    obstacle = f"the checkout cannot load on {where}"
-    return replace(prepared, gaps=(f"{cannot}{advice}",), obstacle=obstacle)
-
-
-def _why_neither_loads(launcher: CellLauncher) -> str:
-    # Even a rerun need not repeat a load that worked: every cell loads too.
-    trusting = replace(launcher, host=replace(launcher.host, use_cached_results=True, logs=None))
-    for commit in (launcher.scope.change.base, launcher.scope.change.head):
-        attempt = trusting.run_once_for_all(commit, _LOAD)
-        if attempt.outcome.is_failure and attempt.cached and not launcher.host.use_cached_results:
-            attempt = launcher.run(commit, _LOAD)
-        if not attempt.outcome.is_failure:
-            return ""
-    return attempt.reason
+    advice = "" if prepared.library.is_built else " Set `build.command` to test all of it."
+    gaps = (*prepared.gaps, f"{cannot}{instead}{advice}")
+    return replace(prepared, gaps=gaps, obstacle=f"the checkout cannot load on {where}")

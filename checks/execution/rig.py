@@ -24,7 +24,8 @@ Result = TypeVar("Result")
 class TestRig:
     """What one review's cells share: a workspace, the prepared change, and a pool of cores.
 
-    Nothing is set up until it is asked for, so a review that runs no cell pays nothing.
+    Nothing is set up until it is asked for, so a review that runs no cell pays nothing. From
+    then on, `scope` has the library that preparing settled on.
     """
 
     # pytest would take it for a class of tests.
@@ -50,6 +51,7 @@ class TestRig:
             try:
                 work = self._held.enter_context(workspace(self.host.cache / "work"))
                 self._prepared = prepare_change(self.scope, self.host, work, self._is_cancelled)
+                self.scope = self._prepared.launcher.scope
             except (RunnerError, OSError) as error:
                 self._prepared = RunnerError(describe(error))
         if isinstance(self._prepared, RunnerError):

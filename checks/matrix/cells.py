@@ -12,7 +12,7 @@ from checks.matrix.discovery import discover_cells, discover_in_file, driver_for
 from checks.matrix.timing import bench_cells
 from checks.model import Cell, Driver, Limits, needs_gpu
 
-_GROUPS = ("unit", "conformance", "dist", "gpu", "bench")
+_GROUPS = ("unit", "cpp", "conformance", "dist", "gpu", "bench")
 
 
 def matches_any(cell_id: str, globs: Iterable[str]) -> bool:
@@ -22,6 +22,7 @@ def matches_any(cell_id: str, globs: Iterable[str]) -> bool:
 def all_cells(scope: Scope, commit: Commit) -> list[Cell]:
     found = (
         *discover_cells(scope, commit),
+        *_program_cells(scope),
         *conformance_cells(scope, commit),
         *bench_cells(scope, commit),
     )
@@ -56,6 +57,11 @@ def base_twin(scope: Scope, cell: Cell, base_cells: Iterable[Cell]) -> Cell | No
     return replace(twins[0], emulated=cell.emulated, forked=cell.forked) if twins else None
 
 
+def _program_cells(scope: Scope) -> list[Cell]:
+    cell = Cell("cpp/tests", "", driver=Driver.PROGRAM, limits=scope.config.tests.limits)
+    return [cell] if scope.config.build.tests and scope.library.is_built else []
+
+
 def _added(scope: Scope, commit: Commit, cell_id: str, file: str) -> Cell:
     tests = scope.config.tests
     text = (commit.read(file, MAX_SOURCE_BYTES) or b"").decode(errors="replace")
@@ -88,6 +94,8 @@ def _configured(scope: Scope, cell: Cell) -> Cell:
         own += ["file", "args", "workers"]
     elif cell.driver is Driver.CONFORMANCE and cell.workers and keys.get("workers"):
         own.append("workers")
+    elif cell.driver is Driver.PROGRAM:
+        own.append("args")
     if cell.gpus and keys.get("gpus"):
         cell = replace(cell, gpus=keys["gpus"], takes_spare_gpus=False)
     limits = {entry.name: keys[entry.name] for entry in fields(Limits) if entry.name in keys}

@@ -5,12 +5,12 @@ A fork skips MXNet's start-on-import path, and freezes whatever is read or begun
 
 import ast
 import re
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 
 from checks.change.commit import Commit
 from checks.change.scope import MAX_SOURCE_BYTES, Scope
+from checks.change.syntax import parse_python
 from checks.model import Cell
 
 _IMPORT_OF_MXNET = re.compile(rb"^\s*(?:import|from)\s+mxnet\b", re.MULTILINE)
@@ -44,8 +44,7 @@ def _changes_start_up(scope: Scope) -> bool:
 def _run_at_import(commit: Commit, path: str | None) -> str:
     """The module without its functions and docstrings."""
     try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(commit.read(path or "", MAX_SOURCE_BYTES) or b"")
+        tree = parse_python(commit.read(path or "", MAX_SOURCE_BYTES) or b"")
         for node in ast.walk(tree):
             if isinstance(node, ast.Module | ast.ClassDef):
                 node.body = [statement for statement in node.body if _does_something(statement)]

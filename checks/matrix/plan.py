@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from checks.change.commit import Commit
-from checks.change.scope import Scope
+from checks.change.scope import NATIVE_SUFFIXES, Scope
 from checks.errors import InputError
 from checks.matrix.cells import all_cells, is_enabled, matches_any
 from checks.matrix.forking import with_forking
@@ -101,8 +101,10 @@ def plan_cells(scope: Scope, hardware: Hardware, only: Sequence[str] = ()) -> Pl
     ]
     needed = (*(cell.id for cell in runnable), *(cell.id for cell in settled))
     tests = [cell_id for cell_id in needed if not cell_id.startswith("bench/")]
-    gaps = tuple(_gaps(scope, has_cells=bool(only or tests)))
+    gaps = tuple(_gaps(scope.acting, has_cells=bool(only or tests)))
     forked = tuple(with_forking(scope, runnable))
+    if not needed and scope.touches_kvstore and not scope.acting.touches_kvstore:
+        unused.append("Only comments, docstrings or formatting changed, so no cell is needed.")
     return Plan(forked, tuple(settled), gaps, tuple(choices), tuple(unused), hardware, bool(only))
 
 
@@ -114,10 +116,11 @@ def fitted(commit: Commit | None, cell: Cell, hardware: Hardware) -> tuple[Cell,
 
 
 def _with_tracing(scope: Scope, cell: Cell) -> Cell:
-    if not scope.config.coverage.enabled or not cell.file:
+    if not scope.config.coverage.enabled or not (cell.file or cell.driver is Driver.PROGRAM):
         return cell
-    paths = (file.new_path or "" for file in scope.implementation)
-    return replace(cell, trial=Trial(traced=tuple(p for p in paths if p.endswith(".py"))))
+    suffixes = (".py", *NATIVE_SUFFIXES) if scope.library.is_built else (".py",)
+    paths = (file.new_path or "" for file in scope.acting.implementation)
+    return replace(cell, trial=Trial(traced=tuple(p for p in paths if p.endswith(suffixes))))
 
 
 def lack(cell: Cell, hardware: Hardware) -> str:
@@ -182,17 +185,21 @@ def unreached_edits(
             )
 
 
+def not_built(paths: Sequence[str]) -> str:
+    files = listing([code(path) for path in paths], limit=10)
+    return f"The C++ of this change ({files}) was not built, so it was not tested."
+
+
 def _gaps(scope: Scope, has_cells: bool) -> Iterator[str]:
     if (paths := scope.library.unbuilt) and (
         has_cells or scope.implementation or scope.native_tests
     ):
-        advice = (
-            "Submodules are not fetched, so run the kvstore tests on a build of your own."
-            if scope.library.is_built
-            else "Set `build.command`, or run the kvstore tests on a build of your own."
+        yield f"{not_built(paths)} Set `build.command`, or give a library that is already built."
+    elif scope.native_tests and not scope.config.build.tests:
+        yield (
+            f"The C++ tests in {code(scope.native_tests[0].path)} changed, and were not run. "
+            "Name their program in `build.tests`."
         )
-        files = listing([code(path) for path in paths], limit=3)
-        yield f"The C++ of this change ({files}) was not built, so it was not tested. {advice}"
     if scope.implementation and not has_cells:
         yield (
             "kvstore changed, but the repository has no kvstore test to run. "

@@ -14,6 +14,8 @@ _IMPORTED_NAME = re.compile(r"^\s*(?:from|import)\s+([\w.]+)", re.MULTILINE)
 
 
 def select(scope: Scope, cells: Sequence[Cell]) -> list[Choice]:
+    has_inert_edits = scope.acting is not scope
+    scope = scope.acting
     sources = [file.path for file in scope.implementation]
     sources += [
         file.path
@@ -26,6 +28,9 @@ def select(scope: Scope, cells: Sequence[Cell]) -> list[Choice]:
         if cell.driver is Driver.BENCH:
             choices.append(timing.choose(scope, cell))
             continue
+        if cell.driver is Driver.PROGRAM:
+            choices.append(_choose_program(scope, cell))
+            continue
         text = contents.get(cell.file, b"").decode(errors="replace")
         reason = _through_tests(scope, cell, text) if cell.file else None
         if reached := [path for path in sources if _reaches(scope, path, cell, text)]:
@@ -35,8 +40,17 @@ def select(scope: Scope, cells: Sequence[Cell]) -> list[Choice]:
         elif sources:
             choices.append(Choice(cell.id, False, f"it does not use {code(sources[0])}"))
         else:
-            choices.append(Choice(cell.id, False, "nothing that it runs changed"))
+            but = ", but for comments, docstrings or formatting" * has_inert_edits
+            choices.append(Choice(cell.id, False, f"nothing that it runs changed{but}"))
     return choices
+
+
+def _choose_program(scope: Scope, cell: Cell) -> Choice:
+    if scope.native:
+        return Choice(
+            cell.id, True, f"it is built with {code(scope.native[0].path)}, which changed"
+        )
+    return Choice(cell.id, False, "no C++ changed")
 
 
 def _reaches(scope: Scope, path: str, cell: Cell, text: str) -> bool:

@@ -22,6 +22,7 @@ class Role:
     """One process of a cell, as the supervisor reported it.
 
     `stack` is a dump taken when the cell was stopped, and `call` is the role's last kvstore call.
+    `report` is the head of a sanitizer's report, which the end of the log may have lost.
     """
 
     name: str
@@ -31,13 +32,14 @@ class Role:
     stack: str
     call: str
     probe: str = ""
+    report: str = ""
 
     @classmethod
     def parse(cls, data: Mapping[str, Any]) -> Self:
         # A process that was killed may have left half a line.
         events = [json.loads(line) for line in data["events"].split("\n")[:-1]]
         status = None if data["status"] is None else int(data["status"])
-        texts = (str(data["stack"]), str(data["call"]), str(data.get("probe", "")))
+        texts = [str(data.get(key, "")) for key in ("stack", "call", "probe", "report")]
         return cls(label(data["name"]), status, str(data["log"]), events, *texts)
 
     def recorded(self, event: str) -> list[dict[str, Any]]:
@@ -52,7 +54,7 @@ class Role:
 
     @property
     def runs_tests(self) -> bool:
-        return self.kind in ("worker", "pytest", "script")
+        return self.kind in ("worker", "pytest", "script", "program")
 
     @property
     def rank(self) -> int | None:
@@ -70,19 +72,27 @@ class Role:
 
 @dataclass(frozen=True)
 class SupervisorAccount:
-    """The supervisor's report of one attempt: how it ended, what it used, and each role."""
+    """The supervisor's report of one attempt: how it ended, what it used, and each role.
+
+    `native_lines` says of each line of the traced C++ whether it ran, if gcov counted any.
+    """
 
     ending: str
     cpu_seconds: float
     peak_megabytes: int
     roles: list[Role]
+    native_lines: Mapping[str, Mapping[int, bool]] | None = None
 
     @classmethod
     def parse(cls, text: str) -> Self:
         data = json.loads(text)
         roles = [Role.parse(role) for role in data["roles"]]
         cpu_seconds = round(data["cpu_seconds"] * 10) / 10
-        return cls(str(data["ending"]), cpu_seconds, int(data["peak_bytes"]) >> 20, roles)
+        lines = (counted := data.get("native_lines")) and {
+            str(path): {int(line): bool(ran) for line, ran in own.items()}
+            for path, own in counted.items()
+        }
+        return cls(str(data["ending"]), cpu_seconds, int(data["peak_bytes"]) >> 20, roles, lines)
 
     @property
     def testers(self) -> list[Role]:

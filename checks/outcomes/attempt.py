@@ -51,7 +51,7 @@ class Attempt(Stored):
     `loaded` is false when MXNet or the test file could not even be imported. `seen` is None when
     the probe's record is damaged or missing. `corrupted` names the tests that were given wrong
     values, and is None if corrupting them failed. `wants_gpu` says that a test skipped itself for
-    lack of a GPU.
+    lack of a GPU. `native_lines` says of each line of the traced C++ whether it ran.
     """
 
     outcome: Outcome
@@ -69,6 +69,7 @@ class Attempt(Stored):
     wants_gpu: bool = False
     measurements: tuple[Measurement, ...] = ()
     ending: Ending | None = None
+    native_lines: Mapping[str, Mapping[int, bool]] | None = None
 
     def __post_init__(self) -> None:
         released.fill(self, ending=Ending(released.ending_of(self.reason)))
@@ -135,6 +136,7 @@ def _with_probe(attempt: Attempt, account: SupervisorAccount) -> Attempt:
         attempt,
         seen=read_seen(account, attempt.outcome.is_failure),
         corrupted=None if any(role.recorded("not_corrupted") for role in testers) else corrupted,
+        native_lines=account.native_lines,
         wants_gpu=any(map(_ABOUT_GPUS.search, skips)),
     )
 
@@ -208,6 +210,8 @@ def _why_empty(cell: Cell, account: SupervisorAccount) -> str | None:
     first = testers[0]
     if cell.driver is not Driver.SCRIPT and not first.tests("passed"):
         return "every test was skipped" if first.tests("skipped") else "no test was collected"
+    if cell.driver is Driver.PROGRAM:
+        return None
     if not all(role.recorded("origin") for role in testers):
         return "the test never loaded MXNet"
     called = {entry["operation"] for role in testers for entry in role.recorded("called")}

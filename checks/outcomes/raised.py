@@ -6,6 +6,7 @@ from typing import Any
 
 from checks.model import Cell, Driver, Failure
 from checks.outcomes.account import Role, SupervisorAccount, label, tail
+from checks.outcomes.native import native_frames
 from checks.phrases import printable
 
 # Temporary names, addresses and numbers differ from run to run.
@@ -21,6 +22,10 @@ def cell_name(cell: Cell) -> str:
     return cell.file.rpartition("/")[2] or cell.id
 
 
+def steady(error: str) -> str:
+    return _VARYING.sub("#", error)
+
+
 def raised_failures(cell: Cell, account: SupervisorAccount) -> list[Failure]:
     found: dict[str, Failure] = {}
     for role in (*account.testers, *(role for role in account.roles if not role.runs_tests)):
@@ -34,7 +39,7 @@ def raised_failures(cell: Cell, account: SupervisorAccount) -> list[Failure]:
         # A failure with no exception, such as a strict xfail that passed.
         for event in role.recorded("red"):
             test, error = label(event["test"]), _first_line(event["message"])
-            found.setdefault(test, Failure(test, error, _VARYING.sub("#", error), cell.file))
+            found.setdefault(test, Failure(test, error, steady(error), cell.file))
     order = {test: index for index, test in enumerate(account.testers[0].tests("started"))}
     return sorted(found.values(), key=lambda failure: order.get(failure.test, len(order)))
 
@@ -44,7 +49,7 @@ def logged_failures(cell: Cell, account: SupervisorAccount) -> Iterator[Failure]
     for role in reversed(account.roles):
         if not role.runs_tests and (found := _LOGGED_ERROR.search(role.log)):
             error = label(f"{role.who} logged {found[0].strip()}")
-            pattern = _VARYING.sub("#", error)
+            pattern = steady(error)
             detail = tail(role.log[: found.end()], 12)
             yield Failure(
                 cell_name(cell),
@@ -54,6 +59,7 @@ def logged_failures(cell: Cell, account: SupervisorAccount) -> Iterator[Failure]
                 detail=detail,
                 error_type="logged",
                 error_pattern=pattern,
+                native=native_frames(found[0]),
             )
             return
 
@@ -67,7 +73,7 @@ def _raised(cell: Cell, role: Role, event: Mapping[str, Any]) -> Failure:
         test = next((name for _, _, name, _ in own if name != "<module>"), cell_name(cell))
     # Values vary with the seed and the rank, and line numbers with any edit above; statements
     # do not. The words of a plain assertion are its values, so only its statement counts.
-    words = "" if event["type"] == "AssertionError" else _VARYING.sub("#", error)
+    words = "" if event["type"] == "AssertionError" else steady(error)
     statements = [" ".join(text.split()) for *_, text in own or frames[-1:]]
     trace = [f"{path}:{line} in {name}\n    {text}" for path, line, name, text in frames[-6:]]
     raised = ": ".join(filter(None, (str(event["type"]), str(event["message"]).strip())))
@@ -86,6 +92,7 @@ def _raised(cell: Cell, role: Role, event: Mapping[str, Any]) -> Failure:
         operations=tuple(map(label, event["operations"][:20])),
         error_type=label(event["type"]),
         error_pattern=words,
+        native=native_frames(str(event["message"])),
     )
 
 

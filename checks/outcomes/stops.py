@@ -9,11 +9,13 @@ from typing import NamedTuple
 from checks.model import Cell, Failure, Outcome
 from checks.mxnet_facts import WAITING_CALLS
 from checks.outcomes.account import Role, SupervisorAccount, label, tail
-from checks.outcomes.raised import cell_name
+from checks.outcomes.native import NativeError, fatal_error
+from checks.outcomes.raised import cell_name, steady
 from checks.phrases import printable
 
 _DETAIL_LINES = 25
 _RANKS_SHOWN = 8
+_FAULTS = (signal.SIGSEGV, signal.SIGABRT, signal.SIGBUS, signal.SIGFPE, signal.SIGILL)
 _FRAME = re.compile(r'^  File "(.*)", line (\d{1,9}) in (.*)$', re.MULTILINE)
 _STORE_MODULE = re.compile(r"mxnet/kvstore(/\w+)?\.py$")
 
@@ -97,12 +99,29 @@ def _exit_of(role: Role, cell: Cell, root: str, has_failures: bool) -> Stop | No
     else:
         return None
     stop = plain_stop(cell, outcome, f"{role.kind} {why}", role.log)
-    stop = replace(stop, failure=replace(stop.failure, error=f"{role.who} {why}"))
+    fault = -role.status if role.status and -role.status in _FAULTS else 0
+    stop = replace(stop, failure=replace(stop.failure, error=f"{role.who} {why}", signal=fault))
+    if role.status and (said := fatal_error(role.report or role.log)):
+        stop = replace(stop, failure=_with_last_words(stop.failure, said, bool(fault)))
     if role.status == -signal.SIGKILL:
         stop = replace(stop, ending=Ending.KILLED)
     if outcome is Outcome.FAILED and role.kind == "pytest":
         stop = replace(stop, loaded=bool(role.recorded("collected")))
     return _in(role, cell, stop, _main_thread(role.log, root))
+
+
+def _with_last_words(failure: Failure, said: NativeError, is_fault: bool) -> Failure:
+    if not (is_fault or said.is_sanitizers):
+        return failure
+    # Which check a dying cluster meets first varies. What a sanitizer finds does not.
+    kind = f"|{steady(said.words)}" if said.is_sanitizers else ""
+    return replace(
+        failure,
+        error=f"{failure.error}: {said.words}",
+        signature=failure.signature + kind,
+        detail=said.detail,
+        native=said.frames,
+    )
 
 
 def _signal_name(number: int) -> str:

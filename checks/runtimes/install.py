@@ -20,6 +20,7 @@ from checks.config import RunnerSection
 from checks.config.versions import DEFAULT_VERSION, VERSIONS, Flavour, MxnetVersion, choose_version
 from checks.errors import RunnerError
 from checks.mxnet_facts import LIBRARY_NAME
+from checks.phrases import cause_in
 from checks.runtimes.retention import mark_used
 
 Progress = Callable[[str], None]
@@ -58,10 +59,43 @@ class Runtime:
     PACKAGE = _package_of(VERSIONS[DEFAULT_VERSION])
     LIBRARY = PACKAGE / LIBRARY_NAME
     SPARE_LIBRARIES = Path("spare-libraries")
+    # Whether the sandbox may show it at another path, which hides where the bot keeps its files.
+    is_movable = True
+
+    @property
+    def executable(self) -> Path:
+        return self.INTERPRETER
+
+    @property
+    def python(self) -> str:
+        return VERSIONS[self.version].python
 
     @property
     def package(self) -> Path:
         return _package_of(VERSIONS[self.version])
+
+    @property
+    def library(self) -> Path:
+        return self.package / LIBRARY_NAME
+
+    @property
+    def identity(self) -> str:
+        """Changes whenever what the environment holds does."""
+        return self.root.name
+
+    @property
+    def host_folders(self) -> list[Path]:
+        """The base interpreter may live anywhere, even in a home folder, so bind little of it."""
+        interpreter = self.root / self.executable
+        prefixes = {self.interpreter_prefix, interpreter.resolve().parents[1]}
+        folders = {prefix / name for prefix in prefixes for name in ("bin", "lib", "lib64")}
+        if interpreter.is_symlink():
+            folders.add(interpreter.parent / interpreter.readlink().parent)
+        return sorted(folder for folder in folders if folder.is_dir())
+
+    @property
+    def variables(self) -> dict[str, str]:
+        return {}
 
     def has_package(self, name: str) -> bool:
         return (self.root / self.package.parent / name).is_dir()
@@ -80,8 +114,8 @@ def ensure_runtime(
     flavour: Flavour = Flavour.CPU,
     settings: RunnerSection | None = None,
 ) -> Runtime:
-    settings = settings or RunnerSection()
-    with _installed(cache, choose_version(version), progress, flavour, settings) as root:
+    settings, release = settings or RunnerSection(), choose_version(version).serving(flavour)
+    with _installed(cache, release, progress, flavour, settings) as root:
         ready = root / "ready.json"
         if (prefix := _interpreter_prefix(ready)) is None:
             progress("Checking that MXNet loads")
@@ -90,7 +124,7 @@ def ensure_runtime(
             answer = _self_test(root, settings.libraries)
             ready.write_text(answer)
             prefix = Path(json.loads(answer))
-        return Runtime(version, root, prefix)
+        return Runtime(release.number, root, prefix)
 
 
 def install_runtime(
@@ -101,7 +135,8 @@ def install_runtime(
     version: str = DEFAULT_VERSION,
 ) -> None:
     """For an image that is built without a GPU's driver, where MXNet cannot be loaded yet."""
-    with _installed(cache, choose_version(version), progress, flavour, settings) as root:
+    release = choose_version(version).serving(flavour)
+    with _installed(cache, release, progress, flavour, settings) as root:
         progress(f"MXNet is installed in {root}")
 
 
@@ -123,7 +158,7 @@ def _installed(
         with FileLock(root.with_name(f"{root.name}.lock")):
             if not _is_installed(root, _package_of(version)):
                 progress(f"Setting up MXNet {version.number} in {root} (once; about {size})")
-                _install(root, version.python, lock, settings.packages, progress)
+                _install(root, version, lock, settings.packages, progress)
                 (root / _INSTALLED).touch()
             mark_used(root)
             yield root
@@ -168,7 +203,7 @@ def cache_errors(folder: Path) -> Iterator[None]:
 
 
 def _install(
-    root: Path, python: str, lock: Path, packages: Sequence[str], progress: Progress
+    root: Path, version: MxnetVersion, lock: Path, packages: Sequence[str], progress: Progress
 ) -> None:
     if sys.platform != "linux" or platform.machine() != "x86_64":
         raise RunnerError(
@@ -177,9 +212,7 @@ def _install(
             "they do not ship. Use an x86-64 host, or `kvbot review --static`."
         )
     shutil.rmtree(root, ignore_errors=True)
-    own_version = f"{sys.version_info.major}.{sys.version_info.minor}"
-    base = sys.executable if own_version == python else python
-    run_uv(root, progress, "venv", "--quiet", "--no-project", "--python", base, str(root))
+    _make_environment(root, version, progress)
     install = ("pip", "install", "--no-deps", "--only-binary=:all:", "--python", str(root))
     run_uv(root, progress, *install, "-r", str(lock))
     if packages:
@@ -200,10 +233,29 @@ def _install(
         shutil.rmtree(spare / "wheel")
 
 
+def _make_environment(root: Path, version: MxnetVersion, progress: Progress) -> None:
+    """uv looks on `PATH`, and else downloads. It does not know pyenv's inactive versions."""
+    python = version.python
+    pyenv = Path(os.environ.get("PYENV_ROOT") or Path.home() / ".pyenv")
+    if python == f"{sys.version_info.major}.{sys.version_info.minor}":
+        base = sys.executable
+    else:
+        base = str(max(pyenv.glob(f"versions/{python}.*/bin/python{python}"), default=python))
+    try:
+        run_uv(root, progress, "venv", "--quiet", "--no-project", "--python", base, str(root))
+    except RunnerError:
+        if base != python:
+            raise
+        raise RunnerError(
+            f"MXNet {version.number} needs Python {python}, which uv could neither find nor "
+            f"download. Run `pyenv install {python}`, or put a `python{python}` on PATH."
+        ) from None
+
+
 def _self_test(root: Path, libraries: Sequence[str]) -> str:
     result = _python(root, _SELF_TEST, libraries)
     if result.returncode:
-        cause = (result.stderr.strip().splitlines() or [f"exit status {result.returncode}"])[-1]
+        cause = cause_in(result.stderr) or f"exit status {result.returncode}"
         if "libcuda.so" in cause:
             cause += ". Install NVIDIA's driver, or name its folder in `runner.libraries`."
         raise RunnerError(f"MXNet's wheel does not load on this machine: {cause}")
@@ -215,13 +267,18 @@ def numeric_library_settings() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name.startswith("OPENBLAS_")}
 
 
+def library_settings(root: Path, libraries: Sequence[str]) -> dict[str, str]:
+    """The variables with which an environment's MXNet loads outside the sandbox."""
+    search_path = ":".join((*libraries, *(str(root / folder) for folder in library_folders(root))))
+    return {"LD_LIBRARY_PATH": search_path, **numeric_library_settings()}
+
+
 def _python(
     root: Path, program: str, libraries: Sequence[str] = ()
 ) -> subprocess.CompletedProcess[str]:
-    search_path = ":".join((*libraries, *(str(root / folder) for folder in library_folders(root))))
     return subprocess.run(
         [root / Runtime.INTERPRETER, "-I", "-c", program],
-        env={"LD_LIBRARY_PATH": search_path, **numeric_library_settings()},
+        env=library_settings(root, libraries),
         cwd=root,
         capture_output=True,
         text=True,
@@ -252,8 +309,13 @@ def run_uv(root: Path, progress: Progress, *arguments: str) -> None:
             if line.startswith(("Downloading", "Installed")):
                 progress(f"  {line.strip()}")
     if process.returncode:
-        cause = re.sub(r"://[^/\s]*@", "://", " ".join(lines[-4:]))
-        raise RunnerError(
-            f"Could not install the MXNet runtime, which needs access to PyPI and Python "
-            f"{' or '.join(sorted({v.python for v in VERSIONS.values()}))}: {cause}"
-        )
+        cause = re.sub(r"://[^/\s]*@", "://", " ".join(_from_the_error(lines)[:8]))
+        raise RunnerError(f"Could not install the MXNet runtime, which needs PyPI: {cause}")
+
+
+def _from_the_error(lines: list[str]) -> list[str]:
+    """uv states the failure first, and its causes below."""
+    starts = (
+        n for n, line in enumerate(lines) if line.startswith(("error:", "\N{MULTIPLICATION SIGN}"))
+    )
+    return lines[next(starts, -4) :]

@@ -8,7 +8,10 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-_CACHED = ("runtimes/*", "wheels/*", "builds/*", "compiler/*", "results/*", "bytecode/*", "uv")
+_CACHED = (
+    *("runtimes/*", "wheels/*", "uv", "results/*", "bytecode/*", "loaded/*"),
+    *("builds/*", "trees/*", "compiler/*", "submodules/*", "contents/*"),
+)
 _DISCARDED = ".discarded"
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from checks.analysis.cpp.native import LIBRARY_STRINGS
-from checks.config.versions import choose_version
+from checks.config.versions import Flavour, choose_version
 from checks.runtimes.install import Progress, cache_errors, run_uv
 from checks.runtimes.retention import mark_used
 
@@ -24,10 +24,11 @@ def ensure_wheel_sources(cache: Path, version: str, progress: Progress) -> Path:
             if not (strings.exists() and (root / "mxnet/__init__.py").exists()):
                 progress(f"Fetching MXNet {version} as the API reference (once)")
                 shutil.rmtree(root, ignore_errors=True)
-                python = choose_version(version).python
+                release = choose_version(version)
+                python = release.python
                 platform = ("--python-platform=x86_64-manylinux2014", f"--python-version={python}")
                 options = ("--no-deps", "--only-binary=:all:", "--target", str(root), *platform)
-                run_uv(root, progress, "pip", "install", *options, f"mxnet=={version}")
+                run_uv(root, progress, "pip", "install", *options, release.requirement(Flavour.CPU))
                 found = set(_SHORT_STRING.findall((root / "mxnet/libmxnet.so").read_bytes()))
                 for library in root.glob("mxnet/lib*.so*"):
                     library.unlink()

@@ -33,7 +33,7 @@ class Interpreter:
     @property
     def root(self) -> Path:
         """The runtime, as a command finds it."""
-        return self.sandbox.path(self._mount)
+        return self.sandbox.path(self._mount) if self.runtime.is_movable else self.runtime.root
 
     def has_program(self, name: str) -> bool:
         return shutil.which(name, path=self._search_path(self.runtime.root)) is not None
@@ -45,7 +45,7 @@ class Interpreter:
         seconds: float,
         libraries: Sequence[str] = (),
     ) -> Finished:
-        command = [str(self.root / Runtime.INTERPRETER), *arguments]
+        command = [str(self.root / self.runtime.executable), *arguments]
         search_path = ":".join((*libraries, *self._libraries))
         return self.run(command, mounts, seconds, {"LD_LIBRARY_PATH": search_path})
 
@@ -55,6 +55,7 @@ class Interpreter:
         mounts: Sequence[Mount],
         seconds: float,
         environment: Mapping[str, str],
+        on_output: Callable[[bytes], object] = len,
     ) -> Finished:
         # This is all that the sandbox's first process shows in /proc/1/environ.
         variables = {
@@ -62,11 +63,13 @@ class Interpreter:
             "LANG": "C.UTF-8",
             "LD_LIBRARY_PATH": ":".join(self._libraries),
             **numeric_library_settings(),
+            **self.runtime.variables,
             **environment,
         }
-        lent = [Mount(folder, folder) for folder in (*self._base_folders, *self._lent_folders)]
-        wrapped = self.sandbox.wrap(command, [*lent, self._mount, *mounts])
-        return run_limited(wrapped, variables, seconds, self.is_cancelled)
+        lent = [Mount(path, path) for path in (*self.runtime.host_folders, *self._lent_folders)]
+        own = [self._mount] if self.runtime.is_movable else []
+        wrapped = self.sandbox.wrap(command, [*lent, *own, *mounts])
+        return run_limited(wrapped, variables, seconds, self.is_cancelled, on_output)
 
     def _search_path(self, runtime: Path) -> str:
         lent = (f"{folder}/bin" for folder in self.settings.mounts)
@@ -84,12 +87,3 @@ class Interpreter:
     @property
     def _lent_folders(self) -> list[Path]:
         return [Path(folder) for folder in (*self.settings.mounts, *self.settings.libraries)]
-
-    @property
-    def _base_folders(self) -> list[Path]:
-        """The base interpreter may live anywhere, even in a home folder, so bind little of it."""
-        interpreter = self.runtime.root / Runtime.INTERPRETER
-        prefixes = {self.runtime.interpreter_prefix, interpreter.resolve().parents[1]}
-        folders = {prefix / name for prefix in prefixes for name in ("bin", "lib", "lib64")}
-        folders.add(interpreter.readlink().parent)
-        return sorted(folder for folder in folders if folder.is_dir())

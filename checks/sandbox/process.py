@@ -32,6 +32,7 @@ def run_limited(
     environment: Mapping[str, str],
     timeout_seconds: float,
     is_cancelled: Callable[[], bool],
+    on_output: Callable[[bytes], object] = len,
 ) -> Finished:
     """Must wait in the thread that started the command: the sandbox dies with that thread."""
     deadline = time.monotonic() + timeout_seconds
@@ -60,6 +61,7 @@ def run_limited(
                     if not chunk:
                         selector.unregister(process.stdout)
                     output += chunk
+                    on_output(chunk)
                 if not selector.get_map():
                     with suppress(subprocess.TimeoutExpired):
                         return Finished(bytes(output), status=process.wait(_POLL_SECONDS))

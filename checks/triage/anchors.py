@@ -1,13 +1,17 @@
 """Finds the changed line that is nearest to a failure."""
 
 import ast
-import warnings
+import posixpath
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from checks.analysis.cpp.edits import function_spans
+from checks.analysis.cpp.native import without_comments
 from checks.change.diff import ChangedFile
-from checks.change.scope import MAX_SOURCE_BYTES, Scope
+from checks.change.scope import MAX_SOURCE_BYTES, NATIVE_SUFFIXES, Scope
+from checks.change.syntax import parse_python
 from checks.model import Failure
 
 
@@ -36,31 +40,55 @@ class Anchors:
     """The changed lines of a change, to be searched for the ones that best fit a failure."""
 
     def __init__(self, scope: Scope) -> None:
-        self._scope = scope
+        self._scope = scope.acting
+        self._is_built = scope.library.is_built
 
     def candidates(self, failure: Failure, test_file: str) -> list[Anchor]:
         """The changed places that fit the failure best; they fit equally well."""
+        # The lines that a wheel's library names are those of another version.
+        native = failure.native if self._is_built else ()
+        inner = [(path, f.line) for f in native if f.line and (path := self._file_named(f.path))]
         frames = list(reversed(failure.frames))
         if failure.path and failure.line:
             frames.append((failure.path, failure.line))
-        for path, line in frames:
-            for edit in self._edits:
-                if edit.path == path and line in edit.lines:
-                    return [Anchor(edit, line)]
-        for path, line in frames:
-            for edit in self._edits:
-                if edit.path == path and line in edit.span:
-                    return [_nearest(edit, line)]
+        symbols = [frame.symbol for frame in native if not frame.line]
+        if found := self._on_stack(inner) or self._named_by(symbols) or self._on_stack(frames):
+            return found
         reached = self._reached_by(failure.operations)
         own = [edit for edit in self._edits if edit.path in self._implementation]
+        called = [edit for edit in own if edit.function in reached and edit.path.endswith(".py")]
+        # Nothing says which C++ a call reaches.
+        compiled = [edit for edit in own if self._is_built and not edit.path.endswith(".py")]
         tiers: Sequence[Sequence[Anchor]] = (
-            [_first(edit) for edit in own if edit.function in reached],
+            [_nearest(e, line) for path, line in inner[:1] for e in self._edits if e.path == path],
+            [_first(edit) for edit in (*called, *compiled) if called],
             [_nearest(e, line) for path, line in frames for e in self._edits if e.path == path],
             [_first(edit) for edit in self._edits if edit.path == test_file],
             [_first(edit) for edit in own],
             [_first(edit) for edit in self._edits],
         )
         return list(next((tier for tier in tiers if tier), ()))
+
+    def _on_stack(self, frames: Sequence[tuple[str, int]]) -> list[Anchor]:
+        places = [(edit, n) for path, n in frames for edit in self._edits if edit.path == path]
+        exact = [Anchor(edit, line) for edit, line in places if line in edit.lines]
+        return (exact or [_nearest(edit, line) for edit, line in places if line in edit.span])[:1]
+
+    def _named_by(self, symbols: Sequence[str]) -> list[Anchor]:
+        """A stack without debug information still names its functions."""
+        native = [edit for edit in self._edits if edit.function and not edit.path.endswith(".py")]
+        for symbol in symbols:
+            if found := [_first(edit) for edit in native if _is_named(edit.function, symbol)]:
+                return found
+        return []
+
+    def _file_named(self, name: str) -> str | None:
+        """A compiler that ran in a folder of the tree gives only the end of a path."""
+        if path := self._scope.change.head.path_meant_by(name):
+            return path
+        end = f"/{posixpath.normpath(name).lstrip('./')}"
+        ending = {edit.path for edit in self._edits if edit.path.endswith(end)}
+        return ending.pop() if len(ending) == 1 else None
 
     @cached_property
     def _implementation(self) -> set[str]:
@@ -80,12 +108,21 @@ class Anchors:
         # A deletion leaves no line of its own, so the one before it stands in.
         lines = {n for hunk in change.hunks(file) for n in hunk.new or [max(1, hunk.new.start - 1)]}
         lines = {n for n in lines if n <= last}
-        lines = {n for n in lines if text[n - 1].strip()[:1] not in (b"", b"#")} or lines
-        for function in self._functions(file.path):
-            span = range(function.lineno, (function.end_lineno or 0) + 1)
+        if file.path.endswith(NATIVE_SUFFIXES):
+            source = b"\n".join(text).decode(errors="replace")
+            is_code = [bool(line.strip()) for line in without_comments(source).split("\n")]
+            spans = list(function_spans(source))
+        else:
+            is_code = [line.strip()[:1] not in (b"", b"#") for line in text]
+            spans = [
+                (f.name, range(f.lineno, (f.end_lineno or 0) + 1))
+                for f in self._functions(file.path)
+            ]
+        lines = {n for n in lines if is_code[n - 1]} or lines
+        for name, span in spans:
             if inside := lines.intersection(span):
                 lines -= inside
-                yield ChangedLines(file.path, function.name, tuple(sorted(inside)), span)
+                yield ChangedLines(file.path, name, tuple(sorted(inside)), span)
         if lines:
             yield ChangedLines(file.path, "", tuple(sorted(lines)))
 
@@ -94,8 +131,7 @@ class Anchors:
         if not path.endswith(".py"):
             return []
         try:
-            with warnings.catch_warnings(action="ignore"):
-                tree = ast.parse(self._scope.change.head.read(path, MAX_SOURCE_BYTES) or b"")
+            tree = parse_python(self._scope.change.head.read(path, MAX_SOURCE_BYTES) or b"")
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             return []
         return [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)]
@@ -116,6 +152,12 @@ class Anchors:
         for name in reached:
             reached += self._callees.get(name, set()).difference(reached)
         return set(reached)
+
+
+def _is_named(function: str, symbol: str) -> bool:
+    if symbol.startswith("_Z"):
+        return bool(re.search(rf"(?<!\d){len(function)}{re.escape(function)}", symbol))
+    return bool(re.search(rf"(?<![\w~<]){re.escape(function)}(?:<|\s*$)", symbol))
 
 
 def _first(edit: ChangedLines) -> Anchor:

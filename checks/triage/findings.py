@@ -1,6 +1,5 @@
 """Turns failed cells into findings: one for each cause, however many tests it breaks."""
 
-import re
 import shlex
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,7 +8,8 @@ from dataclasses import dataclass
 from checks.change.scope import Scope
 from checks.model import Basis, Category, Cause, CellResult, Failure, Finding, Level
 from checks.outcomes.account import tail
-from checks.phrases import code, count, listing
+from checks.outcomes.native import compiler_error
+from checks.phrases import cause_in, code, count, listing
 from checks.triage.anchors import Anchor, Anchors, ChangedLines
 
 RULE = "test-failure"
@@ -20,7 +20,6 @@ _EVIDENCE = {
         "It passed on a retry, but the merge base does not fail this way, so it may be a new race."
     ),
 }
-_COMPILER_ERROR = re.compile(r"^([^\s:]+):(\d{1,9}):(?:\d+:)? (?:fatal )?error: (.*)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -77,6 +76,7 @@ def _finding(scope: Scope, cases: Sequence[_Case], edit: ChangedLines | None) ->
         sentences.append(f"In all, {many}{f', among them {others}' if others else ''}.")
     proven = _EVIDENCE.get(cell.cause or Cause.UNKNOWN)
     sentences.append(proven or f"It may not be this change's fault: {cell.doubt.rstrip('.')}.")
+    sentences += filter(None, [_rivals(a for a in cases[0].anchors if a.edit != edit)])
     command = reproduction(scope.change.target.sha, scope.change.head.sha, cell.id, first.seed)
     sentences.append(f"Reproduce it with {code(command, 500)}.")
     return Finding(
@@ -110,21 +110,30 @@ def _root_cause(failure: Failure) -> str:
 
 
 def build_finding(scope: Scope, problem: str, log: str) -> Finding:
-    failure, detail = Failure("build", problem, problem), tail(log, 25)
-    if error := _COMPILER_ERROR.search(log):
-        paths = (f.path for f in scope.files if f"/{error[1]}".endswith(f"/{f.path}"))
-        failure = Failure("build", error[3], problem, next(paths, None), int(error[2]))
-        detail = "\n".join(log[error.start() :].splitlines()[:12])
+    error = compiler_error(log)
+    failure = Failure("build", problem, problem, native=error.frames if error else ())
     anchors = Anchors(scope).candidates(failure, "")
-    said = f" The compiler says {code(failure.error)}." if error else ""
+    cause = error.words if error else cause_in(log)
+    said = f"The {'compiler' if error else 'log'} says {code(cause)}." if cause else ""
+    sentences = (f"This change does not build, and the merge base does: {problem}.", said)
     return Finding(
         rule=BUILD_RULE,
         category=Category.FAILURE,
         level=Level.ERROR,
         path=anchors[0].edit.path if anchors else scope.change.files[0].path,
         line=anchors[0].line if anchors else None,
-        message=f"This change does not build, and the merge base does: {problem}.{said}",
-        detail=detail,
+        message=" ".join(filter(None, (*sentences, _rivals(anchors[1:])))),
+        detail=error.detail if error else tail(log, 25),
         in_diff=bool(anchors),
         evidence=Basis.MEASURED,
     )
+
+
+def _rivals(others: Iterable[Anchor]) -> str:
+    places = list(dict.fromkeys(code(f"{other.edit.path}:{other.line}") for other in others))
+    many = (
+        f"changes at {listing(places, limit=4)} fit"
+        if places[1:]
+        else f"change at {listing(places)} fits"
+    )
+    return f"It may not be this line: the {many} equally well." if places else ""

@@ -6,6 +6,7 @@ on:
   merge_group:
 
 permissions:
+  actions: read
   contents: read
 
 concurrency:
@@ -38,8 +39,26 @@ jobs:
           git init --quiet --bare change.git
           git -C change.git fetch --quiet --no-tags "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY.git" \
             "refs/heads/${BASE#refs/heads/}:refs/heads/base" "$HEAD"
+      - name: Download the libraries that your build made
+        if: vars.KVBOT_BUILD_WORKFLOW
+        working-directory: ${{ runner.temp }}
+        env:
+          GH_TOKEN: ${{ github.token }}
+          GH_REPO: ${{ github.repository }}
+          WORKFLOW: ${{ vars.KVBOT_BUILD_WORKFLOW }}
+        run: |
+          download() {
+            run=$(gh run list --workflow "$WORKFLOW" --commit "$1" --status success \
+              --json databaseId --jq '.[0].databaseId // empty')
+            [ -n "$run" ] && gh run download "$run" --name "libmxnet-$1" --dir "$2"
+          }
+          for _ in $(seq 60); do download "$HEAD" head && break; sleep 60; done
+          download "$(git -C change.git merge-base base "$HEAD")" base || true
       - name: Review
         working-directory: ${{ runner.temp }}
         run: |
-          kvbot review --repo change.git --base base --head "$HEAD" --require-sandbox \
+          built=()
+          if [ -d head ]; then built+=(--library head/libmxnet.so); fi
+          if [ -d head ] && [ -d base ]; then built+=(--base-library base/libmxnet.so); fi
+          kvbot review --repo change.git --base base --head "$HEAD" --require-sandbox "${built[@]}" \
             --format github --summary "$GITHUB_STEP_SUMMARY"

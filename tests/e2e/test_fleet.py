@@ -10,7 +10,7 @@ from bot.demo.standin_http import Outage
 from checks.errors import RunnerError
 from tests.support.bot import MAINTAINER, PASSED, wait_for
 from tests.support.command import kvbot
-from tests.support.native import BUILD, SOURCE
+from tests.support.native import with_project
 from tests.support.project import EXAMPLE, GPU_TESTS, TESTS, checking, misusing
 
 pytestmark = [pytest.mark.long, pytest.mark.usefixtures("sandbox")]
@@ -234,8 +234,7 @@ def test_cells_that_a_gpu_runner_ran_decide_the_gpu_check(
     start_server, start_runner, github, sample, with_card
 ):
     # With `build.command` no CUDA wheel is needed. The cell uses no card, and only sees its name.
-    sample.configure(f"[build]\ncommand = {json.dumps(BUILD)}")
-    sample.extend_main({SOURCE: "int unused;\n"})
+    with_project(sample)
     bot = start_server()
     start_runner("cpu")
     start_runner("gpu", "gpu", **with_card("8.0"))

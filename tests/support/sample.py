@@ -18,6 +18,8 @@ from checks.sandbox.bubblewrap import find_sandbox
 CACHE = Path(os.environ.get("KVBOT_TEST_CACHE_DIR") or Path(__file__).parents[2] / ".test-cache")
 # Measuring coverage takes several more runs, which only its own tests need.
 SETTINGS = f"{repository.SETTINGS}\n[coverage]\nenabled = false\n"
+# It changes nothing that runs at import, and no behaviour, but it is code.
+UNUSED = "\n\ndef _unused():\n    pass\n"
 
 
 def dedented(files):
@@ -47,7 +49,7 @@ class Sample(Remote):
         return {repository.KVSTORE: repository.with_start_of_push(self, added)}
 
     def harmless_change(self):
-        return {repository.KVSTORE: self.read("main", repository.KVSTORE) + "# A remark.\n"}
+        return {repository.KVSTORE: self.read("main", repository.KVSTORE) + UNUSED}
 
     def scope(self, files):
         return review.configure(open_change(self.path, "main", self.propose(files)), None)

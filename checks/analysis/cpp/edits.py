@@ -21,6 +21,13 @@ def native_edits(old: str, new: str) -> list[Edit]:
     return edits_between(list(_native_units(old)), list(_native_units(new)))
 
 
+def function_spans(text: str) -> Iterator[tuple[str, range]]:
+    """The name and the lines of each function."""
+    for name, units in itertools.groupby(_native_units(text), key=lambda unit: unit.where):
+        lines = [unit.line for unit in units]
+        yield from [(name, range(lines[0], lines[-1] + 1))] * bool(name)
+
+
 def _native_units(text: str) -> Iterator[Unit]:
     code = _NATIVE_PROSE.sub(lambda found: "\n" * found[0].count("\n"), without_comments(text))
     where, depth, body_depth = "", 0, None

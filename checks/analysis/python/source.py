@@ -2,9 +2,10 @@
 
 import ast
 import re
-import warnings
 from dataclasses import dataclass
 from functools import cached_property
+
+from checks.change.syntax import parse_python
 
 MAX_DEPTH = 150
 
@@ -61,7 +62,7 @@ def parse_source(content: bytes) -> Source:
     # Python decodes the bytes itself as it parses them. The text is for quoting and searching.
     text = content.decode("utf-8-sig", errors="replace")
     try:
-        tree = _parse(content)
+        tree = parse_python(content)
     except (SyntaxError, ValueError) as problem:
         if str(problem).startswith("too many"):
             return Source(text, None, too_deep=True)
@@ -81,12 +82,6 @@ def is_too_deep(tree: ast.AST) -> bool:
     return bool(level)
 
 
-def _parse(text: str | bytes) -> ast.Module:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        return ast.parse(text)
-
-
 def _described(problem: Exception) -> ParseError:
     line, message = getattr(problem, "lineno", None), getattr(problem, "msg", None)
     return ParseError(line or 1, message or str(problem))
@@ -98,6 +93,6 @@ def _parse_as_python2(text: str) -> ast.Module | ParseError:
     for pattern, replacement in _PYTHON2_FORMS:
         text = pattern.sub(replacement, text)
     try:
-        return _parse(text)
+        return parse_python(text)
     except (SyntaxError, ValueError, RecursionError, MemoryError) as problem:
         return _described(problem)

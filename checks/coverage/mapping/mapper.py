@@ -11,13 +11,15 @@ from checks.coverage.catalogue import Catalogue
 from checks.coverage.mapping import gaps
 from checks.coverage.mapping.added import added_dense_tests, challenge_test
 from checks.coverage.mapping.gaps import Gap
-from checks.coverage.mapping.lines import unrun_lines
+from checks.coverage.mapping.lines import unrun_lines, unrun_native_lines
 from checks.coverage.mapping.survey import CoverageSurvey
 from checks.coverage.mapping.touches import EditMapper, MappedEdit
 from checks.coverage.mapping.witnesses import find_witnesses
 from checks.coverage.trials import Trials
 from checks.execution.rig import TestRig
 from checks.matrix.plan import Plan
+from checks.model import Driver
+from checks.outcomes.attempt import Attempt
 
 # Challenges that have begun run to their end, so the share leaves room for them.
 _SHARE_OF_THE_PLAN, _LEAST_SECONDS = 0.7, 90
@@ -43,6 +45,7 @@ class CoverageMapper:
         )
         self._head_files = {witness.cell.id: witness.cell.file for witness in at_head}
         self._base_files = {witness.cell.id: witness.cell.file for witness in at_base}
+        self._programs = [cell for cell in plan.runnable if cell.driver is Driver.PROGRAM]
         self._entries: dict[Behaviour, MapEntry] = {}
         self._is_conclusive = True
         self.checking: list[MapEntry] = []
@@ -69,8 +72,17 @@ class CoverageMapper:
         order = {behaviour: index for index, behaviour in enumerate(behaviours)}
         entries.sort(key=lambda entry: order.get(entry.behaviour, len(order)))
         lines = unrun_lines(self._subject, self._head)
+        if native := tuple(unrun_native_lines(self._subject, self._traced_attempts())):
+            lines = (*(lines or ()), *native)
         seconds = round(self.trials.cpu_seconds, 1)
         return CoverageMap(tuple(entries), lines, self._is_conclusive, seconds)
+
+    def _traced_attempts(self) -> Iterator[Attempt]:
+        yield from map(self._head.attempt, self._head.affected)
+        head, launcher = self._subject.change.head, self._rig.prepared().launcher
+        for cell in self._programs:
+            if not launcher.lacks_program(head, cell):
+                yield self.trials.run(head, cell, budgeted=False)
 
     def _measured(self, behaviours: list[Behaviour]) -> dict[Behaviour, MapEntry]:
         return {e.behaviour: e for e in self._rig.side_by_side(self._head.entry, behaviours)}

@@ -1,15 +1,18 @@
 import codecs
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from checks.change.diff import open_change
 from checks.config import Config
 from checks.config.loading import ConfigFile, load_config
 from checks.config.textfiles import decode
 from checks.errors import InputError
 from checks.model import Level
+from checks.review import configure
 from checks.rules.registry import RULE_IDS
 
 TEXT = '[tests]\nworkers = 3\nunit = ["./t/*.py"]\n\n[rules]\nunknown-keyword = "note"\n'
@@ -55,6 +58,9 @@ def test_later_file_wins_key_by_key():
         ('[tests]\nunit = "a.py"', "Make it a list"),
         ('[gpu]\ncheck = "no"', "`true` or `false`"),
         ('[runtime]\nmxnet = "1.8"', '`"1.9.1"`'),
+        ('[runtime]\npython = "/usr/bin/python3"', "`runtime.python` is the operator's"),
+        ('[build]\nprebuilt = "/srv/{sha}.so"', "`build.prebuilt` is the operator's"),
+        ('[build]\nsubmodules = ["a"]', "Make it a table"),
         ("gpu = false", "must be a section"),
         ("\n[tests", "not valid TOML"),
     ],
@@ -79,6 +85,30 @@ def test_any_bytes_give_a_configuration_or_one_line(content):
 def test_configuration_comes_from_the_base_branch_not_the_change(empty):
     empty.extend_main({".kvbot.toml": "[tests]\nworkers = 5\n"})
     assert empty.scope({".kvbot.toml": "[tests]\nworkers = 9\n"}).config.tests.workers == 5
+
+
+@pytest.mark.parametrize("path", ["/srv/libmxnet.so", "built/{sha}.so"])
+def test_pattern_of_built_libraries_is_a_full_path_with_the_commit_in_it(path):
+    with pytest.raises(InputError, match=r"a full path with `\{sha\}` in it"):
+        load_config([ConfigFile("file", f'[build]\nprebuilt = "{path}"', True)], RULE_IDS)
+
+
+@pytest.mark.parametrize(
+    ("own", "operators", "is_refused"),
+    [
+        ('library = "lib/libmxnet.so"', "", True),
+        ('library = "build/libmxnet.so"', "", True),
+        ('library = "lib/libmxnet.so"', 'command = ""', True),
+        ('library = "lib/libmxnet.so"', 'command = "make"', False),
+        ('command = "make"', 'library = "lib/libmxnet.so"', False),
+        ('command = ""\nlibrary = "build/libmxnet.so"', "", False),
+    ],
+)
+def test_library_needs_a_command_in_one_of_the_files(empty, own, operators, is_refused):
+    empty.extend_main({".kvbot.toml": f"[build]\n{own}"})
+    operator = ConfigFile("operator", f"[build]\n{operators}", True)
+    with pytest.raises(InputError, match="no command") if is_refused else nullcontext():
+        assert configure(open_change(empty.path, "main", "main"), operator).config.build.library
 
 
 def test_documented_defaults_are_the_defaults():

@@ -237,6 +237,7 @@ def test_old_failure_is_not_blamed_though_its_line_and_values_move(sample):
 
 @pytest.mark.long
 def test_checkout_that_cannot_load_is_blamed_only_if_the_base_can(sample):
+    sample.configure('[runtime]\nmxnet = "1.9.1"')
     init = "python/mxnet/__init__.py"
     broken = {init: "raise OSError('undefined symbol')\n# kvstore\n"}
     assert sample.run(broken, "unit/*").cells[0].cause is Cause.NEW

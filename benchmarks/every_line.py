@@ -1,0 +1,74 @@
+"""How many real pull requests get `unit/test_kvstore` run to a verdict, with no configuration.
+
+usage: ./dev bench every_line CLONE LIST
+
+LIST is a tab-separated file with the columns `pr`, `merge_base` and `head`. Those on MXNet 1.3 or
+later that change no native file are reviewed. Exits 1 if the share is below its target.
+"""
+
+import argparse
+import csv
+import sys
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+from serving import judge
+
+from checks import review
+from checks.change.diff import open_change
+from checks.change.scope import Scope
+from checks.config.versions import release_of
+from checks.errors import KvbotError
+from checks.execution.host import Host
+from checks.matrix.plan import Hardware, plan_cells
+from checks.model import Outcome, Report, Verdict
+from checks.sandbox.bubblewrap import find_sandbox
+from tests.support.sample import CACHE
+
+CELL, LEAST_SHARE = "unit/test_kvstore", 0.85
+
+
+def run(scope: Scope) -> tuple[bool, str]:
+    """An overlay is no verdict, and nor is a failure that is doubted or that the base has too."""
+    host = Host(CACHE, lambda: find_sandbox([], required=False))
+    config = replace(scope.config, coverage=replace(scope.config.coverage, enabled=False))
+    scope = Scope(scope.change, config)
+    bare = Report(scope.change.base.sha, scope.change.head.sha, applicable=True)
+    report = review.run_cells(scope, bare, plan_cells(scope, Hardware(), [CELL]), host, {})
+    [cell] = report.cells
+    is_judged = cell.outcome is Outcome.PASSED or cell.is_blamed
+    said = " ".join(
+        (f"{cell.outcome} {cell.cause or ''}: {cell.reason}.", *report.gaps, *report.notes)
+    )
+    return is_judged and report.verdict is not Verdict.INCOMPLETE, said
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("clone", type=Path)
+    parser.add_argument("list", type=Path)
+    options = parser.parse_args()
+    tried, judged = Counter[str](), Counter[str]()
+    for row in csv.DictReader(options.list.read_text().splitlines(), delimiter="\t"):
+        scope = review.configure(open_change(options.clone, row["merge_base"], row["head"]), None)
+        release = release_of(scope.library.declared or "")
+        if release < (1, 3) or scope.native:
+            continue
+        try:
+            is_judged, said = run(scope)
+        except KvbotError as error:
+            is_judged, said = False, str(error)
+        line = "{}.{}".format(*release)
+        tried[line] += 1
+        judged[line] += is_judged
+        print(f"{row['pr']} on {line}: {'' if is_judged else 'MISS '}{said}", flush=True)
+    for line in sorted(tried):
+        print(f"{line}: {judged[line]} of {tried[line]}")
+    share = judged.total() / tried.total()
+    measured = f"{judged.total()} of {tried.total()} = {share:.0%}"
+    return int(not judge("Run to a verdict", measured, f"{LEAST_SHARE:.0%}", share >= LEAST_SHARE))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,58 @@
+"""`kvbot build`: tries the operator's build command on one commit."""
+
+import argparse
+import codecs
+import os
+import sys
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from bot.cli.clone import add_python_option, local_host
+from bot.cli.conventions import EXIT_STATUS
+from bot.settings import local_settings, read_values
+from checks.change.diff import open_change
+from checks.change.scope import Scope
+from checks.errors import InputError
+from checks.execution.rehearsal import rehearse_build
+from checks.model import Verdict
+from checks.phrases import printable
+from checks.review import ReviewRequest, configure
+from checks.runtimes.install import Progress
+
+
+def add_arguments(parser: argparse.ArgumentParser, say: Progress) -> None:
+    parser.description = "Run `build.command` on one commit in the sandbox, and load the result."
+    parser.epilog = "Exit status: 0 it builds and loads, 1 it does not, 2 bad input, 3 no try."
+    parser.set_defaults(run=partial(_build, say))
+    add = parser.add_argument
+    add("--repo", type=Path, default=Path(), metavar="PATH", help="the clone (default: here)")
+    add("--head", default="HEAD", metavar="REV", help="the commit (default: HEAD)")
+    add("--base", metavar="REV", help="the branch with the settings (default: the default branch)")
+    add("--require-sandbox", action="store_true", help="refuse to build without bubblewrap")
+    add("--no-cache", action="store_true", help="build from nothing, even if it was built before")
+    add_python_option(parser)
+
+
+def _build(say: Progress, options: argparse.Namespace) -> int:
+    settings = local_settings(read_values(os.environ))
+    change = open_change(options.repo, options.base, options.head)
+    config = configure(change, settings.operator_config).config
+    config = ReviewRequest(python=options.python).applied_to(config)
+    scope = Scope(change, replace(config, build=replace(config.build, prebuilt="")))
+    if not config.build.command:
+        raise InputError(
+            f"There is no `build.command` in `.kvbot.toml` at {change.target.sha[:10]}, nor in the "
+            "file that KVBOT_CONFIG names."
+        )
+    if not scope.has_package(change.head):
+        raise InputError(f"The commit has no {config.paths.package}, so it has no MXNet to build.")
+    decoder = codecs.getincrementaldecoder("utf-8")("replace")
+
+    def show(chunk: bytes) -> None:
+        sys.stdout.buffer.write(printable(decoder.decode(chunk)).encode())
+        sys.stdout.flush()
+
+    rehearsal = rehearse_build(scope, local_host(settings, options, say), show)
+    show("".join(f"{sentence}\n" for sentence in rehearsal.sentences).encode())
+    return EXIT_STATUS[Verdict.PASSED if rehearsal.works else Verdict.FAILED]

@@ -1,0 +1,17 @@
+"""Parses Python, safely from any thread."""
+
+import ast
+import threading
+import warnings
+
+from tenacity import retry, retry_if_exception_type, stop_after_attempt
+
+# The warning filters are the whole process's, and so is the depth counter of Python 3.11's parser.
+_PARSING = threading.Lock()
+
+
+# A library may parse in another thread without the lock, which upsets that counter.
+@retry(retry=retry_if_exception_type(SystemError), stop=stop_after_attempt(5), reraise=True)
+def parse_python(source: str | bytes) -> ast.Module:
+    with _PARSING, warnings.catch_warnings(action="ignore"):
+        return ast.parse(source)  # noqa: TID251

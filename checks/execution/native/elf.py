@@ -1,0 +1,62 @@
+"""What a library's file says about itself. The file is untrusted, and is never loaded here."""
+
+import os
+import posixpath
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from elftools.elf.elffile import ELFFile
+
+# All of it is read into memory.
+MAX_DEBUG_BYTES = 2**30
+
+
+def _header(path: Path) -> Any:
+    """None for a file that is no ELF file."""
+    with path.open("rb") as file, suppress(Exception):
+        return ELFFile(file).header
+    return None
+
+
+def why_unusable(path: Path) -> str:
+    """Completes "the library ...", or is empty for one that this machine could load."""
+    if (header := _header(path)) is None:
+        return "is not a Linux shared library, or is cut short"
+    if header.e_machine != "EM_X86_64":
+        return f"is for {str(header.e_machine).removeprefix('EM_').lower()}, and not for x86-64"
+    if header.e_type != "ET_DYN":
+        return "is not a shared library"
+    is_whole = header.e_shoff + header.e_shnum * header.e_shentsize <= path.stat().st_size
+    return "" if is_whole else "is cut short"
+
+
+def needed_libraries(path: Path) -> list[str]:
+    # pyelftools has no one error for a damaged file.
+    with suppress(Exception), path.open("rb") as file:
+        segments: Any = ELFFile(file).iter_segments("PT_DYNAMIC")
+        return [tag.needed for segment in segments for tag in segment.iter_tags("DT_NEEDED")]
+    return []
+
+
+def debug_sources(path: Path) -> set[str]:
+    """The source files that its debug information names, as the compiler saw their paths."""
+    with suppress(Exception), path.open("rb") as file:
+        elf = ELFFile(file)
+        sections = (s for s in elf.iter_sections() if s.name.startswith((".debug", ".zdebug")))
+        if 0 < sum(section.data_size for section in sections) <= MAX_DEBUG_BYTES:
+            dwarf = elf.get_dwarf_info(relocate_dwarf_sections=False, follow_links=False)
+            return {name for unit in dwarf.iter_CUs() for name in _files_of(dwarf, unit)}
+    return set()
+
+
+def _files_of(dwarf: Any, unit: Any) -> Iterator[str]:
+    if (table := dwarf.line_program_for_CU(unit)) is None:
+        return
+    top = unit.get_top_DIE().attributes.get("DW_AT_comp_dir")
+    # Before version 5, the table leaves out its first folder, which is the compiler's own.
+    folders = [*[b""] * (table.header.version < 5), *table["include_directory"]]
+    for entry in table["file_entry"]:
+        path = posixpath.join(top.value if top else b"", folders[entry.dir_index], entry.name)
+        yield os.fsdecode(posixpath.normpath(path))

@@ -1,0 +1,67 @@
+"""Builds and loads one commit as a review would, for an operator who is setting that up."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+from checks.change.scope import NATIVE_SUFFIXES, Scope
+from checks.execution.build import Builder
+from checks.execution.fitting import RuntimeChoice, load
+from checks.execution.host import Host
+from checks.execution.native.proof import compiled_files
+from checks.execution.native.record import TEST_PROGRAM, Build
+from checks.execution.preparation import on_runtime, why_not_built
+from checks.mxnet_facts import LIBRARY_NAME
+from checks.phrases import code, count, listing
+from checks.sandbox.workspace import workspace
+
+
+@dataclass(frozen=True)
+class Rehearsal:
+    """Whether a commit builds and loads, and what to tell the operator about it."""
+
+    works: bool
+    sentences: tuple[str, ...]
+
+
+def rehearse_build(scope: Scope, host: Host, show: Callable[[bytes], object]) -> Rehearsal:
+    """`show` is given the whole log, even that of a build that was kept."""
+    head, choice, shown = scope.change.head, RuntimeChoice(scope, host, host.is_cancelled), []
+
+    def on_output(chunk: bytes) -> None:
+        shown.append(show(chunk))
+
+    with workspace(host.cache / "work") as work:
+        for settled, interpreter in choice:
+            builder = Builder(settled, host, interpreter, work, on_output)
+            built = builder.build(head, afresh=not host.use_cached_results)
+            if not shown:
+                show(built.log.encode())
+            if not built.folder:
+                return Rehearsal(False, (why_not_built(built),))
+            launcher = on_runtime(settled, host, interpreter, work).launcher
+            attempt = load(replace(launcher, builds={head.sha: built.folder}), head)
+            if not attempt.passed:
+                cause = attempt.failures[0].error if attempt.failures else attempt.reason
+                return Rehearsal(False, (f"The library does not load: {code(cause, 400)}.",))
+            where = f"Commit {head.sha[:10]} builds and loads: {built.folder / LIBRARY_NAME}"
+            return Rehearsal(True, (where, *choice.notes, *_findings(scope, built)))
+    choice.require_nearest()
+    return Rehearsal(False, ())
+
+
+def _findings(scope: Scope, built: Build) -> Iterator[str]:
+    """What would keep a later review from a verdict."""
+    head, settings = scope.change.head, scope.config.build
+    yield from (f"The submodule {code(path)} is missing: {why}." for path, why in built.absent)
+    if settings.tests and built.folder and not (built.folder / TEST_PROGRAM).exists():
+        yield f"The build made no {code(settings.tests)}."
+    if built.record and built.record.copy_of:
+        yield f"The library is only a copy of {built.record.copy_of}, so it tests no C++."
+    elif compiled := compiled_files(built, head):
+        yield f"The build shows that it compiled {count(len(compiled), 'file')} of the commit."
+        own = (p for p in head.entries if p in scope.config.paths.implementation)
+        sources = (path for path in own if path.endswith(NATIVE_SUFFIXES))
+        if rest := [code(p) for p in sources if p not in compiled and p not in settings.covers]:
+            yield f"A change to {listing(rest, limit=20, last='or')} will be incomplete."
+    elif not settings.covers.patterns:
+        yield "Nothing shows which files it compiled. Compile with `-MD`, or set `build.covers`."
