@@ -10,7 +10,6 @@ import argparse
 import csv
 import sys
 from collections import Counter
-from dataclasses import replace
 from pathlib import Path
 
 from serving import judge
@@ -20,9 +19,11 @@ from checks.change.diff import open_change
 from checks.change.scope import Scope
 from checks.config.versions import release_of
 from checks.errors import KvbotError
+from checks.execution.batch import Batch
 from checks.execution.host import Host
+from checks.execution.rig import TestRig
 from checks.matrix.plan import Hardware, plan_cells
-from checks.model import Outcome, Report, Verdict
+from checks.render import words
 from checks.sandbox.bubblewrap import find_sandbox
 from tests.support.sample import CACHE
 
@@ -30,18 +31,15 @@ CELL, LEAST_SHARE = "unit/test_kvstore", 0.85
 
 
 def run(scope: Scope) -> tuple[bool, str]:
-    """An overlay is no verdict, and nor is a failure that is doubted or that the base has too."""
-    host = Host(CACHE, lambda: find_sandbox([], required=False))
-    config = replace(scope.config, coverage=replace(scope.config.coverage, enabled=False))
-    scope = Scope(scope.change, config)
-    bare = Report(scope.change.base.sha, scope.change.head.sha, applicable=True)
-    report = review.run_cells(scope, bare, plan_cells(scope, Hardware(), [CELL]), host, {})
-    [cell] = report.cells
-    is_judged = cell.outcome is Outcome.PASSED or cell.is_blamed
-    said = " ".join(
-        (f"{cell.outcome} {cell.cause or ''}: {cell.reason}.", *report.gaps, *report.notes)
-    )
-    return is_judged and report.verdict is not Verdict.INCOMPLETE, said
+    """An overlay is no verdict. Nor is an old failure, unless some other test passed."""
+    [cell] = plan_cells(scope, Hardware(), [CELL]).runnable
+    with TestRig(scope, Host(CACHE, lambda: find_sandbox([], required=False))) as rig:
+        [result], prepared = Batch(rig, [cell]).run(), rig.prepared()
+        is_judged = not result.is_missing and not prepared.gaps
+        if is_judged and not result.is_blamed:
+            is_judged = bool(prepared.launcher.run_once_for_all(scope.change.head, cell).passed)
+    said = (f"{words.result(result)}: {result.reason}.", *prepared.gaps, *prepared.notes)
+    return is_judged, " ".join(said)
 
 
 def main() -> int:

@@ -32,6 +32,9 @@ GPU_ONLY_PREFIX = f"{VARIABLE_PREFIX}TREE_"
 INTEGER_VARIABLE_SUFFIXES = ("_BOUND", "_THRESHOLD", "_NTHREADS", "_USETREE", "_SERIAL_PUSH")
 
 LIBRARY_NAME = "libmxnet.so"
+# At import, these give the operators of `mx.np` their signatures and numpy's dispatch. They raise
+# if the library lacks one that they list, which any other release's may. kvstore uses neither.
+NUMPY_REGISTRIES = ("numpy_op_signature.py", "numpy_dispatch_protocol.py")
 NATIVE_CLASS, BASE_CLASS = "KVStore", "KVStoreBase"
 
 WRITES = ("init", "push")

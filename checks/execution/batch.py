@@ -97,8 +97,9 @@ class Batch:
             return launcher.run(head, replace(cell, forked=False), repeat)
 
         result = triage(cell, Evidence(at_base, at_head, partial(prepared.doubt, cell)))
-        if result.outcome is Outcome.CRASHED and result.is_blamed:
-            result = with_native_stack(result, launcher, cell)
+        if result.is_blamed:
+            failures = (with_native_stack(failure, launcher, cell) for failure in result.failures)
+            result = replace(result, failures=tuple(failures))
         if result.cacheable:
             self._results.put(inputs, result)
         return result

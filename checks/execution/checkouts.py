@@ -3,6 +3,7 @@
 import shutil
 import tempfile
 import threading
+from collections.abc import Sequence
 from pathlib import Path
 
 from checks.change.checkout import write_checkout
@@ -20,7 +21,7 @@ class Checkouts:
     """The checkouts of a change's base and head, each written when it is first needed.
 
     With `overlaid`, only the commit's `kvstore` package replaces the wheel's Python. `bytecode` is
-    where compiled files are kept for later checkouts.
+    where compiled files are kept for later checkouts. The `emptied` files are written empty.
     """
 
     def __init__(
@@ -30,6 +31,7 @@ class Checkouts:
         work: Path,
         overlaid: bool = False,
         bytecode: Path | None = None,
+        emptied: Sequence[str] = (),
     ) -> None:
         self._scope = scope
         self._interpreter = interpreter
@@ -42,6 +44,10 @@ class Checkouts:
             for commit in (scope.change.base, scope.change.head)
         }
         self.overlaid = overlaid
+        self.emptied = emptied
+
+    def without(self, paths: Sequence[str]) -> "Checkouts":
+        return Checkouts(self._scope, self._interpreter, self._work, False, self._bytecode, paths)
 
     def as_overlay(self) -> "Checkouts":
         return Checkouts(self._scope, self._interpreter, self._work, True, self._bytecode)
@@ -51,7 +57,7 @@ class Checkouts:
         importable = self._package[: self._package.rfind("/") + 1]
         prefix = "" if cell.file else importable
         paths = (path for path in self._paths[commit.sha] if path.startswith(prefix))
-        return self.overlaid, [(path, *commit.entries[path]) for path in paths]
+        return self.overlaid, self.emptied, [(path, *commit.entries[path]) for path in paths]
 
     def mount(self, commit: Commit) -> Mount:
         source = Mount(self._work / commit.sha, INSIDE / "source")
@@ -76,5 +82,7 @@ class Checkouts:
             shutil.copytree(wheel, package, ignore=_NOT_PYTHON)
             shutil.rmtree(package / "kvstore")
         write_checkout(commit, self._paths[commit.sha], target)
+        for path in filter(commit.has_file, self.emptied):
+            (target / path).write_bytes(b"")
         if self._scope.has_package(commit):
             add_bytecode(target / self._package, self._bytecode, self._interpreter)

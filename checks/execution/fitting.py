@@ -21,6 +21,8 @@ from checks.sandbox.bubblewrap import NoSandbox
 from checks.sandbox.interpreter import Interpreter
 
 _LOAD = Cell("load", "", ("load",), driver=Driver.CONFORMANCE)
+# It also makes one push and one pull.
+FIRST_USE = replace(_LOAD, args=("load", "--used"))
 
 
 class RuntimeChoice:
@@ -94,17 +96,17 @@ class RuntimeChoice:
         )
 
 
-def load(launcher: CellLauncher, commit: Commit) -> Attempt:
+def load(launcher: CellLauncher, commit: Commit, cell: Cell = _LOAD) -> Attempt:
     # Even a rerun need not repeat a load that worked: every cell loads too.
     trusting = replace(launcher, host=replace(launcher.host, use_cached_results=True, logs=None))
-    attempt = trusting.run_once_for_all(commit, _LOAD)
+    attempt = trusting.run_once_for_all(commit, cell)
     if attempt.outcome.is_failure and attempt.cached and not launcher.host.use_cached_results:
-        return launcher.run(commit, _LOAD)
+        return launcher.run(commit, cell)
     return attempt
 
 
-def why_neither_loads(launcher: CellLauncher) -> str:
+def why_neither_loads(launcher: CellLauncher, cell: Cell = _LOAD) -> str:
     for commit in (launcher.scope.change.base, launcher.scope.change.head):
-        if not (attempt := load(launcher, commit)).outcome.is_failure:
+        if not (attempt := load(launcher, commit, cell)).outcome.is_failure:
             return ""
     return attempt.reason

@@ -14,15 +14,15 @@ from checks.config.versions import Flavour, release_of
 from checks.errors import RunnerError
 from checks.execution.build import Builder
 from checks.execution.checkouts import Checkouts
-from checks.execution.fitting import RuntimeChoice, load, why_neither_loads
+from checks.execution.fitting import FIRST_USE, RuntimeChoice, load, why_neither_loads
 from checks.execution.host import Host
 from checks.execution.launcher import CellLauncher
 from checks.execution.native.prebuilt import prebuilt_libraries
 from checks.execution.native.proof import prove
 from checks.execution.native.record import Build
 from checks.model import Cell, Failure, Finding
-from checks.mxnet_facts import SIZE_BOUNDS
-from checks.phrases import cause_in, code
+from checks.mxnet_facts import NUMPY_REGISTRIES, SIZE_BOUNDS
+from checks.phrases import cause_in, code, listing
 from checks.runtimes.install import ensure_runtime
 from checks.runtimes.wheel import ensure_wheel_sources
 from checks.sandbox.bubblewrap import NoSandbox
@@ -159,9 +159,10 @@ def prepare_change(
             return with_libraries(prepared, *prebuilt_libraries(settled, host, interpreter))
         if not scope.contains_mxnet:
             return prepared
-        if not (problem := why_neither_loads(prepared.launcher)):
+        problem = why_neither_loads(prepared.launcher)
+        if loaded := _without_registries(prepared) if problem else prepared:
             choice.remember(settled.library.wheel)
-            return prepared
+            return loaded
         unloaded.append((prepared, problem))
     choice.require_nearest()
     return _overlaid(unloaded) or _unloadable(*unloaded[0])
@@ -199,7 +200,7 @@ def with_libraries(prepared: PreparedChange, base: Build, head: Build) -> Prepar
     )
     if scope.library.supplier is Supplier.PREBUILT:
         return _checked_as_given(prepared)
-    problem = "" if base.problem else why_neither_loads(prepared.launcher)
+    problem = "" if base.problem else why_neither_loads(prepared.launcher, FIRST_USE)
     return _unloadable(prepared, problem) if problem else prepared
 
 
@@ -220,7 +221,8 @@ def _checked_as_given(prepared: PreparedChange) -> PreparedChange:
         if problem := why_neither_loads(replace(launcher, builds=both)):
             raise RunnerError(f"The library for commit {commit.sha[:10]} does not load: {problem}.")
     if change.base.sha in launcher.builds:
-        return prepared
+        problem = why_neither_loads(launcher, FIRST_USE)
+        return _unloadable(prepared, problem) if problem else prepared
     on_base = load(launcher, change.base)
     problem = f"it has no library: {on_base.reason}" if on_base.outcome.is_failure else ""
     version = launcher.interpreter.runtime.version
@@ -229,6 +231,21 @@ def _checked_as_given(prepared: PreparedChange) -> PreparedChange:
         + ". A failure may come from any difference between the two."
     )
     return replace(prepared, base_problem=problem, remarks=(*prepared.remarks, remark))
+
+
+def _without_registries(prepared: PreparedChange) -> PreparedChange | None:
+    """Between two releases, a tree often lists an operator of `mx.np` that neither has."""
+    launcher, scope = prepared.launcher, prepared.launcher.scope
+    paths = [f"{scope.config.paths.package}/{name}" for name in NUMPY_REGISTRIES]
+    paths = list(filter(scope.change.head.has_file, paths))
+    launcher = replace(launcher, checkouts=launcher.checkouts.without(paths))
+    if not paths or why_neither_loads(launcher):
+        return None
+    names = listing([code(path.rpartition("/")[2]) for path in paths])
+    said = f"The checkout lists `mx.np` operators that the wheel lacks, so it ran without {names}."
+    is_needed = any(file.path in paths for file in scope.acting.files)
+    remarks = prepared.remarks if is_needed else (*prepared.remarks, said)
+    return replace(prepared, launcher=launcher, gaps=(said,) * is_needed, remarks=remarks)
 
 
 def _overlaid(unloaded: Sequence[tuple[PreparedChange, str]]) -> PreparedChange | None:

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 
 from checks.change.scope import NATIVE_SUFFIXES, Scope
 from checks.execution.build import Builder
-from checks.execution.fitting import RuntimeChoice, load
+from checks.execution.fitting import FIRST_USE, RuntimeChoice, load
 from checks.execution.host import Host
+from checks.execution.native.debugger import with_native_stack
 from checks.execution.native.proof import compiled_files
 from checks.execution.native.record import TEST_PROGRAM, Build
 from checks.execution.preparation import on_runtime, why_not_built
@@ -39,10 +40,12 @@ def rehearse_build(scope: Scope, host: Host, show: Callable[[bytes], object]) ->
             if not built.folder:
                 return Rehearsal(False, (why_not_built(built),))
             launcher = on_runtime(settled, host, interpreter, work).launcher
-            attempt = load(replace(launcher, builds={head.sha: built.folder}), head)
-            if not attempt.passed:
-                cause = attempt.failures[0].error if attempt.failures else attempt.reason
-                return Rehearsal(False, (f"The library does not load: {code(cause, 400)}.",))
+            launcher = replace(launcher, builds={head.sha: built.folder})
+            if not (attempt := load(launcher, head, FIRST_USE)).passed:
+                failures = [with_native_stack(f, launcher, FIRST_USE) for f in attempt.failures[:1]]
+                cause = code(failures[0].error if failures else attempt.reason, 400)
+                said = f"The library does not load, or fails its first push: {cause}."
+                return Rehearsal(False, (*(failure.detail for failure in failures), said))
             where = f"Commit {head.sha[:10]} builds and loads: {built.folder / LIBRARY_NAME}"
             return Rehearsal(True, (where, *choice.notes, *_findings(scope, built)))
     choice.require_nearest()

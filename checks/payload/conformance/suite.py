@@ -241,19 +241,30 @@ def _environment(values: Any) -> Iterator[None]:
         os.environ.update(before)
 
 
+def _round_trip(mx: Any, store: Any) -> None:
+    """A library that was built with the wrong flags loads, and then crashes on its first array."""
+    store.init(0, mx.nd.zeros(2))
+    store.push(0, [mx.nd.ones(2, mx.cpu(device)) for device in range(2)])
+    store.pull(0, out=mx.nd.zeros(2))
+    mx.nd.waitall()
+
+
 def run_suite(job: Job, index: int, recorder: Recorder) -> None:
     import mxnet as mx
 
     parser = argparse.ArgumentParser()
     parser.add_argument("kind")
     parser.add_argument("--gpu", action="store_true")
+    parser.add_argument("--used", action="store_true")
     parser.add_argument("--lowered", action="store_true")
     parser.add_argument("--string-keys", action="store_true")
     parser.add_argument("--devices", type=int, default=MAX_DEVICES)
     options = parser.parse_args(job.args)
     recorder.record_origin()
     if options.kind == "load":
-        mx.kv.create("local")
+        store = mx.kv.create("local")
+        if options.used:
+            _round_trip(mx, store)
         recorder.record("passed", test="load")
         return
     suite = Suite(mx, job, index, recorder)

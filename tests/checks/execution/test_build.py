@@ -128,6 +128,14 @@ def test_crash_is_placed_on_the_line_that_its_stack_names(sample, flags, lines, 
 
 
 @pytest.mark.long
+def test_library_that_crashes_at_both_commits_is_no_pass(sample):
+    crash = 'extern "C" int MXKVStorePush() { __builtin_trap(); }\n'
+    with_project(sample).extend_main({"src/kvstore/push.cc": crash})
+    report = sample.run(HARMLESS, "unit/test_kvstore")
+    assert (report.verdict, "SIGILL" in report.gaps[0]) == (Verdict.INCOMPLETE, True)
+
+
+@pytest.mark.long
 def test_wrong_value_that_two_edits_could_cause_says_so(sample):
     report = with_project(sample).run(FAULTY | DECOY, "*rank")
     assert f"the change at `{RANK}:4` fits equally well" in report.failures[0].message

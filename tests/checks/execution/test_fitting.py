@@ -96,6 +96,16 @@ def test_next_release_is_tried_when_the_tree_does_not_load_and_is_remembered(sam
 
 
 @pytest.mark.long
+def test_tree_that_lists_an_operator_which_the_wheel_lacks_still_gets_a_verdict(sample):
+    path = "python/mxnet/numpy_dispatch_protocol.py"
+    text = sample.read("main", path).replace("    'argmin',\n", "    'unheard',\n", 1)
+    sample.extend_main({path: text})
+    report = sample.run(sample.harmless_change(), "unit/*")
+    assert (report.verdict, "so it ran without" in report.notes[-1]) == (Verdict.PASSED, True)
+    assert sample.run({path: text + UNUSED}, "unit/*").verdict is Verdict.INCOMPLETE
+
+
+@pytest.mark.long
 def test_missing_python_is_named_and_a_later_release_is_tried(sample, tmp_path, monkeypatch):
     absent = replace(VERSIONS["1.4.1"], python="3.99")
     monkeypatch.setitem(VERSIONS, "1.4.1", absent)
