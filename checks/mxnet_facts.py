@@ -35,6 +35,13 @@ LIBRARY_NAME = "libmxnet.so"
 # At import, these give the operators of `mx.np` their signatures and numpy's dispatch. They raise
 # if the library lacks one that they list, which any other release's may. kvstore uses neither.
 NUMPY_REGISTRIES = ("numpy_op_signature.py", "numpy_dispatch_protocol.py")
+# In August 2020, these took the names without `Ex`, and kept their arguments.
+RENAMED_ENTRY_POINTS = (
+    *("MXImperativeInvokeEx", "MXNDArrayCreateEx", "MXNDArrayCreateEx64", "MXNDArrayGetShapeEx"),
+    *("MXNDArrayGetShapeEx64", "MXNDArrayCreateFromSharedMemEx", "MXNDArrayFromDLPackEx"),
+    *("MXSymbolInferShapeEx", "MXSymbolInferShapePartialEx", "MXAggregateProfileStatsPrintEx"),
+)
+C_API_HEADER = "include/mxnet/c_api.h"
 NATIVE_CLASS, BASE_CLASS = "KVStore", "KVStoreBase"
 
 WRITES = ("init", "push")

@@ -3,7 +3,6 @@
 import shutil
 import tempfile
 import threading
-from collections.abc import Sequence
 from pathlib import Path
 
 from checks.change.checkout import write_checkout
@@ -11,17 +10,24 @@ from checks.change.commit import Commit
 from checks.change.scope import Scope
 from checks.execution.bytecode import add_bytecode
 from checks.model import Cell
+from checks.mxnet_facts import NUMPY_REGISTRIES, RENAMED_ENTRY_POINTS
 from checks.sandbox.bubblewrap import Mount
 from checks.sandbox.interpreter import INSIDE, Interpreter
 
 _NOT_PYTHON = shutil.ignore_patterns("lib*.so*", "include", "__pycache__")
+_OLD_NAMES = f"""
+for _old in {RENAMED_ENTRY_POINTS}:
+    if not hasattr(_LIB, _old) and hasattr(_LIB, _old.replace("Ex", "")):
+        setattr(_LIB, _old, getattr(_LIB, _old.replace("Ex", "")))
+"""
 
 
 class Checkouts:
     """The checkouts of a change's base and head, each written when it is first needed.
 
     With `overlaid`, only the commit's `kvstore` package replaces the wheel's Python. `bytecode` is
-    where compiled files are kept for later checkouts. The `emptied` files are written empty.
+    where compiled files are kept for later checkouts. An `adapted` checkout has the few edits that
+    let a tree from between two releases run on one's library.
     """
 
     def __init__(
@@ -31,7 +37,7 @@ class Checkouts:
         work: Path,
         overlaid: bool = False,
         bytecode: Path | None = None,
-        emptied: Sequence[str] = (),
+        adapted: bool = False,
     ) -> None:
         self._scope = scope
         self._interpreter = interpreter
@@ -44,10 +50,10 @@ class Checkouts:
             for commit in (scope.change.base, scope.change.head)
         }
         self.overlaid = overlaid
-        self.emptied = emptied
+        self.adapted = adapted
 
-    def without(self, paths: Sequence[str]) -> "Checkouts":
-        return Checkouts(self._scope, self._interpreter, self._work, False, self._bytecode, paths)
+    def as_adapted(self) -> "Checkouts":
+        return Checkouts(self._scope, self._interpreter, self._work, False, self._bytecode, True)
 
     def as_overlay(self) -> "Checkouts":
         return Checkouts(self._scope, self._interpreter, self._work, True, self._bytecode)
@@ -57,7 +63,7 @@ class Checkouts:
         importable = self._package[: self._package.rfind("/") + 1]
         prefix = "" if cell.file else importable
         paths = (path for path in self._paths[commit.sha] if path.startswith(prefix))
-        return self.overlaid, self.emptied, [(path, *commit.entries[path]) for path in paths]
+        return self.overlaid, self.adapted, [(path, *commit.entries[path]) for path in paths]
 
     def mount(self, commit: Commit) -> Mount:
         source = Mount(self._work / commit.sha, INSIDE / "source")
@@ -75,6 +81,13 @@ class Checkouts:
         is_users_code = not scope.contains_mxnet and path.endswith(".py")
         return is_users_code or path in scope.config.paths.checkout or scope.is_cell_file(path)
 
+    def _adapt(self, commit: Commit, target: Path) -> None:
+        edits = [*((name, "w", "") for name in NUMPY_REGISTRIES), ("base.py", "a", _OLD_NAMES)]
+        for name, mode, text in edits:
+            if commit.has_file(path := f"{self._package}/{name}"):
+                with (target / path).open(mode) as file:
+                    file.write(text)
+
     def _write(self, commit: Commit, target: Path) -> None:
         if self.overlaid:
             package = target / self._package
@@ -82,7 +95,7 @@ class Checkouts:
             shutil.copytree(wheel, package, ignore=_NOT_PYTHON)
             shutil.rmtree(package / "kvstore")
         write_checkout(commit, self._paths[commit.sha], target)
-        for path in filter(commit.has_file, self.emptied):
-            (target / path).write_bytes(b"")
+        if self.adapted:
+            self._adapt(commit, target)
         if self._scope.has_package(commit):
             add_bytecode(target / self._package, self._bytecode, self._interpreter)

@@ -1,5 +1,6 @@
 """Finds the runtime that a tree loads on."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -15,6 +16,7 @@ from checks.execution.launcher import CellLauncher
 from checks.execution.results import digest
 from checks.model import Cell, Driver
 from checks.outcomes.attempt import Attempt
+from checks.phrases import code
 from checks.runtimes.environment import open_environment
 from checks.runtimes.install import Runtime, ensure_runtime
 from checks.sandbox.bubblewrap import NoSandbox
@@ -109,4 +111,6 @@ def why_neither_loads(launcher: CellLauncher, cell: Cell = _LOAD) -> str:
     for commit in (launcher.scope.change.base, launcher.scope.change.head):
         if not (attempt := load(launcher, commit, cell)).outcome.is_failure:
             return ""
-    return attempt.reason
+    error = attempt.failures[0].error if attempt.failures else ""
+    # The sandbox's paths would crowd the cause out.
+    return code(re.sub(r"(?<!\S)/\S*/", "", error)) if error else attempt.reason

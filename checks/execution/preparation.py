@@ -21,7 +21,7 @@ from checks.execution.native.prebuilt import prebuilt_libraries
 from checks.execution.native.proof import prove
 from checks.execution.native.record import Build
 from checks.model import Cell, Failure, Finding
-from checks.mxnet_facts import NUMPY_REGISTRIES, SIZE_BOUNDS
+from checks.mxnet_facts import C_API_HEADER, NUMPY_REGISTRIES, SIZE_BOUNDS
 from checks.phrases import cause_in, code, listing
 from checks.runtimes.install import ensure_runtime
 from checks.runtimes.wheel import ensure_wheel_sources
@@ -31,6 +31,7 @@ from checks.sandbox.interpreter import Interpreter
 from checks.triage.findings import build_finding
 
 _NEEDS_A_CARD = re.compile(r"\b(gpu|cuda|nccl)|USE_CUDA", re.IGNORECASE)
+_UNDEFINED = re.compile(r"undefined symbol: (\w+)", re.ASCII)
 
 
 class _CudaRuntime:
@@ -70,6 +71,7 @@ class PreparedChange:
     """A change whose cells this machine is ready to run, and what preparing it found.
 
     `obstacle` says why no cell can run after all, and `base_problem` why none can at the base.
+    `c_api` is the header that declares the head's C functions.
     """
 
     launcher: CellLauncher
@@ -79,6 +81,7 @@ class PreparedChange:
     gaps: tuple[str, ...] = ()
     findings: tuple[Finding, ...] = ()
     remarks: tuple[str, ...] = ()
+    c_api: bytes = b""
 
     @property
     def library(self) -> Library:
@@ -117,6 +120,9 @@ class PreparedChange:
             return "it ran on a library without this change's C++"
         if self.launcher.checkouts.overlaid and failure.error_type != "AssertionError":
             return "it ran on the wheel's Python, of which only `kvstore` was replaced"
+        lacking = _UNDEFINED.search(failure.error) if not self.library.is_built else None
+        if lacking and f" {lacking[1]}(".encode() in self.c_api:
+            return f"the library lacks {code(lacking[1])}, which the checkout's C++ has"
         if cell.emulated and _NEEDS_A_CARD.search(failure.error_pattern or ""):
             return "the GPUs were emulated, and this error is about them"
         return ""
@@ -160,7 +166,7 @@ def prepare_change(
         if not scope.contains_mxnet:
             return prepared
         problem = why_neither_loads(prepared.launcher)
-        if loaded := _without_registries(prepared) if problem else prepared:
+        if loaded := _adapted(prepared) if problem else prepared:
             choice.remember(settled.library.wheel)
             return loaded
         unloaded.append((prepared, problem))
@@ -176,7 +182,9 @@ def on_runtime(scope: Scope, host: Host, interpreter: Interpreter, work: Path) -
     }
     checkouts = Checkouts(scope, interpreter, work, bytecode=host.cache / "bytecode")
     launcher = CellLauncher(scope, host, interpreter, checkouts, work, bounds=bounds)
-    return PreparedChange(launcher, _CudaRuntime(launcher))
+    return PreparedChange(
+        launcher, _CudaRuntime(launcher), c_api=change.head.read(C_API_HEADER) or b""
+    )
 
 
 def with_libraries(prepared: PreparedChange, base: Build, head: Build) -> PreparedChange:
@@ -233,17 +241,18 @@ def _checked_as_given(prepared: PreparedChange) -> PreparedChange:
     return replace(prepared, base_problem=problem, remarks=(*prepared.remarks, remark))
 
 
-def _without_registries(prepared: PreparedChange) -> PreparedChange | None:
-    """Between two releases, a tree often lists an operator of `mx.np` that neither has."""
+def _adapted(prepared: PreparedChange) -> PreparedChange | None:
+    """Between two releases, a tree often names an operator or a function that neither has."""
     launcher, scope = prepared.launcher, prepared.launcher.scope
-    paths = [f"{scope.config.paths.package}/{name}" for name in NUMPY_REGISTRIES]
-    paths = list(filter(scope.change.head.has_file, paths))
-    launcher = replace(launcher, checkouts=launcher.checkouts.without(paths))
-    if not paths or why_neither_loads(launcher):
+    launcher = replace(launcher, checkouts=launcher.checkouts.as_adapted())
+    if why_neither_loads(launcher):
         return None
-    names = listing([code(path.rpartition("/")[2]) for path in paths])
-    said = f"The checkout lists `mx.np` operators that the wheel lacks, so it ran without {names}."
-    is_needed = any(file.path in paths for file in scope.acting.files)
+    said = (
+        "The checkout lies between two releases, so it ran without "
+        f"{listing(list(map(code, NUMPY_REGISTRIES)))}, and with renamed C functions mapped."
+    )
+    emptied = [f"{scope.config.paths.package}/{name}" for name in NUMPY_REGISTRIES]
+    is_needed = any(file.path in emptied for file in scope.acting.files)
     remarks = prepared.remarks if is_needed else (*prepared.remarks, said)
     return replace(prepared, launcher=launcher, gaps=(said,) * is_needed, remarks=remarks)
 

@@ -263,6 +263,8 @@ def run_suite(job: Job, index: int, recorder: Recorder) -> None:
     recorder.record_origin()
     if options.kind == "load":
         store = mx.kv.create("local")
+        # A tree finds the library's functions only when it calls them.
+        (mx.nd.ones((2, 2)) + mx.nd.array([[1, 0]])).tostype("row_sparse").asnumpy()
         if options.used:
             _round_trip(mx, store)
         recorder.record("passed", test="load")

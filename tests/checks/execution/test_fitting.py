@@ -106,6 +106,15 @@ def test_tree_that_lists_an_operator_which_the_wheel_lacks_still_gets_a_verdict(
 
 
 @pytest.mark.long
+@pytest.mark.parametrize(
+    ("declared", "cause"), [("MXNewer", Cause.UNKNOWN), ("MXOther", Cause.NEW)]
+)
+def test_function_that_only_the_wheel_lacks_is_not_blamed(sample, declared, cause):
+    sample.extend_main({"include/mxnet/c_api.h": f"MXNET_DLL int {declared}();\n"})
+    assert sample.run(sample.push_starting_with("_LIB.MXNewer()"), "unit/*").cells[0].cause is cause
+
+
+@pytest.mark.long
 def test_missing_python_is_named_and_a_later_release_is_tried(sample, tmp_path, monkeypatch):
     absent = replace(VERSIONS["1.4.1"], python="3.99")
     monkeypatch.setitem(VERSIONS, "1.4.1", absent)
