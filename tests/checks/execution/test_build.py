@@ -70,6 +70,7 @@ def test_change_that_does_not_compile_is_failed_on_its_line(sample, files, line,
     assert said in report.findings[0].message
 
 
+@pytest.mark.long
 def test_change_cannot_write_the_compiler_cache_or_see_unhashed_files(sample):
     with_project(sample, 'sh tools/hook.sh; touch "$CCACHE_DIR/written" || true; make')
     sample.extend_main({"tools/hook.sh": "test ! -e python\n"})
@@ -90,12 +91,14 @@ def test_change_cannot_write_the_compiler_cache_or_see_unhashed_files(sample):
         ("mkdir build; echo text > build/libmxnet.so", "is not a Linux shared library"),
     ],
 )
+@pytest.mark.long
 def test_build_that_fails_at_the_base_too_is_the_runners_error(sample, command, said):
     report = with_project(sample, command).run(HARMLESS, "*rank")
     assert (report.verdict, report.cells[0].outcome) == (Verdict.INCOMPLETE, Outcome.ERROR)
     assert said in report.cells[0].reason
 
 
+@pytest.mark.long
 def test_failure_on_a_library_without_the_changes_cpp_is_not_blamed(sample):
     files = {RANK: PROJECT[RANK], **edited(RANK_TEST, "(0, 1)", "(7, 1)")}
     report = sample.run(files, "*rank")

@@ -28,7 +28,7 @@ def results(report):
 
 
 def test_harmless_change_passes_and_is_then_cached(sample):
-    files = {repository.KVSTORE: sample.read("main", repository.KVSTORE) + f"# {uuid.uuid4()}\n"}
+    files = sample.push_starting_with(f"_ = '{uuid.uuid4()}'")
     first = sample.run(files)
     assert first.verdict is Verdict.PASSED
     assert [(c.reason, c.cached) for c in first.cells] == [

@@ -76,6 +76,7 @@ def test_each_kind_of_evidence_covers_a_header_and_not_a_kernel(tree, command):
         ("make -k || true", "", {RANK: "bad\n"}, None, ""),
     ],
 )
+@pytest.mark.long
 def test_what_a_build_proves(tree, command, settings, files, unbuilt, said):
     _, head, proof = build(tree, with_project(tree, command, settings).propose(files))
     if unbuilt is None:
@@ -92,6 +93,7 @@ def test_copy_of_the_wheels_library_is_no_build(tree):
     assert (proof.unbuilt, "a copy of the wheel's library" in proof.gap) == ((SIZE,), True)
 
 
+@pytest.mark.long
 def test_committed_depfile_is_no_evidence(tree):
     forged = {"src/kvstore/forged.d": f"build/src/kvstore/size.o: {KERNEL}\n"}
     *_, proof = build(tree, with_project(tree).propose(forged | BROKEN_KERNEL | HARMLESS))

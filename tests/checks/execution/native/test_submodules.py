@@ -49,6 +49,7 @@ def test_commit_that_only_the_pull_requests_address_has_is_the_runners_error(tre
         build(tree, head)
 
 
+@pytest.mark.long
 def test_new_submodule_is_left_out_until_the_operator_names_it(tree, inner, tmp_path):
     other, path = Sample(tmp_path / "other.git"), "3rdparty/other"
     sha = other.extend_main({"added.cc": "int added_code;\n"})
@@ -58,6 +59,7 @@ def test_new_submodule_is_left_out_until_the_operator_names_it(tree, inner, tmp_
         assert (proof.unbuilt, holds(head, "added_code")) == (unbuilt, not unbuilt)
 
 
+@pytest.mark.long
 def test_inner_address_comes_from_the_commit_that_the_base_pins(tree, inner, tmp_path):
     known, chosen = Sample(tmp_path / "known.git"), Sample(tmp_path / "chosen.git")
     inner.extend_main(listing(known.path, "deep"))
@@ -71,6 +73,7 @@ def test_inner_address_comes_from_the_commit_that_the_base_pins(tree, inner, tmp
 
 
 @pytest.mark.parametrize(("address", "absent"), [("/nowhere.git", [PATH]), ("", [])])
+@pytest.mark.long
 def test_build_may_do_without_a_submodule_that_the_change_leaves(tree, inner, address, absent):
     with_project(tree, settings=f'submodules = {{"3rdparty/*" = "{address}"}}')
     _, head, proof = build(tree, tree.propose(HARMLESS))

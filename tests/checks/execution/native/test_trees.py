@@ -29,6 +29,7 @@ def test_only_what_depends_on_an_edit_is_compiled_again(tree):
     assert (compiled(head), proof.unbuilt) == (["size"], ())
 
 
+@pytest.mark.long
 def test_what_a_pull_request_builds_reaches_only_its_own_later_pushes(tree):
     with_project(tree, 'make; cat marks || true; echo "left by $KVBOT_COMMIT" >> marks')
     first = tree.propose(FAULTY)
@@ -54,16 +55,19 @@ def test_what_a_pull_request_builds_reaches_only_its_own_later_pushes(tree):
         ("make", {"Makefile": "FLAGS = -O1\n" + PROJECT["Makefile"]}),
     ],
 )
+@pytest.mark.long
 def test_build_that_cannot_follow_another_starts_from_nothing(tree, command, files):
     _, head, proof = build(tree, with_project(tree, command).propose(files))
     assert (compiled(head), proof.unbuilt) == (["rank", "size"], ())
 
 
+@pytest.mark.long
 def test_deleted_source_leaves_the_library(tree):
     _, head, _ = build(tree, with_project(tree).propose({SIZE: None}))
     assert b"MXKVStoreGetGroupSize" not in (head.folder / "libmxnet.so").read_bytes()
 
 
+@pytest.mark.long
 def test_link_left_by_a_build_is_not_written_through(tree, tmp_path):
     (outside := tmp_path / "outside").mkdir()
     with_project(tree, f"make; rm -r src/kvstore; ln -s {outside} src/kvstore")
@@ -78,6 +82,7 @@ def test_command_is_told_its_commit_and_side(tree):
     assert f"at {sha} 0" in head.log
 
 
+@pytest.mark.long
 def test_build_is_kept_until_a_mount_holds_something_else(tree, tmp_path):
     (lent := tmp_path / "lent").mkdir()
     operator = ConfigFile("operator", f'[runner]\nmounts = ["{lent}"]', is_operators=True)
