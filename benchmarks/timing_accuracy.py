@@ -20,7 +20,7 @@ from checks.execution.rig import TestRig
 from checks.model import Cell, Driver, Report, Speed, Trial
 
 COMPARISONS, MIN_REPORTED, MAX_DISAGREEMENT = 20, 18, 0.1
-IDENTICAL = Edit("push", "# The same code.")
+IDENTICAL = Edit("push", "pass")
 # Every fourth push is done twice. Without an optimizer, that changes no result.
 SLOWER = Edit(
     "push",

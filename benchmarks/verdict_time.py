@@ -59,7 +59,7 @@ def main() -> int:
         edited = HARMLESS["priority is converted"].applied_to(remote.read("main", KVSTORE))
         changes = {
             "No cell": (EXAMPLE, misusing(), 5),
-            "A test file": (UNIT_TESTS, remote.read("main", UNIT_TESTS) + "# More.\n", 3),
+            "A test file": (UNIT_TESTS, remote.read("main", UNIT_TESTS) + "MORE = 1\n", 3),
             "kvstore.py": (KVSTORE, edited, 1),
         }
         for name, (path, text, repeats) in changes.items():

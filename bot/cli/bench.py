@@ -18,7 +18,7 @@ from checks.bench.push import PushBenchmark, PushOptions
 from checks.bench.session import Session
 from checks.change.diff import empty_change, open_change
 from checks.config import MAX_SEED
-from checks.config.versions import VERSIONS
+from checks.config.versions import VERSIONS, release_of
 from checks.errors import InputError
 from checks.execution.host import Host
 from checks.execution.rig import TestRig
@@ -27,6 +27,7 @@ from checks.render.bench import BENCH_FORMATS
 from checks.runtimes.install import Progress
 from checks.sandbox.bubblewrap import find_sandbox
 
+_TIMED_STEPS_SINCE = (1, 6)
 _PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 
 
@@ -168,6 +169,11 @@ def _run(
             raise InputError(
                 f"{options.repo} has no {scope.config.paths.package} at {head}. "
                 "Point --repo at a clone of MXNet."
+            )
+        if name == "compression" and release_of(scope.library.wheel.number) < _TIMED_STEPS_SINCE:
+            raise InputError(
+                "Timing compression needs the profiler of MXNet 1.6 or later. "
+                "Choose such a wheel with --mxnet."
             )
         with TestRig(scope, host) as rig:
             session, rows = Session(rig), []
