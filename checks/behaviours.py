@@ -71,7 +71,7 @@ class MapEntry(Stored):
     """One behaviour in the coverage map, with its state.
 
     `cell` and `test` name what checks it, or else what exercises it. `base` is its state at the
-    merge base, where that was measured. `reason` says why it is unmeasured.
+    base, where that was measured. `reason` says why it is unmeasured.
     """
 
     operation: str

@@ -302,7 +302,8 @@ class CellResult(Stored):
     `reason` is for people, and no decision reads it. `required` is false for a cell that is listed
     but cannot hold up the verdict, and `cacheable` for a result that the machine may have caused.
     `doubt` says why a new failure is no evidence against the change. `fixed` names the tests that
-    fail at the base and pass here.
+    fail at the base and pass here, and `gone` those that the base runs and the head does not. A
+    cell that `proves_nothing` is not the change's failure, but leaves the verdict incomplete.
     """
 
     id: str
@@ -322,6 +323,9 @@ class CellResult(Stored):
     waiting: Waiting | None = None
     flaky_at_base: bool | None = None
     cacheable: bool = True
+    tests_passed: int = 0
+    gone: tuple[str, ...] = ()
+    proves_nothing: bool = False
 
     def __post_init__(self) -> None:
         waiting = Waiting(released.WAITING.get(self.reason, ""))
@@ -344,7 +348,7 @@ class CellResult(Stored):
     @property
     def is_missing(self) -> bool:
         unproven = self.emulated or self.doubt or self.outcome in (Outcome.NOT_RUN, Outcome.ERROR)
-        return self.required and bool(unproven) and not self.is_blamed
+        return self.required and bool(unproven or self.proves_nothing) and not self.is_blamed
 
 
 @dataclass(frozen=True)
@@ -352,7 +356,10 @@ class Report(Stored):
     """The result of a review: its findings, cell results and coverage.
 
     `gaps` say what the change needs that no cell covered. `notes` never affect the verdict.
-    `unread` are the Python files that rules could not look into.
+    `unread` are the Python files that rules could not look into, and `static_gaps` those of the
+    gaps that reading left. A change that `is_indirect` touches only what kvstore stands on, and
+    `untested` is the C++ of that kind which no build covered. `merge` is the commit that the cells
+    ran on, if that was not the head.
     """
 
     base: str
@@ -365,6 +372,10 @@ class Report(Stored):
     unread: tuple[str, ...] = ()
     plan: tuple[Choice, ...] = ()
     coverage: CoverageMap | None = None
+    static_gaps: tuple[str, ...] = ()
+    is_indirect: bool = False
+    untested: tuple[str, ...] = ()
+    merge: str = ""
 
     @property
     def static_findings(self) -> tuple[Finding, ...]:
@@ -398,6 +409,10 @@ class Report(Stored):
             "unread": list(self.unread),
             "plan": [asdict(choice) for choice in self.plan],
             "coverage": self.coverage and asdict(self.coverage),
+            "static_gaps": list(self.static_gaps),
+            "is_indirect": self.is_indirect,
+            "untested": list(self.untested),
+            "merge": self.merge,
         }
 
     @classmethod

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u2028\u2029\u202a-\u202e\u2066-\u2069]"
 )
+_ACTIONS_COMMAND = re.compile(r"^[^\S\n]*::|##\[", re.MULTILINE)
 _CAUSE = re.compile(
     r"\b(?:error|ERROR|fatal|\w+Error|Exception):|^CMake Error|: (?:command )?not found$"
     r"|undefined reference|multiple definition|cannot find -l|No rule to make|No such file or dir"
@@ -23,6 +24,11 @@ _NO_CAUSE = re.compile(
 def printable(text: str) -> str:
     """Make text safe to encode and to show in a terminal."""
     return _UNPRINTABLE.sub("\ufffd", text.replace("\r\n", "\n"))
+
+
+def for_terminal(text: str) -> str:
+    """Printable, and with nothing that a GitHub Actions runner would take for a command."""
+    return _ACTIONS_COMMAND.sub(lambda found: f"{found[0][:-1]} {found[0][-1]}", printable(text))
 
 
 def shorten(text: str, limit: int) -> str:

@@ -9,29 +9,34 @@ from checks.bench import comparison
 from checks.change.diff import Change
 from checks.change.scope import Scope
 from checks.config import FILE_NAME, Config, RunnerSection
-from checks.config.loading import ConfigFile, load_config, require_command_for_library
-from checks.config.textfiles import decode
+from checks.config.loading import ConfigFile
+from checks.configuring import config_for, configuration_findings
 from checks.coverage import measure
 from checks.errors import RunnerError
+from checks.execution.accounting import Accounting, with_evidence_required
 from checks.execution.batch import Batch
 from checks.execution.host import Host
 from checks.execution.preparation import subject_of
 from checks.execution.rig import TestRig
 from checks.matrix.cells import all_cells, is_enabled, matches_any
+from checks.matrix.foundations import unbuilt_foundations
 from checks.matrix.plan import (
     Hardware,
     Plan,
     affects_a_cell,
+    affects_a_foundation,
+    not_built,
     not_run,
     plan_cells,
     require_matches,
     unreached_edits,
 )
 from checks.matrix.split import gpu_share
+from checks.merging import at_head, in_merge, scope_to_test
 from checks.model import Category, CellResult, Driver, Finding, Report, Waiting, most_serious_first
 from checks.phrases import code, count
 from checks.rules.apply import apply_rules
-from checks.rules.registry import RULE_IDS, RULES
+from checks.rules.registry import RULES
 from checks.sandbox.gpus import find_cards
 from checks.triage.findings import failure_findings
 
@@ -96,17 +101,22 @@ def review_change(change: Change, host: Host, request: ReviewRequest) -> Review:
     """The command line, the server and the runner all review through here."""
     config = configure(change, request.operator, request.seed).config
     scope = Scope(change, request.applied_to(config))
-    report = request.static or review_statically(scope, host)
+    report = request.static or review_statically(scope, host, request.operator)
     if request.depth is Depth.STATIC:
         return Review(with_unrun_tests(scope, report, host, "`--static` runs nothing"), config)
+    tested, notes = scope_to_test(scope) if report.applicable else (scope, ())
+    static, report = report, in_merge(tested.change, report)
     if request.depth is Depth.GPU_CELLS:
-        return Review(run_gpu_cells(scope, report, host, request.kept), config)
-    planned = plan(scope, report, request.only, request.hardware(config))
+        report = run_gpu_cells(tested, report, host, request.kept)
+        return Review(at_head(tested.change, report, static), config)
+    planned = plan(tested, report, request.only, request.hardware(config))
     if request.depth is Depth.PLAN:
-        report = _left_for_later(scope, report, planned, host, request.waiting)
-        return Review(report, config, has_work(scope, planned))
-    planned = replace(planned, judged_elsewhere=request.judged_elsewhere)
-    return Review(run_cells(scope, report, planned, host, request.kept), config)
+        report = _left_for_later(tested, report, planned, host, request.waiting)
+        return Review(at_head(tested.change, report, static), config, has_work(tested, planned))
+    notes = (*planned.notes, *(notes if planned.runnable else ()))
+    planned = replace(planned, judged_elsewhere=request.judged_elsewhere, notes=notes)
+    report = run_cells(tested, report, planned, host, request.kept)
+    return Review(at_head(tested.change, report, static), config)
 
 
 def _left_for_later(
@@ -124,13 +134,7 @@ def _left_for_later(
 def configure(
     change: Change, operator: ConfigFile | None, seed: int | None = None, wheel: str | None = None
 ) -> Scope:
-    """Settings come from the base branch and the operator, never from the change itself."""
-    files = [operator] if operator else []
-    if (content := change.target.read(FILE_NAME)) is not None:
-        name = f"{FILE_NAME} at {change.target.sha[:10]}"
-        files.insert(0, ConfigFile(name, decode(content, name)))
-    config = load_config(files, RULE_IDS)
-    require_command_for_library(files, config)
+    config = config_for(change, operator)
     if seed is not None:
         config = replace(config, tests=replace(config.tests, seed=seed))
     if wheel:
@@ -138,23 +142,29 @@ def configure(
     return Scope(change, config)
 
 
-def review_statically(scope: Scope, host: Host) -> Report:
+def review_statically(scope: Scope, host: Host, operator: ConfigFile | None = None) -> Report:
     subject = subject_of(scope, host)
-    findings = most_serious_first(apply_rules(subject, RULES))
-    notes = tuple(
-        f"{code(path)} was not read: {why}."
-        for path in subject.changed_paths
-        if (why := subject.head.why_skipped(path))
+    findings = (*apply_rules(subject, RULES), *configuration_findings(scope, operator))
+    gaps = tuple(
+        f"{code(path)} was not read: {why}. Split it, or add it to `ignore` under `[paths]` in "
+        f"the base branch's `{FILE_NAME}`."
+        for path, why in subject.past_limits()
     )
-    unread = tuple(path for path in subject.changed_paths if subject.head.file(path) is None)
-    applicable = scope.touches_kvstore or bool(findings) or affects_a_cell(scope)
+    is_direct = scope.touches_kvstore or bool(findings) or affects_a_cell(scope)
+    is_indirect = not is_direct and affects_a_foundation(scope)
+    untested = () if is_direct else unbuilt_foundations(scope)
     return Report(
         scope.change.base.sha,
         scope.change.head.sha,
-        applicable,
-        findings,
-        notes=notes,
-        unread=unread,
+        is_direct or is_indirect,
+        most_serious_first(findings),
+        gaps=gaps,
+        notes=(f"{not_built(untested)} kvstore stands on it. Set `build.command` to test it.",)
+        * bool(untested),
+        unread=tuple(path for path in subject.changed_paths if subject.head.file(path) is None),
+        static_gaps=gaps,
+        is_indirect=is_indirect,
+        untested=untested,
     )
 
 
@@ -182,7 +192,7 @@ def with_cells_waiting(
     return replace(
         report,
         cells=(*unrun, *planned.settled),
-        gaps=planned.gaps,
+        gaps=(*report.static_gaps, *planned.gaps),
         notes=report.notes if has_work(scope, planned) else (*report.notes, *planned.notes),
         plan=planned.choices,
     )
@@ -209,6 +219,8 @@ def run_cells(
     due = [cell for cell in planned.runnable if cell.id not in kept]
     with TestRig(scope, host) as rig:
         ran = Batch(rig, [cell for cell in due if cell.driver is not Driver.BENCH]).run()
+        accounting = Accounting(rig, planned, {**kept, **{cell.id: cell for cell in ran}})
+        ran, moved = list(map(accounting.with_losses, ran)), list(accounting.moved_cells())
         spent = sum(cell.cpu_seconds for cell in (*ran, *kept.values()))
         findings, coverage = _measure(rig, report, planned, kept, spent)
         ran += [comparison.compare(rig, cell) for cell in due if cell.driver is Driver.BENCH]
@@ -216,8 +228,12 @@ def run_cells(
     by_id = {**kept, **{cell.id: cell for cell in ran}}
     elsewhere = (cell for cell in planned.runnable if cell.id in planned.judged_elsewhere)
     by_id |= {cell.id: not_run(scope, cell, "it is a GPU runner's") for cell in elsewhere}
-    cells = (*(by_id[cell.id] for cell in planned.runnable), *planned.settled)
-    unreached = unreached_edits(scope, planned.runnable, cells)
+    cells = (
+        *(by_id[cell.id] for cell in planned.runnable),
+        *(cell for cell in planned.settled if cell.id not in moved),
+    )
+    unreached = tuple(unreached_edits(scope, planned.runnable, cells))
+    cells = with_evidence_required(scope, cells)
     findings = (
         *findings,
         *(prepared.findings if prepared else ()),
@@ -227,11 +243,12 @@ def run_cells(
         report,
         findings=most_serious_first((*findings, *comparison.slowdown_findings(scope, cells))),
         cells=cells,
-        gaps=(*planned.gaps, *(prepared.gaps if prepared else ()), *unreached),
+        gaps=(*report.static_gaps, *planned.gaps, *(prepared.gaps if prepared else ()), *unreached),
         notes=(
             *comparison.speed_notes(cells),
             *report.notes,
             *planned.notes,
+            *(f"All that {code(cell_id)} ran now runs in other cells." for cell_id in moved),
             *(prepared.notes if prepared else ()),
         ),
         plan=planned.choices,
@@ -255,6 +272,8 @@ def _measure(
     own = replace(planned, runnable=tuple(cell for cell in planned.runnable if cell.file))
     if not scope.config.coverage.enabled:
         obstacle = "`coverage.enabled` is off"
+    elif report.is_indirect:
+        obstacle = "the change does not touch kvstore itself"
     elif not has_work(scope, own):
         obstacle = "none of the repository's cells ran"
     else:

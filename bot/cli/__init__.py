@@ -10,7 +10,7 @@ from typing import NoReturn
 from bot.cli.conventions import EXIT_BAD_INPUT, EXIT_INCOMPLETE, EXIT_INTERRUPTED, EXIT_STATUS
 from checks.errors import BenchmarkFailed, InputError, KvbotError, RunnerError
 from checks.model import Verdict
-from checks.phrases import printable
+from checks.phrases import for_terminal
 
 COMMANDS = {
     "review": "review a change in a local clone",
@@ -43,7 +43,7 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
 
 def _say(message: str) -> None:
     # One write, so that lines from cells running side by side stay apart.
-    print(f"{printable(message)}\n", end="", file=sys.stderr, flush=True)
+    print(f"{for_terminal(message)}\n", end="", file=sys.stderr, flush=True)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

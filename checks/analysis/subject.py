@@ -16,6 +16,8 @@ from checks.analysis.resolver import Resolver
 from checks.change.diff import ChangedFile
 from checks.change.scope import MAX_SOURCE_BYTES, NATIVE_SUFFIXES, Scope, is_test_path, uses_kvstore
 
+_TOO_LARGE = f"it is larger than {MAX_SOURCE_BYTES >> 20} MB"
+
 
 class Side:
     """The base or the head of a change, with the resolver for its files."""
@@ -44,7 +46,7 @@ class Side:
             return None
         source = self.project.source(path)
         if source is None:
-            return f"it is larger than {MAX_SOURCE_BYTES >> 20} MB"
+            return _TOO_LARGE
         if source.too_deep or (source.tree and self.file(path) is None):
             return f"it nests deeper than {MAX_DEPTH} levels"
         return None
@@ -77,6 +79,14 @@ class Subject:
         """Those, and the untouched kvstore users that the change may have broken."""
         untouched = dependants(self.scope, self.base.project, self.head.project)
         return list(dict.fromkeys([*self.changed_paths, *untouched]))
+
+    def past_limits(self) -> Iterator[tuple[str, str]]:
+        """The changed kvstore files that are too large or too deep to read, each with the limit."""
+        yield from ((p, why) for p in self.changed_paths if (why := self.head.why_skipped(p)))
+        head, paths = self.change.head, (file.path for file in self.scope.implementation)
+        native = [path for path in paths if path.endswith(NATIVE_SUFFIXES) and head.has_file(path)]
+        readable = head.read_many(native, MAX_SOURCE_BYTES)
+        yield from ((path, _TOO_LARGE) for path in native if path not in readable)
 
     def before(self, path: str) -> PythonFile | None:
         """The base's version of a file of the head."""

@@ -147,7 +147,7 @@ def slowdown_findings(scope: Scope, cells: Sequence[CellResult]) -> Iterator[Fin
         operations = tuple(dict.fromkeys(c.workload.partition(",")[0] for c in slower))
         anchors = Anchors(scope).candidates(Failure("", "", "", operations=operations), "")
         clock = "wall time" if "/gpu/" in cell.id else "CPU time"
-        change, figures = scope.change, listing([_figure(c) for c in slower], limit=3)
+        change, figures = scope.change.origin, listing([_figure(c) for c in slower], limit=3)
         command = reproduction(change.target.sha, change.head.sha, cell.id, None)
         sentences = (
             f"This change makes {listing([code(name) for name in operations])} slower.",

@@ -63,6 +63,15 @@ class Change:
         base = _merge_base(git, target, head)
         self.base = self.target if base == target else Commit(git, base, blobs)
 
+    @property
+    def origin(self) -> "Change":
+        """The change as its author proposed it."""
+        return self
+
+    def place_at_head(self, path: str, line: int | None) -> tuple[str, int | None]:
+        """Where a line is in the head that the author proposed."""
+        return path, line
+
     @cached_property
     def files(self) -> tuple[ChangedFile, ...]:
         try:

@@ -22,6 +22,8 @@ os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")
 import git
 
 TIMEOUT_SECONDS = 1800
+# The first versions that take settings from the environment, and merge without a working tree.
+OLDEST_GIT, MERGING_GIT = (2, 31), (2, 38)
 # Eight tries in about eight seconds.
 _RETRYING = Retrying(stop=stop_after_attempt(8), wait=wait_exponential(1 / 16), reraise=True)
 _HICCUP = re.compile(r"(returned error:|HTTP) 5\d\d|Empty reply from|Connection reset|early EOF")
@@ -59,6 +61,10 @@ class GitError(RunnerError):
         self.is_outage = self.is_hiccup or bool(_UNREACHED.search(stderr))
         self.cause = causes[0].removeprefix("fatal: ") if causes else f"exit status {status}"
         super().__init__(f"git {command} failed: {self.cause}")
+
+
+def git_version() -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d+", GitDir(Path("/")).text("version"))[:2]))
 
 
 @dataclass(frozen=True)

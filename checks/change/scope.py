@@ -14,6 +14,7 @@ from checks.change.library import Library, Supplier, configured_library, declare
 from checks.config import Config
 
 MAX_SOURCE_BYTES = 2**20
+_MAX_SEARCHED_BYTES = 32 * 2**20
 NATIVE_SUFFIXES = (".h", ".hpp", ".cc", ".cpp", ".c", ".cu", ".cuh")
 _PROSE_SUFFIXES = (".md", ".rst", ".png", ".jpg", ".svg", ".html")
 _COMMENT_LINE = re.compile(rb"^[ \t]*#.*", re.MULTILINE)
@@ -76,6 +77,11 @@ class Scope:
             and path not in self.config.paths.ignore
         )
 
+    def is_checked_out(self, path: str) -> bool:
+        """Whether cells are given the file."""
+        is_code = self.in_package(path) or (not self.contains_mxnet and path.endswith(".py"))
+        return is_code or path in self.config.paths.checkout or self.is_cell_file(path)
+
     @cached_property
     def native(self) -> list[ChangedFile]:
         """Changed files that only take effect once MXNet's library is rebuilt."""
@@ -117,7 +123,7 @@ class Scope:
             path
             for file in self.files
             if (path := file.path).endswith((".py", *NATIVE_SUFFIXES))
-            and (file in python or self.is_test(path) or self.is_built_from(path))
+            and (file in python or self.is_checked_out(path) or self.is_built_from(path))
             and base.has_file(path)
             and head.has_file(path)
             and file.old_path == path
@@ -149,14 +155,14 @@ class Scope:
         """Changed Python files that implement, test or use kvstore, before or after the change."""
         files = [file for file in self.files if any(path.endswith(".py") for path in file.paths)]
         base, head = self.change.base, self.change.head
-        old = base.read_many(filter(None, (f.old_path for f in files)), MAX_SOURCE_BYTES)
-        new = head.read_many(filter(None, (f.new_path for f in files)), MAX_SOURCE_BYTES)
+        old = base.read_many(filter(None, (f.old_path for f in files)), _MAX_SEARCHED_BYTES)
+        new = head.read_many(filter(None, (f.new_path for f in files)), _MAX_SEARCHED_BYTES)
         return [
             file
             for file in files
             if file in self.implementation
             or any(self.is_cell_file(path) for path in file.paths)
-            # Too large to read, so it may.
+            # Too large even to search, so it may.
             or (head.has_file(file.path) and file.path not in new)
             or uses_kvstore(file.path, new.get(file.new_path or "", b""))
             or uses_kvstore(file.paths[-1], old.get(file.old_path or "", b""))

@@ -15,6 +15,7 @@ OFF = "off"
 MAX_SEED = 2**30
 # Stands for the id of a commit in the path of a library that is already built.
 SHA = "{sha}"
+_CORE_FOLDERS = ("c_api", "common", "engine", "imperative", "ndarray", "profiler", "storage")
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,10 @@ def _operators_file(*containing: str) -> Any:
 
 @dataclass(frozen=True)
 class PathsSection:
-    """The `[paths]` section: where the repository keeps MXNet's package, kvstore and C++."""
+    """The `[paths]` section: where the repository keeps MXNet's package, kvstore and C++.
+
+    `foundation` is the C++ that kvstore stands on.
+    """
 
     package: str = _path("python/mxnet")
     implementation: Globs = _globs(
@@ -77,6 +81,19 @@ class PathsSection:
     )
     checkout: Globs = _globs("/python/", "/tests/", "/*.py", "/*.ini", "/*.cfg", "/*.toml")
     ignore: Globs = _globs("/3rdparty/**/*.py")
+    foundation: Globs = _globs(
+        *(f"/src/{folder}/" for folder in _CORE_FOLDERS),
+        "/src/*.cc",
+        "/src/operator/*.h",
+        "/src/operator/optimizer_op*",
+        "/src/operator/tensor/",
+        "/include/",
+        "/3rdparty/dmlc-core",
+        "/3rdparty/mshadow",
+        "/cmake/",
+        "/CMakeLists.txt",
+        "/Makefile",
+    )
 
 
 @dataclass(frozen=True)
@@ -100,6 +117,8 @@ class TestsSection:
     stall_seconds: int = _number(Limits.stall_seconds, 1, 86_400)
     output_megabytes: int = _number(Limits.output_megabytes, 1, 1024)
     memory_megabytes: int = _number(Limits.memory_megabytes, 64, 2**22)
+    quick: tuple[str, ...] = ("unit/*", "conformance/local", "conformance/dist_sync")
+    merge: bool = True
 
     @property
     def limits(self) -> Limits:

@@ -76,10 +76,9 @@ class Checkouts:
 
     def _is_wanted(self, path: str, overlaid: bool) -> bool:
         scope = self._scope
-        if scope.in_package(path):
-            return not overlaid or path.startswith(f"{self._package}/kvstore/")
-        is_users_code = not scope.contains_mxnet and path.endswith(".py")
-        return is_users_code or path in scope.config.paths.checkout or scope.is_cell_file(path)
+        if overlaid and scope.in_package(path):
+            return path.startswith(f"{self._package}/kvstore/")
+        return scope.is_checked_out(path)
 
     def _adapt(self, commit: Commit, target: Path) -> None:
         edits = [*((name, "w", "") for name in NUMPY_REGISTRIES), ("base.py", "a", _OLD_NAMES)]

@@ -98,7 +98,7 @@ class CellLauncher:
         started = time.monotonic()
         for _ in range(_TRIES_AFTER_A_STALL):
             attempt, roles = self._supervise(source, self.builds.get(commit.sha), cell, seed)
-            self._save_log(CellLog(cell.id, commit.sha, attempt.outcome, roles))
+            self._save_log(commit, cell, attempt, roles)
             if not _library_may_have_stalled(cell, attempt):
                 break
         failures = tuple(replace(failure, seed=seed) for failure in attempt.failures)
@@ -109,7 +109,7 @@ class CellLauncher:
         source, build = self.checkouts.mount(commit), self.builds.get(commit.sha)
         seed = self.scope.config.tests.seed
         attempt, roles = self._supervise(source, build, self._with_bounds(commit, cell), seed)
-        self._save_log(CellLog(cell.id, commit.sha, attempt.outcome, roles))
+        self._save_log(commit, cell, attempt, roles)
         return roles
 
     def lacks_program(self, commit: Commit, cell: Cell) -> bool:
@@ -185,7 +185,13 @@ class CellLauncher:
             return f"{cell.backend} needs `mpirun`, which is not installed"
         return None
 
-    def _save_log(self, log: CellLog) -> None:
+    def _save_log(
+        self, commit: Commit, cell: Cell, attempt: Attempt, roles: tuple[RoleLog, ...]
+    ) -> None:
+        """A merge's log is filed under the head that it tested."""
+        change = self.scope.change
+        sha = change.origin.head.sha if commit.sha == change.head.sha else commit.sha
+        log = CellLog(cell.id, sha, attempt.outcome, roles)
         if self.host.logs:
             self.host.on_log(log)
             self.host.logs.mkdir(parents=True, exist_ok=True)

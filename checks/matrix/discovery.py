@@ -9,12 +9,11 @@ from pathlib import PurePosixPath
 from checks.change.commit import Commit
 from checks.change.scope import MAX_SOURCE_BYTES, Scope
 from checks.config import TestsSection
+from checks.matrix.options import ScriptOptions
 from checks.model import Cell, Driver
 from checks.mxnet_facts import BACKENDS, LONE_BYTEPS_WORKER, P3
 
 _DISTRIBUTED_GPUS = 2
-# MXNet's distributed scripts hold several tests each, and choose between them by `--type`.
-_TYPE_BRANCH = re.compile(r"""\.type\s*==\s*["'](\w+)["']""")
 _FIXED_DEVICES = re.compile(r"^\s*(?:nworker|num_gpus)\s*=\s*([1-8])\s*$", re.MULTILINE)
 _PYTEST_TEST = re.compile(r"^def test\w*\(\s*\)|^class Test|@pytest\.|TestCase", re.MULTILINE)
 _UNSAFE_IN_ID = re.compile(r"[^A-Za-z0-9_./-]")
@@ -69,37 +68,33 @@ def _cells_of(path: str, text: str, tests: TestsSection, stems: Counter[str]) ->
         # The profiling test expects a server's profile for the rank of each worker.
         servers = tests.workers if "profile_process" in text else tests.servers
         script = replace(cell, workers=tests.workers, servers=servers)
-        if _has_option(text, "--nrepeat"):
+        options = ScriptOptions(text)
+        if options.has("--nrepeat"):
             script = replace(script, args=(f"--nrepeat={tests.repeats}",))
-        for variant in _variants(script, text):
+        for variant in _variants(script, options):
             if on_gpu or "gpu" in variant.id.removeprefix(name):
                 yield replace(variant, id=f"gpu/{variant.id}", gpus=_DISTRIBUTED_GPUS)
             else:
                 yield replace(variant, id=f"dist/{variant.id}")
 
 
-def _variants(script: Cell, text: str) -> Iterator[Cell]:
+def _variants(script: Cell, options: ScriptOptions) -> Iterator[Cell]:
+    """MXNet's distributed scripts hold several tests each, and choose between them by `--type`."""
+
     def varied(cell: Cell, name: str, *args: str) -> Cell:
         return replace(cell, id=f"{cell.id}/{name}", args=(*cell.args, *args))
 
-    _, *parts = _TYPE_BRANCH.split(text) if _has_option(text, "--type") else [""]
-    branches: dict[str, str] = {}
-    for kind, body in zip(parts[::2], parts[1::2], strict=True):
-        branches[kind] = branches.get(kind, "") + body
+    branches = options.branches("--type")
     branches.pop("all", None)
-    for kind, body in branches.items():
+    for kind, read in branches.items():
         yield (typed := varied(script, kind, f"--type={kind}"))
-        if _has_option(text, "--no-multiprecision") and ".multiprecision" in body:
+        if options.has("--no-multiprecision") and options.name_of("--no-multiprecision") in read:
             yield varied(typed, "no-multiprecision", "--no-multiprecision")
     if not branches:
         yield script
         # A script that is written for any store keeps to the operations that p3 has.
         if script.file.endswith("_custom.py"):
             yield replace(varied(script, "p3"), environment=P3)
-
-
-def _has_option(text: str, option: str) -> bool:
-    return f'"{option}"' in text or f"'{option}'" in text
 
 
 def _with_unique_ids(cells: list[Cell]) -> Iterator[Cell]:

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from checks.change.commit import Commit
 from checks.change.scope import NATIVE_SUFFIXES, Scope
 from checks.errors import InputError
-from checks.matrix.cells import all_cells, is_enabled, matches_any
+from checks.matrix.cells import all_cells, base_twin, is_enabled, matches_any
 from checks.matrix.forking import with_forking
+from checks.matrix.foundations import quick_choices, unbuilt_foundations
 from checks.matrix.selection import select
 from checks.model import (
     SLOWDOWN,
@@ -43,7 +44,7 @@ class Plan:
 
     `settled` holds the cells that are needed but known in advance not to run here. `is_narrowed`
     says that `--only` chose the cells. Those `judged_elsewhere` go to a GPU runner, and are
-    emulated here only for the coverage map.
+    emulated here only for the coverage map. `removed` are the base's cells that the head lacks.
     """
 
     runnable: tuple[Cell, ...] = ()
@@ -54,6 +55,7 @@ class Plan:
     hardware: Hardware = Hardware()
     is_narrowed: bool = False
     judged_elsewhere: frozenset[str] = frozenset()
+    removed: tuple[Cell, ...] = ()
 
 
 def require_matches(globs: Iterable[str], cell_ids: Sequence[str]) -> None:
@@ -70,13 +72,24 @@ def affects_a_cell(scope: Scope) -> bool:
     return any(choice.selected for choice in select(scope, all_cells(scope, scope.change.head)))
 
 
+def affects_a_foundation(scope: Scope) -> bool:
+    paths = (path for file in scope.files for path in file.paths)
+    if not any(scope.is_checked_out(path) or scope.is_built_from(path) for path in paths):
+        return False
+    return bool(quick_choices(scope, all_cells(scope, scope.change.head)))
+
+
 def plan_cells(scope: Scope, hardware: Hardware, only: Sequence[str] = ()) -> Plan:
-    cells, removed = all_cells(scope, scope.change.head), list(_removed_cells(scope))
+    cells = all_cells(scope, scope.change.head)
+    removed = list(_removed_cells(scope, cells))
     require_matches(only, [cell.id for cell in (*cells, *removed)])
     removed = [cell for cell in removed if not only or matches_any(cell.id, only)]
     runnable, choices = [], []
-    settled = [not_run(scope, cell, "the change removes this test file") for cell in removed]
-    for cell, choice in zip(cells, select(scope, cells), strict=True):
+    settled = [not_run(scope, cell, _how_removed(scope, cell)) for cell in removed]
+    direct, quick = select(scope, cells), quick_choices(scope, cells)
+    is_direct = scope.touches_kvstore or affects_a_cell(scope)
+    for cell, choice in zip(cells, direct, strict=True):
+        choice = choice if choice.selected else quick.get(cell.id, choice)
         if only:
             named = matches_any(cell.id, only)
             choice = Choice(cell.id, named, f"`--only` {'names it' if named else 'leaves it out'}")
@@ -101,11 +114,14 @@ def plan_cells(scope: Scope, hardware: Hardware, only: Sequence[str] = ()) -> Pl
     ]
     needed = (*(cell.id for cell in runnable), *(cell.id for cell in settled))
     tests = [cell_id for cell_id in needed if not cell_id.startswith("bench/")]
-    gaps = tuple(_gaps(scope.acting, has_cells=bool(only or tests)))
+    gaps = tuple(_gaps(scope.acting, has_cells=bool(only or (tests and is_direct))))
+    if scope.library.unbuilt and tests and not (gaps or unbuilt_foundations(scope)):
+        unused.append(not_built(scope.library.unbuilt))
     forked = tuple(with_forking(scope, runnable))
     if not needed and scope.touches_kvstore and not scope.acting.touches_kvstore:
         unused.append("Only comments, docstrings or formatting changed, so no cell is needed.")
-    return Plan(forked, tuple(settled), gaps, tuple(choices), tuple(unused), hardware, bool(only))
+    plan = Plan(forked, tuple(settled), gaps, tuple(choices), tuple(unused), hardware, bool(only))
+    return replace(plan, removed=tuple(removed))
 
 
 def fitted(commit: Commit | None, cell: Cell, hardware: Hardware) -> tuple[Cell, str]:
@@ -154,19 +170,20 @@ def _obstacle(cell: Cell, hardware: Hardware) -> str | None:
     return lack(cell, hardware) if is_gpu_only or not cell.file else None
 
 
-def _removed_cells(scope: Scope) -> Iterator[Cell]:
-    """Deleting a test, or renaming it out of the matrix, must not turn a check green."""
-    head = scope.change.head
-    gone = {
-        file.old_path
-        for file in scope.python
-        if file.old_path and scope.is_cell_file(file.old_path)
-        if not (file.new_path and head.has_file(file.new_path) and scope.is_cell_file(file.path))
-    }
-    for cell in all_cells(scope, scope.change.base) if gone else ():
-        is_configured = "file" in scope.config.cells.get(cell.id, {})
-        if cell.file in gone and is_enabled(scope, cell) and not is_configured:
+def _removed_cells(scope: Scope, cells: Sequence[Cell]) -> Iterator[Cell]:
+    """Deleting a test, or editing it out of the matrix, must not turn a check green."""
+    before = all_cells(scope, scope.change.base)
+    twins = (base_twin(scope, cell, before) for cell in cells)
+    kept = {cell.id for cell in (*cells, *filter(None, twins))}
+    for cell in before:
+        if cell.id not in kept and cell.driver is not Driver.BENCH and is_enabled(scope, cell):
             yield cell
+
+
+def _how_removed(scope: Scope, cell: Cell) -> str:
+    if cell.file and not scope.change.head.has_file(cell.file):
+        return "the change removes this test file"
+    return "the base has this cell, and the change leaves it out of the matrix"
 
 
 def unreached_edits(

@@ -17,6 +17,7 @@ def gpu_share(plan: Plan) -> Plan:
     return replace(
         plan,
         runnable=tuple(c for c in plan.runnable if needs_gpu(c.id) and not c.emulated),
+        removed=tuple(cell for cell in plan.removed if needs_gpu(cell.id)),
         settled=(*too_large, *(cell for cell in plan.settled if needs_gpu(cell.id))),
     )
 
@@ -28,12 +29,17 @@ def with_gpu_cells_unrun(
     unrun = tuple(
         replace(cell, outcome=Outcome.NOT_RUN, reason=reason, waiting=waiting) for cell in wanted
     )
-    return joined(cpu, replace(cpu, cells=unrun))
+    return joined(cpu, replace(cpu, cells=(*cpu.cells, *unrun)))
 
 
 def joined(cpu: Report, gpu: Report) -> Report:
     """A failure under emulation stands: `kvstore/tests` may have concluded on it already."""
     cells = {cell.id: cell for cell in cpu.cells}
+    # Only a GPU runner can see that the tests of a removed GPU cell still run in others.
+    listed = {item.id for item in gpu.cells} | {choice.id for choice in gpu.plan}
+    for cell in cpu.cells if gpu.plan else ():
+        if needs_gpu(cell.id) and cell.id not in listed and not cell.is_blamed:
+            del cells[cell.id]
     for cell in gpu.cells:
         if cell.id not in cells or not cells[cell.id].is_blamed:
             cells[cell.id] = cell

@@ -45,6 +45,20 @@ def _amount(value: Any) -> float:
 
 
 @dataclass(frozen=True)
+class Assertion:
+    """One assertion in a cell's file, and whether it `held`: some role ran it to its end.
+
+    `digest` stands for its code. One that is not direct is a call of something that may assert.
+    """
+
+    function: str
+    digest: str
+    line: int
+    is_direct: bool
+    held: bool
+
+
+@dataclass(frozen=True)
 class Attempt(Stored):
     """One run of a cell at one commit.
 
@@ -52,6 +66,7 @@ class Attempt(Stored):
     the probe's record is damaged or missing. `corrupted` names the tests that were given wrong
     values, and is None if corrupting them failed. `wants_gpu` says that a test skipped itself for
     lack of a GPU. `native_lines` says of each line of the traced C++ whether it ran.
+    `stopped_early` says that a role which runs tests did not reach its end.
     """
 
     outcome: Outcome
@@ -70,6 +85,8 @@ class Attempt(Stored):
     measurements: tuple[Measurement, ...] = ()
     ending: Ending | None = None
     native_lines: Mapping[str, Mapping[int, bool]] | None = None
+    assertions: tuple[Assertion, ...] = ()
+    stopped_early: bool = False
 
     def __post_init__(self) -> None:
         released.fill(self, ending=Ending(released.ending_of(self.reason)))
@@ -162,6 +179,8 @@ def _judge(cell: Cell, account: SupervisorAccount, root: str) -> Attempt:
         passed=tuple(test for test in first.tests("passed") if test not in failed),
         skipped=first.tests("skipped"),
         loaded=all(e["stage"] != "load" for role in roles for e in role.recorded("failed")),
+        assertions=_assertions(account),
+        stopped_early=not all(role.recorded("finished") for role in account.testers),
     )
     if stop:
         return _stopped(attempt, stop)
@@ -182,6 +201,15 @@ def _judge(cell: Cell, account: SupervisorAccount, root: str) -> Attempt:
     else:
         ran = count(len(attempt.passed), "test")
     return replace(attempt, outcome=Outcome.PASSED, reason=f"{ran} passed")
+
+
+def _assertions(account: SupervisorAccount) -> tuple[Assertion, ...]:
+    lists = (entry["found"] for role in account.testers for entry in role.recorded("assertions"))
+    held = {entry["index"] for role in account.testers for entry in role.recorded("held")}
+    return tuple(
+        Assertion(label(function), label(digest), int(line), bool(is_direct), index in held)
+        for index, (function, digest, line, is_direct) in enumerate(next(lists, ()))
+    )
 
 
 def _stopped(attempt: Attempt, stop: Stop) -> Attempt:

@@ -16,6 +16,7 @@ import traceback
 from pathlib import Path
 from typing import Any, NoReturn
 
+from .assertions import watch_assertions
 from .job import Job, runs_tests
 from .journal import Journal
 from .loading import Declined, emulate_gpus, when_mxnet_is_loaded
@@ -82,6 +83,8 @@ class Role:
             return run_program(job, self._recorder)
         random.seed(job.seed + 1000 * self._index)
         when_mxnet_is_loaded(self._prepare)
+        if job.file:
+            watch_assertions(str(self._script), job.driver == "script", self._recorder)
         if job.driver == "pytest" and not job.workers:
             # One failure answers a challenge.
             options = ["--exitfirst"] if job.corrupted else []

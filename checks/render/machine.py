@@ -8,7 +8,11 @@ from checks.behaviours import CoverageMap
 from checks.model import SCHEMA, Finding, Level, Report, Verdict
 from checks.phrases import printable
 from checks.render import words
+from checks.rules.registry import HELP
 
+_SARIF_SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
+# Code scanning reads only the second.
+_FINGERPRINTS = ("kvbot/v1", "primaryLocationLineHash")
 _ACTIONS_COMMANDS = {Level.ERROR: "error", Level.WARNING: "warning", Level.NOTE: "notice"}
 
 
@@ -22,7 +26,7 @@ def render_map_json(commit: str, coverage: CoverageMap) -> str:
 
 
 def render_sarif(report: Report) -> str:
-    rules = {f.rule: {"id": f.rule, "properties": {"tags": [f.category]}} for f in report.findings}
+    rules = {finding.rule: _sarif_rule(finding) for finding in report.findings}
     invocation = {
         "executionSuccessful": report.verdict is not Verdict.INCOMPLETE,
         "toolExecutionNotifications": [
@@ -35,21 +39,33 @@ def render_sarif(report: Report) -> str:
         "invocations": [invocation],
         "results": [_sarif_result(finding) for finding in report.findings],
     }
-    return json.dumps({"version": "2.1.0", "runs": [run]}, indent=2) + "\n"
+    document = {"$schema": _SARIF_SCHEMA, "version": "2.1.0", "runs": [run]}
+    return json.dumps(document, indent=2) + "\n"
+
+
+def _sarif_rule(finding: Finding) -> dict[str, object]:
+    help_text = _sarif_text(HELP.get(finding.rule, finding.rule))
+    return {
+        "id": finding.rule,
+        "shortDescription": {"text": words.headline(help_text)[0]},
+        "fullDescription": {"text": help_text},
+        "help": {"text": help_text},
+        "properties": {"tags": [finding.category]},
+    }
 
 
 def _sarif_result(finding: Finding) -> dict[str, object]:
-    place: dict[str, object] = {
-        "artifactLocation": {"uri": quote(finding.path, errors="surrogateescape")}
+    place = {
+        "artifactLocation": {"uri": quote(finding.path, errors="surrogateescape")},
+        # Code scanning requires a region, even of a finding about a whole file.
+        "region": {"startLine": finding.line or 1},
     }
-    if finding.line:
-        place["region"] = {"startLine": finding.line}
     return {
         "ruleId": finding.rule,
         "level": finding.level,
         "message": {"text": _sarif_text(finding.message)},
         "locations": [{"physicalLocation": place}],
-        "partialFingerprints": {"kvbot/v1": finding.fingerprint},
+        "partialFingerprints": dict.fromkeys(_FINGERPRINTS, finding.fingerprint),
     }
 
 

@@ -6,14 +6,14 @@ from functools import partial
 
 from checks.behaviours import CoverageMap
 from checks.model import Report
-from checks.phrases import count, printable
+from checks.phrases import count, for_terminal
 from checks.render import words
 from checks.render.coverage import map_lines, map_remarks
 
 
 def render_text(report: Report, width: int = 100) -> str:
     blocks = ["\n".join(block) for block in _blocks(report, width)]
-    return printable("\n\n".join(filter(None, blocks))) + "\n"
+    return for_terminal("\n\n".join(filter(None, blocks))) + "\n"
 
 
 def render_plan(report: Report) -> str:
@@ -25,11 +25,11 @@ def render_plan(report: Report) -> str:
     id_width = max((len(row[0]) for row in rows), default=0)
     table = "\n".join(f"{name:<{id_width}}  {state:<8}  {reason}" for name, state, reason in rows)
     total = f"The change needs {len(report.cells)} of {count(len(rows), 'cell')}. Nothing was run."
-    return printable("\n\n".join(filter(None, (table, *report.gaps, total)))) + "\n"
+    return for_terminal("\n\n".join(filter(None, (table, *report.gaps, total)))) + "\n"
 
 
 def render_map(coverage: CoverageMap, width: int = 100) -> str:
-    return printable("\n".join(_map_block(coverage, width))) + "\n"
+    return for_terminal("\n".join(_map_block(coverage, width))) + "\n"
 
 
 def _wrap(width: int, text: str, indent: str = "") -> list[str]:

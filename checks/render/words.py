@@ -89,7 +89,8 @@ def verdict_line(report: Report) -> str:
 
 def verdict_detail(report: Report) -> str:
     if report.verdict is Verdict.NOT_APPLICABLE:
-        return "the change does not touch kvstore."
+        but = ", and the C++ that kvstore stands on was not tested" * bool(report.untested)
+        return f"the change does not touch kvstore{but}."
     failing = sum(cell.is_blamed for cell in report.cells)
     uncounted = [f for f in report.failures if failing or f.level is not Level.ERROR]
     parts = finding_counts([f for f in report.findings if f not in uncounted])
@@ -98,13 +99,20 @@ def verdict_detail(report: Report) -> str:
     missing = [cell for cell in report.cells if cell.is_missing]
     if missing and report.verdict is Verdict.INCOMPLETE:
         doubted = [cell for cell in missing if cell.doubt]
-        if unrun := [cell for cell in missing if not cell.doubt]:
+        empty = [cell for cell in missing if cell.proves_nothing]
+        if unrun := [cell for cell in missing if not (cell.doubt or cell.proves_nothing)]:
             kind = "GPU cell" if all(needs_gpu(cell.id) for cell in unrun) else "cell"
             parts.append(f"{count(len(unrun), kind)} not run")
         if doubted:
             parts.append(f"{count(len(doubted), 'failing cell')} of unknown cause")
-    if report.gaps:
+        if empty:
+            parts.append(f"no evidence from {count(len(empty), 'cell')}")
+    if report.static_gaps:
+        parts.append(f"{count(len(report.static_gaps), 'file')} not read")
+    if len(report.gaps) > len(report.static_gaps):
         parts.append("code that no test ran")
+    if report.untested:
+        parts.append("C++ that was not tested")
     if report.verdict is Verdict.PASSED:
         ran = f"cells: {cell_counts(report.cells)}" if report.cells else "no test was run"
         return f"{listing(parts) or 'no findings'}; {ran}."

@@ -21,6 +21,7 @@ from checks.rules import (
     untested,
     variables,
 )
+from checks.triage import findings
 
 RULES = (
     syntax.SYNTAX_ERROR,
@@ -62,3 +63,15 @@ RULES = (
 # These need the tests to run, and are in `checks.coverage`.
 UNCHECKED, LOST, CANNOT_FAIL = "unchecked-behaviour", "lost-behaviour", "cannot-fail"
 RULE_IDS = (*(rule.id for rule in RULES), UNCHECKED, LOST, CANNOT_FAIL, SLOWDOWN)
+# No setting changes these two, or those of `checks.triage`.
+BAD_CONFIGURATION, GENERATED_TEST_FAILURE = "bad-configuration", "generated-test-failure"
+HELP = {rule.id: rule.help for rule in RULES} | {
+    UNCHECKED: "No test would notice if a kvstore behaviour that the change touches went wrong.",
+    LOST: "The base's tests check a kvstore behaviour, and the head's no longer do.",
+    CANNOT_FAIL: "A test passes even when kvstore gives it wrong values.",
+    SLOWDOWN: "A kvstore operation is slower than at the base.",
+    BAD_CONFIGURATION: "The change leaves `.kvbot.toml` invalid.",
+    GENERATED_TEST_FAILURE: "A test that the bot wrote passes at the base and fails at the head.",
+    findings.RULE: "A test fails, and the base does not fail in that way.",
+    findings.BUILD_RULE: "The change does not build, and the base does.",
+}

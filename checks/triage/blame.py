@@ -1,4 +1,4 @@
-"""Decides whose fault a failure is, by running the cell at the merge base too."""
+"""Decides whose fault a failure is, by running the cell at the base too."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -46,11 +46,14 @@ def triage(cell: Cell, evidence: Evidence) -> CellResult:
         waiting=Waiting.NO,
         flaky_at_base=False,
         cacheable=head.is_cacheable,
+        tests_passed=len(head.passed),
     )
     if head.outcome.is_failure:
         result = _blame(cell, result, head, evidence)
     elif head.skipped:
         result = _weigh_skips(result, head, evidence.base(0))
+    if cell.driver is Driver.CONFORMANCE and result.cause is Cause.PREEXISTING:
+        result = _weigh_suite(result, head)
     if cell.emulated or not (head.passed or head.outcome is Outcome.PASSED):
         return result
     return replace(result, fixed=_fixed(cell, head, evidence))
@@ -98,6 +101,15 @@ def _blame(cell: Cell, result: CellResult, head: Attempt, evidence: Evidence) ->
             reason = f"{preexisting.reason}; the base fails this way now and then"
             return replace(preexisting, reason=reason, flaky_at_base=True)
     return replace(result, cause=Cause.INTERMITTENT if recovered else Cause.NEW, failures=new)
+
+
+def _weigh_suite(result: CellResult, head: Attempt) -> CellResult:
+    """A repository may keep a red script. The suite passes on every release, so it must run."""
+    if head.passed and not head.stopped_early:
+        return result
+    what = "stops early" if head.passed else "passes nothing"
+    reason = f"{result.reason}; the suite {what} at the base too, so it proves nothing"
+    return replace(result, reason=reason, proves_nothing=True)
 
 
 def _is_racy(cell: Cell, failures: Sequence[Failure]) -> bool:

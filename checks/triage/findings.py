@@ -15,9 +15,9 @@ from checks.triage.anchors import Anchor, Anchors, ChangedLines
 RULE = "test-failure"
 BUILD_RULE = "build-failure"
 _EVIDENCE = {
-    Cause.NEW: "It failed again when retried, and the merge base does not fail this way.",
+    Cause.NEW: "It failed again when retried, and the base does not fail this way.",
     Cause.INTERMITTENT: (
-        "It passed on a retry, but the merge base does not fail this way, so it may be a new race."
+        "It passed on a retry, but the base does not fail this way, so it may be a new race."
     ),
 }
 
@@ -76,8 +76,9 @@ def _finding(scope: Scope, cases: Sequence[_Case], edit: ChangedLines | None) ->
         sentences.append(f"In all, {many}{f', among them {others}' if others else ''}.")
     proven = _EVIDENCE.get(cell.cause or Cause.UNKNOWN)
     sentences.append(proven or f"It may not be this change's fault: {cell.doubt.rstrip('.')}.")
-    sentences += filter(None, [_rivals(a for a in cases[0].anchors if a.edit != edit)])
-    command = reproduction(scope.change.target.sha, scope.change.head.sha, cell.id, first.seed)
+    sentences += filter(None, [_rivals(scope, (a for a in cases[0].anchors if a.edit != edit))])
+    origin = scope.change.origin
+    command = reproduction(origin.target.sha, origin.head.sha, cell.id, first.seed)
     sentences.append(f"Reproduce it with {code(command, 500)}.")
     return Finding(
         rule=RULE,
@@ -115,22 +116,23 @@ def build_finding(scope: Scope, problem: str, log: str) -> Finding:
     anchors = Anchors(scope).candidates(failure, "")
     cause = error.words if error else cause_in(log)
     said = f"The {'compiler' if error else 'log'} says {code(cause)}." if cause else ""
-    sentences = (f"This change does not build, and the merge base does: {problem}.", said)
+    sentences = (f"This change does not build, and the base does: {problem}.", said)
     return Finding(
         rule=BUILD_RULE,
         category=Category.FAILURE,
         level=Level.ERROR,
         path=anchors[0].edit.path if anchors else scope.change.files[0].path,
         line=anchors[0].line if anchors else None,
-        message=" ".join(filter(None, (*sentences, _rivals(anchors[1:])))),
+        message=" ".join(filter(None, (*sentences, _rivals(scope, anchors[1:])))),
         detail=error.detail if error else tail(log, 25),
         in_diff=bool(anchors),
         evidence=Basis.MEASURED,
     )
 
 
-def _rivals(others: Iterable[Anchor]) -> str:
-    places = list(dict.fromkeys(code(f"{other.edit.path}:{other.line}") for other in others))
+def _rivals(scope: Scope, others: Iterable[Anchor]) -> str:
+    found = (scope.change.place_at_head(other.edit.path, other.line) for other in others)
+    places = list(dict.fromkeys(code(f"{path}:{line}") for path, line in found))
     many = (
         f"changes at {listing(places, limit=4)} fit"
         if places[1:]

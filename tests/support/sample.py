@@ -73,6 +73,12 @@ class Sample(Remote):
         report = review.review_statically(scope, host)
         return review.run_cells(scope, report, review.plan(scope, report, only), host, {})
 
+    def review(self, head, **request):
+        """A whole review of a commit, as the command line makes it."""
+        host = Host(CACHE, lambda: find_sandbox([], required=False))
+        change = open_change(self.path, "main", head)
+        return review.review_change(change, host, review.ReviewRequest(**request)).report
+
     def apply(self, revision, patch, path):
         """The file after `git apply` of the patch at a revision."""
         with tempfile.TemporaryDirectory() as folder:

@@ -8,15 +8,16 @@ from checks.coverage.generation.placement import suggestion
 from checks.coverage.generation.proving import ProofResult
 from checks.model import Basis, Category, Finding, Level
 from checks.phrases import code
+from checks.rules.registry import GENERATED_TEST_FAILURE
 
-BUG_RULE = "generated-test-failure"
+BUG_RULE = GENERATED_TEST_FAILURE
 _LABELS = {
     Proof.VERIFIED: "It passes here, and fails when the result is corrupted.",
     Proof.EMULATED: (
         "It was only emulated, with GPUs mapped to CPUs: there it passes, and fails when the "
         "result is corrupted."
     ),
-    Proof.FINDS_A_BUG: "It passes at the merge base and fails here.",
+    Proof.FINDS_A_BUG: "It passes at the base and fails here.",
 }
 
 
@@ -44,7 +45,7 @@ def bug_finding(place: Finding, draft: Draft, result: ProofResult) -> Finding:
     statement = f" at {code(failure.statement)}" if failure.statement else ""
     message = (
         "This change breaks a case that none of the repository's tests checks. "
-        f"{code(draft.test.name)}, a test written for it, passes twice at the merge base and "
+        f"{code(draft.test.name)}, a test written for it, passes twice at the base and "
         f"fails twice here, with {code(failure.error, 400)}{statement}. The patch adds it to "
         f"{code(draft.test.path)}."
     )

@@ -69,7 +69,7 @@ def lost_gaps(subject: Subject, lost: Sequence[tuple[MapEntry, MapEntry, str]]) 
         tests = listing(_unique(code(then.test or then.cell) for _, then, _ in group), limit=3)
         message = (
             f"This change loses the check of {_described(wanted, 'and')} on {code(before.store)}. "
-            f"At the merge base, {tests} failed when the result was corrupted. "
+            f"At the base, {tests} failed when the result was corrupted. "
             f"{_what_runs([now for now, _, _ in group])}"
         )
         path, line = _place_of_loss(subject, old_path, before.test)

@@ -290,7 +290,9 @@ def test_sandbox_hides_secrets_and_the_network_and_protects_the_runtime(
                 with pytest.raises(OSError, match="Read-only"):
                     open(folder + "/written", "w")
         """
-        report = sample.run({UNIT_TESTS: text}, find_sandbox=lambda: find_sandbox([masked], True))
+        report = sample.run(
+            {"tests/test_kvstore_box.py": text}, find_sandbox=lambda: find_sandbox([masked], True)
+        )
     assert any(masked.iterdir())
     assert report.cells[0].reason == "7 tests passed", report.findings
 

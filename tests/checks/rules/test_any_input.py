@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from checks.analysis.python.source import parse_source
-from checks.model import Level
+from checks.model import Level, Verdict
 
 PROGRAM = '# café\nimport mxnet as mx\nif mx:\n\x0c\tprint("é", mx.kv.create(nme="local"))\n'
 FIXED = PROGRAM.replace("nme=", "name=")
@@ -66,7 +66,7 @@ def test_links_and_submodules_are_not_read(sample):
     assert sample.static_report(head).findings == ()
 
 
-def test_file_past_a_limit_is_skipped_with_a_note(sample):
+def test_kvstore_file_past_a_limit_is_incomplete_until_it_is_excluded(sample):
     files = {
         "large.py": PROGRAM + "#" * 2**20,
         "long_chain.py": PROGRAM + "x = " + "+".join(["1"] * 400),
@@ -74,7 +74,16 @@ def test_file_past_a_limit_is_skipped_with_a_note(sample):
     }
     report = sample.static_report(sample.propose(files))
     assert (report.findings, report.unread) == ((), tuple(files))
-    assert ["was not read" in note for note in report.notes] == [True] * 3
+    assert ["`ignore` under `[paths]`" in gap for gap in report.gaps] == [True] * 3
+    assert report.verdict is Verdict.INCOMPLETE
+    sample.configure(f"[paths]\nignore = {list(files)}")
+    assert sample.static_report(sample.propose(files)).verdict is Verdict.NOT_APPLICABLE
+
+
+def test_only_a_large_file_of_kvstores_is_a_gap(sample):
+    files = {"table.py": "x = 1\n" * 2**18, "src/kvstore/comm.h": "int x;\n" * 2**18}
+    [gap] = sample.static_report(sample.propose(files)).gaps
+    assert gap.startswith("`src/kvstore/comm.h` was not read: it is larger than 1 MB.")
 
 
 def test_ignore_needs_the_rule_and_a_reason(sample):

@@ -102,6 +102,17 @@ def test_skip_blocks_unless_the_base_skips_it_too():
     assert judge(UNIT, skipping, [skipping]).outcome is Outcome.PASSED
 
 
+@pytest.mark.parametrize(
+    ("passed", "stopped_early", "is_missing"),
+    [(("b",), False, False), ((), False, True), (("b",), True, True)],
+)
+def test_suite_that_fails_at_both_commits_must_still_run(passed, stopped_early, is_missing):
+    both = replace(failing("a"), passed=passed, stopped_early=stopped_early)
+    suite = Cell("conformance/local", "", driver=Driver.CONFORMANCE)
+    assert judge(suite, both, [both]).is_missing is is_missing
+    assert not judge(DIST, both, [both]).is_missing
+
+
 ANY_JSON = st.recursive(
     st.none() | st.integers() | st.floats() | st.text(max_size=5),
     lambda inner: st.lists(inner, max_size=4),
@@ -109,7 +120,7 @@ ANY_JSON = st.recursive(
 EVENT = st.fixed_dictionaries(
     {
         "event": st.sampled_from(
-            ["failed", "red", "passed", "skipped", "started", "collected", "finished"]
+            ["failed", "red", "passed", "skipped", "started", "collected", "finished", "held"]
         )
     },
     optional=dict.fromkeys(

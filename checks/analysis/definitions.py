@@ -1,0 +1,67 @@
+"""The tests that a file defines, as far as is needed to follow one through a change."""
+
+import ast
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from checks.analysis.cpp.native import without_comments
+from checks.analysis.python.source import parse_source
+from checks.change.commit import Commit
+from checks.change.scope import MAX_SOURCE_BYTES
+
+_FUNCTIONS = ast.FunctionDef | ast.AsyncFunctionDef
+_GOOGLETEST = re.compile(r"^TEST(?:_F)?\(\s*(\w+)\s*,\s*(\w+)\s*\)(.*?)^\}", re.M | re.S)
+
+
+def function_bodies(commit: Commit, paths: Iterable[str]) -> dict[str, frozenset[str]]:
+    """The statements of each function by its name. Of two with one name, the later counts."""
+    bodies: dict[str, frozenset[str]] = {}
+    for path, content in commit.read_many(paths, MAX_SOURCE_BYTES).items():
+        if path.endswith(".py"):
+            nodes = (node for scope in _scopes(content) for node in scope)
+            bodies |= {n.name: _statements(n) for n in nodes if isinstance(n, _FUNCTIONS)}
+        else:
+            text = without_comments(content.decode(errors="replace"))
+            for suite, name, body in _GOOGLETEST.findall(text):
+                bodies[f"{suite}.{name}"] = frozenset("".join(body.split()).split(";"))
+    return bodies
+
+
+def shadowed_tests(content: bytes) -> Iterator[str]:
+    """The tests whose names are taken by something later, which does not do all that they do."""
+    for scope in _scopes(content):
+        defined: dict[str, _FUNCTIONS | ast.ClassDef] = {}
+        for node in scope:
+            for name in _bound_by(node):
+                earlier = defined.pop(name, None)
+                if earlier and not _statements(earlier) <= _statements(node):
+                    yield name
+            if isinstance(node, _FUNCTIONS | ast.ClassDef) and node.name.lower().startswith("test"):
+                defined[node.name] = node
+
+
+def _scopes(content: bytes) -> list[Sequence[ast.stmt]]:
+    tree = parse_source(content).tree
+    top = tree.body if tree else []
+    return [top, *(node.body for node in top if isinstance(node, ast.ClassDef))]
+
+
+def _bound_by(node: ast.stmt) -> list[str]:
+    if isinstance(node, _FUNCTIONS | ast.ClassDef):
+        return [node.name]
+    if isinstance(node, ast.Import | ast.ImportFrom):
+        return [alias.asname or alias.name for alias in node.names]
+    if not isinstance(node, ast.Assign):
+        return []
+    # `test_a = wrapped(test_a)` still runs it.
+    used = {part.id for part in ast.walk(node.value) if isinstance(part, ast.Name)}
+    return [t.id for t in node.targets if isinstance(t, ast.Name) and t.id not in used]
+
+
+def _statements(node: ast.stmt) -> frozenset[str]:
+    body = getattr(node, "body", ())
+    code = (s for s in body if not (isinstance(s, ast.Expr) and isinstance(s.value, ast.Constant)))
+    try:
+        return frozenset(map(ast.dump, code))
+    except RecursionError:
+        return frozenset([f"line {node.lineno}"])

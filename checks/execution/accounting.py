@@ -1,0 +1,202 @@
+"""Accounts for all that the base ran, and withholds a pass from a check in which nothing passed."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property, partial
+
+from checks.analysis.definitions import function_bodies, shadowed_tests
+from checks.change.commit import Commit
+from checks.change.diff import Change
+from checks.change.scope import MAX_SOURCE_BYTES, NATIVE_SUFFIXES, Scope
+from checks.errors import RunnerError, describe
+from checks.execution.rig import TestRig
+from checks.matrix.cells import all_cells, base_twin
+from checks.matrix.plan import Plan, fitted, is_required
+from checks.model import Cell, CellResult, Driver, Outcome, needs_gpu
+from checks.outcomes.attempt import Attempt
+from checks.phrases import code, listing
+from checks.triage.losses import (
+    Bodies,
+    Gains,
+    Losses,
+    find_losses,
+    gains,
+    runs_elsewhere,
+    tally,
+    unseen_tests,
+)
+
+
+class Accounting:
+    """The comparison of what a change's cells ran at its two commits, once all have run.
+
+    A test may have moved to any cell, so no cell can be judged alone.
+    """
+
+    def __init__(self, rig: TestRig, plan: Plan, results: Mapping[str, CellResult]) -> None:
+        self._rig = rig
+        self._scope = rig.scope
+        self._plan = plan
+        self._results = results
+        self._ran = [
+            cell
+            for cell in plan.runnable
+            if cell.id in results and cell.driver is not Driver.BENCH and not cell.emulated
+            if results[cell.id].outcome not in (Outcome.NOT_RUN, Outcome.ERROR)
+            or not results[cell.id].required
+        ]
+
+    def with_losses(self, result: CellResult) -> CellResult:
+        cell = next((cell for cell in self._ran if cell.id == result.id), None)
+        if cell is None or result.is_blamed or result.is_missing:
+            return result
+        try:
+            losses, shadowed = self._confirmed_losses(cell), self._newly_shadowed(cell)
+        except (RunnerError, OSError) as error:
+            return replace(result, outcome=Outcome.ERROR, cause=None, reason=describe(error))
+        if not (losses or shadowed):
+            return result
+        return replace(
+            result,
+            outcome=Outcome.NOT_RUN,
+            cause=None,
+            reason=_explained(self._scope.change, cell, losses, shadowed),
+            required=is_required(self._scope, cell),
+            failures=(),
+            gone=tuple(sorted({*losses.tests, *shadowed})),
+        )
+
+    def moved_cells(self) -> Iterator[str]:
+        """The ids of the cells that the head lacks, but whose tests all run in others."""
+        base = self._scope.change.base
+        for cell in self._plan.removed if self._ran else ():
+            placed, obstacle = fitted(base, cell, self._plan.hardware)
+            try:
+                can_run = self._gains != Gains() and not (obstacle or placed.emulated)
+                attempt = self._attempt(base, placed) if can_run else None
+            except (RunnerError, OSError):
+                continue
+            if attempt and runs_elsewhere(cell, attempt, self._gains, *self._bodies):
+                yield cell.id
+
+    def _confirmed_losses(self, cell: Cell) -> Losses:
+        """What a test runs may depend on chance, so a loss must show with a second seed too."""
+        base, head = self._attempts(cell)
+        if head and (not base or base.outcome in (Outcome.ERROR, Outcome.TIMED_OUT)):
+            if unseen := self._unseen_tests(cell, head):
+                return unseen
+            base = base if base and base.outcome is Outcome.TIMED_OUT else None
+        if head is None or not find_losses(cell, base, head, Gains(), {}, {}):
+            return Losses()
+        old, new = self._bodies
+        find: Callable[..., Losses] = partial(find_losses, gained=self._gains, old=old, new=new)
+        if not (losses := find(cell, base, head)):
+            return losses
+        base_again, head_again = self._attempts(cell, 1)
+        if not head_again or head_again.outcome is not head.outcome:
+            return losses
+        is_alike = base and base_again and base_again.outcome is base.outcome
+        return losses & find(cell, base_again if is_alike else base, head_again)
+
+    def _unseen_tests(self, cell: Cell, head: Attempt) -> Losses:
+        change = self._scope.change
+        path = change.base_path(cell.file) if cell.driver is Driver.PYTEST else None
+        if not path or head.stopped_early:
+            return Losses()
+        defined, ran = function_bodies(change.base, [path]), tally(cell, head)
+        if not unseen_tests(defined, ran, Gains(), {}, {}):
+            return Losses()
+        return unseen_tests(defined, ran, self._gains, *self._bodies)
+
+    def _newly_shadowed(self, cell: Cell) -> list[str]:
+        change = self._scope.change
+        if not (file := change.file_at(cell.file)):
+            return []
+        before, after = (
+            Counter(shadowed_tests(commit.read(path, MAX_SOURCE_BYTES) or b""))
+            for commit, path in ((change.base, file.old_path or ""), (change.head, cell.file))
+        )
+        return sorted(after - before)
+
+    def _attempts(self, cell: Cell, repeat: int = 0) -> tuple[Attempt | None, Attempt | None]:
+        change, twin = self._scope.change, base_twin(self._scope, cell, self._base_cells)
+        base = self._attempt(change.base, twin, repeat) if twin else None
+        return base, self._attempt(change.head, cell, repeat)
+
+    def _attempt(self, commit: Commit, cell: Cell, repeat: int = 0) -> Attempt | None:
+        """Triage has made the first attempts already, so they come from the cache."""
+        prepared = self._rig.prepared()
+        if prepared.obstacle or (commit is self._scope.change.base and prepared.base_problem):
+            return None
+        with self._rig.lease(cell) as launcher:
+            if launcher.lacking_backend(cell) or launcher.lacks_program(commit, cell):
+                return None
+            return launcher.run_once_for_all(commit, cell, repeat)
+
+    @cached_property
+    def _base_cells(self) -> list[Cell]:
+        return all_cells(self._scope, self._scope.change.base)
+
+    @cached_property
+    def _gains(self) -> Gains:
+        pairs = ((cell, *self._attempts(cell)) for cell in self._ran)
+        return gains((tally(cell, base), tally(cell, head)) for cell, base, head in pairs)
+
+    @cached_property
+    def _bodies(self) -> tuple[Bodies, Bodies]:
+        scope = self._scope
+        paths = [
+            path
+            for file in scope.files
+            for path in file.paths
+            if scope.is_test(path) and path.endswith((".py", *NATIVE_SUFFIXES))
+        ]
+        return function_bodies(scope.change.base, paths), function_bodies(scope.change.head, paths)
+
+
+def _explained(change: Change, cell: Cell, losses: Losses, shadowed: Sequence[str]) -> str:
+    def names(tests: Sequence[str]) -> str:
+        return listing([code(test, 100) for test in tests], limit=3)
+
+    if shadowed:
+        return f"a later definition hides {names(shadowed)}. Give each test a name of its own"
+    if losses.tests and cell.driver is not Driver.SCRIPT:
+        return f"it no longer runs {names(sorted(losses.tests))}, which the base runs"
+    if losses.lines:
+        first, *others = sorted(losses.lines)
+        path, line = change.place_at_head(cell.file, first)
+        place, more = (
+            code(f"{path}:{line}" if line else path),
+            f" and {len(others)} more" * bool(others),
+        )
+        return f"it no longer gets past the assertion at {place}{more}, as the base does"
+    if losses.tests:
+        return f"it runs no assertion of {names(sorted(losses.tests))}, and the base does"
+    return "it ends without running any assertion"
+
+
+def with_evidence_required(scope: Scope, cells: Sequence[CellResult]) -> tuple[CellResult, ...]:
+    """A failure or a skip that the base has too is excused only where something passed."""
+
+    def is_counted(cell: CellResult, on_gpu: bool) -> bool:
+        is_test = not cell.id.startswith("bench/") and cell.id not in optional
+        return is_test and needs_gpu(cell.id) == on_gpu
+
+    unrun = {cell.id for cell in cells if cell.outcome is Outcome.NOT_RUN and not cell.required}
+    known = all_cells(scope, scope.change.head) if unrun else ()
+    optional, empty = {cell.id for cell in known if cell.backend} & unrun, set()
+    for on_gpu in (False, True) if scope.config.gpu.check else (False,):
+        own = [cell for cell in cells if is_counted(cell, on_gpu)]
+        if not any(
+            cell.outcome is Outcome.PASSED or cell.tests_passed or cell.is_blamed or cell.is_missing
+            for cell in own
+        ):
+            empty |= {cell.id for cell in own}
+    because = "; nothing passed in this check, so it proves nothing"
+    return tuple(
+        replace(cell, reason=cell.reason + because, required=True, proves_nothing=True)
+        if cell.id in empty
+        else cell
+        for cell in cells
+    )
