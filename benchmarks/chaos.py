@@ -8,6 +8,7 @@ delivery to a dead server is not sent again. Exits 1 if anything was lost, doubl
 
 import argparse
 import http.client
+import json
 import random
 import re
 import sys
@@ -122,12 +123,16 @@ def verdicts(running: Service, traffic: Traffic) -> list[bool]:
     jobs = bot.query("SELECT workflow_uuid, status FROM workflow_status WHERE name = 'delivery'")
     stored = {job.split("-", 2)[2] for job, _ in jobs}
     handled = stored - {job.split("-", 2)[2] for job, status in jobs if status != "SUCCESS"}
-    started = {delivery for (delivery,) in bot.query("SELECT delivery FROM kvbot_runs")}
+    # The sweep may find a command before its delivery is handled.
+    reruns = bot.query("SELECT CAST(rerun AS text) FROM kvbot_runs")
+    asked = Counter((json.loads(rerun) or {}).get("comment_id") for (rerun,) in reruns)
+    commands = {d: json.loads(d.body).get("comment", {}).get("id") for d in traffic.accepted}
     lost = [
         delivery
-        for delivery in traffic.accepted
-        if delivery.id not in (started if delivery.kind == "issue_comment" else handled)
+        for delivery, comment in commands.items()
+        if not (asked[comment] if comment else delivery.id in handled)
     ]
+    del asked[None]
     comments = [
         (c["number"], markers.key_of(c["body"])) for c in api.comments + api.review_comments
     ]
@@ -145,6 +150,7 @@ def verdicts(running: Service, traffic: Traffic) -> list[bool]:
     print(f"Given up after six interruptions: {len(given_up)} of {len(traffic.expected)}")
     figures = {
         "Accepted deliveries that were lost": (len(lost), len(traffic.accepted)),
+        "Commands that ran twice": (twins(asked.elements()), len(asked)),
         "Duplicate comments": (doubled, sum(bool(key) for _, key in comments)),
         "Duplicate checks": (doubled_checks, len(api.check_runs)),
         "Checks left pending": (pending, len(api.check_runs)),
@@ -158,7 +164,7 @@ def verdicts(running: Service, traffic: Traffic) -> list[bool]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--kills", type=int, default=100)
+    parser.add_argument("--kills", type=int, default=300)
     parser.add_argument("--sqlite", action="store_true", help="one process, and no runner")
     options = parser.parse_args()
     chance = random.Random(options.seed)

@@ -10,6 +10,7 @@ from typing import NoReturn
 from filelock import FileLock, Timeout
 
 from bot.github.client import GitHub
+from bot.github.pace import Pace
 from bot.model.assignments import EMBEDDED, Queue, RunnerRecord
 from bot.process.lifetime import Lifetime
 from bot.process.logbook import start_logging
@@ -43,6 +44,7 @@ log = logging.getLogger(__name__)
 _PUBLISH_BEFORE_STOPPING_SECONDS = 5
 # Until PostgreSQL notices that a connection was cut.
 _OWN_LOCK_LINGERS_SECONDS = 60
+_EXAMINE_SECONDS = 3600
 
 
 def add_arguments(parser: argparse.ArgumentParser, say: Progress) -> None:
@@ -64,9 +66,13 @@ def serve(
 ) -> NoReturn:
     start_logging(settings.logs_json, settings.secret_texts)
     metrics, lifetime = Metrics(), Lifetime()
-    github = GitHub(settings.api_url, settings.credentials, is_dry, metrics.count_github_error)
+    pace = Pace(settings.timing.writes_per_minute, settings.timing.writes_per_hour)
+    github = GitHub(
+        settings.api_url, settings.credentials, is_dry, metrics.count_github_error, pace
+    )
     with _claim_data_dir(settings), listen(host, port) as listener:
         records = Records(History(settings.database_url, is_dry=is_dry, on_end=metrics.count_run))
+        records.soundness.require_at_start()
         _claim_database(records)
         metrics.watch(records, settings.timing.runner_timeout_seconds)
         tasks = ServerTasks(settings, github, records)
@@ -112,6 +118,8 @@ def _start(
     if not has_runner and not records.fleet.runners():
         log.warning("No runner has joined yet. Start `kvbot runner`, or use --with-runner.")
     jobs.start()
+    soundness = records.soundness
+    repeat("examine the database", soundness.examine, _EXAMINE_SECONDS, soundness.watch())
     if seconds := settings.timing.sweep_seconds:
         sweep = Sweep(settings.repositories, github, records.history, jobs.accept)
         repeat("look for missed work", sweep.sweep, seconds)

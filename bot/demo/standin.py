@@ -105,6 +105,10 @@ class StandIn:
             "merge_group", action, "github-merge-queue[bot]", {"merge_group": group}
         )
 
+    def rename(self, name: str) -> None:
+        with self.server.lock:
+            self.server.former_name, self.api.name = self.api.name, name
+
     def push(self, number: int, head: str) -> Delivery:
         return self.update(number, "synchronize", head=head)
 

@@ -4,6 +4,7 @@ import itertools
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from typing import Any
 
 from bot.demo.remote import Remote
@@ -52,7 +53,8 @@ class Pull:
 
 
 def account(login: str) -> Json:
-    return {"login": login, "type": "Bot" if login.endswith("[bot]") else "User"}
+    is_bot = login.endswith("[bot]") or login == "Copilot"
+    return {"login": login, "type": "Bot" if is_bot else "User"}
 
 
 def _require(condition: object, message: str, status: int = 422) -> None:
@@ -81,6 +83,7 @@ class Api:
         """Handlers by method and path, spelt as in GitHub's OpenAPI description."""
         repo = "/repos/{owner}/{repo}"
         return {
+            f"GET {repo}": lambda _: {"full_name": self.name},
             f"GET {repo}/pulls": self._list_pulls,
             f"GET {repo}/pulls/{{pull_number}}": lambda _, number: self.pull_json(number),
             f"GET {repo}/git/matching-refs/{{ref}}": self._list_refs,
@@ -110,13 +113,15 @@ class Api:
             "state": pull.state,
             "draft": pull.draft,
             "updated_at": f"2020-01-01T00:{minutes:02}:{seconds:02}Z",
-            "user": account(pull.author),
+            "user": account(pull.author) if pull.author else None,
             "head": {"sha": pull.head},
-            "base": {"ref": pull.base, "sha": pull.base_sha},
+            "base": {"ref": pull.base, "sha": pull.base_sha, "repo": {"full_name": self.name}},
         }
 
     def add_comment(self, call: Call, number: str | int) -> Json:
-        comment = {"number": self._pull(number).number, "body": _comment_text(call.body)}
+        pull, now = self._pull(number), datetime.now(UTC).isoformat(timespec="seconds")
+        comment = {"number": pull.number, "body": _comment_text(call.body)}
+        comment |= {"created_at": now, "updated_at": now}
         return self._stored(self.comments, "issues/comments", call, comment)
 
     def _list_pulls(self, call: Call) -> list[Json]:
@@ -148,7 +153,7 @@ class Api:
         return found[0]
 
     def _permission(self, call: Call, user: str) -> Json:
-        if user.endswith("[bot]"):
+        if account(user)["type"] == "Bot":
             raise NotAUser(404, f"{user} is not a user")
         return {"permission": self.permissions.get(user, "read")}
 

@@ -62,6 +62,7 @@ class Server(ThreadingHTTPServer):
         self.requests: list[str] = []
         self.rejections: list[str] = []
         self.outages: list[Outage] = []
+        self.former_name = ""
         self.lock = threading.RLock()
         self._validate = validate
         self._page_size = page_size
@@ -69,6 +70,9 @@ class Server(ThreadingHTTPServer):
 
     def answer(self, method: str, target: str, authorization: str, body: bytes) -> Response:
         path, query = urlsplit(target).path, dict(parse_qsl(urlsplit(target).query))
+        if (old := f"/repos/{self.former_name}/") in f"{path}/":
+            moved = self.url + target.replace(old[:-1], f"/repos/{self.api.name}", 1)
+            return 301 if method == "GET" else 307, {"Location": moved}, b'{"message": "Moved"}'
         with self.lock:
             try:
                 route, arguments = self._match(method, path)

@@ -28,6 +28,16 @@ class Conclusion(StrEnum):
     CANCELLED = "cancelled"
 
 
+_WORST_FIRST = (
+    Conclusion.FAILURE,
+    Conclusion.ACTION_REQUIRED,
+    Conclusion.CANCELLED,
+    None,
+    Conclusion.SUCCESS,
+    Conclusion.SKIPPED,
+)
+
+
 @dataclass(frozen=True)
 class Check:
     """What one of the bot's checks should show on GitHub.
@@ -50,11 +60,37 @@ def plan_checks(run: Run) -> list[Check]:
     if report is None:
         return [_unfinished(run, name, "Reading the change") for name in names]
     if not report.applicable:
+        title = words.verdict_detail(report).rstrip(".").replace("the", "The", 1)
         return [
-            Check(name, Conclusion.SKIPPED, "The change does not touch kvstore") for name in names
+            Check(n, Conclusion.SKIPPED, title, markdown.paragraphs(report.notes)) for n in names
         ]
     checks = {REVIEW: _review(report), TESTS: _tests(run, report), GPU: _gpu(run, report)}
     return [checks[name] for name in names]
+
+
+def worst_checks(runs: Sequence[Run]) -> list[tuple[Run, Check]]:
+    """What the head of several pull requests shows, and whose result each check is."""
+    planned = [(run, check) for run in runs for check in plan_checks(run)]
+    if any(check.name == GPU for _, check in planned):
+        reading = (run for run in runs if run.stage is RunStatus.REVIEWING)
+        planned += [(run, _unfinished(run, GPU, "Reading the change")) for run in reading]
+    planned.sort(key=lambda pair: _WORST_FIRST.index(pair[1].conclusion))
+    worst = (next((p for p in planned if p[1].name == name), None) for name in (REVIEW, TESTS, GPU))
+    return [(run, _naming(check, run, runs)) for run, check in filter(None, worst)]
+
+
+def _naming(check: Check, run: Run, runs: Sequence[Run]) -> Check:
+    def name(one: Run) -> str:
+        return "the merge queue" if one.pull.is_merge_group else f"#{one.pull.number}"
+
+    if len(runs) == 1:
+        return check
+    said = (
+        f"This commit is the head of {listing([name(one) for one in runs], limit=10)}. A check "
+        f"belongs to its commit, so it shows the worst of their results: that of {name(run)}."
+    )
+    summary = f"{said}\n\n{check.summary}".strip()
+    return replace(check, title=f"In {name(run)}: {check.title}", summary=summary)
 
 
 def approval_request(run: Run) -> str:
@@ -84,14 +120,17 @@ def _unfinished(run: Run, name: str, activity: str) -> Check:
 def _review(report: Report) -> Check:
     findings = report.static_findings
     unread = [f"{code(path)} could not be read, so no rule checked it." for path in report.unread]
-    failed = any(finding.level is Level.ERROR for finding in findings)
+    conclusion, title = Conclusion.SUCCESS, listing(words.finding_counts(findings))
+    if any(finding.level is Level.ERROR for finding in findings):
+        conclusion = Conclusion.FAILURE
+    elif report.static_gaps:
+        conclusion, title = Conclusion.ACTION_REQUIRED, words.headline(report.static_gaps[0])[0]
+    remarks = markdown.paragraphs(report.static_gaps or unread)
     return Check(
         REVIEW,
-        Conclusion.FAILURE if failed else Conclusion.SUCCESS,
-        listing(words.finding_counts(findings)) or "No errors or warnings",
-        "\n\n".join(
-            filter(None, (markdown.findings_section(findings), markdown.paragraphs(unread)))
-        ),
+        conclusion,
+        title or "No errors or warnings",
+        "\n\n".join(filter(None, (markdown.findings_section(findings), remarks))),
         tuple(finding for finding in findings if finding.level is not Level.NOTE),
     )
 
@@ -99,6 +138,8 @@ def _review(report: Report) -> Check:
 def _tests(run: Run, report: Report) -> Check:
     if run.stage is RunStatus.AWAITING_APPROVAL:
         title = "Waiting for a maintainer to approve this commit"
+        # No comment shows the line, and a commit status has no summary.
+        title += f" with {COMMAND} {run.pull.head}" * report.is_indirect
         return Check(TESTS, Conclusion.ACTION_REQUIRED, title, approval_request(run))
     if run.stage not in (RunStatus.DONE, RunStatus.AWAITING_GPU):
         return _unfinished(run, TESTS, "Running the tests")
@@ -106,7 +147,11 @@ def _tests(run: Run, report: Report) -> Check:
     findings = tuple(finding for finding in measured if finding.level is not Level.NOTE)
     cells = [cell for cell in report.cells if not needs_gpu(cell.id) or _is_adopted(run, cell)]
     notes = (*words.fixes(report.cells), *report.notes)
-    return _from_cells(TESTS, cells, report.gaps, findings, notes)
+    check = _from_cells(TESTS, cells, report.gaps, findings, notes)
+    if report.untested and check.conclusion is Conclusion.SUCCESS:
+        title = f"The C++ that kvstore stands on was not tested; of the Python, {check.title}"
+        return replace(check, conclusion=Conclusion.SKIPPED, title=title)
+    return check
 
 
 def _is_adopted(run: Run, cell: CellResult) -> bool:

@@ -4,13 +4,15 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import github
 import jwt
 from urllib3 import Retry
 
-from bot.github.errors import GitHubError, translated_errors
+from bot.github.errors import GitHubError, Moved, Paced, translated_errors
+from bot.github.pace import Pace
 from bot.github.repository import Comment, DryClient, InlineComment, PostedCheck, RepositoryClient
 from bot.model.credentials import AppCredentials, TokenCredentials
 from checks.errors import InputError
@@ -19,8 +21,20 @@ __all__ = ["Comment", "GitHub", "GitHubError", "InlineComment", "PostedCheck", "
 
 # Both kinds last an hour.
 _TOKEN_SECONDS, _GIT_TOKEN_SECONDS = 45 * 60, 30 * 60
+_UNFOLLOWED_REDIRECTS = (302, 303, 307, 308)
+
+
+class _Retry(Retry):
+    """urllib3 shows it each answer, and PyGithub would take a redirect for a success."""
+
+    def is_retry(self, method: str, status_code: int, has_retry_after: bool = False) -> bool:
+        if status_code in _UNFOLLOWED_REDIRECTS:
+            raise Moved
+        return super().is_retry(method, status_code, has_retry_after)
+
+
 # PyGithub's own retries would resend a POST that may have been stored. Ours look first.
-_READS_ONLY = Retry(
+_READS_ONLY = _Retry(
     total=2,
     read=0,
     other=0,
@@ -52,7 +66,9 @@ class GitHub:
         credentials: AppCredentials | TokenCredentials,
         is_dry: bool = False,
         on_error: Callable[[int | None], None] = lambda status: None,
+        pace: Pace | None = None,
     ) -> None:
+        self.pace = pace or Pace()
         self.api_url = api_url
         self.is_app = isinstance(credentials, AppCredentials)
         self.is_dry = is_dry
@@ -73,11 +89,15 @@ class GitHub:
                 ) from None
 
     @contextmanager
-    def repository(self, name: str, installation: int | None) -> Iterator[RepositoryClient]:
+    def repository(
+        self, name: str, installation: int | None, is_bulk: bool = False
+    ) -> Iterator[RepositoryClient]:
+        """Bulk writes, which nobody is waiting for, give way to the others."""
+        kind = DryClient if self.is_dry else RepositoryClient
         with self._calling(name):
             auth = github.Auth.Token(self._token(name, installation))
             with github.Github(auth=auth, base_url=self.api_url, **OPTIONS) as api:
-                yield (DryClient if self.is_dry else RepositoryClient)(self.login, api, name)
+                yield kind(self.login, api, name, partial(self.pace.admit, is_bulk))
 
     @contextmanager
     def _calling(self, name: str) -> Iterator[None]:
@@ -86,6 +106,8 @@ class GitHub:
             raise GitHubError("GitHub's rate limit still applies", 429, wait)
         try:
             yield
+        except Paced:
+            raise
         except GitHubError as error:
             self._on_error(error.status)
             if error.status == 401:

@@ -10,7 +10,7 @@ from bot.github.client import Comment, InlineComment
 from bot.model.commands import COMMAND, USAGE
 from bot.model.policy import Refuse
 from bot.model.runs import Run, RunStatus
-from checks.model import Basis, Category, Finding, Level, Outcome, Report, needs_gpu
+from checks.model import Basis, Category, Finding, Level, Outcome, Report, Verdict, needs_gpu
 from checks.phrases import listing
 from checks.render import markdown, words
 from checks.render.markup import fenced, folded, prose
@@ -45,8 +45,9 @@ def plan_inline(report: Report, max_inline: int, posted: Sequence[Comment]) -> I
             # A suggestion replaces the line that the comment is on, which may no longer be its own.
             if kind == _FIXED or (comment.path, comment.line) != (finding.path, finding.line):
                 finding = replace(finding, replacement=None)
-            if _is_outdated(kind, finding, report) and comment.body != _finding_body(finding):
-                edits.append(Comment(comment.id, _finding_body(finding)))
+            body = markers.rewritten(comment.body, _finding_body(finding))
+            if _is_outdated(kind, finding, report) and comment.body != body:
+                edits.append(Comment(comment.id, body))
         elif _is_fixed(kind, comment, report):
             edits.append(Comment(comment.id, _fixed_body(comment, fingerprint, report.head)))
 
@@ -103,13 +104,17 @@ def _finding_body(finding: Finding) -> str:
 def _fixed_body(comment: Comment, fingerprint: str, head: str) -> str:
     said = markers.unmarked(comment.body).partition("\n")[0]
     text = f"**Fixed in `{head[:10]}`.**\n\n{folded('What was reported', said)}"
-    return markers.marked(_FIXED + fingerprint, text)
+    return markers.rewritten(comment.body, markers.marked(_FIXED + fingerprint, text))
 
 
 def deserves_summary(run: Run) -> bool:
     """A new comment sends email, so the first one waits for a verdict. Edits do not."""
     has_verdict = not run.stage.is_active and run.stage is not RunStatus.CANCELLED
-    return has_verdict and run.report is not None and run.report.applicable
+    if not (has_verdict and run.report and run.report.applicable):
+        return False
+    # Its author did not touch kvstore, so only bad news is worth a comment.
+    is_bad = run.stage is RunStatus.DONE and run.report.verdict is not Verdict.PASSED
+    return is_bad or not run.report.is_indirect
 
 
 def summary_body(run: Run, inline: Collection[str], page: str = "") -> str:
@@ -138,13 +143,17 @@ def _next_step(run: Run, report: Report) -> str:
     missing = [cell for cell in report.cells if cell.is_missing]
     if any(cell.outcome is Outcome.ERROR for cell in missing):
         return f"The runner had a problem, named below. Once it is mended, comment `{COMMAND}`."
+    if any(cell.gone for cell in missing):
+        return "Make the tests named below run again. One that is only renamed or moved is no loss."
+    if any(cell.proves_nothing for cell in missing):
+        return "The base branch fails or skips these cells too. Mend it first, then rerun them."
     if missing and all(needs_gpu(cell.id) for cell in missing):
         return "Run the GPU tests below on a machine that has GPUs before merging."
     return "Run the cells below that did not run before merging." if missing else ""
 
 
 def reply_key(refusal: Refuse) -> str:
-    return f"reply:{hashlib.sha256(refusal.topic.encode()).hexdigest()[:20]}"
+    return f"{markers.REPLY}{hashlib.sha256(refusal.topic.encode()).hexdigest()[:20]}"
 
 
 def reply_body(refusal: Refuse) -> str:

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from http import HTTPStatus
 
 import github
 import requests
@@ -29,6 +30,24 @@ class GitHubError(RunnerError):
     @property
     def is_refusal(self) -> bool:
         return self.status in (403, 404, 410, 422) and not self.wait_seconds
+
+
+class Paced(GitHubError):
+    """A write that the bot itself holds back, to stay within GitHub's limits."""
+
+    def __init__(self, wait_seconds: float) -> None:
+        super().__init__("the bot is at its limit of writes to GitHub", None, wait_seconds)
+
+
+class Moved(GitHubError):
+    """GitHub's sign that a repository no longer has the name that the bot knows it by."""
+
+    def __init__(self, new_name: str = "") -> None:
+        super().__init__(
+            f"The repository was renamed or transferred{f' to {new_name}' * bool(new_name)}. "
+            "Put its new name in KVBOT_REPOSITORIES, and restart the server",
+            HTTPStatus.TEMPORARY_REDIRECT,
+        )
 
 
 @contextmanager

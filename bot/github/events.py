@@ -4,12 +4,14 @@ import hashlib
 import hmac
 import json
 import re
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
+from datetime import datetime
 from typing import Any
 from urllib.parse import parse_qs
 
-from bot.github.markers import has_marker
+from bot.github.markers import has_marker, is_reply
 from bot.model.commands import Rerun, parse_command
 from bot.model.runs import PullRequest
 from checks._released import state as released
@@ -39,6 +41,7 @@ class Event(Stored):
     """A change to a pull request (`pull`), or a request for a rerun (`rerun`).
 
     A click on a check names a commit and perhaps a run, but no pull request: its `number` is 0.
+    Only a command that the sweep found has `written_at`. It `is_answered` if a reply follows it.
     """
 
     repository: str
@@ -51,6 +54,8 @@ class Event(Stored):
     comment_id: int | None = None
     run_id: str = ""
     is_merge_group: bool | None = None
+    written_at: float | None = None
+    is_answered: bool = False
 
     def __post_init__(self) -> None:
         released.fill(self, is_merge_group=self.number < 0)
@@ -128,7 +133,7 @@ def parse_pull_request(repository: str, data: Mapping[str, Any], prefix: str = "
         number=_number(data, f"{prefix}number"),
         head=_text(data, f"{prefix}head.sha", _SHA),
         base_branch=_text(data, f"{prefix}base.ref", _BRANCH),
-        author=_text(data, f"{prefix}user.login", _NAME),
+        author=_login(data, f"{prefix}user"),
         is_open=optional_text("state") != "closed",
         is_draft=_optional(data, f"{prefix}draft") is True,
         updated_at=optional_text("updated_at"),
@@ -177,19 +182,39 @@ def _parse_comment(event: Event, payload: Mapping[str, Any]) -> Event | None:
     number = _number(payload, "issue.number")
     if event.action != "created" or _optional(payload, "issue.pull_request") is None:
         return None
-    body, user = (
-        _text(payload, "comment.body", r"(?s).*"),
-        _text(payload, "comment.user.login", _NAME),
-    )
+    body, user = _text(payload, "comment.body", r"(?s).*"), _login(payload, "comment.user")
     # With a personal token the bot is an ordinary user, known only by its markers.
     is_bot = _optional(payload, "comment.user.type") == "Bot" or user.endswith("[bot]")
-    rerun = None if is_bot or has_marker(body) else parse_command(body)
+    rerun = None if is_bot or not user or has_marker(body) else parse_command(body)
     if rerun is None:
         return None
     comment_id = _number(payload, "comment.id")
     return Event(
         event.repository, event.installation, event.action, number, None, rerun, user, comment_id
     )
+
+
+def parse_listed_commands(
+    repository: str, number: int, comments: Sequence[Mapping[str, Any]], own: Collection[int]
+) -> list[Event]:
+    """As their webhooks would have given them. `own` are the ids of the bot's comments."""
+    replies = (c["id"] for c in comments if c["id"] in own and is_reply(str(c.get("body"))))
+    events, last_reply = [], max(replies, default=0)
+    for comment in comments:
+        payload = {"issue": {"number": number, "pull_request": {}}, "comment": comment}
+        written = comment.get("created_at")
+        with suppress(MalformedPayload, ValueError):
+            event = _parse_comment(Event(repository, None, "created"), payload)
+            # Anyone with write access can edit another's comment.
+            if event and comment.get("updated_at", written) == written:
+                at = datetime.fromisoformat(written).timestamp() if written else 0
+                events.append(replace(event, written_at=at, is_answered=comment["id"] < last_reply))
+    return events
+
+
+def _login(data: Mapping[str, Any], path: str) -> str:
+    """Empty for a deleted account."""
+    return "" if _optional(data, path) is None else _text(data, f"{path}.login", _NAME)
 
 
 def _optional(data: object, path: str) -> object:

@@ -6,7 +6,8 @@ any point, without a duplicate.
 
 import logging
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 from typing import Any
 
 from bot.github import commentplan, markers
@@ -73,8 +74,8 @@ class Publisher:
         if not summaries and commentplan.deserves_summary(run):
             self._client.add_comment(self._number, body)
         for summary in summaries:
-            if summary.body != body:
-                self._client.edit_comment(self._number, Comment(summary.id, body))
+            if (whole := markers.rewritten(summary.body, body)) != summary.body:
+                self._client.edit_comment(self._number, Comment(summary.id, whole))
 
     def _publish_inline(self) -> Collection[str]:
         """Gives the fingerprints of the findings that have an inline comment."""
@@ -129,9 +130,23 @@ class Publisher:
             if may_add and not twins:
                 self._publish_check_run(check, None)
 
+    def show_check_run(self, check: Check, posted: Sequence[PostedCheck]) -> None:
+        """Makes this the commit's newest check of its name. `posted` are those of all its runs."""
+        posted = sorted((p for p in posted if p.name == check.name), key=lambda p: p.id)
+        newest = posted[-1] if posted else None
+        # Whichever ends last may count as the newest, so all end alike.
+        for older in posted[:-1] if check.conclusion else ():
+            if older.status != "completed":
+                self._publish_check_run(replace(check, annotations=()), older)
+        is_stale = (
+            newest
+            and newest.status == "completed"
+            and ((newest.conclusion, newest.title) != (check.conclusion, _title(check)))
+        )
+        self._publish_check_run(check, None if is_stale else newest)
+
     def _publish_check_run(self, check: Check, posted: PostedCheck | None) -> None:
-        title = shorten(_plain(check.title), 200)
-        output = {"title": title, "summary": check.summary or prose(check.title)}
+        output = {"title": _title(check), "summary": check.summary or prose(check.title)}
         status = "completed" if check.conclusion else "in_progress"
         waiting = [_annotation(f) for f in check.annotations[:_MAX_ANNOTATIONS] if f.line]
         if posted and posted.status in (status, "completed"):
@@ -143,6 +158,8 @@ class Publisher:
             first = {"annotations": waiting[:_ANNOTATIONS_PER_REQUEST]} if waiting else {}
             del waiting[:_ANNOTATIONS_PER_REQUEST]
             fields: dict[str, Any] = {"status": status, "output": output | first}
+            if not posted or posted.run_id != self._run.id:
+                fields["external_id"] = self._run.id
             if check.conclusion:
                 fields["conclusion"] = check.conclusion.value
                 fields["actions"] = [_BUTTON]
@@ -152,7 +169,6 @@ class Publisher:
                 check_id = posted.id
                 self._client.edit_check(check_id, fields)
             else:
-                fields["external_id"] = self._run.id
                 check_id = self._client.add_check(check.name, self._run.pull.head, fields)
         for start in range(0, len(waiting), _ANNOTATIONS_PER_REQUEST):
             batch = waiting[start : start + _ANNOTATIONS_PER_REQUEST]
@@ -160,15 +176,18 @@ class Publisher:
 
     def publish_statuses(self) -> None:
         for check in plan_checks(self._run):
-            state = _STATES[check.conclusion]
-            if self._run.sent.get(check.name) != state:
-                # GitHub rejects a description with characters beyond the basic plane.
-                description = shorten(re.sub("[^\0-\uffff]", "?", _plain(check.title)), 140)
-                fields = {"state": state, "context": check.name, "description": description}
-                if self._link:
-                    fields["target_url"] = self._link
-                self._client.set_status(self._run.pull.head, fields)
-                self._remember(check.name, state)
+            if self._run.sent.get(check.name) != _STATES[check.conclusion]:
+                self.show_status(check)
+                self._remember(check.name, _STATES[check.conclusion])
+
+    def show_status(self, check: Check) -> None:
+        # GitHub rejects a description with characters beyond the basic plane.
+        description = shorten(re.sub("[^\0-\uffff]", "?", _plain(check.title)), 140)
+        state = _STATES[check.conclusion]
+        fields = {"state": state, "context": check.name, "description": description}
+        if self._link:
+            fields["target_url"] = self._link
+        self._client.set_status(self._run.pull.head, fields)
 
 
 def has_unsent_status(run: Run) -> bool:
@@ -199,6 +218,10 @@ def reply_once(client: RepositoryClient, number: int, refusal: Refuse) -> None:
     key = commentplan.reply_key(refusal)
     if all(markers.key_of(comment.body) != key for comment in client.own_comments(number)):
         client.add_comment(number, commentplan.reply_body(refusal))
+
+
+def _title(check: Check) -> str:
+    return shorten(_plain(check.title), 200)
 
 
 def _plain(text: str) -> str:

@@ -12,10 +12,12 @@ from urllib.parse import quote
 import github
 from github.PullRequest import ReviewComment
 
-from bot.github.errors import GitHubError, translated_errors
+from bot.github.errors import GitHubError, Moved, translated_errors
 from bot.github.events import (
     QUEUE_BRANCHES,
+    Event,
     MalformedPayload,
+    parse_listed_commands,
     parse_pull_request,
     parse_queue_branch,
 )
@@ -58,6 +60,8 @@ class PostedCheck:
     run_id: str
     status: str
     annotations: int | None
+    conclusion: str | None = None
+    title: str = ""
 
 
 class RepositoryClient:
@@ -67,8 +71,13 @@ class RepositoryClient:
     """
 
     def __init__(
-        self, login: Callable[[github.Github], str], api: github.Github, name: str
+        self,
+        login: Callable[[github.Github], str],
+        api: github.Github,
+        name: str,
+        before_write: Callable[[], None] = lambda: None,
     ) -> None:
+        self._before_write = before_write
         self._find_login = login
         self._api = api
         self._name = name
@@ -77,7 +86,7 @@ class RepositoryClient:
     @translated_errors()
     def pull_request(self, number: int) -> PullRequest:
         try:
-            return parse_pull_request(self._name, self._repository.get_pull(number).raw_data)
+            return self._pull(self._name, self._repository.get_pull(number).raw_data)
         except MalformedPayload as error:
             raise GitHubError(f"GitHub's answer about pull request {number}: {error}") from None
 
@@ -85,7 +94,7 @@ class RepositoryClient:
     def open_pull_requests(self) -> list[PullRequest]:
         # `raw_data` would fetch each one again.
         listed = (pull._rawData for pull in self._repository.get_pulls(state="open"))
-        return self._parsed(parse_pull_request, listed)
+        return self._parsed(self._pull, listed)
 
     @translated_errors()
     def merge_groups(self) -> list[PullRequest]:
@@ -101,11 +110,26 @@ class RepositoryClient:
         return self._parsed(parse_queue_branch, branches)
 
     @translated_errors()
+    def require_same_name(self) -> None:
+        _, repository = self._api.requester.requestJsonAndCheck("GET", self._repository.url)
+        self._require_named(repository)
+
+    @translated_errors()
     def permission(self, user: str) -> str:
+        """A deleted account has no name, and GitHub answers 404 about a bot."""
         try:
-            return self._repository.get_collaborator_permission(user)
-        except github.UnknownObjectException:
+            return self._repository.get_collaborator_permission(user) if user else "none"
+        except github.GithubException as error:
+            if error.status != HTTPStatus.NOT_FOUND:
+                raise
             return "none"
+
+    @translated_errors()
+    def commands(self, number: int) -> list[Event]:
+        """Those in a pull request's comments, oldest first."""
+        comments = list(self._repository.get_issue(number).get_comments())
+        own = {comment.id for comment in self._own(comments)}
+        return parse_listed_commands(self._name, number, [c._rawData for c in comments], own)
 
     @translated_errors()
     def own_comments(self, number: int) -> list[Comment]:
@@ -117,20 +141,24 @@ class RepositoryClient:
 
     @translated_errors()
     def add_comment(self, number: int, body: str) -> None:
+        self._before_write()
         self._repository.get_issue(number).create_comment(body)
 
     @translated_errors()
     def edit_comment(self, number: int, comment: Comment) -> None:
+        self._before_write()
         self._repository.get_issue(number).get_comment(comment.id).edit(comment.body)
 
     @translated_errors()
     def edit_inline_comment(self, number: int, comment: Comment) -> None:
+        self._before_write()
         self._repository.get_pull(number).get_review_comment(comment.id).edit(comment.body)
 
     @translated_errors()
     def add_review(
         self, number: int, sha: str, body: str, comments: Sequence[InlineComment]
     ) -> None:
+        self._before_write()
         anchored = [
             ReviewComment(path=comment.path, line=comment.line, side="RIGHT", body=comment.body)
             for comment in comments
@@ -140,6 +168,7 @@ class RepositoryClient:
 
     @translated_errors()
     def add_inline_comment(self, number: int, sha: str, comment: InlineComment) -> None:
+        self._before_write()
         commit = self._repository.get_commit(sha)
         self._repository.get_pull(number).create_review_comment(
             comment.body, commit, comment.path, line=comment.line, side="RIGHT"
@@ -147,6 +176,7 @@ class RepositoryClient:
 
     @translated_errors()
     def react(self, number: int, comment_id: int) -> None:
+        self._before_write()
         self._repository.get_issue(number).get_comment(comment_id).create_reaction("+1")
 
     @translated_errors()
@@ -158,25 +188,39 @@ class RepositoryClient:
                 check.external_id or "",
                 check.status,
                 getattr(check.output, "annotations_count", None),
+                check.conclusion,
+                getattr(check.output, "title", None) or "",
             )
             for check in self._repository.get_commit(sha).get_check_runs(filter="all")
         ]
 
     @translated_errors()
     def add_check(self, name: str, sha: str, fields: Mapping[str, Any]) -> int:
+        self._before_write()
         return self._repository.create_check_run(name, sha, **fields).id
 
     @translated_errors()
     def edit_check(self, check_id: int, fields: Mapping[str, Any]) -> None:
+        self._before_write()
         self._repository.get_check_run(check_id).edit(**fields)
 
     @translated_errors()
     def set_status(self, sha: str, fields: Mapping[str, Any]) -> None:
+        self._before_write()
         self._repository.get_commit(sha).create_status(**fields)
 
     @cached_property
     def _login(self) -> str:
         return self._find_login(self._api)
+
+    def _pull(self, name: str, data: Mapping[str, Any]) -> PullRequest:
+        self._require_named((data.get("base") or {}).get("repo") or {})
+        return parse_pull_request(name, data)
+
+    def _require_named(self, repository: Mapping[str, Any]) -> None:
+        """GitHub redirects a read of the old name, so only its answer shows the new one."""
+        if (name := repository.get("full_name") or self._name).lower() != self._name.lower():
+            raise Moved(name)
 
     def _parsed(
         self, parse: Callable[[str, Mapping[str, Any]], PullRequest], listed: Iterable[Any]

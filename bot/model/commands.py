@@ -20,13 +20,15 @@ _MAX_GLOBS = 30
 class Rerun(Stored):
     """The arguments of a request to run the tests again.
 
-    `problem` says what is wrong with them, if anything.
+    `problem` says what is wrong with them, if anything. `comment_id` is set on a run's own, to say
+    which comment asked for it.
     """
 
     sha: str | None = None
     failed_only: bool = False
     globs: tuple[str, ...] = ()
     problem: str | None = None
+    comment_id: int | None = None
 
 
 def parse_command(comment: str) -> Rerun | None:

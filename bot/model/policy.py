@@ -121,11 +121,25 @@ def on_rerun(
     return Start(approves)
 
 
+def is_unheard(comment_id: int, written_at: float | None, runs: Sequence[Run]) -> bool:
+    """Whether a command has started no run. One that the sweep found must also be the latest."""
+    asked = [(run.rerun.comment_id, run.created_at) for run in runs if run.rerun]
+    if written_at is None:
+        return all(comment_id != known for known, _ in asked)
+    # A click names no comment, and nor does a run that an earlier release stored.
+    return all(comment_id > known if known else written_at > at for known, at in asked)
+
+
+def names_a_known_commit(rerun: Rerun, written_at: float, head: str, runs: Sequence[Run]) -> bool:
+    """While a command lay unheard, a commit could be pushed that shares its short prefix."""
+    return rerun.sha == head or any(r.pull.head == head and r.created_at < written_at for r in runs)
+
+
 def results_to_keep(rerun: Rerun | None, earlier: Sequence[CellResult]) -> Mapping[str, CellResult]:
     """A partial rerun keeps the other cells' results, red ones included."""
     if rerun and rerun.failed_only:
         sound = (c for c in earlier if c.outcome is Outcome.PASSED or c.cause is Cause.PREEXISTING)
-        return {cell.id: cell for cell in sound}
+        return {cell.id: cell for cell in sound if not cell.proves_nothing}
     if rerun and rerun.globs:
         return {cell.id: cell for cell in earlier if not matches_any(cell.id, rerun.globs)}
     return {}

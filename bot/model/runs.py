@@ -7,6 +7,9 @@ from bot.model.commands import Rerun
 from checks._released import state as released
 from checks.model import CellResult, Report, needs_gpu
 
+# What the id of a delivery starts with when a dry run took it, and when the sweep made it.
+DRY_DELIVERY, SWEPT_DELIVERY = "dry-", "sweep-"
+
 
 @dataclass(frozen=True)
 class PullRequest:
@@ -79,6 +82,11 @@ class Run:
     is_dry: bool = False
     delivery: str = field(default="", compare=False)
     created_at: float = field(default=0, compare=False)
+
+    @property
+    def is_swept(self) -> bool:
+        """Whether the sweep began it, so that nobody is known to be waiting."""
+        return self.delivery.removeprefix(DRY_DELIVERY).startswith(SWEPT_DELIVERY)
 
     @property
     def meant_for_gpus(self) -> list[CellResult]:

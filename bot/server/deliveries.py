@@ -23,6 +23,7 @@ class Deliveries:
     """
 
     def __init__(self, github: GitHub, history: History, gpu_check: bool) -> None:
+        """`gpu_check` is false if the operator has switched that check off everywhere."""
         self._github = github
         self._history = history
         self._gpu_check = gpu_check
@@ -50,12 +51,20 @@ class Deliveries:
             if self._history.of_delivery(delivery) is None:
                 pull = client.pull_request(event.number)
                 self._history.note_head(pull)
+                self._release_shared_commit(pull)
                 if event.rerun:
                     self._on_rerun(client, delivery, event, pull)
                 elif event.pull:
                     self._on_pull_request(client, delivery, event, policy.newest(event.pull, pull))
             if event.comment_id and self._history.of_delivery(delivery):
                 _acknowledge(client, event.number, event.comment_id)
+
+    def _release_shared_commit(self, pull: PullRequest) -> None:
+        """A pull request that closes or moves on no longer holds down the others on its commit."""
+        latest = self._history.latest(pull)
+        has_left = latest and not (pull.is_open and pull.head == latest.pull.head)
+        if latest and has_left and self._history.is_shared(latest.pull):
+            self._history.publish_again(latest.id)
 
     def _on_merge_group(self, delivery: str, event: Event) -> None:
         """Its code may run, because only someone with write access can add to a merge queue."""
@@ -87,12 +96,18 @@ class Deliveries:
         self, client: RepositoryClient, delivery: str, event: Event, pull: PullRequest
     ) -> None:
         assert event.rerun
+        runs, written_at = self._history.of_pull(pull), event.written_at
+        if event.comment_id and not policy.is_unheard(event.comment_id, written_at, runs):
+            return
+        is_sure = written_at is None or policy.names_a_known_commit(
+            event.rerun, written_at, pull.head, runs
+        )
         request = policy.RerunRequest(
             id=str(event.comment_id or delivery),
             user=event.user,
             is_maintainer=policy.can_write(client.permission(event.user)),
             rerun=event.rerun,
-            can_approve=event.comment_id is not None,
+            can_approve=event.comment_id is not None and is_sure,
         )
         latest = self._history.latest(pull)
         report = latest.report if latest and latest.pull.head == pull.head else None
@@ -100,11 +115,14 @@ class Deliveries:
         is_trusted, seen = self._is_trusted(client, pull), self._history.heads(pull)
         decision = policy.on_rerun(request, pull, is_trusted, seen, cell_ids)
         if isinstance(decision, policy.Refuse):
-            reply_once(client, pull.number, decision)
+            # A command from before the database's first run may have succeeded in its day.
+            is_recent = written_at is None or any(run.created_at < written_at for run in runs)
+            if is_recent and not event.is_answered:
+                reply_once(client, pull.number, decision)
             return
         if decision.approves:
             self._history.approve(pull, event.user)
-        self._start(delivery, event, pull, True, event.rerun)
+        self._start(delivery, event, pull, True, replace(event.rerun, comment_id=event.comment_id))
 
     def _is_trusted(self, client: RepositoryClient, pull: PullRequest) -> bool:
         approver = self._history.heads(pull).get(pull.head)
@@ -118,13 +136,15 @@ class Deliveries:
         may_run_code: bool,
         rerun: Rerun | None,
     ) -> None:
+        # It counts only if the run ends before it has read the configuration itself.
+        last_read = self._history.last_read(pull)
         run = Run(
             secrets.token_hex(16),
             pull,
             event.installation,
             may_run_code,
             rerun,
-            gpu_check=self._gpu_check,
+            gpu_check=self._gpu_check and bool(last_read and last_read.gpu_check),
             delivery=delivery,
         )
         self._history.start(run, delivery, f"A newer run, of {pull.head[:10]}, took its place.")

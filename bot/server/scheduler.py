@@ -89,7 +89,8 @@ class Scheduler:
         assert run.report
         settings, done = self._settings, self._history.latest_done(run.pull)
         earlier = done.report if done else None
-        cells = earlier.cells if earlier and earlier.base == run.report.base else ()
+        tested = (run.report.base, run.report.merge)
+        cells = earlier.cells if earlier and (earlier.base, earlier.merge) == tested else ()
         kept = policy.results_to_keep(run.rerun, [replace(cell, cached=True) for cell in cells])
         operator = settings.local.operator_config
         brief = WorkBrief(

@@ -3,7 +3,7 @@
 import hashlib
 import logging
 from collections import defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from datetime import date
 
@@ -11,7 +11,7 @@ from bot.github.client import GitHub, GitHubError, RepositoryClient
 from bot.github.events import Event
 from bot.github.publisher import close_orphan, has_unsent_status, pending_checks
 from bot.model import policy
-from bot.model.runs import PullRequest, Run
+from bot.model.runs import SWEPT_DELIVERY, PullRequest, Run
 from bot.store.history import History
 
 log = logging.getLogger(__name__)
@@ -19,10 +19,11 @@ log = logging.getLogger(__name__)
 Listing = Callable[[RepositoryClient], list[PullRequest]]
 # Swept apart, so that a GitHub which refuses one list still has the other seen to.
 _LISTINGS = (RepositoryClient.open_pull_requests, RepositoryClient.merge_groups)
+_READ_AGAIN_IN_TURN = 5
 
 
 class Sweep:
-    """The periodic search of GitHub for changes without a run, and for checks left pending."""
+    """The periodic search of GitHub for changes and commands without a run, and pending checks."""
 
     def __init__(
         self,
@@ -37,6 +38,9 @@ class Sweep:
         self._accept = accept
         # Each state of a run costs one request, not one in every sweep.
         self._verified: dict[tuple[str, Listing], set[tuple[str, int]]] = defaultdict(set)
+        self._sharing: dict[str, dict[str, set[int]]] = defaultdict(dict)
+        # Each pull request's time of update when its comments were read, least recently read first.
+        self._read: dict[str, dict[int, str]] = defaultdict(dict)
 
     def sweep(self) -> bool:
         """False if GitHub failed in a way that is worth another try soon."""
@@ -54,6 +58,9 @@ class Sweep:
                         continue
                     if policy.on_pull_request("", pull, latest) == policy.Start():
                         self._announce(pull, latest)
+                if listing is RepositoryClient.open_pull_requests:
+                    self._mend_shared_commits(name, [run for _, run in pulls if run])
+                    self._find_commands(client, name, [pull for pull, _ in pulls])
                 settled = [run for _, run in pulls if run and self._is_settled(run)]
                 verified &= {(run.id, run.version) for run in settled}
                 for run in settled:
@@ -68,16 +75,45 @@ class Sweep:
     def _announce(self, pull: PullRequest, latest: Run | None) -> None:
         """As a delivery, so that it takes its turn with the pull request's real ones."""
         state = (pull.label, pull.head, pull.base_branch, latest and latest.id, date.today())
-        delivery = f"sweep-{hashlib.sha256(repr(state).encode()).hexdigest()[:24]}"
+        delivery = f"{SWEPT_DELIVERY}{hashlib.sha256(repr(state).encode()).hexdigest()[:24]}"
         event = Event(pull.repository, None, "synchronize", pull.number, pull)
         self._accept(delivery, replace(event, is_merge_group=pull.is_merge_group))
+
+    def _mend_shared_commits(self, name: str, latest: Sequence[Run]) -> None:
+        """The closing of one of a commit's pull requests may have been missed."""
+        shared = [run for run in latest if self._history.is_shared(run.pull)]
+        numbers = defaultdict(set)
+        for run in shared:
+            numbers[run.pull.head].add(run.pull.number)
+        for head, run in {run.pull.head: run for run in shared}.items():
+            if self._sharing[name].get(head) != numbers[head]:
+                self._history.publish_again(run.id)
+        self._sharing[name] = numbers
+
+    def _find_commands(
+        self, client: RepositoryClient, name: str, pulls: Sequence[PullRequest]
+    ) -> None:
+        """A comment updates its pull request, but within one second that does not show."""
+        numbers = {pull.number for pull in pulls}
+        kept = [item for item in self._read[name].items() if item[0] in numbers]
+        read = self._read[name] = dict(kept[_READ_AGAIN_IN_TURN:])
+        for pull in (pull for pull in pulls if read.get(pull.number) != pull.updated_at):
+            # Each person's last approval and last rerun say all that their earlier ones did.
+            commands = client.commands(pull.number)
+            last = {(e.user, bool(e.rerun and e.rerun.sha)): e for e in commands}.values()
+            runs = self._history.of_pull(pull) if last else []
+            for event in sorted(last, key=lambda event: event.comment_id or 0):
+                if policy.is_unheard(event.comment_id or 0, event.written_at, runs):
+                    self._accept(f"comment-{name}-{event.comment_id}", event)
+            read.pop(pull.number, None)
+            read[pull.number] = pull.updated_at
 
     def _is_settled(self, run: Run) -> bool:
         return not (run.stage.is_active or run.is_dry or self._history.awaits_publishing(run.id))
 
     def _verify(self, client: RepositoryClient, run: Run) -> None:
         if not self._github.is_app:
-            if has_unsent_status(run):
+            if has_unsent_status(run) and not self._history.is_shared(run.pull):
                 self._history.publish_again(run.id)
             return
         for check in pending_checks(client, run.pull.head):

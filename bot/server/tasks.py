@@ -1,16 +1,18 @@
 """The server's own work on a run: review and publish. Each may safely be repeated."""
 
 import logging
-from collections.abc import Callable, Iterator
+import threading
 from functools import partial
 
-from bot.github.client import GitHub, GitHubError
+from bot.github.client import GitHub, GitHubError, RepositoryClient
+from bot.github.errors import Paced
 from bot.github.publisher import Publisher
 from bot.model.assignments import Queue
 from bot.model.runs import Run, RunStatus
 from bot.process.logbook import about_run, problem_of
 from bot.process.mirrors import Access, RunMirror, mirror_path
 from bot.process.sandboxing import server_sandbox
+from bot.server.shared_commit import SharedCommit
 from bot.settings import ServerSettings
 from bot.store.records import Records
 from checks.change.diff import Change
@@ -29,6 +31,7 @@ _LONGEST_WAIT = 300
 MAX_ATTEMPTS = 900
 # A GPU runner that has been silent for less than this may only be restarting.
 _RESTART_SECONDS = 600
+_COMMIT_LOCKS = 64
 
 
 def wait_before_retry(attempt: int, error: Exception) -> float:
@@ -45,6 +48,7 @@ class ServerTasks:
         self._github = github
         self._history = records.history
         self._fleet = records.fleet
+        self._commit_locks = [threading.Lock() for _ in range(_COMMIT_LOCKS)]
 
     def access(self, run: Run) -> Access:
         name = run.pull.repository
@@ -113,13 +117,18 @@ class ServerTasks:
 
     def _publish(self, run: Run) -> None:
         errors = []
-        remember, page = partial(self._history.remember_sent, run.id), self._settings.page(run.id)
         # Comments come first, so that a finished check finds its explanation in place. They
         # fail alone, so that a locked conversation cannot leave a check unfinished.
-        for write in self._writes(run):
+        for write in (self._publish_comments, self._publish_checks):
             try:
-                with self._github.repository(run.pull.repository, run.installation) as client:
-                    write(Publisher(client, run, remember, page))
+                self._github.pace.require_room(run.is_swept)
+                name = run.pull.repository
+                with self._github.repository(name, run.installation, run.is_swept) as client:
+                    write(client, run)
+            except Paced as paced:
+                log.info("Run %s: publishing waits, since %s", run.id, paced)
+                self._history.postpone_publishing(run, paced.wait_seconds)
+                return
             except Exception as error:
                 unexpected = not isinstance(error, GitHubError)
                 log.warning("Run %s: publishing failed: %s", run.id, error, exc_info=unexpected)
@@ -132,17 +141,28 @@ class ServerTasks:
         else:
             self._history.mark_published(run)
 
-    def _writes(self, run: Run) -> Iterator[Callable[[Publisher], None]]:
+    def _publisher(self, client: RepositoryClient, run: Run) -> Publisher:
+        remember = partial(self._history.remember_sent, run.id)
+        return Publisher(client, run, remember, self._settings.page(run.id))
+
+    def _publish_comments(self, client: RepositoryClient, run: Run) -> None:
         latest = self._history.latest(run.pull)
         assert latest
         if latest.id == run.id and not run.pull.is_merge_group:
-            yield partial(Publisher.publish_comments, is_first=self._history.is_first(run))
-        # GitHub shows a commit's newest check of each name, which must stay the newest run's.
-        is_replaced = self._history.latest_on_head(run.pull).id != run.id
-        if self._github.is_app:
-            yield partial(Publisher.publish_check_runs, may_add=not is_replaced)
-        elif not is_replaced:
-            yield Publisher.publish_statuses
+            self._publisher(client, run).publish_comments(self._history.is_first(run))
+
+    def _publish_checks(self, client: RepositoryClient, run: Run) -> None:
+        # Jobs take turns only within a pull request, and two of those may have one head.
+        with self._commit_locks[hash(run.pull.head) % _COMMIT_LOCKS]:
+            # GitHub shows a commit's newest check of each name, which must stay the newest run's.
+            is_replaced = self._history.latest_on_head(run.pull).id != run.id
+            if self._history.is_shared(run.pull):
+                publisher_of = partial(self._publisher, client)
+                SharedCommit(self._history, run).publish(client, publisher_of, self._github.is_app)
+            elif self._github.is_app:
+                self._publisher(client, run).publish_check_runs(may_add=not is_replaced)
+            elif not is_replaced:
+                self._publisher(client, run).publish_statuses()
 
 
 def _fetch(run: Run, mirror: Mirror) -> Change:

@@ -50,8 +50,8 @@ class LocalSettings:
 class Timing:
     """The intervals and time limits of a server and its runners.
 
-    Each field is the setting `KVBOT_<NAME>`. Zero switches off the sweep in `sweep_seconds`, and
-    pruning in `retention_days`.
+    Each field is the setting `KVBOT_<NAME>`. Zero switches off the sweep in `sweep_seconds`,
+    pruning in `retention_days`, and a limit on writes to GitHub in the last two.
     """
 
     sweep_seconds: int = 300
@@ -59,6 +59,8 @@ class Timing:
     runner_timeout_seconds: int = field(default=60, metadata={"least": 5})
     drain_seconds: int = 600
     retention_days: int = 30
+    writes_per_minute: int = 80
+    writes_per_hour: int = 500
 
 
 @dataclass(frozen=True, kw_only=True)

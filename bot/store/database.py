@@ -14,6 +14,7 @@ from alembic.script import ScriptDirectory
 from alembic.util import CommandError
 from tenacity import Retrying, retry_if_result, stop_after_delay, wait_fixed
 
+from bot.store.soundness import Damaged, is_damage, require_sound
 from checks.errors import InputError
 
 # Numbers of PostgreSQL's advisory locks.
@@ -46,6 +47,8 @@ def describe_database(url: str) -> str:
         if found:
             scripts.get_revision(found)
         is_current = found == scripts.get_current_head()
+        if is_current:
+            require_sound(connection.engine, is_thorough=True)
         if not is_current and connection.dialect.name == "postgresql":
             may_create = sa.func.has_schema_privilege(sa.func.current_schema(), "CREATE")
             may_add = sa.func.has_database_privilege(sa.func.current_database(), "CREATE")
@@ -110,7 +113,9 @@ def _explained() -> Iterator[None]:
     except CommandError:
         raise InputError(_NEWER) from None
     except (sa.exc.SQLAlchemyError, ImportError, ValueError) as error:
-        cause = str(getattr(error, "orig", None) or type(error).__name__).partition("\n")[0]
+        if is_damage(original := getattr(error, "orig", None)):
+            raise Damaged(original) from None
+        cause = str(original or type(error).__name__).partition("\n")[0]
         raise InputError(
             f"Cannot open the database: {cause}. Check KVBOT_DATABASE_URL and KVBOT_DATA_DIR."
         ) from None

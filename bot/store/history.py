@@ -56,6 +56,28 @@ class History:
         assert run
         return run
 
+    def on_commit(self, pull: PullRequest) -> list[Run]:
+        """Of any pull request with this head. Oldest first, and without their reports."""
+        return self._select_few(
+            sa.and_(runs.c.repository == pull.repository, runs.c.head == pull.head)
+        )
+
+    def is_shared(self, pull: PullRequest) -> bool:
+        """Whether another pull request has had a run on this head."""
+        return any(run.pull.number != pull.number for run in self.on_commit(pull))
+
+    def of_pull(self, pull: PullRequest) -> list[Run]:
+        """Oldest first, and without their reports."""
+        return self._select_few(_of_pull(runs, pull))
+
+    def last_read(self, pull: PullRequest) -> Run | None:
+        """The repository's newest run that got as far as its configuration, without its report."""
+        # Kept from the index, by which the repository's whole history would be sorted.
+        is_own = runs.c.repository.concat("") == pull.repository
+        query = _WITHOUT_REPORT.where(is_own, runs.c.target != "")
+        newest = query.where(self._own).order_by(runs.c.sequence.desc()).limit(1)
+        return next(iter(self._select(newest)), None)
+
     def latest_done(self, pull: PullRequest) -> Run | None:
         """The last finished run on the pull request's present head."""
         same_head = runs.c.head == pull.head

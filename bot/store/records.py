@@ -11,6 +11,7 @@ from bot.store.fleet import Fleet
 from bot.store.history import History
 from bot.store.inbox import Inbox
 from bot.store.logs import Logs
+from bot.store.soundness import Soundness
 
 log = logging.getLogger(__name__)
 
@@ -25,11 +26,12 @@ class Records:
         self.inbox = Inbox(history.engine)
         self.fleet = Fleet(history.engine)
         self.logs = Logs(history.engine)
+        self.soundness = Soundness(history.engine)
 
     def is_reachable(self) -> bool:
+        """It also notes any damage that a quick look shows."""
         try:
-            with self.history.engine.connect() as connection:
-                connection.execute(sa.select(1))
+            self.soundness.examine(is_thorough=False)
         except sa.exc.SQLAlchemyError:
             return False
         return True

@@ -3,7 +3,9 @@
 import hashlib
 import logging
 import re
+import time
 from collections.abc import Callable, Collection
+from functools import lru_cache
 
 from flask import Flask, request
 from flask.typing import ResponseReturnValue
@@ -18,6 +20,7 @@ log = logging.getLogger(__name__)
 
 # GitHub sends nothing larger.
 MAX_BODY_BYTES = 25 * 2**20
+_WARNING_SECONDS = 3600
 
 
 def create_app(
@@ -28,6 +31,14 @@ def create_app(
 ) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = MAX_BODY_BYTES
+
+    @lru_cache
+    def warn_of_unknown(repository: str, period: float) -> None:
+        log.warning(
+            "Ignoring deliveries for %s, which is not in KVBOT_REPOSITORIES. If a repository was "
+            "renamed or transferred, put its new name there.",
+            repository,
+        )
 
     add_probes(app, site)
     if site:
@@ -55,6 +66,7 @@ def create_app(
         if event is None:
             return {"status": "ignored", "reason": "this event asks nothing of the bot"}, 202
         if event.repository not in repositories:
+            warn_of_unknown(event.repository, time.time() // _WARNING_SECONDS)
             return {"status": "ignored", "reason": "not in KVBOT_REPOSITORIES"}, 202
         delivery = request.headers.get("X-GitHub-Delivery", "")
         if not re.fullmatch(r"[ -~]{1,200}", delivery):

@@ -68,9 +68,14 @@ class Dispatcher:
         runners, now = self._runners()
         active = self._history.active()
         work, wanted, has_moved = self._assignments(active), set(), False
+        # Swept work takes one of a queue's two places at most, so live work never waits for it.
+        reading = (run for run in active if run.is_swept and run.stage is RunStatus.REVIEWING)
+        in_turn = next(reading, None)
         for run in active:
             for action in next_actions(run, work[run.id], runners, now):
                 match action:
+                    case Action(Step.REVIEW) if run.is_swept and run is not in_turn:
+                        wanted.add(_review_id(run))
                     case Action(Step.REVIEW):
                         wanted.add(self._dispatch_review(run))
                     case Action(Step.OFFER, Assignment() as item):
@@ -79,11 +84,18 @@ class Dispatcher:
                         self._reassign(run, item)
                     case _:
                         has_moved |= self._scheduler.carry_out(action, run, work[run.id])
-        for run in self._history.due_for_publishing():
+        for run in self._to_publish():
             self._dispatch_publishing(run)
         self._cancel_others(wanted, living(runners, now))
         self._last_pass = time.monotonic()
         return has_moved
+
+    def _to_publish(self) -> list[Run]:
+        """A swept run says nothing until it is read, which halves the writes for most of them."""
+        due, jobs = self._history.due_for_publishing(), " ".join(self._live)
+        swept = [run for run in due if run.is_swept and run.stage is not RunStatus.REVIEWING]
+        in_turn = [run for run in swept if f"publish-{run.id}-" in jobs] or swept[:1]
+        return [*(run for run in due if not run.is_swept), *in_turn]
 
     def _runners(self) -> tuple[list[RunnerRecord], Moment]:
         runners = self._fleet.runners()
@@ -111,7 +123,7 @@ class Dispatcher:
             self._history.retry_publishing(run, _PUBLISH_RETRY_SECONDS)
 
     def _dispatch_review(self, run: Run) -> str:
-        job_id = f"review-{run.id}"
+        job_id = _review_id(run)
         if not self._keep_alive(job_id, "review", self._kinds.review, run):
             # Does nothing if the job has just moved the run on.
             problem = "The bot stopped or failed each time it tried this run. Its log says why."
@@ -138,7 +150,9 @@ class Dispatcher:
         if status := DBOS.get_workflow_status(job_id):
             return status.status in LIVE
         pull = None if queue in tuple(Queue) else f"{run.pull.repository}#{run.pull.number}"
-        with SetWorkflowID(job_id), SetEnqueueOptions(queue_partition_key=pull):
+        # A job with no priority goes before any that has one.
+        options = SetEnqueueOptions(queue_partition_key=pull, priority=1 if run.is_swept else None)
+        with SetWorkflowID(job_id), options:
             DBOS.enqueue_workflow(queue, kind, run.id, *more)
         if queue in self._listened:
             DBOS.wake_queue(queue)
@@ -150,6 +164,10 @@ class Dispatcher:
             is_idle = job.status == "ENQUEUED" or _holder(job) not in ("", *alive)
             if is_idle and job_id not in wanted and job.queue_name != "publish":
                 DBOS.cancel_workflow(job_id)
+
+
+def _review_id(run: Run) -> str:
+    return f"review-{run.id}"
 
 
 def _job_id(work: Assignment) -> str:

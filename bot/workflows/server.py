@@ -11,6 +11,7 @@ from dbos import DBOS, SetEnqueueOptions, SetWorkflowID
 from bot.github.client import GitHubError
 from bot.github.events import Event
 from bot.model.assignments import EMBEDDED, Queue
+from bot.model.runs import DRY_DELIVERY
 from bot.process.logbook import about
 from bot.process.timers import repeat
 from bot.runner.runner import Runner
@@ -30,7 +31,6 @@ _MAX_RESTARTS_OF_A_REVIEW = 5
 _INTAKE_SECONDS = 8
 _KEPT_FOR_A_REAL_SERVER_SECONDS = 300
 _LULL_SECONDS, _LONGEST_YIELD_SECONDS, _ADMITTED_AT_ONCE = 0.04, 2, 50
-_DRY = "dry-"
 _ENDED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
 
 
@@ -51,6 +51,7 @@ class Jobs:
     ) -> None:
         self._history = records.history
         self._inbox = records.inbox
+        self._soundness = records.soundness
         self._deliveries = deliveries
         self._scheduler = scheduler
         self._is_fleet = settings.is_fleet
@@ -77,10 +78,11 @@ class Jobs:
 
     def accept(self, delivery: str, event: Event) -> None:
         """Returns once the event is stored. A delivery that is stored already changes nothing."""
+        self._soundness.require()
         if (located := self._deliveries.with_number(event)) is None:
             return
         # A real server must not take a delivery for done because a dry run has seen it.
-        name = _DRY + delivery if self._history.is_dry else delivery
+        name = DRY_DELIVERY + delivery if self._history.is_dry else delivery
         self._inbox.add(name, located.to_json(), _INTAKE_SECONDS)
         self._arrived.set()
 
@@ -133,7 +135,7 @@ class Jobs:
 
     def _try_delivery(self, delivery: str, event: dict[str, Any], attempt: int) -> float | None:
         """Gives the seconds to wait before trying again, if that is needed."""
-        if self._history.is_dry and not delivery.startswith(_DRY):
+        if self._history.is_dry and not delivery.startswith(DRY_DELIVERY):
             return _KEPT_FOR_A_REAL_SERVER_SECONDS
         with about(delivery=delivery):
             try:

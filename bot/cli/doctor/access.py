@@ -9,6 +9,7 @@ from typing import Any
 from bot.cli.doctor.diagnosis import Diagnosis, Health, diagnose
 from bot.github.app import EVENTS, PERMISSIONS
 from bot.github.client import GitHub, GitHubError
+from bot.github.errors import Moved
 from bot.settings import ServerSettings
 from checks.change.gitdir import GitDir
 from checks.change.mirror import remote_settings
@@ -39,10 +40,23 @@ def examine(settings: ServerSettings) -> Iterator[Diagnosis]:
         return
     yield Diagnosis(Health.OK, "credentials", f"GitHub knows the bot as {who}")
     for name in settings.repositories.values():
+        if moved := _how_moved(github, name):
+            yield Diagnosis(Health.FAULT, f"name, {name}", moved)
+            continue
         permissions = _of_app(github, name) if github.is_app else _of_token(github, name)
         yield permissions
         fix = "Check KVBOT_GIT_URL, and that the bot may read the repository's contents."
         yield from diagnose(f"git, {name}", partial(_reach_git, settings, github, name), fix)
+
+
+def _how_moved(github: GitHub, name: str) -> str:
+    """Any other error is for the next checks to explain."""
+    try:
+        with github.repository(name, None) as client:
+            client.require_same_name()
+    except GitHubError as error:
+        return str(error) if isinstance(error, Moved) else ""
+    return ""
 
 
 def _of_app(github: GitHub, name: str) -> Diagnosis:

@@ -11,11 +11,13 @@ from bot.model.assignments import Queue
 from bot.settings import RunnerSettings
 from bot.settings.envfile import ENV_FILE
 from bot.store.database import describe_database
+from checks.change.gitdir import MERGING_GIT, OLDEST_GIT, git_version
 from checks.change.library import configured_library
 from checks.config.versions import Flavour
 from checks.errors import RunnerError
 from checks.phrases import listing
-from checks.runtimes.install import Progress, ensure_runtime
+from checks.runtimes.environment import open_environment
+from checks.runtimes.install import Progress, Runtime, ensure_runtime
 from checks.sandbox.bubblewrap import NoSandbox, Sandbox, find_sandbox
 from checks.sandbox.gpus import Card, device_mounts, find_cards
 from checks.sandbox.interpreter import Interpreter
@@ -33,8 +35,7 @@ assert out.asnumpy().tolist() == [1, 1], "a pull did not give what was pushed"
 
 
 def files(settings: RunnerSettings, values: Mapping[str, str]) -> Iterator[Diagnosis]:
-    if shutil.which("git") is None:
-        yield Diagnosis(Health.FAULT, "git", "it is not installed. Run `apt-get install git`")
+    yield _git()
     local = settings.local
     for name, folder in (("KVBOT_DATA_DIR", local.data_dir), ("KVBOT_CACHE_DIR", local.cache_dir)):
         yield from diagnose(name, partial(_usable, folder), "Mend that, or choose another folder.")
@@ -43,6 +44,19 @@ def files(settings: RunnerSettings, values: Mapping[str, str]) -> Iterator[Diagn
             yield Diagnosis(
                 Health.WARNING, "secrets", f"anyone can read {path}. Run `chmod 600 {path}`"
             )
+
+
+def _git() -> Diagnosis:
+    if shutil.which("git") is None:
+        return Diagnosis(Health.FAULT, "git", "it is not installed. Run `apt-get install git`")
+    version = git_version()
+    found, wanted = (".".join(map(str, numbers)) for numbers in (version, MERGING_GIT))
+    if version < OLDEST_GIT:
+        return Diagnosis(Health.FAULT, "git", f"{found} is too old. Install {wanted} or newer")
+    if version < MERGING_GIT:
+        text = f"{found} cannot merge, so cells will run on the head. Install {wanted} or newer"
+        return Diagnosis(Health.WARNING, "git", text)
+    return Diagnosis(Health.OK, "git", found)
 
 
 def _usable(folder: Path) -> str:
@@ -90,15 +104,23 @@ def _push_and_pull(
     settings: RunnerSettings, sandbox: Sandbox, card: Card | None, progress: Progress
 ) -> str:
     config, flavour = settings.local.config, Flavour.CUDA if card else Flavour.CPU
-    version = configured_library(config).wheel.number
-    runtime = ensure_runtime(settings.local.cache_dir, version, progress, flavour, config.runner)
+    library, cache = configured_library(config), settings.local.cache_dir
+    runtime: Runtime
+    if python := config.runtime.python:
+        runtime = open_environment(python, cache, config.runner.libraries, not library.is_built)
+        if library.is_built:
+            return f"{python} starts. Use `kvbot build` to try it with a library"
+        fix = "Mend that environment"
+    else:
+        runtime = ensure_runtime(cache, library.wheel.number, progress, flavour, config.runner)
+        fix = f"Delete {runtime.root} to have it installed again"
     interpreter = Interpreter(sandbox, runtime, config.runner, lambda: False)
     mounts = device_mounts([card] if card else [])
     finished = interpreter.python(["-I", "-c", _PUSH_AND_PULL, flavour], mounts, 300)
     if finished.status != 0:
         said = finished.output.decode(errors="replace").strip().rpartition("\n")[2]
         raise RunnerError(
-            f"{version} does not work: {said or 'it did not end'}. Delete {runtime.root} to have "
-            "it installed again, or name the folder of a missing library in `runner.libraries`."
+            f"{runtime.version} does not work: {said or 'it did not end'}. {fix}, or name the "
+            "folder of a missing library in `runner.libraries`."
         )
-    return f"{version} pushes and pulls{' in the sandbox' if sandbox.confines else ''}"
+    return f"{runtime.version} pushes and pulls{' in the sandbox' if sandbox.confines else ''}"

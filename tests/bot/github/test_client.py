@@ -3,7 +3,9 @@ import socket
 import pytest
 from urllib3.exceptions import MaxRetryError, ProtocolError, SSLError
 
+from bot.demo.standin import StandIn
 from bot.github.client import OPTIONS, GitHub, GitHubError
+from bot.github.errors import Moved
 from bot.model.credentials import TokenCredentials
 
 
@@ -21,3 +23,12 @@ def test_write_that_times_out_is_given_time_to_land(monkeypatch):
         with pytest.raises(GitHubError) as raised, github.repository("a/b", None) as client:
             client.add_comment(1, "Text.")
     assert (raised.value.is_refusal, raised.value.wait_seconds) == (False, 20)
+
+
+def test_write_to_a_renamed_repository_is_an_error(empty, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with StandIn("a/b", empty) as stand_in:
+        stand_in.rename("a/c")
+        github = GitHub(stand_in.server.api_url, TokenCredentials(stand_in.server.personal_token))
+        with pytest.raises(Moved), github.repository("a/b", None) as client:
+            client.set_status("1" * 40, {"state": "success"})
