@@ -25,6 +25,11 @@ ENTRYPOINT ["kvbot"]
 
 
 FROM kvbot AS cpu-runner
+USER root
+RUN apt-get update \
+    && apt-get install -y --no-install-recommends gcc libc6-dev \
+    && rm -rf /var/lib/apt/lists/*
+USER 10001
 RUN kvbot runner --queue cpu --prepare && rm -rf cache/uv
 VOLUME /var/lib/kvbot
 CMD ["runner", "--queue", "cpu"]

@@ -17,8 +17,12 @@ x-database: &database
 x-runner: &runner
   <<: *kvbot
   environment: *database
-  # bubblewrap must create namespaces and mount /proc.
-  security_opt: [seccomp=unconfined, apparmor=unconfined, systempaths=unconfined]
+  # bubblewrap must create namespaces and mount /proc. On Ubuntu 24.04 and later, load
+  # docs/examples/kvbot.apparmor, and put APPARMOR_PROFILE=kvbot in .env.
+  security_opt:
+    - seccomp=unconfined
+    - apparmor=${APPARMOR_PROFILE:-unconfined}
+    - systempaths=unconfined
 
 services:
   database:
@@ -60,6 +64,9 @@ services:
     profiles: [gpu]
     build: { context: ., target: gpu-runner }
     # Through CDI. `--gpus` covers a part of /proc, and then bubblewrap may not mount its own.
+    # So does the toolkit's default specification. Make one that does not:
+    #   nvidia-ctk cdi generate --disable-hook disable-device-node-modification \
+    #     --output /etc/cdi/nvidia.yaml
     devices: [nvidia.com/gpu=all]
     volumes: [gpu-runner:/var/lib/kvbot]
 

@@ -196,6 +196,7 @@ class Cell:
 
     It needs `gpus` cards, and with `takes_spare_gpus` uses all that the runner has. `emulated`
     and `forked` are the plan's choices: GPUs mapped to CPUs, and roles forked from one import.
+    An emulated cell with a `topology` is simulated: it runs on the CUDA wheel, over such links.
     """
 
     id: str
@@ -212,6 +213,7 @@ class Cell:
     emulated: bool = False
     forked: bool = False
     trial: Trial = field(default_factory=Trial)
+    topology: str = ""
 
 
 def needs_gpu(cell_id: str) -> bool:
@@ -304,6 +306,7 @@ class CellResult(Stored):
     `doubt` says why a new failure is no evidence against the change. `fixed` names the tests that
     fail at the base and pass here, and `gone` those that the base runs and the head does not. A
     cell that `proves_nothing` is not the change's failure, but leaves the verdict incomplete.
+    `gpus` is how many cards a cell that has not run needs.
     """
 
     id: str
@@ -326,6 +329,7 @@ class CellResult(Stored):
     tests_passed: int = 0
     gone: tuple[str, ...] = ()
     proves_nothing: bool = False
+    gpus: int = 0
 
     def __post_init__(self) -> None:
         waiting = Waiting(released.WAITING.get(self.reason, ""))
@@ -359,7 +363,7 @@ class Report(Stored):
     `unread` are the Python files that rules could not look into, and `static_gaps` those of the
     gaps that reading left. A change that `is_indirect` touches only what kvstore stands on, and
     `untested` is the C++ of that kind which no build covered. `merge` is the commit that the cells
-    ran on, if that was not the head.
+    ran on, if that was not the head. `on_wheel` is false when the library is not a wheel's.
     """
 
     base: str
@@ -376,6 +380,7 @@ class Report(Stored):
     is_indirect: bool = False
     untested: tuple[str, ...] = ()
     merge: str = ""
+    on_wheel: bool = True
 
     @property
     def static_findings(self) -> tuple[Finding, ...]:
@@ -413,6 +418,7 @@ class Report(Stored):
             "is_indirect": self.is_indirect,
             "untested": list(self.untested),
             "merge": self.merge,
+            "on_wheel": self.on_wheel,
         }
 
     @classmethod

@@ -7,6 +7,7 @@ from enum import Enum, auto
 from checks.behaviours import CoverageMap, GeneratedTest
 from checks.bench import comparison
 from checks.change.diff import Change
+from checks.change.library import Supplier
 from checks.change.scope import Scope
 from checks.config import FILE_NAME, Config, RunnerSection
 from checks.config.loading import ConfigFile
@@ -110,6 +111,7 @@ def review_change(change: Change, host: Host, request: ReviewRequest) -> Review:
         report = run_gpu_cells(tested, report, host, request.kept)
         return Review(at_head(tested.change, report, static), config)
     planned = plan(tested, report, request.only, request.hardware(config))
+    report = _with_shortage(report, planned)
     if request.depth is Depth.PLAN:
         report = _left_for_later(tested, report, planned, host, request.waiting)
         return Review(at_head(tested.change, report, static), config, has_work(tested, planned))
@@ -117,6 +119,16 @@ def review_change(change: Change, host: Host, request: ReviewRequest) -> Review:
     planned = replace(planned, judged_elsewhere=request.judged_elsewhere, notes=notes)
     report = run_cells(tested, report, planned, host, request.kept)
     return Review(at_head(tested.change, report, static), config)
+
+
+def _with_shortage(report: Report, planned: Plan) -> Report:
+    """An emulated cell's own reason does not say what is wrong with the cards that there are."""
+    hardware = planned.hardware
+    is_unusual = not hardware.gpus and hardware.shortage != Hardware.shortage
+    if is_unusual and any(cell.emulated for cell in planned.runnable):
+        note = f"GPU cells are only emulated: {hardware.shortage.rstrip('.')}."
+        return replace(report, notes=(*report.notes, note))
+    return report
 
 
 def _left_for_later(
@@ -165,6 +177,7 @@ def review_statically(scope: Scope, host: Host, operator: ConfigFile | None = No
         static_gaps=gaps,
         is_indirect=is_indirect,
         untested=untested,
+        on_wheel=scope.library.supplier is Supplier.WHEEL,
     )
 
 
@@ -216,7 +229,9 @@ def run_cells(
     scope: Scope, report: Report, planned: Plan, host: Host, kept: Mapping[str, CellResult]
 ) -> Report:
     """`kept` holds earlier results on this same change, which stand in for running those cells."""
-    due = [cell for cell in planned.runnable if cell.id not in kept]
+    # Only the repository's cells are worth emulating for the coverage map alone.
+    wanted = (c for c in planned.runnable if c.file or c.id not in planned.judged_elsewhere)
+    due = [cell for cell in wanted if cell.id not in kept]
     with TestRig(scope, host) as rig:
         ran = Batch(rig, [cell for cell in due if cell.driver is not Driver.BENCH]).run()
         accounting = Accounting(rig, planned, {**kept, **{cell.id: cell for cell in ran}})

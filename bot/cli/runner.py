@@ -9,6 +9,7 @@ import signal
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NoReturn
@@ -21,7 +22,7 @@ from bot.process.logbook import start_logging
 from bot.process.sandboxing import server_sandbox
 from bot.process.timers import repeat
 from bot.process.upkeep import keep_pruned
-from bot.runner.runner import HEARTBEAT_SECONDS, Runner
+from bot.runner.runner import CARD_RETRY_SECONDS, HEARTBEAT_SECONDS, Runner
 from bot.settings import (
     RunnerSettings,
     local_settings,
@@ -37,7 +38,7 @@ from checks.config.versions import Flavour
 from checks.errors import InputError, RunnerError
 from checks.phrases import printable
 from checks.runtimes.install import Progress, install_runtime
-from checks.sandbox.gpus import supported_cards, visible_cards
+from checks.sandbox.gpus import Cards, supported_cards, visible_cards
 
 log = logging.getLogger(__name__)
 
@@ -67,13 +68,14 @@ def run_runner(settings: RunnerSettings, queue: Queue, name: str | None) -> NoRe
     # A runner that cannot do the work would take it from those that can.
     if not server_sandbox(settings).confines:
         log.warning("There is no sandbox: pull requests' code will run with the runner's rights.")
-    gpus = _count_gpus(settings.local.config) if queue is Queue.GPU else 0
+    cards, on_wheel = _cards(settings.local.config) if queue is Queue.GPU else (Cards(), Cards())
     if settings.needless:
         log.warning("A runner has no use for %s. Remove it here.", ", ".join(settings.needless))
     records = Records(History(settings.database_url))
     with _slot(settings.local.data_dir, queue) as (number, note):
         name = printable(name or f"{socket.gethostname()}-{queue}-{number}")
-        identity = RunnerRecord(f"runner-{secrets.token_hex(8)}", name, queue, gpus)
+        identity = RunnerRecord(f"runner-{secrets.token_hex(8)}", name, queue, len(cards.usable))
+        identity = replace(identity, wheel_gpus=len(on_wheel.usable), shortage=on_wheel.cause or "")
         # Holding the slot proves that its last holder is dead, so its work need not wait.
         with suppress(OSError, ValueError):
             records.fleet.forget_runner(printable(note.read_text()))
@@ -84,6 +86,7 @@ def run_runner(settings: RunnerSettings, queue: Queue, name: str | None) -> NoRe
         def work() -> None:
             runner.beat()
             repeat("send a heartbeat", runner.beat, HEARTBEAT_SECONDS)
+            repeat("prove the GPUs again", runner.prove_cards_again, CARD_RETRY_SECONDS)
             keep_pruned(settings.local, settings.timing.retention_days)
             start_runner(settings.database_url, identity.id, queue, runner.take)
             print(f"{name} takes {queue} jobs", flush=True)
@@ -93,7 +96,8 @@ def run_runner(settings: RunnerSettings, queue: Queue, name: str | None) -> NoRe
         Lifetime().run(work, lambda: runner.drain(settings.timing.drain_seconds), runner.leave)
 
 
-def _count_gpus(config: Config) -> int:
+def _cards(config: Config) -> tuple[Cards, Cards]:
+    """All that are visible, and those that MXNet's wheel has code for."""
     cards = visible_cards()
     if not cards.usable:
         raise RunnerError(
@@ -102,8 +106,8 @@ def _count_gpus(config: Config) -> int:
         )
     # No refusal, because the server's configuration or a repository's may build its own library.
     if not (on_wheel := supported_cards(cards, config)).usable:
-        log.warning("%s. Until then, the GPU work that it takes will not run.", on_wheel.cause)
-    return len(cards.usable)
+        log.warning("%s. Until then, it takes no GPU work for that wheel.", on_wheel.cause)
+    return cards, on_wheel
 
 
 @contextmanager

@@ -17,7 +17,7 @@ from bot.process.logbook import start_logging
 from bot.process.sandboxing import server_sandbox
 from bot.process.timers import repeat
 from bot.process.upkeep import DAY, keep_pruned
-from bot.runner.runner import HEARTBEAT_SECONDS, Runner
+from bot.runner.runner import CARD_RETRY_SECONDS, HEARTBEAT_SECONDS, Runner
 from bot.server.deliveries import Deliveries
 from bot.server.scheduler import Scheduler
 from bot.server.sweep import Sweep
@@ -105,6 +105,7 @@ def _own_runner(settings: ServerSettings, records: Records, tasks: ServerTasks) 
     identity = RunnerRecord(EMBEDDED, f"{socket.gethostname()}-server", Queue.CPU, gpus)
     runner = Runner(identity, settings, records, tasks.access)
     repeat("send a heartbeat", runner.beat, HEARTBEAT_SECONDS)
+    repeat("prove the GPUs again", runner.prove_cards_again, CARD_RETRY_SECONDS)
     return runner
 
 

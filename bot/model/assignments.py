@@ -47,7 +47,7 @@ class Assignment:
     `holder` is the id of the runner that has its job, if the dispatcher has looked that up.
     `attempt` rises when the work is taken from a runner, whose writes are then ignored. `seconds`
     is the time spent in its present state. An assignment that has ended has a report, or else a
-    `problem`.
+    `problem`. GPU work needs `gpus` cards, which with `on_wheel` MXNet's wheel must have code for.
     """
 
     run_id: str
@@ -59,6 +59,8 @@ class Assignment:
     problem: str = ""
     lacks_token: bool = False
     holder: str = ""
+    gpus: int = 0
+    on_wheel: bool = False
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,8 @@ class RunnerRecord:
     """One runner process, as the database knows it.
 
     `id` is new for each process, except that the server's own runner is always `EMBEDDED`.
-    `silent_seconds` is the time since its last heartbeat.
+    `silent_seconds` is the time since its last heartbeat. MXNet's wheel has code for `wheel_gpus`
+    of its cards, and `shortage` says why if that is none. With a `fault`, its cards do not work.
     """
 
     id: str
@@ -86,3 +89,11 @@ class RunnerRecord:
     gpus: int = 0
     is_draining: bool = False
     silent_seconds: float = 0
+    wheel_gpus: int | None = None
+    shortage: str = ""
+    fault: str = ""
+
+    def usable_gpus(self, on_wheel: bool) -> int:
+        if self.fault or self.queue is not Queue.GPU:
+            return 0
+        return self.wheel_gpus if on_wheel and self.wheel_gpus is not None else self.gpus

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -18,14 +19,17 @@ from checks.change.diff import Change
 from checks.change.mirror import Mirror
 from checks.config.loading import ConfigFile
 from checks.errors import Cancelled, RunnerError
+from checks.execution.card_proof import CardError, CardProof
 from checks.execution.host import Host
 from checks.matrix.plan import Hardware
 from checks.model import Outcome, Report
+from checks.phrases import printable
 from checks.review import Depth, ReviewRequest, review_change
 
 log = logging.getLogger(__name__)
 
 HEARTBEAT_SECONDS = 1
+CARD_RETRY_SECONDS = 10
 MAX_STARTS = 6
 
 
@@ -50,6 +54,27 @@ class Runner:
         self._draining = threading.Event()
         self._beating = threading.Lock()
         self._has_left = False
+        self._failed_proof: CardProof | None = None
+
+    def prove_cards_again(self) -> bool:
+        """False while the cards that failed still fail."""
+        if proof := self._failed_proof:
+            try:
+                proof.run()
+            except CardError as error:
+                self._note_card_fault(error, proof)
+                return False
+            log.info("The GPUs work again")
+            self.identity, self._failed_proof = replace(self.identity, fault=""), None
+        return True
+
+    def _note_card_fault(self, error: CardError, proof: CardProof) -> None:
+        if not self.identity.fault:
+            log.error("%s", error)
+        # The run that found the fault will be over when the proof is repeated.
+        interpreter = replace(proof.interpreter, is_cancelled=lambda: False)
+        self._failed_proof = replace(proof, interpreter=interpreter)
+        self.identity = replace(self.identity, fault=printable(str(error)))
 
     def beat(self) -> None:
         with self._beating:
@@ -72,6 +97,10 @@ class Runner:
         if self._draining.is_set():
             # The job keeps this runner's one slot, and passes to another when the process ends.
             threading.Event().wait()
+        if work.queue is Queue.GPU and self.identity.fault:
+            # The server had not heard yet. When the job ends, it gives the work to another.
+            time.sleep(2 * HEARTBEAT_SECONDS)
+            return
         with self._busy:
             claim = self._records.fleet.claim(work, self.identity.name)
             run = self._records.history.get(work.run_id)
@@ -133,6 +162,7 @@ class Runner:
             on_log=reporter.note_log,
             on_cell=reporter.note_cell,
             pull_request=f"{run.pull.repository}#{run.pull.number}",
+            on_card_fault=self._note_card_fault,
         )
         request = ReviewRequest(
             Depth.GPU_CELLS if queue is Queue.GPU else Depth.CELLS,

@@ -1,6 +1,6 @@
 """Decides what a run needs next. Pure: the dispatcher gathers the facts, and acts."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -73,6 +73,21 @@ def next_actions(
         elif not item.lacks_token:
             actions.append(Action(Step.OFFER, item))
     return actions
+
+
+def gpu_runner_for(
+    work: Assignment, runners: Sequence[RunnerRecord], busy: Collection[str], now: Moment
+) -> str | None:
+    """The idle runner with the fewest cards that suffice, so that larger ones stay free."""
+    alive = living(runners, now)
+    able = (
+        runner
+        for runner in runners
+        if runner.id in alive and runner.id not in busy and not runner.is_draining
+        if runner.usable_gpus(work.on_wheel) >= max(1, work.gpus)
+    )
+    chosen = min(able, key=lambda runner: runner.usable_gpus(work.on_wheel), default=None)
+    return chosen.id if chosen else None
 
 
 def _is_overdue(work: Assignment, now: Moment, has_cpu_runner: bool) -> bool:

@@ -102,7 +102,9 @@ class Scheduler:
         with_gpu = settings.is_fleet and run.meant_for_gpus
         # A personal token can write, so it is never lent.
         lends = settings.is_fleet and self._github.is_app and brief.git_url.startswith("http")
-        self._fleet.assign(run.id, list(Queue) if with_gpu else [Queue.CPU], brief, lends)
+        queues = list(Queue) if with_gpu else [Queue.CPU]
+        gpus = max((cell.gpus for cell in run.meant_for_gpus), default=0)
+        self._fleet.assign(run.id, queues, brief, lends, gpus, run.report.on_wheel)
 
     def _collect(self, run: Run, work: dict[Queue, Assignment]) -> None:
         cpu, gpu = work[Queue.CPU], work.get(Queue.GPU)

@@ -7,7 +7,6 @@ from functools import partial
 from bot.github.client import GitHub, GitHubError, RepositoryClient
 from bot.github.errors import Paced
 from bot.github.publisher import Publisher
-from bot.model.assignments import Queue
 from bot.model.runs import Run, RunStatus
 from bot.process.logbook import about_run, problem_of
 from bot.process.mirrors import Access, RunMirror, mirror_path
@@ -16,6 +15,7 @@ from bot.server.shared_commit import SharedCommit
 from bot.settings import ServerSettings
 from bot.store.records import Records
 from checks.change.diff import Change
+from checks.change.library import Supplier, configured_library
 from checks.change.mirror import Mirror
 from checks.config import Config
 from checks.errors import Cancelled
@@ -105,8 +105,11 @@ class ServerTasks:
             return None
         if not config.gpu.check:
             return Hardware(shortage="`gpu.check` is off")
-        present = (r for r in self._fleet.runners() if r.silent_seconds < _RESTART_SECONDS)
-        return Hardware(max((r.gpus for r in present if r.queue is Queue.GPU), default=0))
+        present = [r for r in self._fleet.runners() if r.silent_seconds < _RESTART_SECONDS]
+        on_wheel = configured_library(config).supplier is Supplier.WHEEL
+        causes = (runner.fault or runner.shortage * on_wheel for runner in present)
+        gpus = max((runner.usable_gpus(on_wheel) for runner in present), default=0)
+        return Hardware(gpus, next(filter(None, causes), Hardware.shortage))
 
     def publish(self, run_id: str) -> None:
         run = self._history.get(run_id)

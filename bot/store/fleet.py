@@ -60,15 +60,25 @@ class Fleet:
         with self._engine.connect() as connection:
             return [
                 RunnerRecord(
-                    row.id, row.name, Queue(row.queue), row.gpus, row.is_draining, row.silent
+                    *(row.id, row.name, Queue(row.queue), row.gpus, row.is_draining, row.silent),
+                    *(row.wheel_gpus, row.shortage, row.fault),
                 )
                 for row in connection.execute(query.order_by(runners.c.queue, runners.c.name))
             ]
 
-    def assign(self, run_id: str, queues: Collection[Queue], brief: WorkBrief, lends: bool) -> None:
+    def assign(
+        self,
+        run_id: str,
+        queues: Collection[Queue],
+        brief: WorkBrief,
+        lends: bool,
+        gpus: int = 0,
+        on_wheel: bool = False,
+    ) -> None:
         """With `lends`, the work is held back until `lend_token` has given it one."""
         row = {"run_id": run_id, "attempt": 0, "starts": 0, "runner": "", "problem": ""}
         row |= {"brief": asdict(brief), "renew_token_at": 0 if lends else None}
+        row |= {"gpus": gpus, "on_wheel": on_wheel}
         with self._engine.begin() as connection:
             for queue in queues:
                 values = {**row, "queue": queue, **self._entering(AssignmentState.WAITING)}
@@ -79,6 +89,7 @@ class Fleet:
         query = sa.select(
             *(_row.run_id, _row.queue, _row.attempt, _row.state, _row.runner),
             *(self._now - _row.since, _row.problem, lacks_token),
+            *(sa.literal(""), _row.gpus, _row.on_wheel),
         ).where(_row.run_id == run_id if run_id else sa.true())
         with self._engine.connect() as connection:
             return [

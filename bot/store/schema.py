@@ -60,6 +60,9 @@ runners = sa.Table(
     sa.Column("gpus", sa.Integer, nullable=False),
     sa.Column("is_draining", sa.Boolean, nullable=False),
     sa.Column("seen_at", sa.Float, nullable=False),
+    sa.Column("wheel_gpus", sa.Integer),
+    sa.Column("shortage", sa.Text, nullable=False, server_default=""),
+    sa.Column("fault", sa.Text, nullable=False, server_default=""),
 )
 
 # A row lasts only while its run is active.
@@ -80,6 +83,8 @@ assignments = sa.Table(
     sa.Column("progress", sa.JSON),
     sa.Column("report", sa.JSON),
     sa.Column("problem", sa.Text, nullable=False),
+    sa.Column("gpus", sa.Integer, nullable=False, server_default="0"),
+    sa.Column("on_wheel", sa.Boolean, nullable=False, server_default=sa.false()),
 )
 
 logs = sa.Table(

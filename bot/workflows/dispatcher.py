@@ -3,17 +3,18 @@
 import logging
 import time
 from collections import defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 
 from dbos import DBOS, SetEnqueueOptions, SetWorkflowID, WorkflowStatus
 
-from bot.model.assignments import EMBEDDED, Assignment, Queue, RunnerRecord
+from bot.model.assignments import EMBEDDED, Assignment, AssignmentState, Queue, RunnerRecord
 from bot.model.runs import Run, RunStatus
 from bot.process.logbook import about_run
-from bot.server.schedule import Action, Moment, Step, living, next_actions
+from bot.server.schedule import Action, Moment, Step, gpu_runner_for, living, next_actions
 from bot.server.scheduler import Scheduler
 from bot.store.records import Records
+from bot.workflows.engine import OWN_QUEUE, SERVER_QUEUES, own_queue
 
 log = logging.getLogger(__name__)
 
@@ -49,6 +50,7 @@ class Dispatcher:
         self._runner_timeout = runner_timeout
         self._in_touch_since = self._last_pass = time.monotonic()
         self._live: dict[str, WorkflowStatus] = {}
+        self._busy: set[str] = set()
 
     def dispatch(self) -> None:
         # A second pass gives new work its job at once.
@@ -59,18 +61,19 @@ class Dispatcher:
         """Says whether any run has moved on."""
         # Jobs come first, so that a runner which holds one is sure to be among the runners.
         jobs = DBOS.list_workflows(
-            queue_name=["publish", "review", *Queue],
+            name=["publish", "review", "test"],
             status=LIVE,
             load_input=False,
             load_output=False,
         )
         self._live = {job.workflow_id: job for job in jobs}
+        self._busy = set(map(_holder, jobs))
         runners, now = self._runners()
         active = self._history.active()
         work, wanted, has_moved = self._assignments(active), set(), False
         # Swept work takes one of a queue's two places at most, so live work never waits for it.
         reading = (run for run in active if run.is_swept and run.stage is RunStatus.REVIEWING)
-        in_turn = next(reading, None)
+        in_turn, offered = next(reading, None), []
         for run in active:
             for action in next_actions(run, work[run.id], runners, now):
                 match action:
@@ -79,11 +82,13 @@ class Dispatcher:
                     case Action(Step.REVIEW):
                         wanted.add(self._dispatch_review(run))
                     case Action(Step.OFFER, Assignment() as item):
-                        wanted.add(self._dispatch_test(run, item))
+                        offered.append((run, item))
                     case Action(Step.TAKE_BACK, Assignment() as item):
                         self._reassign(run, item)
                     case _:
                         has_moved |= self._scheduler.carry_out(action, run, work[run.id])
+        for run, item in sorted(offered, key=lambda offer: offer[0].is_swept):
+            wanted.add(self._dispatch_test(run, item, runners, now))
         for run in self._to_publish():
             self._dispatch_publishing(run)
         self._cancel_others(wanted, living(runners, now))
@@ -130,9 +135,18 @@ class Dispatcher:
             self._history.advance(run, RunStatus.BROKEN, problem=problem)
         return job_id
 
-    def _dispatch_test(self, run: Run, work: Assignment) -> str:
+    def _dispatch_test(
+        self, run: Run, work: Assignment, runners: Sequence[RunnerRecord], now: Moment
+    ) -> str:
         job_id, queue = _job_id(work), work.queue.value
-        if not self._keep_alive(job_id, queue, self._kinds.test, run, queue, work.attempt):
+        is_unplaced = work.state is AssignmentState.WAITING and job_id not in self._live
+        if work.queue is Queue.GPU and is_unplaced:
+            if (runner := gpu_runner_for(work, runners, self._busy, now)) is None:
+                return job_id
+            queue = own_queue(runner)
+            self._busy.add(runner)
+        arguments = (run, work.queue.value, work.attempt)
+        if not self._keep_alive(job_id, queue, self._kinds.test, *arguments):
             self._reassign(run, work)
         return job_id
 
@@ -149,7 +163,7 @@ class Dispatcher:
             return True
         if status := DBOS.get_workflow_status(job_id):
             return status.status in LIVE
-        pull = None if queue in tuple(Queue) else f"{run.pull.repository}#{run.pull.number}"
+        pull = f"{run.pull.repository}#{run.pull.number}" if queue in SERVER_QUEUES else None
         # A job with no priority goes before any that has one.
         options = SetEnqueueOptions(queue_partition_key=pull, priority=1 if run.is_swept else None)
         with SetWorkflowID(job_id), options:
@@ -175,6 +189,11 @@ def _job_id(work: Assignment) -> str:
 
 
 def _holder(job: WorkflowStatus | None) -> str:
-    """The runner that has taken a job, if one has."""
-    is_taken = job and job.status == "PENDING" and job.queue_name in tuple(Queue)
-    return (job and is_taken and job.executor_id) or ""
+    """The runner that has taken a job or been given it, if one has."""
+    queue = (job and job.queue_name) or ""
+    if queue.startswith(OWN_QUEUE):
+        return queue.removeprefix(OWN_QUEUE)
+    if job and job.status == "PENDING" and queue in tuple(Queue):
+        return job.executor_id or ""
+    # An earlier release put GPU work where no runner listens now, so it must be taken back.
+    return "nobody" if queue == Queue.GPU else ""

@@ -24,7 +24,9 @@ SERVER_QUEUES: dict[str, dict[str, Any]] = {
     "publish": {"worker_concurrency": 2, "partition_concurrency": 1},
     "review": {"worker_concurrency": 2, "partition_concurrency": 1},
 }
-_QUEUES = SERVER_QUEUES | {queue.value: {"worker_concurrency": 1} for queue in Queue}
+_ONE_AT_A_TIME: dict[str, Any] = {"worker_concurrency": 1}
+_QUEUES = SERVER_QUEUES | {queue.value: _ONE_AT_A_TIME for queue in Queue}
+OWN_QUEUE = "gpu-of-"
 
 
 def configure(database_url: str, executor: str) -> None:
@@ -47,10 +49,15 @@ def _is_news(record: logging.LogRecord) -> bool:
     return not isinstance(error, dbos_errors.DBOSAwaitedWorkflowCancelledError)
 
 
+def own_queue(runner_id: str) -> str:
+    """GPU runners differ, so each has a queue to itself and the server chooses between them."""
+    return f"{OWN_QUEUE}{runner_id}"
+
+
 def launch(listened: Sequence[str]) -> None:
     DBOS.listen_queues(listened)
     DBOS.launch()
-    for name, limits in _QUEUES.items():
+    for name, limits in (dict.fromkeys(listened, _ONE_AT_A_TIME) | _QUEUES).items():
         DBOS.register_queue(
             name, polling_interval_sec=_POLL_SECONDS, on_conflict="always_update", **limits
         )
@@ -105,4 +112,4 @@ def start_runner(
 ) -> None:
     configure(database_url, runner_id)
     testing_job(take, threading.Event())
-    launch([queue.value])
+    launch([own_queue(runner_id) if queue is Queue.GPU else queue.value])

@@ -51,6 +51,7 @@ class Jobs:
     ) -> None:
         self._history = records.history
         self._inbox = records.inbox
+        self._fleet = records.fleet
         self._soundness = records.soundness
         self._deliveries = deliveries
         self._scheduler = scheduler
@@ -102,6 +103,11 @@ class Jobs:
         ):
             DBOS.delete_workflows([job.workflow_id for job in old])
             removed += len(old)
+        known = {engine.own_queue(runner.id) for runner in self._fleet.runners()}
+        for queue in DBOS.list_queues():
+            is_orphan = queue.name.startswith(engine.OWN_QUEUE) and queue.name not in known
+            if is_orphan and not _has_live_job(queue.name):
+                DBOS.delete_queue(queue.name)
         return removed
 
     def _admit(self) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from checks.config import Config
-from checks.config.versions import MxnetVersion, choose_version
+from checks.config.versions import Flavour, MxnetVersion, choose_version
 
 
 class Supplier(Enum):
@@ -39,9 +39,16 @@ class Library:
         """Whether it is made from the commit's own C++."""
         return self.supplier in (Supplier.COMMAND, Supplier.PREBUILT)
 
+    @property
+    def may_have_nccl(self) -> bool:
+        return self.supplier is not Supplier.WHEEL or self.wheel.serving(Flavour.CUDA).has_nccl
+
     def supports(self, capability: tuple[int, int]) -> bool:
-        """Whether it has code for a card. What any but a wheel's has is up to its operator."""
-        return self.supplier is not Supplier.WHEEL or capability[0] in self.wheel.card_majors
+        """Whether it has code for a card. What any but a wheel's has is up to its operator.
+
+        Capability 0 is one that an old driver does not tell, which leaves it to the cards' proof.
+        """
+        return self.supplier is not Supplier.WHEEL or capability[0] in (0, *self.wheel.card_majors)
 
 
 def configured_library(

@@ -198,9 +198,14 @@ class RunnerSection:
 
 @dataclass(frozen=True)
 class GpuSection:
-    """The `[gpu]` section: whether the GPU cells are required, with a check of their own."""
+    """The `[gpu]` section: whether the GPU cells are required, with a check of their own.
+
+    With `simulate`, those that lack cards run on the CUDA wheel, over links shaped as `topology`.
+    """
 
     check: bool = True
+    simulate: bool = False
+    topology: str = _choice("cube-mesh", "pcie", "pairs", "switch")
 
 
 @dataclass(frozen=True)

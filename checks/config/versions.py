@@ -22,7 +22,7 @@ class MxnetVersion:
     `post` completes the wheel's version. `cuda_wheel` has code for the cards whose compute
     capability has one of the `card_majors`. `on_cuda` names the release that stands in where the
     bot has no CUDA wheel for this one. Without `forks`, a worker that was forked from an import of
-    it hangs as it exits.
+    it hangs as it exits. `has_nccl` is about the CUDA wheel.
     """
 
     number: str
@@ -33,6 +33,7 @@ class MxnetVersion:
     on_cuda: str = ""
     cpu_wheel: str = "mxnet"
     forks: bool = True
+    has_nccl: bool = True
 
     @property
     def flavours(self) -> tuple[Flavour, ...]:
@@ -64,7 +65,7 @@ _TABLE = (
     MxnetVersion("1.7.0", "3.7", ".post2", on_cuda="1.9.1"),
     MxnetVersion("1.8.0", "3.11", ".post0", on_cuda="1.9.1"),
     MxnetVersion("1.9.1", "3.11"),
-    MxnetVersion("2.0.0b1", "3.11"),
+    MxnetVersion("2.0.0b1", "3.11", has_nccl=False),
     MxnetVersion("2.0.0a0", "3.11", on_cuda="2.0.0b1"),
 )
 VERSIONS = {version.number: version for version in _TABLE}

@@ -69,7 +69,7 @@ class Batch:
         if result.outcome is Outcome.NOT_RUN and cell.backend:
             return replace(self._not_run[cell.id], reason=result.reason)
         result = replace(result, required=result.required and is_required(self._scope, cell))
-        return _as_emulated(result) if cell.emulated else result
+        return _as_emulated(cell, result) if cell.emulated else result
 
     def _triaged(self, prepared: PreparedChange, launcher: CellLauncher, cell: Cell) -> CellResult:
         base, head, twin = self._scope.change.base, self._scope.change.head, self._twins[cell.id]
@@ -108,9 +108,10 @@ class Batch:
         return replace(self._not_run[cell.id], outcome=Outcome.ERROR, reason=describe(error))
 
 
-def _as_emulated(result: CellResult) -> CellResult:
+def _as_emulated(cell: Cell, result: CellResult) -> CellResult:
     """Emulation can find a failure, but is never a pass."""
     if result.outcome is Outcome.PASSED:
-        reason = f"no GPU to run it on; with GPUs mapped to CPUs, {result.reason}"
+        how = "on simulated GPUs" if cell.topology else "with GPUs mapped to CPUs"
+        reason = f"no GPU to run it on; {how}, {result.reason}"
         result = replace(result, outcome=Outcome.NOT_RUN, reason=reason)
     return replace(result, emulated=True)

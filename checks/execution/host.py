@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from checks.execution.card_proof import CardError, CardProof
 from checks.model import CellResult
 from checks.outcomes.logs import CellLog
 from checks.runtimes.install import Progress
@@ -16,7 +17,8 @@ class Host:
 
     `on_log` is called with each log that is saved in `logs`. `on_cell` is called with None when a
     cell starts, and with its result when it ends. `pull_request` names the one under review, where
-    there is one, so that its builds can follow one another across a force-push.
+    there is one, so that its builds can follow one another across a force-push. `on_card_fault` is
+    given the error of cards that do not work, and the proof that they failed.
     """
 
     cache: Path
@@ -28,3 +30,4 @@ class Host:
     on_log: Callable[[CellLog], None] = lambda log: None
     on_cell: Callable[[str, CellResult | None], None] = lambda cell_id, result: None
     pull_request: str = ""
+    on_card_fault: Callable[[CardError, CardProof], None] = lambda error, proof: None

@@ -6,30 +6,31 @@ import threading
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, astuple, dataclass, field, replace
-from importlib.resources import files
 from pathlib import Path
 
 from checks.change.commit import Commit
 from checks.change.scope import Scope
 from checks.errors import Cancelled
+from checks.execution.card_proof import PAYLOAD, CardError, CardProof
 from checks.execution.checkouts import Checkouts
 from checks.execution.host import Host
 from checks.execution.native.elf import needed_libraries
 from checks.execution.native.record import GCOV_NOTES, TEST_PROGRAM
 from checks.execution.results import ResultCache, digest
 from checks.matrix.discovery import uses_p3
-from checks.model import Cell, Driver, Outcome
+from checks.model import MAX_GPUS, Cell, Driver, Outcome
 from checks.mxnet_facts import LIBRARY_NAME, SIZE_BOUNDS, SizeBound
 from checks.outcomes.attempt import Attempt, Origin, read_attempt
 from checks.outcomes.logs import CellLog, RoleLog, as_text
 from checks.outcomes.stops import Ending
 from checks.phrases import printable
 from checks.runtimes.install import numeric_library_settings
+from checks.runtimes.simulator import LINKS_VARIABLE, SIMULATOR, links
 from checks.sandbox.bubblewrap import Mount
 from checks.sandbox.gpus import Card, device_mounts
 from checks.sandbox.interpreter import INSIDE, Interpreter
+from checks.sandbox.pool import cuda_megabytes
 
-_PAYLOAD = Mount(Path(str(files("checks"))).resolve() / "payload", INSIDE / "payload")
 _TRIES_AFTER_A_STALL = 3
 # The supervisor keeps the time limit. This much later, the bot stops waiting for the supervisor.
 _SUPERVISOR_GRACE_SECONDS = 60
@@ -47,7 +48,7 @@ class CellLauncher:
     """The launcher, which starts one cell in the sandbox and reads how it ended.
 
     `builds` holds the folder of each commit's own library. Without one, the wheel's is used.
-    `bounds` holds each commit's size bounds.
+    `bounds` holds each commit's size bounds. `simulator` is the folder of the stand-in for CUDA.
     """
 
     scope: Scope
@@ -62,6 +63,8 @@ class CellLauncher:
     _made: dict[tuple[str, int], Attempt] = field(default_factory=dict)
     _making: dict[tuple[str, int], threading.Lock] = field(default_factory=dict)
     bounds: Mapping[str, Mapping[str, SizeBound]] = field(default_factory=dict)
+    simulator: Path | None = None
+    card_proof: CardProof | None = None
 
     def inputs(self, commit: Commit, cell: Cell) -> str:
         config, build = self.scope.config, self.builds.get(commit.sha)
@@ -72,6 +75,7 @@ class CellLauncher:
                 (self.interpreter.runtime.identity, build and _identity(build)),
                 (config.runner.mounts, config.runner.libraries, self.interpreter.sandbox.confines),
                 ([card.name for card in self.cards], numeric_library_settings()),
+                self.simulator and self.simulator.name,
             )
         )
 
@@ -99,10 +103,21 @@ class CellLauncher:
         for _ in range(_TRIES_AFTER_A_STALL):
             attempt, roles = self._supervise(source, self.builds.get(commit.sha), cell, seed)
             self._save_log(commit, cell, attempt, roles)
+            # Without its cards a test may fail, or skip itself, or loop over none and pass.
+            self.prove_cards()
             if not _library_may_have_stalled(cell, attempt):
                 break
         failures = tuple(replace(failure, seed=seed) for failure in attempt.failures)
         return replace(attempt, failures=failures, seconds=round(time.monotonic() - started, 1))
+
+    def prove_cards(self) -> None:
+        try:
+            if self.card_proof:
+                self.card_proof.run()
+        except CardError as error:
+            assert self.card_proof
+            self.host.on_card_fault(error, self.card_proof)
+            raise
 
     def logs_of(self, commit: Commit, cell: Cell) -> tuple[RoleLog, ...]:
         """Runs the cell for what it prints."""
@@ -134,7 +149,7 @@ class CellLauncher:
         sandbox, runtime = self.interpreter.sandbox, self.interpreter.root
         # The plan was made before the wheel was chosen.
         cell = replace(cell, forked=cell.forked and self.scope.library.wheel.forks)
-        mounts = [source, _PAYLOAD, *device_mounts(self.cards), *self.lent]
+        mounts = [source, PAYLOAD, *device_mounts(self.cards), *self.lent]
         package = runtime / self.interpreter.runtime.package
         library = runtime / self.interpreter.runtime.library
         if build:
@@ -150,6 +165,7 @@ class CellLauncher:
                 import_path = [checkout, checkout / "src", checkout / "python"]
             job = {
                 **_job(cell, seed),
+                "memory_bytes": (cell.limits.memory_megabytes + cuda_megabytes(cell)) * 2**20,
                 "source": str(sandbox.path(source)),
                 "scratch": str(scratch),
                 "program": str(library.with_name(TEST_PROGRAM)),
@@ -161,6 +177,7 @@ class CellLauncher:
                     "MXNET_MODULE_SEED": str(seed),
                     "PYTHONHASHSEED": str(seed),
                     **(_sanitizer_settings(build) if build else {}),
+                    **self._simulation_settings(cell),
                     **dict(cell.environment),
                     "PYTHONPATH": ":".join(map(str, import_path)),
                     "MXNET_LIBRARY_PATH": str(library),
@@ -169,7 +186,7 @@ class CellLauncher:
                     "TMPDIR": str(scratch),
                 },
             }
-            start = sandbox.path(_PAYLOAD) / "start.py"
+            start = sandbox.path(PAYLOAD) / "start.py"
             finished = self.interpreter.python(
                 [str(start), "supervisor", json.dumps(job)],
                 mounts,
@@ -177,6 +194,11 @@ class CellLauncher:
                 libraries=[str(library.parent)] if build else [],
             )
         return read_attempt(cell, finished, Origin(str(package), str(library)), str(checkout))
+
+    def _simulation_settings(self, cell: Cell) -> dict[str, str]:
+        if not self.simulator:
+            return {}
+        return {"LD_PRELOAD": str(self.simulator / SIMULATOR), LINKS_VARIABLE: links(cell.topology)}
 
     def lacking_backend(self, cell: Cell) -> str | None:
         if cell.backend and not self.interpreter.runtime.has_package(cell.backend):
@@ -215,7 +237,8 @@ def _sanitizer_settings(build: Path) -> dict[str, str]:
 
 
 def _job(cell: Cell, seed: int) -> dict[str, object]:
-    emulated_gpus = max(cell.gpus, _SPARE_EMULATED_GPUS * cell.takes_spare_gpus)
+    spare = MAX_GPUS if cell.topology else _SPARE_EMULATED_GPUS
+    emulated_gpus = max(cell.gpus, spare * cell.takes_spare_gpus)
     return {
         "driver": cell.driver,
         "launch": "mpi" if cell.backend and cell.workers else "fork" if cell.forked else "fresh",
@@ -228,7 +251,7 @@ def _job(cell: Cell, seed: int) -> dict[str, object]:
         "timeout_seconds": cell.limits.timeout_seconds,
         "stall_seconds": cell.limits.stall_seconds,
         "output_bytes": cell.limits.output_megabytes * 2**20,
-        "memory_bytes": cell.limits.memory_megabytes * 2**20,
+        "simulated": bool(cell.topology),
         **asdict(cell.trial),
         "corrupted": [astuple(behaviour) for behaviour in cell.trial.corrupted],
     }

@@ -1,7 +1,6 @@
 """Gets a machine ready for one change: the runtimes, the libraries and the checkouts."""
 
 import re
-import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -14,6 +13,7 @@ from checks.config.versions import Flavour, release_of
 from checks.errors import RunnerError
 from checks.execution.build import Builder
 from checks.execution.checkouts import Checkouts
+from checks.execution.cuda import CudaRuntime
 from checks.execution.fitting import FIRST_USE, RuntimeChoice, load, why_neither_loads
 from checks.execution.host import Host
 from checks.execution.launcher import CellLauncher
@@ -23,7 +23,6 @@ from checks.execution.native.record import Build
 from checks.model import Cell, Failure, Finding
 from checks.mxnet_facts import C_API_HEADER, NUMPY_REGISTRIES, SIZE_BOUNDS
 from checks.phrases import cause_in, code, listing
-from checks.runtimes.install import ensure_runtime
 from checks.runtimes.wheel import ensure_wheel_sources
 from checks.sandbox.bubblewrap import NoSandbox
 from checks.sandbox.gpus import Card
@@ -31,39 +30,8 @@ from checks.sandbox.interpreter import Interpreter
 from checks.triage.findings import build_finding
 
 _NEEDS_A_CARD = re.compile(r"\b(gpu|cuda|nccl)|USE_CUDA", re.IGNORECASE)
+_NEEDS_CUDA = re.compile(r"\bcuda", re.IGNORECASE)
 _UNDEFINED = re.compile(r"undefined symbol: (\w+)", re.ASCII)
-
-
-class _CudaRuntime:
-    """The runtime of MXNet's CUDA wheel.
-
-    It takes gigabytes, so it is installed only when a cell needs it. A failure is remembered.
-    """
-
-    def __init__(self, launcher: CellLauncher) -> None:
-        self._launcher = launcher
-        self._lock = threading.Lock()
-        self._found: Interpreter | RunnerError | None = None
-
-    @property
-    def was_used(self) -> bool:
-        return isinstance(self._found, Interpreter)
-
-    def interpreter(self) -> Interpreter:
-        host, cpu = self._launcher.host, self._launcher.interpreter
-        with self._lock:
-            try:
-                self._found = self._found or replace(
-                    cpu,
-                    runtime=ensure_runtime(
-                        host.cache, cpu.runtime.version, host.progress, Flavour.CUDA, cpu.settings
-                    ),
-                )
-            except RunnerError as error:
-                self._found = error
-        if isinstance(self._found, RunnerError):
-            raise RunnerError(str(self._found))
-        return self._found
 
 
 @dataclass(frozen=True)
@@ -75,7 +43,7 @@ class PreparedChange:
     """
 
     launcher: CellLauncher
-    cuda: _CudaRuntime
+    cuda: CudaRuntime
     obstacle: str = ""
     base_problem: str = ""
     gaps: tuple[str, ...] = ()
@@ -107,12 +75,7 @@ class PreparedChange:
         return [*notes, *self.remarks]
 
     def runner_for(self, cell: Cell, cards: Sequence[Card]) -> CellLauncher:
-        scope, launcher = self.launcher.scope, replace(self.launcher, cards=cards)
-        # On the CUDA wheel, GPU code paths run on CPU arrays crash or sum wrongly.
-        on_cuda = cards or (scope.config.runtime.cpu_cells == "cuda" and not cell.emulated)
-        if on_cuda and self.library.supplier is Supplier.WHEEL:
-            return replace(launcher, interpreter=self.cuda.interpreter())
-        return launcher
+        return self.cuda.equip(self.launcher, cell, cards)
 
     def doubt(self, cell: Cell, failure: Failure) -> str:
         """Why a failure would be no evidence against the change, if it would not."""
@@ -123,7 +86,8 @@ class PreparedChange:
         lacking = _UNDEFINED.search(failure.error) if not self.library.is_built else None
         if lacking and f" {lacking[1]}(".encode() in self.c_api:
             return f"the library lacks {code(lacking[1])}, which the checkout's C++ has"
-        if cell.emulated and _NEEDS_A_CARD.search(failure.error_pattern or ""):
+        about_cards = _NEEDS_CUDA if cell.topology else _NEEDS_A_CARD
+        if cell.emulated and about_cards.search(failure.error_pattern or ""):
             return "the GPUs were emulated, and this error is about them"
         return ""
 
@@ -183,7 +147,7 @@ def on_runtime(scope: Scope, host: Host, interpreter: Interpreter, work: Path) -
     checkouts = Checkouts(scope, interpreter, work, bytecode=host.cache / "bytecode")
     launcher = CellLauncher(scope, host, interpreter, checkouts, work, bounds=bounds)
     return PreparedChange(
-        launcher, _CudaRuntime(launcher), c_api=change.head.read(C_API_HEADER) or b""
+        launcher, CudaRuntime(launcher), c_api=change.head.read(C_API_HEADER) or b""
     )
 
 

@@ -54,7 +54,9 @@ def base_twin(scope: Scope, cell: Cell, base_cells: Iterable[Cell]) -> Cell | No
         for other in same_file
         if path and (other.args, other.environment) == (cell.args, cell.environment)
     ]
-    return replace(twins[0], emulated=cell.emulated, forked=cell.forked) if twins else None
+    if not twins:
+        return None
+    return replace(twins[0], emulated=cell.emulated, forked=cell.forked, topology=cell.topology)
 
 
 def _program_cells(scope: Scope) -> list[Cell]:

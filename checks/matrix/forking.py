@@ -27,7 +27,7 @@ def with_forking(scope: Scope, cells: Sequence[Cell]) -> list[Cell]:
 
 def _may_fork(cell: Cell, source: bytes) -> bool:
     before_import = _IMPORT_OF_MXNET.split(source, maxsplit=1)[0]
-    uses_cuda = cell.gpus and not cell.emulated
+    uses_cuda = cell.gpus and (cell.topology or not cell.emulated)
     return cell.servers > 0 and not uses_cuda and not _SETS_A_VARIABLE.search(before_import)
 
 

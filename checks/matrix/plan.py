@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from checks.change.commit import Commit
+from checks.change.library import Supplier
 from checks.change.scope import NATIVE_SUFFIXES, Scope
 from checks.errors import InputError
 from checks.matrix.cells import all_cells, base_twin, is_enabled, matches_any
@@ -31,11 +32,13 @@ from checks.phrases import code, count, listing
 class Hardware:
     """The GPUs that a plan can count on.
 
-    `shortage` says why there are none to use.
+    `shortage` says why there are none to use. A cell that lacks some is simulated if there is a
+    `topology`.
     """
 
     gpus: int = 0
     shortage: str = "no GPU runner"
+    topology: str = ""
 
 
 @dataclass(frozen=True)
@@ -80,6 +83,8 @@ def affects_a_foundation(scope: Scope) -> bool:
 
 
 def plan_cells(scope: Scope, hardware: Hardware, only: Sequence[str] = ()) -> Plan:
+    if scope.config.gpu.simulate and scope.library.supplier is Supplier.WHEEL:
+        hardware = replace(hardware, topology=scope.config.gpu.topology)
     cells = all_cells(scope, scope.change.head)
     removed = list(_removed_cells(scope, cells))
     require_matches(only, [cell.id for cell in (*cells, *removed)])
@@ -95,6 +100,8 @@ def plan_cells(scope: Scope, hardware: Hardware, only: Sequence[str] = ()) -> Pl
             choice = Choice(cell.id, named, f"`--only` {'names it' if named else 'leaves it out'}")
         elif not is_enabled(scope, cell):
             choice = Choice(cell.id, False, "the configuration switches it off")
+        elif cell.id == "conformance/gpu/nccl" and not scope.library.may_have_nccl:
+            choice = Choice(cell.id, False, "this line's CUDA wheel was built without NCCL")
         elif cell.driver is Driver.BENCH and cell.gpus > hardware.gpus:
             choice = Choice(cell.id, False, lack(cell, hardware))
         placed, obstacle = fitted(scope.change.head, cell, hardware)
@@ -103,7 +110,8 @@ def plan_cells(scope: Scope, hardware: Hardware, only: Sequence[str] = ()) -> Pl
             choice = replace(choice, reason=f"{choice.reason}; cannot run: {obstacle}")
         elif choice.selected and placed.emulated:
             runnable.append(_with_tracing(scope, placed))
-            choice = replace(choice, reason=f"{choice.reason}; emulated: {lack(cell, hardware)}")
+            how = "simulated" if placed.topology else "emulated"
+            choice = replace(choice, reason=f"{choice.reason}; {how}: {lack(cell, hardware)}")
         elif choice.selected:
             runnable.append(_with_tracing(scope, cell))
         choices.append(choice)
@@ -128,7 +136,9 @@ def fitted(commit: Commit | None, cell: Cell, hardware: Hardware) -> tuple[Cell,
     """The cell as this hardware would run it, and what keeps it from running, if anything."""
     if commit and cell.file and not commit.has_file(cell.file):
         return cell, f"there is no {code(cell.file)}"
-    return replace(cell, emulated=cell.gpus > hardware.gpus), _obstacle(cell, hardware) or ""
+    if cell.gpus > hardware.gpus:
+        cell = replace(cell, emulated=True, topology=hardware.topology)
+    return cell, _obstacle(cell, hardware) or ""
 
 
 def _with_tracing(scope: Scope, cell: Cell) -> Cell:
@@ -155,7 +165,7 @@ def not_run(scope: Scope, cell: Cell, reason: str) -> CellResult:
     is_wanted = not cell.backend or any(cell.backend in file.path for file in scope.python)
     required = is_required(scope, cell) and is_wanted
     unrun = CellResult(cell.id, Outcome.NOT_RUN, required=required, file=cell.file)
-    return replace(unrun, reason=reason, waiting=Waiting.NO)
+    return replace(unrun, reason=reason, waiting=Waiting.NO, gpus=cell.gpus)
 
 
 def _obstacle(cell: Cell, hardware: Hardware) -> str | None:
@@ -163,6 +173,8 @@ def _obstacle(cell: Cell, hardware: Hardware) -> str | None:
         return None
     if cell.backend:
         return f"{cell.backend} needs a GPU: {lack(cell, hardware)}"
+    if cell.topology:
+        return None
     # A CPU library has no tree reduction or NCCL, and the suite has CPU cells of its own.
     is_gpu_only = any(word in cell.id.lower() for word in ("nccl", "tree")) or (
         dict(cell.environment).get(USE_TREE, "0") != "0"

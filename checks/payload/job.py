@@ -12,8 +12,8 @@ class Job:
     """The instructions for one attempt at a cell, as the supervisor and its roles get them.
 
     `driver` is pytest, script, conformance, bench or program. `launch` is fresh, fork or mpi. The
-    fields from `probed` to `debugged` are those of the bot's `Trial`. The last two are paths in a
-    build.
+    fields from `probed` to `debugged` are those of the bot's `Trial`. `program` and `gcov_notes`
+    are paths in a build.
     """
 
     driver: str
@@ -40,6 +40,7 @@ class Job:
     debugged: bool = False
     program: str = ""
     gcov_notes: str = ""
+    simulated: bool = False
 
     @classmethod
     def parse(cls, text: str) -> Job:

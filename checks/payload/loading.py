@@ -50,10 +50,10 @@ def has_feature(mx: Any, name: str) -> bool:
     return bool(importlib.import_module(f"{mx.__name__}.runtime").Features().is_enabled(name))
 
 
-def emulate_gpus(mx: Any, count: int) -> None:
+def emulate_gpus(mx: Any, count: int, simulated: bool = False) -> None:
     """Make `gpu(i)` mean `cpu(i)`, below every name by which a test could reach either."""
-    if has_feature(mx, "CUDA"):
-        # There, tree reduction on CPU arrays crashes or sums wrongly.
+    if has_feature(mx, "CUDA") and not simulated:
+        # Without the simulator, its tree reduction crashes or sums wrongly.
         raise Declined("a library built with CUDA cannot be used for emulation")
 
     def count_gpus(result: Any) -> int:

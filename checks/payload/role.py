@@ -117,7 +117,7 @@ class Role:
     def _prepare(self, mx: Any) -> None:
         if self._job.emulated_gpus:
             try:
-                emulate_gpus(mx, self._job.emulated_gpus)
+                emulate_gpus(mx, self._job.emulated_gpus, self._job.simulated)
             except Declined as refusal:
                 self._decline(refusal)
         # MXNet's library replaces the handlers, and its own shows no Python stack.

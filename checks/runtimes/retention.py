@@ -10,7 +10,7 @@ from filelock import FileLock, Timeout
 
 _CACHED = (
     *("runtimes/*", "wheels/*", "uv", "results/*", "bytecode/*", "loaded/*"),
-    *("builds/*", "trees/*", "compiler/*", "submodules/*", "contents/*"),
+    *("builds/*", "trees/*", "compiler/*", "submodules/*", "contents/*", "simulators/*"),
 )
 _DISCARDED = ".discarded"
 

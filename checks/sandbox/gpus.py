@@ -16,11 +16,17 @@ from checks.model import MAX_GPUS
 from checks.phrases import code
 from checks.sandbox.bubblewrap import Mount
 
-_QUERY = ("--query-gpu=index,uuid,compute_cap,name", "--format=csv,noheader")
-_ROW = re.compile(r"^(\d+), (GPU-[\w-]+), (\d+)\.(\d+), (.+)$", re.MULTILINE)
+# Driver 470 refuses the first.
+_QUERIES = ("--query-gpu=index,uuid,compute_cap,name", "--query-gpu=index,uuid,name")
+_ROW = re.compile(r"^(\d+), (GPU-[\w-]+), (?:(\d+)\.(\d+), )?(.+)$", re.MULTILINE)
+_SPLIT_BY_MIG = re.compile(r"\(UUID: (GPU-[\w-]+)\)\s+MIG ")
+_MIG = "MIG is not supported. Give the runner whole cards"
 _SHARED_DEVICES = ("nvidiactl", "nvidia-uvm", "nvidia-uvm-tools")
 # The driver and NCCL read the bus topology here.
-_TOPOLOGY = ("/sys/bus/pci", "/sys/devices", "/sys/module/nvidia", "/sys/module/nvidia_uvm")
+_TOPOLOGY = (
+    *("/sys/bus/pci", "/sys/class/pci_bus", "/sys/devices"),
+    *("/sys/module/nvidia", "/sys/module/nvidia_uvm"),
+)
 
 
 @dataclass(frozen=True)
@@ -54,26 +60,58 @@ def _no_cards(cause: str) -> Cards:
     return Cards(shortage=f"{Cards.shortage}: {cause}", cause=cause)
 
 
-def visible_cards() -> Cards:
-    """Whether or not MXNet's wheel has code for them."""
+def visible_cards(root: Path = Path("/")) -> Cards:
+    """Whether or not MXNet's wheel has code for them. `root` is where the machine's /dev is."""
     if not (program := shutil.which("nvidia-smi")):
         return Cards(cause="")
+    if (root / "dev/dxg").exists():
+        return _no_cards("WSL is not supported. Run the runner on Linux itself")
     try:
-        answer = subprocess.run(
-            [program, *_QUERY], capture_output=True, text=True, errors="replace", timeout=30
-        )
+        for query in _QUERIES:
+            if rows := _ROW.findall(answer := _ask(program, query, "--format=csv,noheader")):
+                break
+        may_be_split = rows and (root / "dev/nvidia-caps").exists()
+        split = _SPLIT_BY_MIG.findall(_ask(program, "-L")) if may_be_split else []
     except (OSError, subprocess.TimeoutExpired) as error:
         return _no_cards(f"`nvidia-smi` failed with {code(str(error))}")
     found = [
-        Card(int(index), uuid, (int(major), int(minor)), name)
-        for index, uuid, major, minor, name in _ROW.findall(answer.stdout)
+        Card(int(index), uuid, (int(major or 0), int(minor or 0)), name)
+        for index, uuid, major, minor, name in rows
     ]
     if not found:
-        said = (answer.stdout + answer.stderr).strip().partition("\n")[0] or "nothing"
-        return _no_cards(f"`nvidia-smi` says {code(said)}")
+        return _no_cards(
+            f"`nvidia-smi` says {code(answer.strip().partition(os.linesep)[0] or 'nothing')}"
+        )
+    if cause := _why_unclear(found):
+        return _no_cards(cause)
     if not (visible := list(_visible(found))):
         return _no_cards("`CUDA_VISIBLE_DEVICES` hides every card")
-    return Cards(tuple(visible))
+    whole = tuple(card for card in visible if card.uuid not in split)
+    return Cards(whole) if whole else _no_cards(_MIG)
+
+
+def _ask(program: str, *arguments: str) -> str:
+    answer = subprocess.run(
+        [program, *arguments], capture_output=True, text=True, errors="replace", timeout=30
+    )
+    return answer.stdout + answer.stderr
+
+
+def _why_unclear(cards: Sequence[Card]) -> str:
+    """CUDA numbers the fastest card first, and `nvidia-smi` goes by the bus."""
+    names = [name.strip() for name in os.environ.get("CUDA_VISIBLE_DEVICES", "").split(",")]
+    is_mixed = len({card.name for card in cards}) > 1
+    if any(name.startswith("MIG-") for name in names):
+        return _MIG
+    if (
+        is_mixed
+        and any(map(str.isdigit, names))
+        and os.environ.get("CUDA_DEVICE_ORDER") != "PCI_BUS_ID"
+    ):
+        return (
+            "the cards differ, so their numbers are ambiguous. Put UUIDs in `CUDA_VISIBLE_DEVICES`"
+        )
+    return ""
 
 
 def find_cards(config: Config, library: Library | None = None) -> Cards:
@@ -109,15 +147,23 @@ def _visible(cards: Sequence[Card]) -> Iterator[Card]:
         yield named[0]
 
 
+def make_uvm_device(root: Path = Path("/")) -> None:
+    """CUDA would do this at its first use, but cannot inside the sandbox."""
+    if not (root / "dev/nvidia-uvm").exists() and (program := shutil.which("nvidia-modprobe")):
+        with suppress(OSError, subprocess.TimeoutExpired):
+            _ask(program, "-u", "-c=0")
+
+
 def device_mounts(cards: Sequence[Card], root: Path = Path("/")) -> list[Mount]:
     """`root` is where the machine's /dev, /proc and /sys are."""
     if not cards:
         return []
     minors = _minor_numbers(root)
-    if all(card.uuid in minors for card in cards):
+    if len(cards) == 1 and cards[0].uuid in minors:
         own = [f"nvidia{minors[card.uuid]}" for card in cards]
     else:
-        # Some containers hide the numbers. CUDA_VISIBLE_DEVICES alone keeps cells apart there.
+        # NCCL asks about every card, and some containers hide the numbers. CUDA_VISIBLE_DEVICES
+        # alone then keeps cells apart.
         own = sorted(path.name for path in root.glob("dev/nvidia[0-9]*"))
     devices = [
         Mount(root / "dev" / name, Path("/dev", name), is_device=True)

@@ -44,10 +44,13 @@ class Interpreter:
         mounts: Sequence[Mount],
         seconds: float,
         libraries: Sequence[str] = (),
+        environment: Mapping[str, str] | None = None,
     ) -> Finished:
         command = [str(self.root / self.runtime.executable), *arguments]
         search_path = ":".join((*libraries, *self._libraries))
-        return self.run(command, mounts, seconds, {"LD_LIBRARY_PATH": search_path})
+        return self.run(
+            command, mounts, seconds, {"LD_LIBRARY_PATH": search_path, **(environment or {})}
+        )
 
     def run(
         self,

@@ -14,6 +14,8 @@ from checks.sandbox.gpus import Card
 # A container may see all of its host's memory, so also assume no more than this for each core.
 _MEGABYTES_PER_CORE = 3584
 _MEGABYTES_PER_ROLE = 400
+# About 2 GB is reported for one card, and this leaves room for several.
+_MEGABYTES_PER_CONTEXT = 3072
 # Upstream's multi-device scripts hold each of their large keys once for every device and worker.
 _MEGABYTES_PER_DEVICE_WORKER = 2500
 
@@ -41,10 +43,15 @@ def usable_megabytes(settings: RunnerSection) -> int:
     return settings.memory_megabytes or min(assumed, free_megabytes())
 
 
+def cuda_megabytes(cell: Cell) -> int:
+    """What the roles that use real cards need for CUDA itself, beyond a cell's own limit."""
+    return _MEGABYTES_PER_CONTEXT * max(1, cell.workers) if cell.gpus and not cell.emulated else 0
+
+
 def expected_megabytes(cell: Cell) -> int:
     if cell.gpus and cell.driver is Driver.SCRIPT:
-        return _MEGABYTES_PER_DEVICE_WORKER * max(1, cell.workers)
-    return _MEGABYTES_PER_ROLE * max(3, 1 + cell.workers + cell.servers)
+        return _MEGABYTES_PER_DEVICE_WORKER * max(1, cell.workers) + cuda_megabytes(cell)
+    return _MEGABYTES_PER_ROLE * max(3, 1 + cell.workers + cell.servers) + cuda_megabytes(cell)
 
 
 class Pool:

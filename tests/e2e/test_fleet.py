@@ -10,6 +10,7 @@ from bot.demo.standin_http import Outage
 from checks.errors import RunnerError
 from tests.support.bot import MAINTAINER, PASSED, wait_for
 from tests.support.command import kvbot
+from tests.support.driver import StandInDriver
 from tests.support.native import with_project
 from tests.support.project import EXAMPLE, GPU_TESTS, TESTS, checking, misusing
 
@@ -159,7 +160,7 @@ def stop_long_before_lending(bot):
 def test_servers_absence_is_blamed_on_neither_github_nor_a_runner(
     start_server, start_runner, github, project, with_card
 ):
-    bot, gpu = start_server(), start_runner("gpu", "gpu", **with_card("9.0"))
+    bot, gpu = start_server(), start_runner("gpu", "gpu", **with_card("8.0"))
     gpu.process.send_signal(signal.SIGSTOP)
     head = project.propose({GPU_TESTS: checking(), TESTS: checking()})
     bot.send(github.open(1, head, MAINTAINER))
@@ -213,12 +214,15 @@ def test_work_that_no_runner_takes_concludes_with_the_reason(
     assert "No GPU runner took the work within 3 seconds" in title
 
 
-def test_gpu_runner_gives_the_gpu_check_and_the_tests_check_does_not_wait_for_it(
-    start_server, start_runner, github, project, with_card
+def test_runner_whose_cards_fail_takes_no_gpu_work_until_they_pass(
+    start_server, start_runner, github, project, with_card, tmp_path
 ):
-    bot = start_server()
+    driver, token = StandInDriver(tmp_path / "cuda"), "an operator's token"
+    driver.fail("busy")
+    (settings := tmp_path / "gpu.toml").write_text(f'[runner]\nlibraries = ["{driver.folder}"]')
+    bot = start_server(KVBOT_OPERATOR_TOKEN=token)
     start_runner("cpu")
-    gpu = start_runner("gpu", "gpu", **with_card("9.0"))
+    gpu = start_runner("gpu", "gpu", **with_card("8.0"), KVBOT_CONFIG=str(settings))
     gpu.process.send_signal(signal.SIGSTOP)
     head = project.propose({GPU_TESTS: checking(), TESTS: checking()})
     bot.send(github.open(1, head, MAINTAINER))
@@ -226,8 +230,30 @@ def test_gpu_runner_gives_the_gpu_check_and_the_tests_check_does_not_wait_for_it
     gpu.process.send_signal(signal.SIGCONT)
     bot.settle()
     assert bot.conclusions(head) == {**PASSED, "gpu": "action_required"}
+    assert "a card is busy" in bot.summary
+
+    def is_listed_as_faulty():
+        return "takes no GPU work" in bot.get("/", auth=("", token)).text
+
+    bot.wait_for(is_listed_as_faulty)
+    bot.settle(github.comment(1, MAINTAINER, "/rerun-kvtests"))
+    assert bot.conclusions(head) == {**PASSED, "gpu": "action_required"}
+    assert gpu.log.read_text().count("Started on gpu") == 1
+    driver.mend()
+    bot.wait_for(lambda: not is_listed_as_faulty())
+
+
+def test_runner_whose_cards_the_wheel_has_no_code_for_takes_no_work(
+    start_server, start_runner, github, project, with_card
+):
+    bot, gpu = start_server(), start_runner("gpu", "gpu", **with_card("9.0"))
+    head = project.propose({GPU_TESTS: checking()})
+    bot.send(github.open(1, head, MAINTAINER))
+    start_runner("cpu")
+    bot.settle()
+    assert bot.conclusions(head)["gpu"] == "action_required"
     assert "has no code for the runner's" in bot.summary
-    assert "the GPU work that it takes will not run" in gpu.log.read_text()
+    assert "Started on gpu" not in gpu.log.read_text()
 
 
 def test_cells_that_a_gpu_runner_ran_decide_the_gpu_check(

@@ -2,7 +2,7 @@
 
 import shutil
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -15,23 +15,15 @@ from checks.change.gitdir import MERGING_GIT, OLDEST_GIT, git_version
 from checks.change.library import configured_library
 from checks.config.versions import Flavour
 from checks.errors import RunnerError
+from checks.execution.card_proof import CardProof, why_unusable
 from checks.phrases import listing
 from checks.runtimes.environment import open_environment
 from checks.runtimes.install import Progress, Runtime, ensure_runtime
 from checks.sandbox.bubblewrap import NoSandbox, Sandbox, find_sandbox
-from checks.sandbox.gpus import Card, device_mounts, find_cards
+from checks.sandbox.gpus import Card, find_cards
 from checks.sandbox.interpreter import Interpreter
 
 _LEAST_FREE_BYTES = 2**30
-_PUSH_AND_PULL = """
-import sys, mxnet as mx
-device = mx.gpu() if sys.argv[1] == "gpu" else mx.cpu()
-store, out = mx.kv.create("device"), mx.nd.zeros(2, device)
-store.init(0, out)
-store.push(0, mx.nd.ones(2, device))
-store.pull(0, out=out)
-assert out.asnumpy().tolist() == [1, 1], "a pull did not give what was pushed"
-"""
 
 
 def files(settings: RunnerSettings, values: Mapping[str, str]) -> Iterator[Diagnosis]:
@@ -73,21 +65,43 @@ def database(settings: RunnerSettings) -> str:
     return f"{kind}; {describe_database(settings.database_url)}"
 
 
+def sandbox_cure(root: Path = Path("/")) -> str:
+    """`root` is where the machine's /proc is."""
+
+    def read(name: str) -> bytes:
+        path = root / "proc" / name
+        return path.read_bytes() if path.exists() else b""
+
+    cures = []
+    if b" /proc/driver/nvidia" in read("self/mountinfo"):
+        cures.append(
+            "NVIDIA's toolkit covers a part of /proc. Pass the cards through CDI, after running "
+            "`nvidia-ctk cdi generate --disable-hook disable-device-node-modification "
+            "--output /etc/cdi/nvidia.yaml` on the host"
+        )
+    if read("sys/kernel/apparmor_restrict_unprivileged_userns").strip() == b"1":
+        cures.append(
+            "AppArmor restricts user namespaces. On the host, copy docs/examples/kvbot.apparmor to "
+            "/etc/apparmor.d/kvbot and run `apparmor_parser -r /etc/apparmor.d/kvbot`. Give a "
+            "container `--security-opt apparmor=kvbot`"
+        )
+    return ". ".join(cures) or "In a container, see the options in docs/containers.md"
+
+
 def rig(settings: RunnerSettings, queue: Queue | None, progress: Progress) -> Iterator[Diagnosis]:
     sandbox, config = find_sandbox(settings.local.secrets, required=False), settings.local.config
     if isinstance(sandbox, NoSandbox):
         health = Health.WARNING if settings.allow_unsandboxed else Health.FAULT
-        fix = "In a container, see the options in docs/containers.md"
-        yield Diagnosis(health, "sandbox", f"{sandbox.reason}. {fix}")
+        yield Diagnosis(health, "sandbox", f"{sandbox.reason}. {sandbox_cure()}")
     else:
         yield Diagnosis(Health.OK, "sandbox", "bubblewrap starts")
-    yield from diagnose("MXNet", partial(_push_and_pull, settings, sandbox, None, progress))
+    yield from diagnose("MXNet", partial(_push_and_pull, settings, sandbox, (), progress))
     if queue is Queue.CPU:
         return
     if (cards := find_cards(config)).usable:
         yield Diagnosis(Health.OK, "GPUs", listing([card.name for card in cards.usable], 8))
         if not configured_library(config).is_built:
-            on_card = partial(_push_and_pull, settings, sandbox, cards.usable[0], progress)
+            on_card = partial(_push_and_pull, settings, sandbox, cards.usable, progress)
             yield from diagnose("MXNet on CUDA", on_card)
         return
     why = cards.cause or "`nvidia-smi` is not installed, so there is none. Install NVIDIA's driver"
@@ -101,9 +115,9 @@ def rig(settings: RunnerSettings, queue: Queue | None, progress: Progress) -> It
 
 
 def _push_and_pull(
-    settings: RunnerSettings, sandbox: Sandbox, card: Card | None, progress: Progress
+    settings: RunnerSettings, sandbox: Sandbox, cards: Sequence[Card], progress: Progress
 ) -> str:
-    config, flavour = settings.local.config, Flavour.CUDA if card else Flavour.CPU
+    config, flavour = settings.local.config, Flavour.CUDA if cards else Flavour.CPU
     library, cache = configured_library(config), settings.local.cache_dir
     runtime: Runtime
     if python := config.runtime.python:
@@ -115,12 +129,11 @@ def _push_and_pull(
         runtime = ensure_runtime(cache, library.wheel.number, progress, flavour, config.runner)
         fix = f"Delete {runtime.root} to have it installed again"
     interpreter = Interpreter(sandbox, runtime, config.runner, lambda: False)
-    mounts = device_mounts([card] if card else [])
-    finished = interpreter.python(["-I", "-c", _PUSH_AND_PULL, flavour], mounts, 300)
-    if finished.status != 0:
-        said = finished.output.decode(errors="replace").strip().rpartition("\n")[2]
+    if cards:
+        CardProof(interpreter, cards, uses_mxnet=True).run()
+    elif cause := why_unusable(interpreter, ()):
         raise RunnerError(
-            f"{runtime.version} does not work: {said or 'it did not end'}. {fix}, or name the "
-            "folder of a missing library in `runner.libraries`."
+            f"{runtime.version} does not work: {cause}. {fix}, or name the folder of a missing "
+            "library in `runner.libraries`."
         )
     return f"{runtime.version} pushes and pulls{' in the sandbox' if sandbox.confines else ''}"

@@ -27,6 +27,8 @@ def with_offer(finding: Finding, draft: Draft, result: ProofResult) -> Finding:
         return replace(finding, message=f"{finding.message} {withheld}")
     test = replace(draft.test, proof=result.proof)
     label = _LABELS.get(result.proof) or f"It was not run: {result.reason.rstrip('.')}."
+    if result.proof is Proof.EMULATED and result.reason:
+        label += f" That was on the wheel's library, since {result.reason}."
     is_beside = draft.content is not None and finding.path == test.path and finding.in_diff
     return replace(
         finding,

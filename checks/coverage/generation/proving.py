@@ -15,13 +15,15 @@ from checks.model import Cell, Driver, Failure, Outcome, Trial
 from checks.outcomes.attempt import Attempt
 from checks.phrases import code
 
+_UNBUILT = "the change's C++ was not built"
+
 
 @dataclass(frozen=True)
 class ProofResult:
     """What running a generated test showed.
 
-    A test whose `proof` is None is withheld. `reason` says why it is withheld, or why it was not
-    run.
+    A test whose `proof` is None is withheld. `reason` says why it is withheld, why it was not
+    run, or what its run lacked.
     """
 
     proof: Proof | None
@@ -49,10 +51,11 @@ def plan_trip(scope: Scope, hardware: Hardware, recipe: Recipe, draft: Draft) ->
         # The test needs two cards, whatever the rest of its file does.
         cell = replace(cell, gpus=max(2, cell.gpus))
     cell, obstacle = fitted(None, cell, hardware)
-    if obstacle or (cell.emulated and recipe.needs_cards):
+    if obstacle or (cell.emulated and not cell.topology and recipe.needs_cards):
         return ProofCells(obstacle=obstacle or lack(cell, hardware))
-    if scope.library.unbuilt:
-        return ProofCells(obstacle="the change's C++ was not built")
+    # Nearly every change to the tree is C++, and the wheel's tree can still try the test itself.
+    if scope.library.unbuilt and not cell.topology:
+        return ProofCells(obstacle=_UNBUILT)
     [cell] = with_forking(scope, [cell])
 
     def holding(content: bytes | None) -> Cell:
@@ -71,6 +74,8 @@ def prove(
         return ProofResult(Proof.NOT_RUN, trip.obstacle)
     head = scope.change.head
     plain = trials.run(head, trip.head, budgeted=False)
+    if plain.outcome.is_failure and scope.library.unbuilt:
+        return ProofResult(Proof.NOT_RUN, _UNBUILT)
     if plain.outcome.is_failure and plain.loaded:
         return _blame(scope, trials, trip.head, trip.base, plain)
     if plain.outcome is not Outcome.PASSED:
@@ -80,7 +85,8 @@ def prove(
         answer = trials.challenge(head, trip.head, plain, [behaviour], only, budgeted=False)
         if not answer.noticed:
             return ProofResult(None, answer.doubt or "it did not notice a corrupted result")
-    return ProofResult(Proof.EMULATED if trip.head.emulated else Proof.VERIFIED)
+    proof = Proof.EMULATED if trip.head.emulated else Proof.VERIFIED
+    return ProofResult(proof, _UNBUILT if scope.library.unbuilt else "")
 
 
 def _blame(scope: Scope, trials: Trials, head: Cell, base: Cell, plain: Attempt) -> ProofResult:

@@ -96,6 +96,7 @@ class CoverageSurvey:
         """Why this run may have missed calls that the cell makes elsewhere."""
         attempt, name = self.attempt(witness), code(witness.cell.id)
         might = witness.reach.includes(behaviour)
+        is_on_cpu_wheel = witness.cell.emulated and not witness.cell.topology
         if attempt.ending is Ending.OVER_BUDGET:
             yield attempt.reason
         elif attempt.seen is None and attempt.outcome is Outcome.PASSED:
@@ -106,7 +107,7 @@ class CoverageSurvey:
             yield f"{name} fails, so part of it does not run"
         elif attempt.seen is None or attempt.is_unfinished:
             yield f"{name} did not run: {attempt.reason}"
-        elif attempt.wants_gpu or (witness.cell.emulated and needs_cards(behaviour.store)):
+        elif attempt.wants_gpu or (is_on_cpu_wheel and needs_cards(behaviour.store)):
             yield f"{name} needs GPUs to run in full"
         elif witness.reach.starts_processes:
             yield f"{name} starts processes of its own, which the probe cannot follow"

@@ -24,6 +24,9 @@ BIG, TREE, SLICE = (
 )
 DEFAULT_BOUNDS = {BIG: 1_000_000, TREE: 10_000_000, SLICE: 40_000}
 LOWERED_BOUND = 240
+# MXNet's sort may reorder the devices of a call with more arrays than this. Above its bound, the
+# tree then skips outputs.
+_SORTED_STABLY = 16
 # Sums of powers of two, which MXNet's float32 parameters hold without rounding.
 SGD: dict[str, Any] = {"name": "sgd", "learning_rate": 0.25, "lazy_update": False}
 MOMENTUM: dict[str, Any] = {**SGD, "momentum": 0.5, "wd": 0.125, "rescale_grad": 0.5}
@@ -110,18 +113,21 @@ class Cases:
 
     def _lowered_bound(self, setup: list[Step], storages: Sequence[bool]) -> Iterator[Program]:
         counts = [self._few] if setup or self._target.is_distributed else self._counts
+        shapes = _around(LOWERED_BOUND)[: 2 if self._updates_no_large_array(setup) else None]
         for sparse, devices in itertools.product(storages, counts):
             keys = [
                 Key(n, shape, DTYPES[(n + devices) % len(DTYPES)], devices, sparse)
-                for n, shape in enumerate(_around(LOWERED_BOUND))
+                for n, shape in enumerate(shapes)
             ]
             name = f"{'updated ' if setup else ''}lowered bound[{_storage(sparse)}-{devices}]"
-            steps = [*setup, *self._exchange(keys, one_by_one=False)]
+            at_once = _SORTED_STABLY // devices if self._target.tree else len(keys)
+            steps = [*setup, *self._exchange(keys, one_by_one=False, at_once=at_once)]
             yield self._program(name, steps, environment={self._bound: str(LOWERED_BOUND)})
 
     def _default_bound(self, setup: list[Step], storages: Sequence[bool]) -> Iterator[Program]:
         """These arrays are costly, so each is there for several reasons."""
         below, at, above, wide = _around(DEFAULT_BOUNDS[self._bound])
+        wide = at if self._updates_no_large_array(setup) else wide
         keys = [Key(0, wide, devices=self._few, sparse=sparse) for sparse in storages]
         if not setup:
             sides = zip((below, at, above), ("float32", "float64", "float16"))
@@ -130,6 +136,10 @@ class Cases:
             what = f"{_storage(key.sparse)}-{key.dtype}-{np.prod(key.shape)}"
             steps = [*setup, *self._exchange([key], one_by_one=False)]
             yield self._program(f"{'updated ' if setup else ''}bound[{what}]", steps)
+
+    def _updates_no_large_array(self, setup: list[Step]) -> bool:
+        """Above its bound, MXNet's tree gives the optimizer one device's gradient, not the sum."""
+        return self._target.tree and bool(setup)
 
     def _saved_states(self) -> Iterator[Program]:
         keys = [Key(n, devices=self._few) for n in range(2)]
@@ -156,12 +166,13 @@ class Cases:
         return self._program("multi-precision", steps, exact=True)
 
     def _exchange(
-        self, keys: Sequence[Key], pushes: int = 1, one_by_one: bool = True
+        self, keys: Sequence[Key], pushes: int = 1, one_by_one: bool = True, at_once: int = 0
     ) -> Iterator[Step]:
-        """Every operation on the keys: together, and then each key alone."""
+        """Every operation on the keys: together, up to `at_once` of them, and then each alone."""
         is_backend = self._target.is_backend
         alone = [[key] for key in keys]
-        together = [] if is_backend else [[*keys[1:], keys[0]]]
+        turned, at_once = [*keys[1:], keys[0]], at_once or len(keys)
+        together = [turned[start : start + at_once] for start in range(0, len(keys), at_once)]
         groups = alone if is_backend else together + (alone if one_by_one else [])
         if keys[0].sparse:
             yield step("init", *keys)

@@ -83,7 +83,7 @@ def local_checks(mx: Any, target: Target, folder: Path) -> Iterator[Check]:
         misuses["fewer ids than outputs"] = lambda store: store.row_sparse_pull(
             2, out=[sparse(), sparse(), sparse()], row_ids=[rows(), rows()]
         )
-    if not target.has_compression:
+    if not (target.has_compression or target.tree):
         misuses["compression"] = lambda store: store.set_gradient_compression({"type": "2bit"})
 
     def refuses(name: str) -> Check:

@@ -60,7 +60,8 @@ def _any_step(target: Target, keys: list[Key], chance: random.Random) -> Step:
     operation = chance.choice(["init", "push", "push", *reading])
     options: dict[str, Any] = {}
     if operation == "pushpull":
-        options = chance.choice([{}, {"in_place": True}, {"outputs": 1}])
+        ways: list[dict[str, Any]] = [{}, {"in_place": True}, {"outputs": 1}]
+        options = chance.choice(ways[:2] if target.needs_one_device_set else ways)
     return step(operation, *chosen, listed=chance.random() < 0.3, **options)
 
 

@@ -284,16 +284,17 @@ def run_suite(job: Job, index: int, recorder: Recorder) -> None:
     if buffers_once and job.workers:
         # All the programs share one store, so none may push from several devices.
         devices = 1
+    tree = os.environ.get("MXNET_KVSTORE_USETREE") == "1"
     suite.test_store(
         Target(
             options.kind,
             devices,
             on_gpu=options.gpu,
             p3=os.environ.get("DMLC_PS_VAN_TYPE") == "p3",
-            tree=os.environ.get("MXNET_KVSTORE_USETREE") == "1",
+            tree=tree,
             lowered=options.lowered,
             string_keys=options.string_keys,
             is_backend=options.kind == "horovod",
-            buffers_once=buffers_once,
+            buffers_once=buffers_once or tree or options.kind == "nccl",
         )
     )

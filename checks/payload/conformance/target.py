@@ -40,12 +40,14 @@ class Target:
 
     @property
     def has_sparse(self) -> bool:
-        return self.has_optimizer and self.kind != "nccl"
+        return self.has_optimizer and not self.needs_one_device_set
 
     @property
     def has_compression(self) -> bool:
-        return self.has_optimizer and (self.kind == "device" or self.is_distributed)
+        compresses = self.kind == "device" or self.is_distributed
+        return self.has_optimizer and compresses and not self.tree
 
     @property
     def needs_one_device_set(self) -> bool:
+        """Every push and every pull must then name the same devices."""
         return self.kind == "nccl" or self.tree

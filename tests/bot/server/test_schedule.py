@@ -4,7 +4,7 @@ import pytest
 
 from bot.model.assignments import Assignment, AssignmentState, Queue, RunnerRecord
 from bot.model.runs import PullRequest, Run, RunStatus
-from bot.server.schedule import Moment, next_actions
+from bot.server.schedule import Moment, gpu_runner_for, next_actions
 from bot.settings import Timing
 
 RUN = Run("run", PullRequest("a/b", 1, "b" * 40, "main", "author"), None, True)
@@ -76,3 +76,30 @@ def test_next_actions(status, work, runners, actions):
 def test_time_counts_only_while_the_server_was_there_and_no_runner_was(work, runners, now):
     assert decided("testing", [work], runners, now) == f"OFFER {work.queue}"
     assert "OFFER" not in decided("testing", [work], runners)
+
+
+GPU_RUNNERS = [
+    RunnerRecord("eight", "", Queue.GPU, 8),
+    RunnerRecord("two", "", Queue.GPU, 2),
+    RunnerRecord("too new", "", Queue.GPU, 1, wheel_gpus=0),
+    RunnerRecord("faulty", "", Queue.GPU, 1, fault="Busy."),
+    RunnerRecord("draining", "", Queue.GPU, 1, is_draining=True),
+    RunnerRecord("dead", "", Queue.GPU, 1, silent_seconds=999),
+    RunnerRecord("the server's", "", Queue.CPU, 1),
+]
+
+
+@pytest.mark.parametrize(
+    ("gpus", "on_wheel", "busy", "chosen"),
+    [
+        (1, True, [], "two"),
+        (1, False, [], "too new"),
+        (4, True, [], "eight"),
+        (2, True, ["two"], "eight"),
+        (4, True, ["eight"], None),
+        (0, True, ["two", "eight"], None),
+    ],
+)
+def test_gpu_work_goes_to_the_smallest_runner_that_can_do_it(gpus, on_wheel, busy, chosen):
+    work = Assignment("run", Queue.GPU, gpus=gpus, on_wheel=on_wheel)
+    assert gpu_runner_for(work, GPU_RUNNERS, busy, Moment(999, 0, Timing())) == chosen

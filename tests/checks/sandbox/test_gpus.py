@@ -7,7 +7,7 @@ import pytest
 
 from checks.config import BuildSection, Config
 from checks.model import Cause, Cell, Outcome, Verdict
-from checks.sandbox.gpus import Card, device_mounts, find_cards
+from checks.sandbox.gpus import Card, device_mounts, find_cards, make_uvm_device, visible_cards
 from checks.sandbox.pool import Pool
 
 V100, A10 = "0, GPU-aa, 7.0, Tesla V100", "1, GPU-bb, 8.6, NVIDIA A10"
@@ -35,6 +35,7 @@ def test_usable_cards(machine_with, monkeypatch, visible, uuids):
     machine_with(V100, A10, H100)
     if visible is not None:
         monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
+    monkeypatch.setenv("CUDA_DEVICE_ORDER", "PCI_BUS_ID")
     assert [card.uuid for card in find_cards(Config()).usable] == uuids
 
 
@@ -42,6 +43,48 @@ def test_card_that_the_wheel_has_no_code_for_is_named(machine_with):
     machine_with(H100)
     assert "`NVIDIA H100` (compute capability 9.0)" in find_cards(Config()).shortage
     assert len(find_cards(Config(build=BuildSection(command="make"))).usable) == 1
+
+
+@pytest.mark.parametrize(
+    ("visible", "device", "said"),
+    [
+        ("1", "null", "Put UUIDs"),
+        ("MIG-cc", "null", "MIG is not supported"),
+        ("GPU-bb", "nvidia-caps", "MIG is not supported"),
+        ("GPU-aa", "dxg", "WSL is not supported"),
+    ],
+)
+def test_what_is_refused_by_name(machine_with, monkeypatch, tmp_path, visible, device, said):
+    machine_with(
+        V100, A10, "GPU 1: NVIDIA A10 (UUID: GPU-bb)", "  MIG 1g.5gb Device 0: (UUID: MIG-cc)"
+    )
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
+    monkeypatch.delenv("CUDA_DEVICE_ORDER", raising=False)
+    (tmp_path / "dev" / device).mkdir(parents=True)
+    assert said in visible_cards(tmp_path).cause
+
+
+def test_driver_that_cannot_tell_a_cards_capability_is_asked_without_it(machine_with, tmp_path):
+    machine_with()
+    (tmp_path / "nvidia-smi").write_text(
+        '#!/bin/sh\ncase "$1" in *compute_cap*) echo not a valid field; exit 2;; esac\n'
+        "echo 0, GPU-aa, Tesla T4\n"
+    )
+    assert [(card.uuid, card.name) for card in find_cards(Config()).usable] == [
+        ("GPU-aa", "Tesla T4")
+    ]
+
+
+def test_uvm_device_is_made_only_if_it_is_missing(machine_with, tmp_path):
+    machine_with()
+    (tmp_path / "dev").mkdir()
+    (tmp_path / "nvidia-modprobe").write_text(
+        f'#!/bin/sh\necho "$@" >> {tmp_path}/dev/nvidia-uvm\n'
+    )
+    (tmp_path / "nvidia-modprobe").chmod(0o755)
+    for _ in range(2):
+        make_uvm_device(tmp_path)
+    assert (tmp_path / "dev/nvidia-uvm").read_text() == "-u -c=0\n"
 
 
 def test_broken_driver_is_quoted(machine_with):
