@@ -1,5 +1,6 @@
 """Runs the cells of one change, side by side."""
 
+import hashlib
 import itertools
 from collections.abc import Sequence
 from dataclasses import replace
@@ -74,7 +75,7 @@ class Batch:
     def _triaged(self, prepared: PreparedChange, launcher: CellLauncher, cell: Cell) -> CellResult:
         base, head, twin = self._scope.change.base, self._scope.change.head, self._twins[cell.id]
         sides = (launcher.inputs(head, cell), twin and launcher.inputs(base, twin))
-        inputs = (*sides, prepared.library.unbuilt)
+        inputs = (*sides, prepared.library.unbuilt, hashlib.sha256(prepared.c_api).hexdigest())
         known = self._results.get(inputs, CellResult.from_json)
         if known and self._host.use_cached_results:
             return known

@@ -10,7 +10,11 @@ from bot.demo import repository
 from bot.demo.standin_http import Outage
 from tests.support.bot import MAINTAINER, OUTSIDER, processes_with, wait_for
 
-QUICK = "import mxnet\n\n\ndef test_quick():\n    assert mxnet.kv.create().rank == 0\n"
+QUICK = "\n\ndef test_quick():\n    assert mx.kv.create().rank == 0\n"
+
+
+def with_quick_test(sample, more=""):
+    return {repository.UNIT_TESTS: sample.read("main", repository.UNIT_TESTS) + QUICK + more}
 
 
 def sleeper():
@@ -29,7 +33,7 @@ def sleeper():
 @pytest.mark.long
 @pytest.mark.usefixtures("sandbox")
 def test_outsiders_code_runs_only_on_the_commit_that_was_approved(bot, github, sample):
-    head = sample.propose({repository.UNIT_TESTS: QUICK})
+    head = sample.propose(with_quick_test(sample))
     bot.settle(github.open(1, head, OUTSIDER))
     assert bot.conclusions(head) == {
         "review": "success",
@@ -62,7 +66,7 @@ def test_outsiders_code_runs_only_on_the_commit_that_was_approved(bot, github, s
     assert len(bot.api.check_runs) == 9
     assert "cached" not in bot.summary
 
-    later = sample.propose({repository.UNIT_TESTS: QUICK + "# More.\n"})
+    later = sample.propose(with_quick_test(sample, "# More.\n"))
     bot.settle(github.push(1, later), github.comment(1, MAINTAINER, line))
     assert bot.conclusions(later)["tests"] == "action_required"
     assert "is not the head" in bot.comments("reply")[-1]
@@ -73,7 +77,7 @@ def test_outsiders_code_runs_only_on_the_commit_that_was_approved(bot, github, s
 def test_partial_rerun_keeps_the_other_cells_red(bot, github, sample):
     failing = "tests/test_kvstore_red.py"
     head = sample.propose(
-        {repository.UNIT_TESTS: QUICK, failing: "def test_red():\n    assert 1 == 2\n"}
+        {**with_quick_test(sample), failing: "def test_red():\n    assert 1 == 2\n"}
     )
     bot.settle(github.open(1, head, MAINTAINER))
 
@@ -159,7 +163,7 @@ def test_without_a_sandbox_code_runs_only_if_the_operator_allows(
     tools.mkdir()
     for name in ("git", "env", "sh"):
         (tools / name).symlink_to(shutil.which(name))
-    head = sample.propose({repository.UNIT_TESTS: QUICK})
+    head = sample.propose(with_quick_test(sample))
 
     bot = start_bot(PATH=str(tools))
     bot.settle(github.open(1, head, MAINTAINER))

@@ -154,7 +154,7 @@ def test_token_gives_statuses_and_a_local_remote_works(start_bot, github, sample
         "kvstore/gpu": "success",
     }
     assert bot.api.check_runs == []
-    assert len(bot.api.review_comments) == 1
+    assert [comment["path"] for comment in bot.api.review_comments].count(EXAMPLE) == 1
 
 
 @pytest.mark.long

@@ -334,4 +334,4 @@ def test_busy_child_is_not_a_hang(sample):
             assert subprocess.run([sys.executable, "-c", work]).returncode == 0
             assert mxnet.kv.create().rank == 0
     """
-    assert sample.run({UNIT_TESTS: text}).cells[0].outcome is Outcome.PASSED
+    assert sample.run({"tests/test_kvstore_busy.py": text}).cells[0].outcome is Outcome.PASSED
