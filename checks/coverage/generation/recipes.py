@@ -1,7 +1,7 @@
 """The text of a generated test."""
 
 import textwrap
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Self
 
@@ -66,15 +66,19 @@ class Recipe:
     def write(self, style: Style) -> str:
         steps = "push and pull" if self.operation == "push" else self.operation
         settings = ", ".join(f"'{name}': '{value}'" for name, value in style.settings.items())
+        # These stores make their buffers at the first push, and crash on a key that comes later.
+        set_up = list(self._set_up())
+        is_single_use = self.needs_cards and not self.is_distributed
+        shared, for_each = ([], set_up) if is_single_use else (set_up, [])
         body = [
             *self._preamble(style),
             f"settings = {{{settings}}}",
             "saved = {name: os.environ[name] for name in settings if name in os.environ}",
             "os.environ.update(settings)",
             "try:",
-            *_indented(self._set_up()),
+            *_indented(shared),
             f"    for key, shape in {_KEYS}:",
-            *_indented(_indented(self._steps())),
+            *_indented(_indented([*for_each, *self._steps()])),
             "finally:",
             "    for name in settings:",
             "        del os.environ[name]",
@@ -171,5 +175,5 @@ def _compared(expected: str) -> Iterator[str]:
     yield f"    assert (out.asnumpy() == {expected}).all(), (key, out)"
 
 
-def _indented(lines: Iterator[str]) -> Iterator[str]:
+def _indented(lines: Iterable[str]) -> Iterator[str]:
     return (f"    {line}" for line in lines)
