@@ -112,6 +112,7 @@ class ServerTasks:
         return Hardware(gpus, next(filter(None, causes), Hardware.shortage))
 
     def publish(self, run_id: str) -> None:
+        """Raises only for want of the database, and is then to be called again."""
         run = self._history.get(run_id)
         assert run
         if run.is_dry == self._github.is_dry:
@@ -133,6 +134,8 @@ class ServerTasks:
                 self._history.postpone_publishing(run, paced.wait_seconds)
                 return
             except Exception as error:
+                if Records.is_passing(error):
+                    raise
                 unexpected = not isinstance(error, GitHubError)
                 log.warning("Run %s: publishing failed: %s", run.id, error, exc_info=unexpected)
                 errors.append(error)

@@ -62,8 +62,9 @@ class Jobs:
         engine.configure(settings.database_url, EMBEDDED)
         self._delivery = engine.workflow("delivery", self._run_delivery)
         review = engine.single_step(stages.review, wake, patient="review")
+        publish = engine.single_step(stages.publish, wake, patient="publish")
         kinds = Kinds(
-            publish=engine.workflow("publish", engine.single_step(stages.publish, wake)),
+            publish=engine.workflow("publish", publish),
             review=engine.workflow("review", review, _MAX_RESTARTS_OF_A_REVIEW),
             test=engine.testing_job(worker.take if worker else None, wake),
         )
