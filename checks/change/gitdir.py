@@ -94,7 +94,7 @@ class GitDir:
         ]
         place = ["-C", str(self.path), *(["--git-dir=."] if self.is_bare else [])]
         handle = git.Git().execute(
-            ["env", *unset, "git", "--literal-pathspecs", *place, *args],
+            ["/usr/bin/env", *unset, "git", "--literal-pathspecs", *place, *args],
             istream=subprocess.PIPE,
             as_process=True,
             env=self._environment(),
