@@ -1,8 +1,10 @@
+from dataclasses import astuple, fields
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.settings import read_values, server_settings
+from bot.settings import Timing, read_values, server_settings
 from checks.errors import InputError
 
 VALUES = {"KVBOT_WEBHOOK_SECRET": "s", "KVBOT_REPOSITORIES": "A/b, c/d,", "KVBOT_GITHUB_TOKEN": "t"}
@@ -14,6 +16,12 @@ def test_env_file_as_saved_on_windows_and_the_environment_wins(tmp_path):
     file.write_bytes(text.encode("utf-8-sig"))
     values = read_values({"KVBOT_APP_ID": "2", "KVBOT_CONFIG": ""}, file)
     assert values == {"KVBOT_WEBHOOK_SECRET": "a ${b} #c", "KVBOT_APP_ID": "2"}
+
+
+def test_env_file_may_set_every_time_and_limit(tmp_path):
+    names = [f"KVBOT_{entry.name.upper()}" for entry in fields(Timing)]
+    (tmp_path / ".env").write_text("".join(f"{name}=7\n" for name in names))
+    assert set(astuple(server_settings(read_values(VALUES, tmp_path / ".env")).timing)) == {7}
 
 
 @pytest.mark.parametrize(
