@@ -197,6 +197,9 @@ class Cell:
     It needs `gpus` cards, and with `takes_spare_gpus` uses all that the runner has. `emulated`
     and `forked` are the plan's choices: GPUs mapped to CPUs, and roles forked from one import.
     An emulated cell with a `topology` is simulated: it runs on the CUDA wheel, over such links.
+    One that `is_found` was chosen by what its file runs, and runs only the `tests` that it names,
+    if any. Unless it `needs_store`, it can pass with no call of a store. With `mpi`, its workers
+    are ranks that `mpirun` starts.
     """
 
     id: str
@@ -214,6 +217,14 @@ class Cell:
     forked: bool = False
     trial: Trial = field(default_factory=Trial)
     topology: str = ""
+    is_found: bool = False
+    tests: tuple[str, ...] = ()
+    needs_store: bool = True
+    mpi: bool = False
+
+    @property
+    def uses_mpi(self) -> bool:
+        return bool(self.workers and (self.mpi or self.backend))
 
 
 def needs_gpu(cell_id: str) -> bool:

@@ -45,7 +45,7 @@ def _build(say: Progress, options: argparse.Namespace) -> int:
             f"There is no `build.command` in `.kvbot.toml` at {change.target.sha[:10]}, nor in the "
             "file that KVBOT_CONFIG names."
         )
-    if not scope.has_package(change.head):
+    if not (scope.builds_extension or scope.has_package(change.head)):
         raise InputError(f"The commit has no {config.paths.package}, so it has no MXNet to build.")
     decoder = codecs.getincrementaldecoder("utf-8")("replace")
 

@@ -16,6 +16,8 @@ from checks.config import Config
 MAX_SOURCE_BYTES = 2**20
 _MAX_SEARCHED_BYTES = 32 * 2**20
 NATIVE_SUFFIXES = (".h", ".hpp", ".cc", ".cpp", ".c", ".cu", ".cuh")
+_EXTENSION_SUFFIXES = (*NATIVE_SUFFIXES, ".cxx", ".pyx", ".pxd", ".cmake", ".mk")
+_BUILD_FILES = ("setup.py", "CMakeLists.txt", "Makefile", "meson.build")
 _PROSE_SUFFIXES = (".md", ".rst", ".png", ".jpg", ".svg", ".html")
 _COMMENT_LINE = re.compile(rb"^[ \t]*#.*", re.MULTILINE)
 _KVSTORE_USE = re.compile(
@@ -108,7 +110,21 @@ class Scope:
         settled.library = library
         return settled
 
+    @property
+    def builds_extension(self) -> bool:
+        """In a project that only uses MXNet, `build.command` builds the project's own code."""
+        return bool(self.config.build.command) and not self.contains_mxnet
+
+    def is_in_extension(self, path: str) -> bool:
+        """Whether it takes effect only through that build."""
+        name = PurePosixPath(path).name
+        is_native = name.endswith(_EXTENSION_SUFFIXES) or name in _BUILD_FILES
+        is_native = is_native or self.change.head.is_submodule(path)
+        return self.builds_extension and is_native and self.is_built_from(path)
+
     def is_built_from(self, path: str) -> bool:
+        if self.builds_extension:
+            return path in self.config.build.inputs
         return path in self.config.paths.native or path in self.config.build.sources
 
     @property

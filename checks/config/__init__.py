@@ -119,6 +119,11 @@ class TestsSection:
     memory_megabytes: int = _number(Limits.memory_megabytes, 64, 2**22)
     quick: tuple[str, ...] = ("unit/*", "conformance/local", "conformance/dist_sync")
     merge: bool = True
+    # Those of upstream that are left out download data or models.
+    search: Globs = _globs(
+        *("test_*.py", "*_test.py", "**/test*/**/dist_*.py"),
+        *("!/tests/python/train/*", "!/tests/nightly/**/test_*.py", "!test_contrib_amp.py"),
+    )
 
     @property
     def limits(self) -> Limits:
@@ -145,6 +150,7 @@ class CellKeys:
     stall_seconds: int = _number(1, 1, 86_400)
     output_megabytes: int = _number(1, 1, 1024)
     memory_megabytes: int = _number(64, 64, 2**22)
+    mpi: bool = False
 
 
 @dataclass(frozen=True)
@@ -165,7 +171,9 @@ class BuildSection:
     """The `[build]` section: the command that builds MXNet's library, or where to find it built.
 
     `covers` is what the operator knows to be compiled. `tests` is the program of the C++ tests.
-    `submodules` gives the address of each by its path, or an empty one to leave it out.
+    `submodules` gives the address of each by its path, or an empty one to leave it out. In a
+    project that only uses MXNet, the command builds the project's extension: it is given the
+    `inputs`, and the cells are given the `outputs` among the files that it adds.
     """
 
     command: str = ""
@@ -180,6 +188,8 @@ class BuildSection:
     prebuilt: str = _operators_file(SHA)
     prebuilt_base: str = _operators_file(SHA)
     wait_seconds: int = _number(1800, 0, 86_400)
+    inputs: Globs = _globs("*")
+    outputs: Globs = _globs("*", "!*.o", "!*.a", "!*.d", "!*.pyc", "!**/CMakeFiles/**")
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Accounts for all that the base ran, and withholds a pass from a check in which nothing passed."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 
@@ -104,7 +104,8 @@ class Accounting:
         path = change.base_path(cell.file) if cell.driver is Driver.PYTEST else None
         if not path or head.stopped_early:
             return Losses()
-        defined, ran = function_bodies(change.base, [path]), tally(cell, head)
+        defined = _run_by(cell, function_bodies(change.base, [path]))
+        ran = tally(cell, head)
         if not unseen_tests(defined, ran, Gains(), {}, {}):
             return Losses()
         return unseen_tests(defined, ran, self._gains, *self._bodies)
@@ -117,7 +118,7 @@ class Accounting:
             Counter(shadowed_tests(commit.read(path, MAX_SOURCE_BYTES) or b""))
             for commit, path in ((change.base, file.old_path or ""), (change.head, cell.file))
         )
-        return sorted(after - before)
+        return sorted(_run_by(cell, after - before))
 
     def _attempts(self, cell: Cell, repeat: int = 0) -> tuple[Attempt | None, Attempt | None]:
         change, twin = self._scope.change, base_twin(self._scope, cell, self._base_cells)
@@ -153,6 +154,12 @@ class Accounting:
             if scope.is_test(path) and path.endswith((".py", *NATIVE_SUFFIXES))
         ]
         return function_bodies(scope.change.base, paths), function_bodies(scope.change.head, paths)
+
+
+def _run_by(cell: Cell, names: Iterable[str]) -> list[str]:
+    """Of the functions and classes in its file, those that the cell does not leave out."""
+    own = {part for test in cell.tests for part in test.split("::")}
+    return [name for name in names if not own or name in own]
 
 
 def _explained(change: Change, cell: Cell, losses: Losses, shadowed: Sequence[str]) -> str:

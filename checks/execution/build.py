@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
+from typing import ClassVar
 
 from filelock import FileLock
 
@@ -14,7 +15,7 @@ from checks.change.scope import Scope, is_test_path
 from checks.change.submodules import BuildSources, Submodules
 from checks.execution.host import Host
 from checks.execution.native.elf import why_unusable
-from checks.execution.native.evidence import EvidenceReader
+from checks.execution.native.evidence import Evidence, EvidenceReader
 from checks.execution.native.record import GCOV_NOTES, TEST_PROGRAM, Build, BuildRecord
 from checks.execution.native.trees import BuildTree, differences
 from checks.execution.results import digest
@@ -38,7 +39,7 @@ _LOG = "build.log"
 
 
 @dataclass(frozen=True)
-class _Order:
+class Order:
     """One commit to build. Its library is kept under `name`, and so is its tree."""
 
     commit: Commit
@@ -59,6 +60,8 @@ class Builder:
     interpreter: Interpreter
     work: Path
     on_output: Callable[[bytes], object] = len
+    product: ClassVar[str] = "MXNet's library"
+    is_incremental: ClassVar[bool] = True
 
     def build_both(self) -> tuple[Build, Build]:
         """The base's and the head's. The base goes first, so that the head can start from it."""
@@ -76,7 +79,7 @@ class Builder:
         )
         stem = f"{self._recipe}-{digest(sorted(sources.entries.items()))[:32]}"
         owner = "" if is_base else self.host.pull_request or commit.sha
-        order = _Order(commit, is_base, sources, f"{stem}-{digest(owner)[:16]}")
+        order = Order(commit, is_base, sources, f"{stem}-{digest(owner)[:16]}")
         for folder in (self._builds, self._trees):
             folder.mkdir(parents=True, exist_ok=True)
         with FileLock(self._builds / f"{order.name}.lock"):
@@ -87,7 +90,7 @@ class Builder:
                     built = Build(folder, log=(folder / _LOG).read_text("utf-8"), record=record)
                     break
             else:
-                seed = None if afresh else self._seed(order)
+                seed = self._seed(order) if self.is_incremental and not afresh else None
                 built = (seed and self._attempt(order, seed)) or self._attempt(order) or Build(None)
         return replace(built, absent=tuple(sources.absent.items()))
 
@@ -106,7 +109,8 @@ class Builder:
     def _recipe(self) -> str:
         build, runner = self.scope.config.build, self.scope.config.runner
         machine = (runner.mounts, runner.libraries, self._lent, self.interpreter.runtime.identity)
-        return digest((build.command, build.library, build.tests, machine))[:16]
+        made = build.outputs.patterns if self.scope.builds_extension else build.library
+        return digest((build.command, made, build.tests, machine))[:16]
 
     @property
     def _builds(self) -> Path:
@@ -116,7 +120,7 @@ class Builder:
     def _trees(self) -> Path:
         return self.host.cache.resolve() / "trees"
 
-    def _may_follow(self, order: _Order, earlier: BuildRecord) -> bool:
+    def _may_follow(self, order: Order, earlier: BuildRecord) -> bool:
         """What a pull request has built reaches only its own later pushes."""
         if earlier.is_base:
             return earlier.commit in self.scope.change.base.history
@@ -126,7 +130,7 @@ class Builder:
             return True
         return earlier.commit in order.commit.history - self.scope.change.base.history
 
-    def _seed(self, order: _Order) -> Path | None:
+    def _seed(self, order: Order) -> Path | None:
         """The kept tree that leaves least to do. Of two alike, the pull request's own."""
         # The base's tree may have been built for another commit with the same sources.
         at_base = self._submodules.sources(self.scope.change.base)
@@ -139,7 +143,7 @@ class Builder:
         ]
         return min(usable)[-1] if usable else None
 
-    def _attempt(self, order: _Order, seed: Path | None = None) -> Build | None:
+    def _attempt(self, order: Order, seed: Path | None = None) -> Build | None:
         """None when a build that started from `seed` cannot be trusted, and a clean one is due."""
         with tempfile.TemporaryDirectory(dir=self.work, ignore_cleanup_errors=True) as parent:
             tree, what = BuildTree(Path(parent), order.sources), "from nothing"
@@ -149,7 +153,7 @@ class Builder:
                 what = f"from an earlier build, with {count(len(tree.touched), 'changed file')}"
             else:
                 return None
-            self.host.progress(f"Building MXNet's library at {order.commit.sha[:10]}, {what}")
+            self.host.progress(f"Building {self.product} at {order.commit.sha[:10]}, {what}")
             finished = self._run(order, tree, self.scope.config.build.command, self.on_output)
             log = printable(finished.output.decode(errors="replace"))
             self._save_log(order.commit, finished, log)
@@ -164,11 +168,12 @@ class Builder:
             (log_file := Path(parent, _LOG)).write_text(log, "utf-8")
             folder = self._builds / order.name
             record.keep({_LOG: log_file, **dict(self._outputs(tree, products))}, folder)
-            tree.keep(self._trees / order.name, intact)
+            if self.is_incremental:
+                tree.keep(self._trees / order.name, intact)
             return Build(folder, log=log, record=record)
 
     def _run(
-        self, order: _Order, tree: BuildTree, script: str, on_output: Callable[[bytes], object]
+        self, order: Order, tree: BuildTree, script: str, on_output: Callable[[bytes], object]
     ) -> Finished:
         config, interpreter = self.scope.config, self.interpreter
         shared = self.host.cache.resolve() / "compiler" / digest(config.build.command)[:32]
@@ -209,18 +214,20 @@ class Builder:
             return "the build wrote more than the output limit"
         if finished.status:
             return f"the build exited with status {finished.status}"
+        return self._lack(tree)
+
+    def _lack(self, tree: BuildTree) -> str:
+        settings = self.scope.config.build
         if not (library := tree.own_file(settings.library)):
             return f"the build made no {code(settings.library)}"
         return (why := why_unusable(library)) and f"{code(settings.library)} {why}"
 
     def _record(
-        self, order: _Order, tree: BuildTree, intact: dict[str, int], products: Collection[str]
+        self, order: Order, tree: BuildTree, intact: dict[str, int], products: Collection[str]
     ) -> BuildRecord:
         library, runtime = tree.source / self.scope.config.build.library, self.interpreter.runtime
         own, linked = file_digest(library), library.stat().st_mtime_ns
-        run = partial(self._run, order, tree, on_output=len)
-        reader = EvidenceReader(tree.folder, self._inside(tree), intact, lambda s: run(s).output)
-        evidence = reader.read(products)
+        evidence = self._evidence(order, tree, intact, products)
         unlinked = {p for p in evidence.compiled if intact[p] > linked and not is_test_path(p)}
         replaced = set(tree.touched).difference(intact) if evidence.compiled else set()
         left_out = evidence.stale | unlinked | replaced
@@ -239,6 +246,13 @@ class Builder:
             compiled=tuple(sorted(evidence.compiled - left_out)),
             left_out=tuple(sorted(left_out)),
         )
+
+    def _evidence(
+        self, order: Order, tree: BuildTree, intact: dict[str, int], products: Collection[str]
+    ) -> Evidence:
+        run = partial(self._run, order, tree, on_output=len)
+        reader = EvidenceReader(tree.folder, self._inside(tree), intact, lambda s: run(s).output)
+        return reader.read(products)
 
     def _outputs(self, tree: BuildTree, products: Collection[str]) -> Iterator[tuple[str, Path]]:
         """What the cells need, by its name beside the library."""

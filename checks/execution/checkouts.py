@@ -3,12 +3,15 @@
 import shutil
 import tempfile
 import threading
+from collections.abc import Mapping
 from pathlib import Path
 
 from checks.change.checkout import write_checkout
 from checks.change.commit import Commit
 from checks.change.scope import Scope
 from checks.execution.bytecode import add_bytecode
+from checks.execution.extension import add_outputs
+from checks.execution.native.record import Build
 from checks.model import Cell
 from checks.mxnet_facts import NUMPY_REGISTRIES, RENAMED_ENTRY_POINTS
 from checks.sandbox.bubblewrap import Mount
@@ -51,6 +54,13 @@ class Checkouts:
         }
         self.overlaid = overlaid
         self.adapted = adapted
+        self._extensions: Mapping[str, Build] = {}
+
+    def with_extensions(self, builds: Mapping[str, Build]) -> "Checkouts":
+        """Each commit's checkout then also holds what its build made."""
+        extended = Checkouts(self._scope, self._interpreter, self._work, False, self._bytecode)
+        extended._extensions = builds
+        return extended
 
     def as_adapted(self) -> "Checkouts":
         return Checkouts(self._scope, self._interpreter, self._work, False, self._bytecode, True)
@@ -63,7 +73,9 @@ class Checkouts:
         importable = self._package[: self._package.rfind("/") + 1]
         prefix = "" if cell.file else importable
         paths = (path for path in self._paths[commit.sha] if path.startswith(prefix))
-        return self.overlaid, self.adapted, [(path, *commit.entries[path]) for path in paths]
+        files = [(path, *commit.entries[path]) for path in paths]
+        built = self._extensions.get(commit.sha)
+        return self.overlaid, self.adapted, files, built and built.record and built.record.library
 
     def mount(self, commit: Commit) -> Mount:
         source = Mount(self._work / commit.sha, INSIDE / "source")
@@ -94,6 +106,8 @@ class Checkouts:
             shutil.copytree(wheel, package, ignore=_NOT_PYTHON)
             shutil.rmtree(package / "kvstore")
         write_checkout(commit, self._paths[commit.sha], target)
+        if built := self._extensions.get(commit.sha):
+            add_outputs(built, target)
         if self.adapted:
             self._adapt(commit, target)
         if self._scope.has_package(commit):

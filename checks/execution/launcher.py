@@ -203,8 +203,8 @@ class CellLauncher:
     def lacking_backend(self, cell: Cell) -> str | None:
         if cell.backend and not self.interpreter.runtime.has_package(cell.backend):
             return f"{cell.backend} is not installed; add its wheel to `runner.packages`"
-        if cell.backend and cell.workers and not self.interpreter.has_program("mpirun"):
-            return f"{cell.backend} needs `mpirun`, which is not installed"
+        if cell.uses_mpi and not self.interpreter.has_program("mpirun"):
+            return f"{cell.backend or 'it'} needs `mpirun`, which is not installed"
         return None
 
     def _save_log(
@@ -241,7 +241,7 @@ def _job(cell: Cell, seed: int) -> dict[str, object]:
     emulated_gpus = max(cell.gpus, spare * cell.takes_spare_gpus)
     return {
         "driver": cell.driver,
-        "launch": "mpi" if cell.backend and cell.workers else "fork" if cell.forked else "fresh",
+        "launch": "mpi" if cell.uses_mpi else "fork" if cell.forked else "fresh",
         "file": cell.file,
         "args": cell.args,
         "workers": cell.workers,
@@ -252,6 +252,7 @@ def _job(cell: Cell, seed: int) -> dict[str, object]:
         "stall_seconds": cell.limits.stall_seconds,
         "output_bytes": cell.limits.output_megabytes * 2**20,
         "simulated": bool(cell.topology),
+        "found_tests": cell.tests,
         **asdict(cell.trial),
         "corrupted": [astuple(behaviour) for behaviour in cell.trial.corrupted],
     }

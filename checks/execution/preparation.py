@@ -14,6 +14,7 @@ from checks.errors import RunnerError
 from checks.execution.build import Builder
 from checks.execution.checkouts import Checkouts
 from checks.execution.cuda import CudaRuntime
+from checks.execution.extension import ExtensionBuilder, prove_extension, why_it_may_not_load
 from checks.execution.fitting import FIRST_USE, RuntimeChoice, load, why_neither_loads
 from checks.execution.host import Host
 from checks.execution.launcher import CellLauncher
@@ -127,8 +128,11 @@ def prepare_change(
             return with_libraries(prepared, *Builder(settled, host, interpreter, work).build_both())
         if scope.library.supplier is Supplier.PREBUILT:
             return with_libraries(prepared, *prebuilt_libraries(settled, host, interpreter))
+        if scope.builds_extension:
+            builder = ExtensionBuilder(settled, host, interpreter, work)
+            return _with_extensions(prepared, *builder.build_both())
         if not scope.contains_mxnet:
-            return prepared
+            return replace(prepared, remarks=(*prepared.remarks, *why_it_may_not_load(scope)))
         problem = why_neither_loads(prepared.launcher)
         if loaded := _adapted(prepared) if problem else prepared:
             choice.remember(settled.library.wheel)
@@ -154,12 +158,7 @@ def on_runtime(scope: Scope, host: Host, interpreter: Interpreter, work: Path) -
 def with_libraries(prepared: PreparedChange, base: Build, head: Build) -> PreparedChange:
     scope = prepared.launcher.scope
     if not head.folder:
-        if base.folder and not head.timed_out and set(head.absent) <= set(base.absent):
-            finding = build_finding(scope, head.problem, head.log)
-            return replace(prepared, findings=(finding,), obstacle="the change does not build")
-        raise RunnerError(
-            why_not_built(head, "" if base.folder else ", and the base does not build either")
-        )
+        return _unbuilt(prepared, base, head, "MXNet")
     proof, change = prove(scope, base, head), scope.change
     builds = {c.sha: b.folder for c, b in ((change.base, base), (change.head, head)) if b.folder}
     settled = scope.on(replace(scope.library, unbuilt=proof.unbuilt))
@@ -176,12 +175,36 @@ def with_libraries(prepared: PreparedChange, base: Build, head: Build) -> Prepar
     return _unloadable(prepared, problem) if problem else prepared
 
 
-def why_not_built(build: Build, whose: str = "") -> str:
+def _with_extensions(prepared: PreparedChange, base: Build, head: Build) -> PreparedChange:
+    launcher, change = prepared.launcher, prepared.launcher.scope.change
+    if not head.folder:
+        return _unbuilt(prepared, base, head, ExtensionBuilder.product)
+    proof = prove_extension(launcher.scope, base, head)
+    checkouts = launcher.checkouts.with_extensions({change.base.sha: base, change.head.sha: head})
+    built = "The project's extension is the one that `build.command` made."
+    return replace(
+        prepared,
+        launcher=replace(launcher, checkouts=checkouts),
+        base_problem=base.problem,
+        gaps=tuple(filter(None, [proof.gap])),
+        remarks=(*prepared.remarks, *filter(None, [built, proof.note])),
+    )
+
+
+def _unbuilt(prepared: PreparedChange, base: Build, head: Build, what: str) -> PreparedChange:
+    if base.folder and not head.timed_out and set(head.absent) <= set(base.absent):
+        finding = build_finding(prepared.launcher.scope, head.problem, head.log)
+        return replace(prepared, findings=(finding,), obstacle="the change does not build")
+    whose = "" if base.folder else ", and the base does not build either"
+    raise RunnerError(why_not_built(head, whose, what))
+
+
+def why_not_built(build: Build, whose: str = "", what: str = "MXNet") -> str:
     lacking = (f"It lacked the submodule {code(path)}: {why}." for path, why in build.absent[:1])
     cause = cause_in(build.log)
     said = f"It said {code(cause, 400)}." if cause else ""
     return " ".join(
-        filter(None, (f"Could not build MXNet: {build.problem}{whose}.", said, *lacking))
+        filter(None, (f"Could not build {what}: {build.problem}{whose}.", said, *lacking))
     )
 
 

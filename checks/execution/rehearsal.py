@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from checks.change.scope import NATIVE_SUFFIXES, Scope
 from checks.execution.build import Builder
+from checks.execution.extension import ExtensionBuilder, outputs_of
 from checks.execution.fitting import FIRST_USE, RuntimeChoice, load
 from checks.execution.host import Host
 from checks.execution.native.debugger import with_native_stack
@@ -33,10 +34,13 @@ def rehearse_build(scope: Scope, host: Host, show: Callable[[bytes], object]) ->
 
     with workspace(host.cache / "work") as work:
         for settled, interpreter in choice:
-            builder = Builder(settled, host, interpreter, work, on_output)
+            kind = ExtensionBuilder if scope.builds_extension else Builder
+            builder = kind(settled, host, interpreter, work, on_output)
             built = builder.build(head, afresh=not host.use_cached_results)
             if not shown:
                 show(built.log.encode())
+            if scope.builds_extension:
+                return _of_extension(head.sha, built)
             if not built.folder:
                 return Rehearsal(False, (why_not_built(built),))
             launcher = on_runtime(settled, host, interpreter, work).launcher
@@ -50,6 +54,13 @@ def rehearse_build(scope: Scope, host: Host, show: Callable[[bytes], object]) ->
             return Rehearsal(True, (where, *choice.notes, *_findings(scope, built)))
     choice.require_nearest()
     return Rehearsal(False, ())
+
+
+def _of_extension(sha: str, built: Build) -> Rehearsal:
+    if not built.folder:
+        return Rehearsal(False, (why_not_built(built, what=ExtensionBuilder.product),))
+    files = listing([code(path) for path in outputs_of(built)], limit=10)
+    return Rehearsal(True, (f"Commit {sha[:10]} builds. Its cells are given {files}.",))
 
 
 def _findings(scope: Scope, built: Build) -> Iterator[str]:

@@ -92,8 +92,10 @@ def _variables(keys: Mapping[str, Any]) -> dict[str, str]:
 def _configured(scope: Scope, cell: Cell) -> Cell:
     keys = _settings(scope, cell)
     own = ["servers"]
+    if cell.is_found and "file" in keys:
+        cell = replace(cell, is_found=False, tests=(), needs_store=True)
     if cell.file:
-        own += ["file", "args", "workers"]
+        own += ["file", "args", "workers", "mpi"]
     elif cell.driver is Driver.CONFORMANCE and cell.workers and keys.get("workers"):
         own.append("workers")
     elif cell.driver is Driver.PROGRAM:
@@ -107,7 +109,9 @@ def _configured(scope: Scope, cell: Cell) -> Cell:
         limits=replace(cell.limits, **limits),
         environment=tuple((dict(cell.environment) | _variables(keys)).items()),
     )
-    if not cell.workers or cell.backend:
+    if cell.mpi:
+        cell = replace(cell, workers=cell.workers or scope.config.tests.workers)
+    if not cell.workers or cell.backend or cell.mpi:
         return replace(cell, servers=0)
     driver = Driver.SCRIPT if cell.driver is Driver.PYTEST else cell.driver
     return replace(cell, driver=driver, servers=cell.servers or scope.config.tests.servers)

@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 from checks.change.commit import Commit
 from checks.change.scope import MAX_SOURCE_BYTES, Scope
 from checks.config import TestsSection
+from checks.matrix.found import FoundFile, found_files
 from checks.matrix.options import ScriptOptions
 from checks.model import Cell, Driver
 from checks.mxnet_facts import BACKENDS, LONE_BYTEPS_WORKER, P3
@@ -27,11 +28,17 @@ def discover_cells(scope: Scope, commit: Commit) -> list[Cell]:
         if scope.is_cell_file(path)
         and (path in tests.unit or path in tests.distributed or path in tests.gpu)
     ]
-    contents = commit.read_many(paths, MAX_SOURCE_BYTES)
+    found = found_files(scope, commit)
+    contents = commit.read_many((*paths, *found), MAX_SOURCE_BYTES)
     stems = Counter(PurePosixPath(path).stem for path in paths)
     cells: list[Cell] = []
     for path in paths:
         cells += _cells_of(path, contents.get(path, b"").decode(errors="replace"), tests, stems)
+    stems.update(PurePosixPath(path).stem for path in found)
+    for path, file in sorted(found.items()):
+        text = contents.get(path, b"").decode(errors="replace")
+        own = _cells_of(path, text, tests, stems, file)
+        cells += (replace(c, is_found=True, needs_store=scope.contains_mxnet) for c in own)
     return list(_with_unique_ids(cells))
 
 
@@ -46,15 +53,21 @@ def driver_for(text: str) -> Driver:
     return Driver.SCRIPT if is_script else Driver.PYTEST
 
 
-def _cells_of(path: str, text: str, tests: TestsSection, stems: Counter[str]) -> Iterator[Cell]:
+def _cells_of(
+    path: str, text: str, tests: TestsSection, stems: Counter[str], found: FoundFile | None = None
+) -> Iterator[Cell]:
     file = PurePosixPath(path)
-    name, on_gpu = file.stem, path in tests.gpu
+    name, on_gpu, is_distributed = file.stem, path in tests.gpu, path in tests.distributed
     backend = next((backend for backend in BACKENDS if backend in name), None)
-    if on_gpu and stems[name] > 1:
+    if found:
+        on_gpu = file.parent.name == "gpu" or name.endswith("_gpu")
+        is_distributed, backend = found.is_distributed, None
+    if (on_gpu or found) and stems[name] > 1 and file.parent.name:
         name = f"{file.parent.name}/{name}"
     cell = Cell(name, path, backend=backend, driver=Driver.SCRIPT, limits=tests.limits)
-    if path not in tests.distributed:
-        cell = replace(cell, driver=driver_for(text))
+    if not is_distributed:
+        only = found.tests if found else ()
+        cell = replace(cell, driver=Driver.PYTEST if only else driver_for(text), tests=only)
         if not on_gpu:
             yield replace(cell, id=f"unit/{name}")
         else:

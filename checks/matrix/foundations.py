@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 
 from checks.change.scope import MAX_SOURCE_BYTES, Scope
 from checks.matrix.cells import is_enabled, matches_any
+from checks.matrix.found import found_files, is_training_code
 from checks.model import Cell, Choice, Driver
 from checks.phrases import code
 
@@ -58,6 +59,10 @@ class _Reach:
 
     def runs(self, cell: Cell, path: str) -> bool:
         scope, file = self._scope, PurePosixPath(path)
+        if scope.is_in_extension(path):
+            return bool(cell.file)
+        if cell.is_found and (file.suffix == ".py" or not scope.is_checked_out(path)):
+            return self._runs_found(cell, path)
         if scope.contains_mxnet and scope.in_package(path):
             return file.suffix == ".py" and cell.driver is not Driver.PROGRAM
         if scope.contains_mxnet and path in scope.config.paths.foundation:
@@ -71,6 +76,11 @@ class _Reach:
             is_above = file.parent in PurePosixPath(cell.file).parents
             return is_pytests and is_above and cell.driver is Driver.PYTEST
         return file.name.encode(errors="replace") in self._read([cell.file])
+
+    def _runs_found(self, cell: Cell, path: str) -> bool:
+        """Its file imports far more than its tests of a store run."""
+        named = found_files(self._scope, self._scope.change.head)[cell.file].paths
+        return is_training_code(self._scope, path) or (path in named and path != cell.file)
 
     def _imports_of(self, test: str) -> set[str]:
         if test not in self._imported:

@@ -11,6 +11,7 @@ from checks.matrix.cells import all_cells, base_twin, is_enabled, matches_any
 from checks.matrix.forking import with_forking
 from checks.matrix.foundations import quick_choices, unbuilt_foundations
 from checks.matrix.selection import select
+from checks.matrix.untested import untested_users
 from checks.model import (
     SLOWDOWN,
     Cause,
@@ -72,7 +73,8 @@ def require_matches(globs: Iterable[str], cell_ids: Sequence[str]) -> None:
 def affects_a_cell(scope: Scope) -> bool:
     if not any(file.path.endswith(".py") and scope.is_test(file.path) for file in scope.files):
         return False
-    return any(choice.selected for choice in select(scope, all_cells(scope, scope.change.head)))
+    cells = all_cells(scope, scope.change.head)
+    return any(c.selected for c in select(scope, cells)) or any(_removed_cells(scope, cells))
 
 
 def affects_a_foundation(scope: Scope) -> bool:
@@ -123,6 +125,9 @@ def plan_cells(scope: Scope, hardware: Hardware, only: Sequence[str] = ()) -> Pl
     needed = (*(cell.id for cell in runnable), *(cell.id for cell in settled))
     tests = [cell_id for cell_id in needed if not cell_id.startswith("bench/")]
     gaps = tuple(_gaps(scope.acting, has_cells=bool(only or (tests and is_direct))))
+    if not only:
+        untested = untested_users(scope.acting, [c for c in cells if c.id in tests])
+        gaps, unused = (*gaps, *untested.gaps), [*unused, *untested.notes]
     if scope.library.unbuilt and tests and not (gaps or unbuilt_foundations(scope)):
         unused.append(not_built(scope.library.unbuilt))
     forked = tuple(with_forking(scope, runnable))

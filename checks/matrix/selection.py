@@ -6,9 +6,10 @@ from pathlib import PurePosixPath
 
 from checks.change.scope import MAX_SOURCE_BYTES, Scope
 from checks.matrix import timing
+from checks.matrix.found import found_files, is_training_code
 from checks.model import Cell, Choice, Driver
 from checks.mxnet_facts import BACKENDS
-from checks.phrases import code
+from checks.phrases import code, count
 
 _IMPORTED_NAME = re.compile(r"^\s*(?:from|import)\s+([\w.]+)", re.MULTILINE)
 
@@ -32,6 +33,9 @@ def select(scope: Scope, cells: Sequence[Cell]) -> list[Choice]:
             choices.append(_choose_program(scope, cell))
             continue
         text = contents.get(cell.file, b"").decode(errors="replace")
+        if cell.is_found:
+            choices.append(_choose_found(scope, cell, text, sources))
+            continue
         reason = _through_tests(scope, cell, text) if cell.file else None
         if reached := [path for path in sources if _reaches(scope, path, cell, text)]:
             reason = reason or f"it runs {code(reached[0])}, which changed"
@@ -53,6 +57,24 @@ def _choose_program(scope: Scope, cell: Cell) -> Choice:
     return Choice(cell.id, False, "no C++ changed")
 
 
+def _choose_found(scope: Scope, cell: Cell, text: str, sources: Sequence[str]) -> Choice:
+    """Most of such a file, and of its project, has nothing to do with a store."""
+    found = found_files(scope, scope.change.head)[cell.file]
+    changed = [path for file in scope.files for path in file.paths]
+    if scope.contains_mxnet:
+        reached = [path for path in sources if _reaches(scope, path, cell, text)]
+        reached += [path for path in changed if is_training_code(scope, path)]
+    else:
+        reached = [path for path in changed if path in found.paths and path in sources]
+    is_idle = cell.file in changed and bool(cell.tests) and not found.is_edited
+    reason = _through_tests(scope, cell, text, is_idle)
+    if reached:
+        reason = reason or f"it runs {code(reached[0])}, which changed"
+    only = f"; only {count(len(cell.tests), 'test')} of it" * bool(cell.tests)
+    unchanged = "nothing changed that its tests of a store run"
+    return Choice(cell.id, bool(reason), reason + only if reason else unchanged)
+
+
 def _reaches(scope: Scope, path: str, cell: Cell, text: str) -> bool:
     """Any cell imports the whole package, so the narrow cases keep some that would show a break."""
     if not scope.in_package(path):
@@ -69,11 +91,11 @@ def _reaches(scope: Scope, path: str, cell: Cell, text: str) -> bool:
     )
 
 
-def _through_tests(scope: Scope, cell: Cell, text: str) -> str | None:
+def _through_tests(scope: Scope, cell: Cell, text: str, is_idle: bool = False) -> str | None:
     file = PurePosixPath(cell.file)
     imported = {name.split(".")[-1] for name in _IMPORTED_NAME.findall(text)}
     changed = [PurePosixPath(p) for f in scope.files for p in f.paths if p.endswith(".py")]
-    if file in changed:
+    if file in changed and not is_idle:
         return "its file changed"
     for path in changed:
         if path.name == "conftest.py" and path.parent in file.parents:

@@ -196,6 +196,8 @@ def _judge(cell: Cell, account: SupervisorAccount, root: str) -> Attempt:
         return replace(attempt, outcome=Outcome.NOT_RUN, reason=reason, ending=Ending.UNFINISHED)
     if why := _why_empty(cell, account):
         return replace(attempt, outcome=Outcome.NOT_RUN, reason=why)
+    if cell.needs_store and (why := _why_storeless(cell, account)):
+        return replace(attempt, outcome=Outcome.NOT_RUN, reason=why, ending=Ending.STORELESS)
     if cell.driver is Driver.SCRIPT:
         ran = count(cell.workers, "worker") if cell.workers else "the script"
     else:
@@ -242,7 +244,13 @@ def _why_empty(cell: Cell, account: SupervisorAccount) -> str | None:
         return None
     if not all(role.recorded("origin") for role in testers):
         return "the test never loaded MXNet"
-    called = {entry["operation"] for role in testers for entry in role.recorded("called")}
+    return None
+
+
+def _why_storeless(cell: Cell, account: SupervisorAccount) -> str | None:
+    if cell.driver is Driver.PROGRAM:
+        return None
+    called = {entry["operation"] for role in account.testers for entry in role.recorded("called")}
     if not called:
         return "it made no kvstore call"
     # A distributed script creates its store before it chooses what to test.

@@ -32,6 +32,8 @@ class Ending(StrEnum):
     UNFINISHED = "unfinished"
     # It was never started, because the budget for challenges had run out.
     OVER_BUDGET = "over_budget"
+    # Its tests passed, and none called a store.
+    STORELESS = "storeless"
 
 
 class _Frame(NamedTuple):

@@ -13,7 +13,7 @@ class Job:
 
     `driver` is pytest, script, conformance, bench or program. `launch` is fresh, fork or mpi. The
     fields from `probed` to `debugged` are those of the bot's `Trial`. `program` and `gcov_notes`
-    are paths in a build.
+    are paths in a build. `found_tests` are the only ones of a large file that the cell runs.
     """
 
     driver: str
@@ -41,6 +41,7 @@ class Job:
     program: str = ""
     gcov_notes: str = ""
     simulated: bool = False
+    found_tests: list[str] = field(default_factory=list)
 
     @classmethod
     def parse(cls, text: str) -> Job:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,15 +12,26 @@ from .stray import CALLBACK_ERROR
 
 
 class Plugin:
-    """The pytest plugin that records each test's result, and can run only the named tests."""
+    """The pytest plugin that records each test's result, and can run only the named tests.
 
-    def __init__(self, recorder: Recorder, only: list[str]) -> None:
+    `only` has exact names. Each of `functions` stands for all its parameters too. The tests that
+    these leave out are no part of the cell, so nothing is recorded of them.
+    """
+
+    def __init__(self, recorder: Recorder, only: list[str], functions: Sequence[str] = ()) -> None:
         self._recorder = recorder
         self._only = only
+        # `parameterized` numbers the copies that it makes of a test.
+        self._functions = [re.compile(rf"{re.escape(f)}($|\[|_\d+($|_))") for f in functions]
+
+    def _is_wanted(self, item: Any) -> bool:
+        name = _test_name(item.nodeid)
+        if self._only:
+            return name in self._only
+        return not self._functions or any(function.match(name) for function in self._functions)
 
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:
-        if self._only:
-            items[:] = [item for item in items if _test_name(item.nodeid) in self._only]
+        items[:] = filter(self._is_wanted, items)
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
         self._recorder.start(_test_name(nodeid))
@@ -38,7 +51,7 @@ class Plugin:
             self._recorder.record("skipped", test=test, reason=_skip_reason(report))
 
     def pytest_deselected(self, items: list[Any]) -> None:
-        for item in items:
+        for item in filter(self._is_wanted, items):
             self._recorder.record("skipped", test=_test_name(item.nodeid))
 
     def pytest_collection_finish(self, session: Any) -> None:
@@ -61,7 +74,9 @@ def _skip_reason(report: Any) -> str:
     return str(report.longrepr[2])[:200] if isinstance(report.longrepr, tuple) else ""
 
 
-def run_pytest(recorder: Recorder, arguments: list[str], only: list[str]) -> int:
+def run_pytest(
+    recorder: Recorder, arguments: list[str], only: list[str], functions: Sequence[str] = ()
+) -> int:
     import pytest
 
     options = ["-p", "no:cacheprovider", "--capture=no", "--tb=short", "--color=no"]
@@ -69,4 +84,4 @@ def run_pytest(recorder: Recorder, arguments: list[str], only: list[str]) -> int
     options += ["-p", "no:faulthandler"]
     options += ["-W", f"error:{CALLBACK_ERROR}:pytest.PytestUnraisableExceptionWarning"]
     options += ["-W", "error::pytest.PytestUnhandledThreadExceptionWarning"]
-    return int(pytest.main([*options, *arguments], plugins=[Plugin(recorder, only)]))
+    return int(pytest.main([*options, *arguments], plugins=[Plugin(recorder, only, functions)]))

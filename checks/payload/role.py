@@ -85,10 +85,11 @@ class Role:
         when_mxnet_is_loaded(self._prepare)
         if job.file:
             watch_assertions(str(self._script), job.driver == "script", self._recorder)
-        if job.driver == "pytest" and not job.workers:
+        if job.driver == "pytest" and (not job.workers or job.launch == "mpi"):
             # One failure answers a challenge.
             options = ["--exitfirst"] if job.corrupted else []
-            return run_pytest(self._recorder, [str(self._script), *job.args, *options], job.tests)
+            arguments = [str(self._script), *job.args, *options]
+            return run_pytest(self._recorder, arguments, job.tests, job.found_tests)
         if job.driver == "conformance":
             from .conformance.suite import run_suite
 

@@ -12,6 +12,7 @@ from checks.analysis.cpp.native import without_comments
 from checks.change.diff import ChangedFile
 from checks.change.scope import MAX_SOURCE_BYTES, NATIVE_SUFFIXES, Scope
 from checks.change.syntax import parse_python
+from checks.matrix.found import found_files
 from checks.model import Failure
 
 
@@ -41,7 +42,7 @@ class Anchors:
 
     def __init__(self, scope: Scope) -> None:
         self._scope = scope.acting
-        self._is_built = scope.library.is_built
+        self._is_built = scope.library.is_built or scope.builds_extension
 
     def candidates(self, failure: Failure, test_file: str) -> list[Anchor]:
         """The changed places that fit the failure best; they fit equally well."""
@@ -97,7 +98,13 @@ class Anchors:
     @cached_property
     def _edits(self) -> list[ChangedLines]:
         scope = self._scope
-        library = [file for file in scope.files if scope.in_package(file.path)]
+        found = found_files(scope, scope.change.head)
+        run = {path for file in found.values() for path in file.paths}
+        library = [
+            file
+            for file in scope.files
+            if scope.in_package(file.path) or scope.is_in_extension(file.path) or file.path in run
+        ]
         files = dict.fromkeys((*scope.implementation, *scope.python, *scope.native, *library))
         return [edit for file in list(files)[:200] for edit in self._edits_of(file)]
 

@@ -52,6 +52,8 @@ def triage(cell: Cell, evidence: Evidence) -> CellResult:
         result = _blame(cell, result, head, evidence)
     elif head.skipped:
         result = _weigh_skips(result, head, evidence.base(0))
+    if cell.is_found and head.ending is Ending.STORELESS:
+        result = _weigh_storeless(result, head, evidence.base(0))
     if cell.driver is Driver.CONFORMANCE and result.cause is Cause.PREEXISTING:
         result = _weigh_suite(result, head)
     if cell.emulated or not (head.passed or head.outcome is Outcome.PASSED):
@@ -110,6 +112,13 @@ def _weigh_suite(result: CellResult, head: Attempt) -> CellResult:
     what = "stops early" if head.passed else "passes nothing"
     reason = f"{result.reason}; the suite {what} at the base too, so it proves nothing"
     return replace(result, reason=reason, proves_nothing=True)
+
+
+def _weigh_storeless(result: CellResult, head: Attempt, base: Attempt | None) -> CellResult:
+    """Reading took the file for a test of a store. That mistake is not the author's to mend."""
+    if base and (base.outcome is Outcome.PASSED or set(head.skipped) - set(base.skipped)):
+        return result
+    return replace(result, required=False, tests_passed=0)
 
 
 def _is_racy(cell: Cell, failures: Sequence[Failure]) -> bool:

@@ -1,7 +1,7 @@
 """Decides which of a change's native files its library is shown to contain."""
 
 import posixpath
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from checks.change.commit import Commit
@@ -30,8 +30,9 @@ def is_instruction(path: str) -> bool:
     return name.startswith(_INSTRUCTION_NAMES) or name.endswith(_INSTRUCTION_SUFFIXES)
 
 
-def prove(scope: Scope, base: Build, head: Build) -> Proof:
-    changed, covers, record = scope.acting.native, scope.config.build.covers, head.record
+def prove(scope: Scope, base: Build, head: Build, files: Sequence[ChangedFile] = ()) -> Proof:
+    """Of the changed `files`, or else of those that make up MXNet's library."""
+    changed, covers, record = files or scope.acting.native, scope.config.build.covers, head.record
     if not changed or not record:
         return Proof()
     if record.copy_of:

@@ -96,6 +96,9 @@ class BuildTree:
                     with suppress(OSError):
                         yield from [file] * stat.S_ISREG(os.lstat(file).st_mode)
 
+    def is_source(self, path: str) -> bool:
+        return path in self._sources.entries
+
     def own_file(self, path: str | Path) -> Path | None:
         """A link must not lead to the runner's files."""
         real = Path(os.path.realpath(self.source / path))
