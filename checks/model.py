@@ -104,6 +104,8 @@ class Finding(Stored):
     `identity` tells this finding from others of its rule and path, and holds no line number.
     `replaces` is the fingerprint of a static guess whose comment this finding takes over.
     With `is_fact`, a static finding about coverage is no guess, so no measurement withdraws it.
+    `aliases` are other fingerprints under which it may have been posted. `failure` is how its
+    generated test failed.
     """
 
     rule: str
@@ -121,6 +123,8 @@ class Finding(Stored):
     replaces: str = ""
     test: GeneratedTest | None = None
     is_fact: bool | None = None
+    aliases: tuple[str, ...] = ()
+    failure: "Failure | None" = None
 
     def __post_init__(self) -> None:
         released.fill(self, is_fact=released.FACT in self.identity)
@@ -260,6 +264,7 @@ class Failure(Stored):
     that led to it, outermost first, and `operations` the kvstore methods that the test had called.
     `error_pattern` is the error without the parts that vary from run to run. `native` are the
     places in C++, innermost first, and `signal` is the one that a faulty process died of.
+    `regressions` are bodies of tests that may fail in the same way, the plainest first.
     """
 
     test: str
@@ -277,6 +282,7 @@ class Failure(Stored):
     error_pattern: str | None = None
     native: tuple[NativeFrame, ...] = ()
     signal: int = 0
+    regressions: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         error_type, pattern, *_ = (*self.signature.split("|"), "")

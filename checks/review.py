@@ -36,10 +36,12 @@ from checks.matrix.split import gpu_share
 from checks.merging import at_head, in_merge, scope_to_test
 from checks.model import Category, CellResult, Driver, Finding, Report, Waiting, most_serious_first
 from checks.phrases import code, count
+from checks.regressions import RegressionTests
 from checks.rules.apply import apply_rules
 from checks.rules.registry import RULES
 from checks.sandbox.gpus import find_cards
 from checks.triage.findings import failure_findings
+from checks.triage.repeats import with_each_test_once
 
 
 class Depth(Enum):
@@ -118,7 +120,7 @@ def review_change(change: Change, host: Host, request: ReviewRequest) -> Review:
     notes = (*planned.notes, *(notes if planned.runnable else ()))
     planned = replace(planned, judged_elsewhere=request.judged_elsewhere, notes=notes)
     report = run_cells(tested, report, planned, host, request.kept)
-    return Review(at_head(tested.change, report, static), config)
+    return Review(with_each_test_once(at_head(tested.change, report, static)), config)
 
 
 def _with_shortage(report: Report, planned: Plan) -> Report:
@@ -240,9 +242,14 @@ def run_cells(
         findings, coverage = _measure(rig, report, planned, kept, spent)
         ran += [comparison.compare(rig, cell) for cell in due if cell.driver is Driver.BENCH]
         prepared, scope = rig.already_prepared, rig.scope
-    by_id = {**kept, **{cell.id: cell for cell in ran}}
-    elsewhere = (cell for cell in planned.runnable if cell.id in planned.judged_elsewhere)
-    by_id |= {cell.id: not_run(scope, cell, "it is a GPU runner's") for cell in elsewhere}
+        by_id = {**kept, **{cell.id: cell for cell in ran}}
+        elsewhere = (cell for cell in planned.runnable if cell.id in planned.judged_elsewhere)
+        by_id |= {cell.id: not_run(scope, cell, "it is a GPU runner's") for cell in elsewhere}
+        results, tests = (
+            (by_id[c.id] for c in planned.runnable),
+            RegressionTests(rig, planned.runnable),
+        )
+        failures = list(failure_findings(scope, results, findings, tests.offer))
     cells = (
         *(by_id[cell.id] for cell in planned.runnable),
         *(cell for cell in planned.settled if cell.id not in moved),
@@ -250,9 +257,9 @@ def run_cells(
     unreached = tuple(unreached_edits(scope, planned.runnable, cells))
     cells = with_evidence_required(scope, cells)
     findings = (
-        *findings,
+        *(finding for finding in findings if not finding.failure),
         *(prepared.findings if prepared else ()),
-        *failure_findings(scope, cells),
+        *failures,
     )
     return replace(
         report,

@@ -33,15 +33,15 @@ class InlinePlan:
 
 
 def plan_inline(report: Report, max_inline: int, posted: Sequence[Comment]) -> InlinePlan:
-    current = {finding.fingerprint: finding for finding in report.findings}
+    current = _as_posted(report.findings, posted)
     existing, edits = set(), []
     for comment in posted:
         key = markers.key_of(comment.body) or ""
         fingerprint = key.partition(":")[2]
         kind = key.removesuffix(fingerprint)
         if kind in (_FINDING, _FAILURE, _MEASURED, _FIXED) and fingerprint in current:
-            existing.add(fingerprint)
-            finding = current[fingerprint]
+            existing.add(current[fingerprint].fingerprint)
+            finding = replace(current[fingerprint], replaces=fingerprint)
             # A suggestion replaces the line that the comment is on, which may no longer be its own.
             if kind == _FIXED or (comment.path, comment.line) != (finding.path, finding.line):
                 finding = replace(finding, replacement=None)
@@ -51,18 +51,24 @@ def plan_inline(report: Report, max_inline: int, posted: Sequence[Comment]) -> I
         elif _is_fixed(kind, comment, report):
             edits.append(Comment(comment.id, _fixed_body(comment, fingerprint, report.head)))
 
-    # A failure on a line that already has an error is that error, and needs no second comment.
-    explained = {(f.path, f.line) for f in report.static_findings if f.level is Level.ERROR}
+    explained = words.explained_failures(report.findings)
     anchored = [
         f
         for f in current.values()
         if f.in_diff and f.level is not Level.NOTE
-        if f.category is not Category.FAILURE or (f.path, f.line) not in explained
+        if f.fingerprint not in explained
     ]
     fresh = [finding for finding in anchored[:max_inline] if finding.fingerprint not in existing]
     new = {f.fingerprint: InlineComment(f.path, f.line or 1, _finding_body(f)) for f in fresh}
     body = f"New in `{report.head[:10]}`: {listing(words.finding_counts(fresh))}."
     return InlinePlan(frozenset(existing), new, tuple(edits), body)
+
+
+def _as_posted(findings: Sequence[Finding], posted: Sequence[Comment]) -> dict[str, Finding]:
+    """Each by the fingerprint of its comment. An alias is the more exact, so it goes first."""
+    known = {(markers.key_of(comment.body) or "").partition(":")[2] for comment in posted}
+    known -= {finding.fingerprint for finding in findings}
+    return {next((a for a in f.aliases if a in known), f.fingerprint): f for f in findings}
 
 
 def _is_outdated(kind: str, finding: Finding, report: Report) -> bool:

@@ -11,6 +11,7 @@ from checks.phrases import printable
 
 # Temporary names, addresses and numbers differ from run to run.
 _VARYING = re.compile(r"\S*/tmp\S*|\btmp\w{6,}|0x[0-9a-f]+|-?\d[\d.]*(?:e[-+]?\d+)?")
+_MAX_REGRESSION_CHARACTERS = 2200
 _NATIVE_NOISE = re.compile(r'Traceback \(most recent|File "|\[bt\]|Stack trace')
 _LOGGED_ERROR = re.compile(
     r"^(?:[\w.]*(?:Error|Exception): |ERROR:|.{0,200}Check failed: ).*", re.M
@@ -93,6 +94,11 @@ def _raised(cell: Cell, role: Role, event: Mapping[str, Any]) -> Failure:
         error_type=label(event["type"]),
         error_pattern=words,
         native=native_frames(str(event["message"])),
+        regressions=tuple(
+            printable(str(body))
+            for body in event.get("regressions", ())[:3]
+            if len(body) <= _MAX_REGRESSION_CHARACTERS
+        ),
     )
 
 

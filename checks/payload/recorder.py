@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import sys
 import traceback
+from collections.abc import Sequence
 from pathlib import Path
 
 from .job import Job
@@ -40,7 +41,12 @@ class Recorder:
             self.record("origin", package=str(folder), library=str(Path(library).resolve()))
 
     def record_failure(
-        self, test: str, error: BaseException, stage: str = "run", steps: str = ""
+        self,
+        test: str,
+        error: BaseException,
+        stage: str = "run",
+        steps: str = "",
+        regressions: Sequence[str] = (),
     ) -> None:
         frames = []
         for frame in traceback.extract_tb(error.__traceback__):
@@ -57,6 +63,7 @@ class Recorder:
             frames=frames[-20:],
             operations=self.operations,
             steps=steps[:TEXT_LIMIT],
+            regressions=regressions,
         )
 
     def record_native_failure(self, said: str) -> None:

@@ -47,18 +47,24 @@ def _generated_test(test: GeneratedTest) -> str:
 
 def findings_section(findings: Sequence[Finding], inline: Collection[str] = ()) -> str:
     """Findings that have a comment of their own, by fingerprint in `inline`, get one line."""
-    blocks = []
-    for finding in findings:
+    blocks, explained = [], words.explained_failures(findings)
+    for finding in (f for f in findings if f.fingerprint not in explained):
         where = f"{finding.level.capitalize()} at {prose(code(words.place(finding)))}"
         where += f" ({basis})" if (basis := words.evidence(finding)) else ""
         if finding.fingerprint in inline:
             blocks.append(f"{where}: {prose(words.headline(finding.message)[0])}")
         else:
-            detail = shorten(finding.detail, _DETAIL_CHARACTERS)
-            trace = f"\n\n{fenced(detail)}" if detail else ""
-            trace += f"\n\n{_generated_test(finding.test)}" if finding.test else ""
-            blocks.append(f"{where}: {finding_text(finding)}{trace}")
+            blocks.append(f"{where}: {_in_full(finding)}")
+        for failure in (f for f in findings if explained.get(f.fingerprint) is finding):
+            blocks[-1] += f"\n\n{folded('The failure that it causes', _in_full(failure))}"
     return within(blocks, _FINDINGS_BUDGET, noun="more findings")
+
+
+def _in_full(finding: Finding) -> str:
+    detail = shorten(finding.detail, _DETAIL_CHARACTERS)
+    trace = f"\n\n{fenced(detail)}" if detail else ""
+    trace += f"\n\n{_generated_test(finding.test)}" if finding.test else ""
+    return finding_text(finding) + trace
 
 
 def cells_section(cells: Sequence[CellResult]) -> str:

@@ -36,6 +36,14 @@ def place(finding: Finding) -> str:
     return f"{finding.path}:{finding.line}" if finding.line else finding.path
 
 
+def explained_failures(findings: Sequence[Finding]) -> dict[str, Finding]:
+    """A failure on a line that has a static error is that error. Gives it by the fingerprint."""
+    static = (f for f in findings if f.evidence is Basis.STATIC and f.level is Level.ERROR)
+    errors = {(finding.path, finding.line): finding for finding in static}
+    failures = (f for f in findings if f.category is Category.FAILURE)
+    return {f.fingerprint: errors[f.path, f.line] for f in failures if (f.path, f.line) in errors}
+
+
 def evidence(finding: Finding) -> str:
     """Said only where it is not plain from the kind of finding."""
     if finding.category is not Category.COVERAGE:

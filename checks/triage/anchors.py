@@ -1,6 +1,7 @@
 """Finds the changed line that is nearest to a failure."""
 
 import ast
+import itertools
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
@@ -9,32 +10,46 @@ from functools import cached_property
 
 from checks.analysis.cpp.edits import function_spans
 from checks.analysis.cpp.native import without_comments
+from checks.analysis.python.suite import line_span
 from checks.change.diff import ChangedFile
 from checks.change.scope import MAX_SOURCE_BYTES, NATIVE_SUFFIXES, Scope
 from checks.change.syntax import parse_python
 from checks.matrix.found import found_files
 from checks.model import Failure
 
+_BLOCKS = ast.If | ast.For | ast.While | ast.With | ast.Try
+
 
 @dataclass(frozen=True)
 class ChangedLines:
     """Changed lines of one function, or of a file's other code when `function` is empty.
 
-    `span` holds the function's lines.
+    `span` holds the function's lines. `starts` are the first lines of the parts that can be wrong
+    apart from each other: each run of changed lines, and each new block such as an `if`.
     """
 
     path: str
     function: str
     lines: tuple[int, ...]
     span: range = range(0)
+    starts: tuple[int, ...] = ()
+
+    def part_of(self, line: int) -> int:
+        return max((start for start in self.starts if start <= line), default=line)
 
 
 @dataclass(frozen=True)
 class Anchor:
-    """A changed line on which a failure can be reported, and the edit that it belongs to."""
+    """A changed line on which a failure can be reported, and the edit that it belongs to.
+
+    With `on_stack`, the failure was raised within that edit's function. If it `is_exact`, it was
+    raised on that very line.
+    """
 
     edit: ChangedLines
     line: int
+    on_stack: bool = False
+    is_exact: bool = False
 
 
 class Anchors:
@@ -72,8 +87,8 @@ class Anchors:
 
     def _on_stack(self, frames: Sequence[tuple[str, int]]) -> list[Anchor]:
         places = [(edit, n) for path, n in frames for edit in self._edits if edit.path == path]
-        exact = [Anchor(edit, line) for edit, line in places if line in edit.lines]
-        return (exact or [_nearest(edit, line) for edit, line in places if line in edit.span])[:1]
+        exact = [Anchor(edit, line, True, True) for edit, line in places if line in edit.lines]
+        return (exact or [_before(edit, line) for edit, line in places if line in edit.span])[:1]
 
     def _named_by(self, symbols: Sequence[str]) -> list[Anchor]:
         """A stack without debug information still names its functions."""
@@ -118,18 +133,19 @@ class Anchors:
         if file.path.endswith(NATIVE_SUFFIXES):
             source = b"\n".join(text).decode(errors="replace")
             is_code = [bool(line.strip()) for line in without_comments(source).split("\n")]
-            spans = list(function_spans(source))
+            spans, blocks = list(function_spans(source)), []
         else:
             is_code = [line.strip()[:1] not in (b"", b"#") for line in text]
-            spans = [
-                (f.name, range(f.lineno, (f.end_lineno or 0) + 1))
-                for f in self._functions(file.path)
-            ]
+            functions = self._functions(file.path)
+            spans = [(function.name, line_span(function)) for function in functions]
+            inner = (node for f in functions if lines & {*line_span(f)} for node in ast.walk(f))
+            blocks = [line_span(node) for node in inner if isinstance(node, _BLOCKS)]
         lines = {n for n in lines if is_code[n - 1]} or lines
         for name, span in spans:
             if inside := lines.intersection(span):
                 lines -= inside
-                yield ChangedLines(file.path, name, tuple(sorted(inside)), span)
+                starts = _starts(inside, [n for n in span if n <= last and is_code[n - 1]], blocks)
+                yield ChangedLines(file.path, name, tuple(sorted(inside)), span, starts)
         if lines:
             yield ChangedLines(file.path, "", tuple(sorted(lines)))
 
@@ -165,6 +181,27 @@ def _is_named(function: str, symbol: str) -> bool:
     if symbol.startswith("_Z"):
         return bool(re.search(rf"(?<!\d){len(function)}{re.escape(function)}", symbol))
     return bool(re.search(rf"(?<![\w~<]){re.escape(function)}(?:<|\s*$)", symbol))
+
+
+def _starts(changed: set[int], code: Sequence[int], blocks: Sequence[range]) -> tuple[int, ...]:
+    new = [block for block in blocks if block.start in changed]
+    new = [block for block in new if changed.issuperset(n for n in code if n in block)]
+
+    def outermost_block(line: int) -> int:
+        return min((block.start for block in new if line in block), default=0)
+
+    return tuple(
+        line
+        for before, line in itertools.pairwise((0, *code))
+        if line in changed
+        if before not in changed or outermost_block(before) != outermost_block(line)
+    )
+
+
+def _before(edit: ChangedLines, line: int) -> Anchor:
+    """What comes after an error is a less likely cause of it."""
+    earlier = [changed for changed in edit.lines if changed < line]
+    return Anchor(edit, max(earlier, default=edit.lines[0]), on_stack=True)
 
 
 def _first(edit: ChangedLines) -> Anchor:

@@ -1,16 +1,17 @@
 """Turns failed cells into findings: one for each cause, however many tests it breaks."""
 
 import shlex
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
+from checks.behaviours import GeneratedTest
 from checks.change.scope import Scope
 from checks.model import Basis, Category, Cause, CellResult, Failure, Finding, Level
 from checks.outcomes.account import tail
 from checks.outcomes.native import compiler_error
 from checks.phrases import cause_in, code, count, listing
-from checks.triage.anchors import Anchor, Anchors, ChangedLines
+from checks.triage.anchors import Anchor, Anchors
+from checks.triage.causes import Case, Group, by_cause, root_cause
 
 RULE = "test-failure"
 BUILD_RULE = "build-failure"
@@ -23,42 +24,77 @@ _EVIDENCE = {
 
 
 @dataclass(frozen=True)
-class _Case:
-    cell: CellResult
-    failure: Failure
-    anchors: Sequence[Anchor]
+class Offer:
+    """A test that passes at the base and fails at the head, with the patch that adds it."""
+
+    test: GeneratedTest
+    patch: str | None
 
 
-def failure_findings(scope: Scope, cells: Iterable[CellResult]) -> Iterator[Finding]:
+def failure_findings(
+    scope: Scope,
+    cells: Iterable[CellResult],
+    generated: Iterable[Finding] = (),
+    offer_for: Callable[[Group], Offer | None] = lambda group: None,
+) -> Iterator[Finding]:
+    """`generated` are about tests that the bot wrote. Each joins the finding of its cause."""
     anchors = Anchors(scope)
     cases = [
-        _Case(cell, failure, anchors.candidates(failure, cell.file))
+        Case(cell, failure, anchors.candidates(failure, cell.file))
         for cell in cells
         if cell.outcome.is_failure and cell.cause not in (None, Cause.PREEXISTING)
         for failure in cell.failures
     ]
-    # The edit that fits most failures is their likeliest cause.
-    while fitting := Counter(e for c in cases for e in dict.fromkeys(a.edit for a in c.anchors)):
-        [(edit, _)] = fitting.most_common(1)
-        explained = [case for case in cases if _anchor_in(edit, case)]
-        cases = [case for case in cases if not _anchor_in(edit, case)]
-        yield _finding(scope, explained, edit)
-    unplaced = defaultdict(list)
-    for case in cases:
-        unplaced[_root_cause(case.failure)].append(case)
-    for group in unplaced.values():
-        yield _finding(scope, group, None)
+    cases += [Case(f, f.failure, anchors.candidates(f.failure, "")) for f in generated if f.failure]
+    posted: set[str] = set()
+    for group in by_cause(sorted(cases, key=_least_telling_last)):
+        ran = [(c.source, c) for c in group.cases if isinstance(c.source, CellResult)]
+        written = [case.source for case in group.cases if isinstance(case.source, Finding)]
+        if written and not any(cell.is_blamed for cell, _ in ran):
+            finding = _moved(written[0], group.anchor)
+        else:
+            finding = _named_apart(_finding(scope, group, ran), ran[0][1].failure, posted)
+            offers = (Offer(f.test, f.patch) for f in written if f.test)
+            finding = _with_offer(finding, offer_for(group) or next(offers, None))
+        posted.add(finding.fingerprint)
+        merged = (f.fingerprint for f in written if f.fingerprint != finding.fingerprint)
+        yield replace(finding, aliases=(*finding.aliases, *merged))
 
 
-def _anchor_in(edit: ChangedLines | None, case: _Case) -> Anchor | None:
-    return next((anchor for anchor in case.anchors if anchor.edit == edit), None)
+def _moved(finding: Finding, anchor: Anchor | None) -> Finding:
+    """Its fingerprint stays, though that holds its path."""
+    if anchor is None:
+        return finding
+    kept = finding.fingerprint if anchor.edit.path != finding.path else finding.replaces
+    return replace(finding, path=anchor.edit.path, line=anchor.line, in_diff=True, replaces=kept)
 
 
-def _finding(scope: Scope, cases: Sequence[_Case], edit: ChangedLines | None) -> Finding:
-    cases = sorted(cases, key=_least_telling_last)
-    cell, first, anchor = cases[0].cell, cases[0].failure, _anchor_in(edit, cases[0])
+def _named_apart(finding: Finding, failure: Failure, taken: Collection[str]) -> Finding:
+    """A function's first error is known by the function alone, so that its comment stays when the
+    error changes. Once the first is mended, the second finds its own comment by the alias.
+    """
+    own = replace(finding, identity=f"{finding.identity}|{root_cause(failure)}")
+    if finding.fingerprint not in taken:
+        return replace(finding, aliases=(own.fingerprint,))
+    is_alike = own.fingerprint in taken
+    return replace(own, identity=f"{own.identity}|{len(taken)}") if is_alike else own
+
+
+def _with_offer(finding: Finding, offer: Offer | None) -> Finding:
+    if offer is None:
+        return finding
+    said = (
+        f"The patch adds {code(offer.test.name)} to {code(offer.test.path)}, a test that passes "
+        "at the base and fails here."
+    )
+    return replace(finding, message=f"{finding.message} {said}", test=offer.test, patch=offer.patch)
+
+
+def _finding(scope: Scope, group: Group, ran: Sequence[tuple[CellResult, Case]]) -> Finding:
+    cases, anchor = [case for _, case in ran], group.anchor
+    cell, first, edit = ran[0][0], cases[0].failure, anchor and anchor.edit
     tests = list(dict.fromkeys(case.failure.test for case in cases))
-    cell_ids = list(dict.fromkeys(case.cell.id for case in cases))
+    cell_ids = list(dict.fromkeys(result.id for result, _ in ran))
     circumstances = [
         *([f"rank {first.rank}"] if first.rank is not None else []),
         *([f"seed {first.seed}"] if first.seed is not None else []),
@@ -76,7 +112,8 @@ def _finding(scope: Scope, cases: Sequence[_Case], edit: ChangedLines | None) ->
         sentences.append(f"In all, {many}{f', among them {others}' if others else ''}.")
     proven = _EVIDENCE.get(cell.cause or Cause.UNKNOWN)
     sentences.append(proven or f"It may not be this change's fault: {cell.doubt.rstrip('.')}.")
-    sentences += filter(None, [_rivals(scope, (a for a in cases[0].anchors if a.edit != edit))])
+    rivals = (*group.rivals, *(other for other in cases[0].anchors if other.edit != edit))
+    sentences += filter(None, [_rivals(scope, rivals)])
     origin = scope.change.origin
     command = reproduction(origin.target.sha, origin.head.sha, cell.id, first.seed)
     sentences.append(f"Reproduce it with {code(command, 500)}.")
@@ -87,27 +124,23 @@ def _finding(scope: Scope, cases: Sequence[_Case], edit: ChangedLines | None) ->
         path=anchor.edit.path if anchor else first.path or cell.file or scope.config.paths.package,
         line=anchor.line if anchor else first.line,
         message=" ".join(sentences),
-        identity=f"in {edit.function}" if edit else _root_cause(first),
+        identity=f"in {edit.function}" if edit else root_cause(first),
         detail=first.detail,
         in_diff=anchor is not None,
         evidence=Basis.MEASURED,
     )
 
 
-def _least_telling_last(case: _Case) -> tuple[bool, ...]:
-    cell = case.cell
-    is_ambiguous = len(case.anchors) > 1
+def _least_telling_last(case: Case) -> tuple[bool, ...]:
+    cell, is_ambiguous = case.source, len(case.anchors) > 1
+    if isinstance(cell, Finding):
+        return False, True, True, True
     return not cell.is_blamed, cell.cause is not Cause.NEW, cell.emulated, is_ambiguous
 
 
 def reproduction(target: str, head: str, cell_id: str, seed: int | None) -> str:
     words = ["kvbot", "review", "--base", target[:12], "--head", head[:12], "--only", cell_id]
     return shlex.join([*words, *([] if seed is None else ["--seed", str(seed)]), "--no-cache"])
-
-
-def _root_cause(failure: Failure) -> str:
-    """The error's type and words, without the statements that led to it."""
-    return f"{failure.error_type}|{failure.error_pattern or failure.path}"
 
 
 def build_finding(scope: Scope, problem: str, log: str) -> Finding:

@@ -64,4 +64,5 @@ def bug_finding(place: Finding, draft: Draft, result: ProofResult) -> Finding:
         in_diff=place.in_diff,
         evidence=Basis.MEASURED,
         test=replace(draft.test, proof=Proof.FINDS_A_BUG),
+        failure=failure,
     )

@@ -7,7 +7,7 @@ import itertools
 import os
 import socket
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
@@ -24,6 +24,7 @@ from .performer import Performer
 from .program import PUSHING, Program, describe
 from .sequences import sequence, shrink
 from .target import MAX_DEVICES, Target
+from .transcript import regression_tests
 from .values import Values
 
 # A worker that raised gives the others this long to do the same, before it ends the cell.
@@ -143,6 +144,7 @@ class Suite:
             return
         program = replace(program, steps=program.steps[: stop.step + 1])
         self._failures += 1
+        tests: list[str] = []
         if self._failures <= _SHRUNK_FAILURES:
             # Recorded first, in case a smaller program crashes or hangs.
             self._record(program, stop)
@@ -155,13 +157,16 @@ class Suite:
                 return found is not None
 
             program = shrink(program, fails, keep_settings=target.is_distributed)
-            stop = stops[-1]
-        self._record(program, stop)
+            stop, naming = stops[-1], partial(self._naming, target, program)
+            tests = regression_tests(
+                self._mx, target, program, self._workers, self._job.seed, naming
+            )
+        self._record(program, stop, tests)
 
-    def _record(self, program: Program, stop: _Stopped) -> None:
+    def _record(self, program: Program, stop: _Stopped, tests: Sequence[str] = ()) -> None:
         if stop.error:
             self._recorder.operations = list(dict.fromkeys(s.operation for s in program.steps))
-            self._recorder.record_failure(program.name, stop.error, steps=describe(program))
+            self._recorder.record_failure(program.name, stop.error, "run", describe(program), tests)
 
     def _adapted(self, target: Target, program: Program) -> Program:
         """Without the operations that older trees lack."""

@@ -1,7 +1,13 @@
+from dataclasses import replace
+
 import pytest
 
-from checks.model import Cause, CellResult, Failure, Level, Outcome
+from bot.github.client import Comment
+from bot.github.commentplan import plan_inline
+from checks.behaviours import GeneratedTest
+from checks.model import Category, Cause, CellResult, Failure, Finding, Level, Outcome, Report
 from checks.triage.findings import failure_findings
+from checks.triage.repeats import with_each_test_once
 
 KVSTORE = "python/mxnet/kvstore/kvstore.py"
 BEFORE = """\
@@ -76,3 +82,71 @@ def test_doubted_failure_warns_and_an_old_one_is_silent(findings):
     assert finding.level is Level.WARNING
     assert "may not be this change's fault: no C++ was built." in finding.message
     assert findings([PULL], failed(failure(), cause=Cause.PREEXISTING)) == []
+
+
+TWO_BLOCKS = (
+    "        send(k",
+    "        if a:\n            key = key.name\n"
+    "        if b:\n            value = value[1]\n        send(k",
+)
+
+
+def raised(kind, *lines):
+    frames = tuple((KVSTORE, line) for line in lines)
+    words = "" if kind == "AssertionError" else kind
+    return Failure(f"{kind}{lines}", kind, f"{kind}|{words}", frames=frames, operations=("push",))
+
+
+@pytest.mark.parametrize(
+    ("failures", "lines"),
+    [
+        ([raised("IndexError", 10), raised("AttributeError", 8)], [8, 10]),
+        ([raised("AttributeError", 8), raised("AssertionError")], [8, 9]),
+        ([raised("AttributeError", 8), raised("TypeError", 11)], [8, 10]),
+        ([raised("NameError", 8), raised("NameError", 10)], [8]),
+        ([raised("IndexError", 10), raised("TypeError", 10), raised("KeyError", 11)], [10]),
+        ([raised("IndexError", 10), raised("MXNetError")], [10]),
+    ],
+)
+def test_errors_in_one_function_are_apart_if_words_and_lines_differ(findings, failures, lines):
+    found = findings([TWO_BLOCKS], failed(*failures))
+    assert [finding.line for finding in found] == lines
+    assert len({finding.fingerprint for finding in found}) == len(lines)
+    assert found[0].identity == "in push"
+
+
+def test_one_block_that_both_raises_and_gives_wrong_values_is_one_finding(findings):
+    block = ("        send(k", "        if b:\n            value = value[1]\n        send(k")
+    [finding] = findings([block], failed(raised("AssertionError"), raised("IndexError", 8)))
+    assert finding.line == 8
+
+
+def test_the_second_error_keeps_its_comment_once_the_first_is_mended(findings):
+    def planned(posted, *failures):
+        cell = failed(*failures)
+        report = Report("b", "h", True, tuple(findings([TWO_BLOCKS], cell)), (cell,))
+        return plan_inline(report, 9, posted)
+
+    first, second = raised("AttributeError", 8), raised("IndexError", 10)
+    new = planned([], first, second).new.values()
+    posted = [Comment(n, c.body, c.path, c.line) for n, c in enumerate(new)]
+    assert [comment.line for comment in posted] == [8, 10]
+    later = planned(posted, second)
+    assert not later.new and all(edit.id == 1 for edit in later.edits)
+
+
+def test_a_generated_test_joins_the_failure_of_its_cause_and_is_shown_once(empty):
+    empty.extend_main({"python/mxnet/__init__.py": "", KVSTORE: BEFORE})
+    scope = empty.scope({KVSTORE: BEFORE.replace(*PUSH).replace(*PULL)})
+    test = GeneratedTest("tests/test_kvstore.py", "test_new", "def test_new():\n    pass\n")
+    warning = Finding("gap", Category.COVERAGE, Level.WARNING, KVSTORE, 7, "No.", "diff", test=test)
+    bug = replace(warning, rule="bug", category=Category.FAILURE, failure=failure(lines=[11]))
+
+    [merged] = failure_findings(scope, [failed(failure(lines=[11]))], [warning, bug])
+    assert (merged.rule, merged.line, merged.test) == ("test-failure", 11, test)
+    assert bug.fingerprint in merged.aliases
+    once = with_each_test_once(Report("b", "h", True, (merged, warning)))
+    assert [(f.test, f.patch) for f in once.findings] == [(test, "diff"), (None, "diff")]
+
+    apart = failure_findings(scope, [failed(failure(lines=[7]))], [bug])
+    assert [(f.rule, f.line) for f in apart] == [("test-failure", 7), ("bug", 11)]

@@ -1,0 +1,41 @@
+"""The tests that conformance failures hand over."""
+
+import pytest
+
+from bot.demo.repository import UNIT_TESTS
+from checks.behaviours import Proof
+from checks.model import Outcome
+from checks.regressions import is_plain
+
+
+@pytest.mark.parametrize(
+    ("body", "accepted"),
+    [
+        ("kv = mx.kv.create('local')\nkv.init(0, mx.nd.full((2,), -1))", True),
+        ("if kv.rank == 0:\n    kv.push(0, [mx.nd.array([1]).tostype('row_sparse')])", True),
+        ("", False),
+        ("kv.init(", False),
+        ("import os", False),
+        ("os.remove('a')", False),
+        ("kv = os\nkv.remove('a')", False),
+        ("kv = np.load('a')", False),
+    ],
+)
+def test_only_calls_of_a_store_are_taken_from_a_cell(body, accepted):
+    assert is_plain(body) is accepted
+
+
+@pytest.mark.long
+@pytest.mark.usefixtures("sandbox")
+def test_the_patch_of_a_conformance_failure_makes_the_repository_catch_it(sample):
+    fault = sample.push_starting_with(
+        "if isinstance(value, list) and getattr(value[0], 'size', 0) > 200 and len(value) == 3:",
+        "    value = value[1:]",
+    )
+    [finding] = sample.run(fault, "conformance/local").failures
+    assert (finding.test.proof, finding.test.path) == (Proof.FINDS_A_BUG, UNIT_TESTS)
+    assert len(finding.test.source.splitlines()) < 20 and "'" not in finding.test.source
+
+    patched = sample.apply("change", finding.patch, UNIT_TESTS).decode()
+    [cell] = sample.run(fault | {UNIT_TESTS: patched}, "unit/test_kvstore").cells
+    assert (cell.outcome, [f.test for f in cell.failures]) == (Outcome.FAILED, [finding.test.name])
