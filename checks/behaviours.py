@@ -45,6 +45,56 @@ class Behaviour:
     data: Data
 
 
+class Trait(StrEnum):
+    """Something that sets a call apart, whatever its operation and its store.
+
+    The usual call has none: one key, and one float32 matrix. Those from `OPTIMIZER` on belong
+    only to `push` and `pushpull`.
+    """
+
+    FLOAT16 = "float16"
+    FLOAT64 = "float64"
+    INTEGERS = "integers"
+    FEW_DEVICES = "few_devices"
+    MANY_DEVICES = "many_devices"
+    ONE_AXIS = "one_axis"
+    FEW_AXES = "few_axes"
+    MANY_AXES = "many_axes"
+    KEY_LIST = "key_list"
+    UNSORTED_KEYS = "unsorted_keys"
+    OPTIMIZER = "optimizer"
+    OPTIMIZER_STATE = "optimizer_state"
+    MULTI_PRECISION = "multi_precision"
+    LOADED_STATE = "loaded_state"
+    DEFAULT_THRESHOLD = "default_threshold"
+    OWN_THRESHOLD = "own_threshold"
+    ONE_BIT = "one_bit"
+    TRAINER = "trainer"
+
+
+class Family(StrEnum):
+    """MXNet's own stores in two groups: those in one process, and those with servers."""
+
+    ONE_PROCESS = "one_process"
+    DISTRIBUTED = "distributed"
+
+    @classmethod
+    def of(cls, store: str) -> "Family":
+        return cls.DISTRIBUTED if store.startswith(("dist_", "p3")) else cls.ONE_PROCESS
+
+
+@dataclass(frozen=True, order=True)
+class Variation:
+    """The calls that have one trait, on any store of one family."""
+
+    trait: Trait
+    family: Family
+
+
+# What a challenge can corrupt.
+Target = Behaviour | Variation
+
+
 @dataclass(frozen=True)
 class Observation:
     """A kind of call that one test made.
@@ -60,10 +110,18 @@ class Observation:
     devices: int
     size: int
     bound: int
+    traits: tuple[Trait, ...] = ()
 
     @property
     def behaviour(self) -> Behaviour:
         return Behaviour(self.operation, self.store, self.data)
+
+    @property
+    def variations(self) -> frozenset[Variation]:
+        return frozenset(Variation(trait, Family.of(self.store)) for trait in self.traits)
+
+    def is_of(self, target: Target) -> bool:
+        return target == self.behaviour or target in self.variations
 
 
 @dataclass(frozen=True)
@@ -101,6 +159,23 @@ class MapEntry(Stored):
 
 
 @dataclass(frozen=True)
+class TraitEntry:
+    """One variation in the coverage map, with its state. The other fields are as in `MapEntry`."""
+
+    trait: Trait
+    family: Family
+    state: CoverageState
+    cell: str = ""
+    test: str = ""
+    emulated: bool = False
+    reason: str = ""
+
+    @property
+    def variation(self) -> Variation:
+        return Variation(self.trait, self.family)
+
+
+@dataclass(frozen=True)
 class UnrunLines:
     """The changed lines of one file that no test ran."""
 
@@ -120,6 +195,7 @@ class CoverageMap(Stored):
     unrun_lines: tuple[UnrunLines, ...] | None = None
     conclusive: bool = True
     cpu_seconds: float = 0.0
+    traits: tuple[TraitEntry, ...] = ()
 
 
 class Proof(StrEnum):
@@ -135,7 +211,8 @@ class Proof(StrEnum):
 class GeneratedTest(Stored):
     """A test that the bot wrote, and the file that it belongs in.
 
-    `source` is one function. `header` and `footer` surround it if the file must be made.
+    `source` is one function, or those of a whole script, of which `name` is the first. `header`
+    and `footer` surround it if the file must be made.
     """
 
     path: str

@@ -7,7 +7,7 @@ from enum import StrEnum
 from typing import Any, Self
 
 from checks._released import state as released
-from checks.behaviours import Behaviour, CoverageMap, GeneratedTest
+from checks.behaviours import CoverageMap, GeneratedTest, Target
 from checks.stored import Stored
 
 SCHEMA = 1
@@ -188,7 +188,7 @@ class Trial:
     probed: bool = True
     traced: tuple[str, ...] = ()
     tests: tuple[str, ...] = ()
-    corrupted: tuple[Behaviour, ...] = ()
+    corrupted: tuple[Target, ...] = ()
     insertions: tuple[tuple[str, int, str], ...] = ()
     bounds: tuple[tuple[str, str, int], ...] = ()
     debugged: bool = False

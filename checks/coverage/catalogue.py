@@ -5,8 +5,18 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from checks.analysis.subject import Side, Subject
-from checks.behaviours import DENSE, Behaviour, Data
+from checks.behaviours import DENSE, Behaviour, Data, Family, Trait, Variation
 from checks.mxnet_facts import BACKEND_OPERATIONS, NATIVE_STORES, OPERATIONS, SPARSE_OPERATIONS
+
+_NOT_ON_SERVERS = (Trait.INTEGERS, Trait.LOADED_STATE)
+_FUNCTION_BEHIND = {
+    Trait.OPTIMIZER: "set_optimizer",
+    Trait.OPTIMIZER_STATE: "set_optimizer",
+    Trait.MULTI_PRECISION: "set_optimizer",
+    Trait.LOADED_STATE: "load_optimizer_states",
+    Trait.DEFAULT_THRESHOLD: "set_gradient_compression",
+    Trait.OWN_THRESHOLD: "set_gradient_compression",
+}
 
 
 def is_distributed(store: str) -> bool:
@@ -52,6 +62,13 @@ class Catalogue:
         found = (b for store in stores for b in _behaviours_of(store))
         return tuple(b for b in found if b.operation in self._functions)
 
+    @cached_property
+    def variations(self) -> tuple[Variation, ...]:
+        found = (Variation(t, family) for t in Trait if self._has_trait(t) for family in Family)
+        return tuple(
+            v for v in found if v.family is Family.ONE_PROCESS or v.trait not in _NOT_ON_SERVERS
+        )
+
     def still_has(self, behaviour: Behaviour) -> bool:
         """False when the operation or the backend is gone, and with it the need for a test."""
         if not self._scope.contains_mxnet:
@@ -63,6 +80,14 @@ class Catalogue:
     def _functions(self) -> set[str]:
         nodes = (node for tree in self.trees.values() for node in ast.walk(tree))
         return {node.name for node in nodes if isinstance(node, ast.FunctionDef)}
+
+    def _has_trait(self, trait: Trait) -> bool:
+        if trait is Trait.ONE_BIT:
+            return any("1bit" in ast.dump(tree) for tree in self.trees.values())
+        if trait is Trait.TRAINER:
+            trainer = f"{self._scope.config.paths.package}/gluon/trainer.py"
+            return bool(self.behaviours) and self._side.project.commit.has_file(trainer)
+        return _FUNCTION_BEHIND.get(trait, "push") in self._functions
 
     def _has_store(self, store: str) -> bool:
         native = self._side.resolver.native
@@ -78,6 +103,9 @@ def _behaviours_of(store: str) -> Iterator[Behaviour]:
     is_plain = store in NATIVE_STORES and store not in ("nccl", "p3") and "+" not in store
     for operation in OPERATIONS:
         if "+compression" in store and operation not in ("push", "pushpull"):
+            continue
+        # MXNet refuses it.
+        if (store, operation) == ("dist_sync+compression", "pushpull"):
             continue
         if (store == "p3" or is_backend(store)) and operation not in BACKEND_OPERATIONS:
             continue

@@ -66,7 +66,7 @@ def measure_commit(
 ) -> tuple[CoverageMap, list[GeneratedTest]]:
     mapper = CoverageMapper(rig, subject, plan, ())
     mapper.find_gaps()
-    coverage = mapper.draw_map()
+    coverage = mapper.draw_map(challenges_traits=True)
     groups: dict[Recipe, list[Behaviour]] = {}
     for entry in coverage.behaviours if write_tests else ():
         if entry.state.is_gap and (recipe := Recipe.for_behaviour(entry.behaviour)):

@@ -2,9 +2,9 @@
 
 import threading
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 
-from checks.behaviours import Behaviour
+from checks.behaviours import Target, Variation
 from checks.change.commit import Commit
 from checks.errors import RunnerError, describe
 from checks.execution.rig import TestRig
@@ -18,12 +18,14 @@ from checks.phrases import code
 class Answer:
     """The result of a challenge: whether a test noticed the corrupted results.
 
-    With a `doubt`, the challenge showed nothing either way.
+    With a `doubt`, the challenge showed nothing either way. `shared` holds the variations that
+    every corrupted call had, which the test that noticed therefore checks too.
     """
 
     noticed: bool = False
     test: str = ""
     doubt: str = ""
+    shared: frozenset[Variation] = frozenset()
 
 
 class Trials:
@@ -60,7 +62,7 @@ class Trials:
         commit: Commit,
         cell: Cell,
         plain: Attempt,
-        behaviours: Sequence[Behaviour],
+        behaviours: Sequence[Target],
         tests: Sequence[str] = (),
         *,
         repeat: int = 0,
@@ -70,7 +72,7 @@ class Trials:
         trial = replace(
             cell.trial,
             traced=(),
-            corrupted=tuple(sorted(behaviours)),
+            corrupted=tuple(sorted(behaviours, key=astuple)),
             # A call made while the file is imported belongs to no test, and any may depend on it.
             tests=() if "" in tests else tuple(sorted(tests)),
         )
@@ -84,7 +86,7 @@ class Trials:
         if attempt.corrupted and new:
             is_direct = cell.driver is Driver.SCRIPT or {new[0].test, ""} & set(attempt.corrupted)
             if is_direct:
-                return Answer(noticed=True, test=new[0].test)
+                return Answer(True, new[0].test, shared=_shared(attempt, behaviours))
         if attempt.failures:
             return Answer(doubt=f"{code(cell.id)} fails even without corruption")
         is_all_corrupted = cell.driver is Driver.SCRIPT or set(attempt.corrupted or ()) >= set(
@@ -110,3 +112,10 @@ class Trials:
                 return replace(launcher, host=host).run_once_for_all(commit, cell, repeat)
         except (RunnerError, OSError) as error:
             return Attempt(Outcome.ERROR, describe(error))
+
+
+def _shared(attempt: Attempt, targets: Sequence[Target]) -> frozenset[Variation]:
+    """A challenge ends at its first failure, so these are often more than its whole cell shares."""
+    calls = attempt.seen.observations if attempt.seen else ()
+    each = [call.variations for call in calls if any(map(call.is_of, targets))]
+    return frozenset.intersection(*each) if each else frozenset()

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from checks.behaviours import Data, Observation
+from checks.behaviours import Data, Observation, Trait
 from checks.mxnet_facts import OPERATIONS
 from checks.outcomes.account import MALFORMED, SupervisorAccount, label
 from checks.stored import Stored
@@ -73,5 +73,8 @@ def _observation(entry: Mapping[str, Any]) -> Observation:
         label(entry["store"]),
         Data(entry["data"]),
         label(entry["dtype"]),
-        *(int(entry[number]) for number in ("devices", "size", "bound")),
+        int(entry["devices"]),
+        int(entry["size"]),
+        int(entry["bound"]),
+        tuple(map(Trait, entry["traits"])),
     )

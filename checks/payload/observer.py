@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from . import traits
 from .corruption import Corruptor
 from .job import Job
 from .journal import Journal
@@ -21,6 +22,8 @@ from .recorder import Recorder
 _WRITES = ("init", "push")
 _READS_INTO_OUT = ("pull", "row_sparse_pull")
 TRANSFERS = (*_WRITES, *_READS_INTO_OUT, "pushpull", "broadcast")
+SETTERS = ("set_optimizer", "set_gradient_compression", "load_optimizer_states")
+_UPDATES = ("push", "pushpull")
 
 _getenv = ctypes.CDLL(None).getenv
 _getenv.restype = ctypes.c_char_p
@@ -37,12 +40,27 @@ def _size(array: Any) -> int:
 
 
 @dataclass
+class Call:
+    """One call that moves data. `given` holds its arguments by name."""
+
+    operation: str
+    given: dict[str, Any]
+    test: str
+    by_trainer: bool
+
+
+@dataclass
 class _Store:
-    """An array is large from `bound` elements up. `calls` holds those that need no second look."""
+    """What is known of one store.
+
+    An array is large from `bound` elements up. `settings` holds the traits that each setter gave
+    to later updates, and `calls` the calls that need no second look. A backend has no `family`.
+    """
 
     name: str
     bound: int
-    is_compressed: bool = False
+    family: str = ""
+    settings: dict[str, list[str]] = field(default_factory=dict)
     calls: set[object] = field(default_factory=set)
 
     @classmethod
@@ -53,27 +71,37 @@ class _Store:
             return cls(type(store).__name__.lower(), bound)
         kind = store.type.lower()
         if "dist" in kind and _setting("DMLC_PS_VAN_TYPE") == "p3":
-            return cls("p3", int(_setting(*bounds["p3"])) + 1)
+            return cls("p3", int(_setting(*bounds["p3"])) + 1, "distributed")
         if "dist" in kind:
             name = "dist_device_sync" if "device" in kind else "dist_sync"
             name = "dist_async" if "_async" in kind else name
         else:
             name = "nccl" if "nccl" in kind else "device" if "device" in kind else "local"
+        family = "distributed" if "dist" in kind else "one_process"
         asks_for_tree = "device" in name and _setting("MXNET_KVSTORE_USETREE", "0") != "0"
         if asks_for_tree and has_feature(sys.modules["mxnet"], "CUDA"):
-            return cls(f"{name}+tree", int(_setting(*bounds["tree"])) + 1)
-        return cls(name, bound)
+            return cls(f"{name}+tree", int(_setting(*bounds["tree"])) + 1, family)
+        return cls(name, bound, family)
 
     def behaviour(self, operation: str, array: Any) -> tuple[str, str, str]:
         if getattr(array, "stype", "default") != "default":
             return operation, self.name, "sparse"
-        is_compressed = self.is_compressed and operation in ("push", "pushpull")
+        is_compressed = "set_gradient_compression" in self.settings and operation in _UPDATES
         name = f"{self.name}+compression" if is_compressed else self.name
         return (
             operation,
             name,
             "dense_large" if _size(array) >= self.bound else "dense_small",
         )
+
+    def traits(self, call: Call, arrays: Sequence[Any]) -> tuple[str, ...]:
+        """Those of the call, as it concerns the arrays of one of its keys."""
+        found = {*traits.of_arrays(arrays), *traits.of_keys(call.given["key"])}
+        if call.operation in _UPDATES:
+            found.update(*self.settings.values(), ["trainer"] if call.by_trainer else [])
+            if "float16" not in found:
+                found.discard("multi_precision")
+        return tuple(sorted(found)) if self.family else ()
 
 
 def _per_key(keys: Any, arrays: Any) -> Iterator[Sequence[Any]]:
@@ -116,39 +144,48 @@ class Observer:
         except Exception:
             self._journal.is_whole = False
 
-    def note_compression(self, store: Any) -> None:
+    def note_setting(self, setter: str, store: Any, argument: Any) -> None:
         described = self._described(store)
-        if described:
-            described.is_compressed = True
-            described.calls.clear()
+        if not described:
+            return
+        described.calls.clear()
+        try:
+            if setter == "set_optimizer":
+                described.settings.pop("load_optimizer_states", None)
+                described.settings[setter] = list(traits.of_optimizer(argument))
+            elif setter == "set_gradient_compression":
+                described.settings[setter] = list(traits.of_compression(argument))
+            else:
+                described.settings[setter] = ["loaded_state"]
+        except Exception:
+            self._journal.is_whole = False
 
-    def around(
-        self, operation: str, store: Any, given: dict[str, Any], test: str, call: Callable[[], Any]
-    ) -> Any:
+    def around(self, store: Any, call: Call, make: Callable[[], Any]) -> Any:
         """Makes the call, which reads its arguments from `given`. Only the outermost counts."""
         __tracebackhide__ = True
+        operation, test = call.operation, call.test
         described = None if getattr(self._thread, "is_inside", False) else self._described(store)
         if not described:
-            return call()
+            return make()
         is_challenged = self._corrupted and (not self._only_tests or test in self._only_tests)
         effect = ""
         if is_challenged and operation in _WRITES:
-            effect = self._corrupt(operation, described, given)
+            effect = self._corrupt(described, call)
         self._thread.is_inside = True
         try:
-            result = call()
+            result = make()
         except BaseException:
             self._add_once("raised", test=test)
             raise
         finally:
             self._thread.is_inside = False
         if is_challenged and operation not in _WRITES:
-            effect = self._corrupt(operation, described, given)
+            effect = self._corrupt(described, call)
         if effect and (effect, test) not in self._seen:
             self._seen.add((effect, test))
             self._recorder.record(effect, test=test)
         try:
-            self._observe(operation, described, given, test)
+            self._observe(described, call)
         except Exception:
             self._journal.is_whole = False
         return result
@@ -162,22 +199,24 @@ class Observer:
             self._journal.is_whole = False
             return None
 
-    def _observe(self, operation: str, store: _Store, given: dict[str, Any], test: str) -> None:
+    def _observe(self, store: _Store, call: Call) -> None:
+        operation, given, test = call.operation, call.given, call.test
         # A key keeps its shape and dtype, so a call like an earlier one need not be asked for them.
         key, arrays = given["key"], given["out" if operation in _READS_INTO_OUT else "value"]
         if isinstance(key, (int, str)):
             kinds = tuple(map(type, arrays)) if isinstance(arrays, (list, tuple)) else type(arrays)
-            call = (test, operation, key, kinds, given.get("ignore_sparse"))
-            if call in store.calls:
+            form = (test, operation, key, kinds, given.get("ignore_sparse"), call.by_trainer)
+            if form in store.calls:
                 return
-            store.calls.add(call)
+            store.calls.add(form)
         for moved in _moved(operation, given):
             first = moved[0]
             _, name, data = store.behaviour(operation, first)
-            dtype = getattr(first.dtype, "__name__", None) or str(first.dtype)
+            dtype = traits.dtype_of(first)
             kind = {"operation": operation, "store": name, "data": data, "dtype": dtype}
             sizes = {"size": _size(first), "bound": store.bound}
-            self._add_once("observed", sizes, test=test, devices=len(moved), **kind)
+            own = store.traits(call, moved)
+            self._add_once("observed", sizes, test=test, devices=len(moved), traits=own, **kind)
 
     def _add_once(self, event: str, more: Mapping[str, int] | None = None, **kind: object) -> None:
         key = (event, *kind.values())
@@ -185,13 +224,15 @@ class Observer:
             self._seen.add(key)
             self._journal.add(event, **kind, **(more or {}))
 
-    def _corrupt(self, operation: str, store: _Store, given: dict[str, Any]) -> str:
+    def _corrupt(self, store: _Store, call: Call) -> str:
         """Gives the event to record, if any."""
+        operation, given = call.operation, call.given
         try:
             wanted = [
                 arrays
                 for arrays in _moved(operation, self._with_outputs_as_values(operation, given))
                 if store.behaviour(operation, arrays[0]) in self._corrupted
+                or any((t, store.family) in self._corrupted for t in store.traits(call, arrays))
             ]
             targets = {id(array): array for arrays in wanted for array in arrays}
             if not targets:

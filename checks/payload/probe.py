@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 from .job import Job
-from .observer import TRANSFERS, Observer
+from .observer import SETTERS, TRANSFERS, Call, Observer
 from .recorder import Recorder
 
 OPERATIONS = (
@@ -19,6 +19,7 @@ OPERATIONS = (
     *("save_optimizer_states", "load_optimizer_states"),
 )
 LAST_CALL_BYTES = 128
+_TRAINER_FILE = "/gluon/trainer.py"
 
 
 class Probe:
@@ -85,13 +86,13 @@ class Probe:
             __tracebackhide__ = True
             self._note(name)
             result = method(store, *args, **kwargs)
-            if observer and name == "set_gradient_compression":
-                observer.note_compression(store)
+            if observer and name in SETTERS:
+                observer.note_setting(name, store, next(iter((*args, *kwargs.values())), None))
             return result
 
         def transfer(store: Any, *args: Any, **kwargs: Any) -> Any:
             __tracebackhide__ = True
-            test = self._note(name)
+            test, by_trainer = self._note(name)
             given = dict(zip(parameters, args), **kwargs)
             value = given.get("value")
 
@@ -102,12 +103,12 @@ class Probe:
                 return method(store, **given)
 
             assert observer
-            return observer.around(name, store, given, test, call)
+            return observer.around(store, Call(name, given, test, by_trainer), call)
 
         return transfer if observer and name in TRANSFERS else operate
 
-    def _note(self, operation: str) -> str:
-        """Gives the name of the test that is calling."""
+    def _note(self, operation: str) -> tuple[str, bool]:
+        """Gives the name of the test that is calling, and whether it does so through a Trainer."""
         self._calls += 1
         if operation not in self._seen:
             self._seen.add(operation)
@@ -115,11 +116,14 @@ class Probe:
         if operation not in self._recorder.operations:
             self._recorder.operations.append(operation)
         frame: Any = sys._getframe(2)
+        by_trainer = False
         while frame and frame.f_code.co_filename != self._test_file:
+            by_trainer = by_trainer or frame.f_code.co_filename.endswith(_TRAINER_FILE)
             frame = frame.f_back
         text = f"{self._calls} {operation} {frame.f_lineno if frame else 0}"
         self._last_call[:] = text.encode().ljust(LAST_CALL_BYTES)
-        return self._outermost_function(frame) if self._is_script else self._recorder.test
+        test = self._outermost_function(frame) if self._is_script else self._recorder.test
+        return test, by_trainer
 
     def _outermost_function(self, frame: Any) -> str:
         """A script's test is what its main block calls, or what is named as a test below that."""

@@ -67,7 +67,7 @@ def test_hang_shows_each_ranks_stack_and_the_map_has_words(start_bot, github, sa
     head = sample.propose(sample.push_starting_with("if self.rank == 1:", "    self._barrier()"))
     bot.settle(github.open(1, head, MAINTAINER))
     phone.goto(bot.page_of(head))
-    expect(phone.locator("#coverage table")).to_contain_text("pull")
+    expect(phone.locator("#coverage table").first).to_contain_text("pull")
     assert_fits(phone)
     phone.get_by_role("link", name="head, hung").first.click()
     rank = phone.locator("section", has=phone.get_by_role("heading", name=re.compile("rank 1")))

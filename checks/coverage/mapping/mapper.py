@@ -6,7 +6,15 @@ from dataclasses import replace
 from functools import partial
 
 from checks.analysis.subject import Subject
-from checks.behaviours import DENSE, Behaviour, CoverageMap, CoverageState, Data, MapEntry
+from checks.behaviours import (
+    DENSE,
+    Behaviour,
+    CoverageMap,
+    CoverageState,
+    Data,
+    MapEntry,
+    TraitEntry,
+)
 from checks.coverage.catalogue import Catalogue
 from checks.coverage.mapping import gaps
 from checks.coverage.mapping.added import added_dense_tests, challenge_test
@@ -54,16 +62,21 @@ class CoverageMapper:
         self._rig.side_by_side(self._head.attempt, self._head.affected)
         return [*self._cannot_fail(), *self._unchecked(), *self._lost()]
 
-    def draw_map(self, plan_seconds: float = math.inf) -> CoverageMap:
+    def draw_map(
+        self, plan_seconds: float = math.inf, challenges_traits: bool = False
+    ) -> CoverageMap:
         """Spends what is left of the budget on the behaviours that no warning depends on.
 
-        Emulated cells are costly and prove least, so they stop short of what the plan cost.
+        Emulated cells are costly and prove least, so they stop short of what the plan cost. No
+        warning depends on a trait, so a review does without `challenges_traits`.
         """
         behaviours = list(dict.fromkeys((*self._catalogue.behaviours, *self._head.observed())))
         rest = [behaviour for behaviour in behaviours if behaviour not in self._entries]
         rest.sort(key=self._head.least_cost)
         emulated = [behaviour for behaviour in rest if self._head.least_cost(behaviour)[0]]
         self._entries |= self._measured([b for b in rest if b not in emulated])
+        # Before the emulated cells can use up the budget. Asking again below runs nothing.
+        self._traits(challenges_traits)
         budget, share = self.trials.budget_seconds, _SHARE_OF_THE_PLAN * plan_seconds
         self.trials.budget_seconds = min(budget, max(_LEAST_SECONDS, share))
         self._entries |= self._measured(emulated)
@@ -75,7 +88,13 @@ class CoverageMapper:
         if native := tuple(unrun_native_lines(self._subject, self._traced_attempts())):
             lines = (*(lines or ()), *native)
         seconds = round(self.trials.cpu_seconds, 1)
-        return CoverageMap(tuple(entries), lines, self._is_conclusive, seconds)
+        traits = self._traits(challenges_traits)
+        return CoverageMap(tuple(entries), lines, self._is_conclusive, seconds, traits)
+
+    def _traits(self, challenges: bool) -> tuple[TraitEntry, ...]:
+        variations = dict.fromkeys((*self._catalogue.variations, *self._head.observed_variations()))
+        measure = partial(self._head.trait_entry, challenges=challenges)
+        return tuple(self._rig.side_by_side(measure, list(variations)))
 
     def _traced_attempts(self) -> Iterator[Attempt]:
         yield from map(self._head.attempt, self._head.affected)

@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass
 from typing import Self
 
-from checks.behaviours import Behaviour, Data
+from checks.behaviours import Data, Family, Target, Trait, Variation
 from checks.coverage.catalogue import is_backend, is_distributed
 from checks.model import Cell
 from checks.mxnet_facts import OPERATIONS
@@ -18,6 +18,20 @@ _SPARSE = re.compile(r"sparse|csr|rsp", re.IGNORECASE)
 _STARTS_PROCESSES = re.compile(
     r"\b(subprocess|multiprocessing|run_in_spawned_process|os\.system)\b"
 )
+# No word gives away a number of devices or axes, or a list of keys.
+_SIGNS = {
+    Trait.FLOAT16: "float16",
+    Trait.FLOAT64: "float64|double",
+    Trait.INTEGERS: r"int\d",
+    Trait.OPTIMIZER: "optimizer|Trainer",
+    Trait.OPTIMIZER_STATE: "optimizer|Trainer",
+    Trait.MULTI_PRECISION: "multi_precision",
+    Trait.LOADED_STATE: r"load_\w*states",
+    Trait.DEFAULT_THRESHOLD: "compression",
+    Trait.OWN_THRESHOLD: "threshold",
+    Trait.ONE_BIT: "1bit",
+    Trait.TRAINER: "Trainer",
+}
 
 
 @dataclass(frozen=True)
@@ -49,7 +63,9 @@ class Reach:
         """The probe does not follow a test into a process of its own."""
         return bool(_STARTS_PROCESSES.search(self.text))
 
-    def includes(self, behaviour: Behaviour) -> bool:
+    def includes(self, behaviour: Target) -> bool:
+        if isinstance(behaviour, Variation):
+            return self._includes_variation(behaviour)
         store, *modes = behaviour.store.split("+")
         needed = {"tree": "USETREE", "compression": "compression"}
         return (
@@ -58,6 +74,11 @@ class Reach:
             and (behaviour.data is not Data.SPARSE or bool(_SPARSE.search(self.text)))
             and self._includes_store(store)
         )
+
+    def _includes_variation(self, variation: Variation) -> bool:
+        is_of_family = bool(self.cell.workers) == (variation.family is Family.DISTRIBUTED)
+        has_sign = re.search(_SIGNS.get(variation.trait, ""), self.text)
+        return is_of_family and not self.cell.backend and bool(has_sign)
 
     def _includes_store(self, store: str) -> bool:
         if self.cell.backend:

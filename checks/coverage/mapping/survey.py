@@ -1,16 +1,38 @@
 """The state of each behaviour at one commit, measured when it is first asked for."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
 
-from checks.behaviours import Behaviour, CoverageState, MapEntry, Observation
+from checks.behaviours import (
+    Behaviour,
+    CoverageState,
+    MapEntry,
+    Observation,
+    Target,
+    TraitEntry,
+    Variation,
+)
 from checks.coverage.catalogue import needs_cards
 from checks.coverage.mapping.witnesses import WitnessCell
-from checks.coverage.trials import Trials
+from checks.coverage.trials import Answer, Trials
 from checks.model import Driver, Outcome
 from checks.outcomes.attempt import Attempt
 from checks.outcomes.stops import Ending
 from checks.phrases import code
+
+_NOT_CHALLENGED = "tests run it, but a trait is challenged only by `kvbot coverage`, on CPU cells"
+
+
+@dataclass(frozen=True)
+class _Evidence:
+    """What the cells showed about one behaviour or variation, in the fields of a `MapEntry`."""
+
+    state: CoverageState
+    cell: str = ""
+    test: str = ""
+    emulated: bool = False
+    challenged: bool = False
+    reason: str = ""
 
 
 class CoverageSurvey:
@@ -20,6 +42,7 @@ class CoverageSurvey:
         self._trials = trials
         self._witnesses = witnesses
         self.affected = [w for w in witnesses if w.affected and not w.absence]
+        self._answers: dict[str, dict[Behaviour, Answer]] = {}
 
     def attempt(self, witness: WitnessCell) -> Attempt:
         """The cells that the change affects are run by the plan, and cost the budget nothing."""
@@ -32,6 +55,11 @@ class CoverageSurvey:
     def observed(self) -> list[Behaviour]:
         return sorted({o.behaviour for w in self.affected for o in self.observations(w)})
 
+    def observed_variations(self) -> list[Variation]:
+        return sorted(
+            {v for w in self.affected for o in self.observations(w) for v in o.variations}
+        )
+
     def least_cost(self, behaviour: Behaviour) -> tuple[bool, float]:
         """For spending the budget on real cells before emulated ones, and on cheap ones first."""
         able = (witness for witness in self.affected if self._tests_of(witness, behaviour))
@@ -42,29 +70,67 @@ class CoverageSurvey:
     def entry(self, behaviour: Behaviour, thorough: bool = False, repeat: int = 0) -> MapEntry:
         """With `thorough`, cells that the change does not affect are run if they might matter."""
         calls = [o for w in self.affected for o in self.observations(w) if o.behaviour == behaviour]
-        entry = MapEntry(
+
+        def ask(witness: WitnessCell, tests: Sequence[str]) -> Answer:
+            answer = self._challenge(witness, behaviour, tests, repeat)
+            self._answers.setdefault(witness.cell.id, {})[behaviour] = answer
+            return answer
+
+        found = self._measure(behaviour, ask, thorough)
+        return MapEntry(
             behaviour.operation,
             behaviour.store,
             behaviour.data,
-            CoverageState.MISSING,
             dtypes=tuple(sorted({call.dtype for call in calls})),
             devices=tuple(sorted({call.devices for call in calls})),
+            **asdict(found),
         )
-        doubts = []
+
+    def trait_entry(self, variation: Variation, challenges: bool) -> TraitEntry:
+        """Without `challenges` it costs nothing, and rests on those of the behaviours so far."""
+
+        def recall(witness: WitnessCell, tests: Sequence[str]) -> Answer:
+            answers = self._answers.get(witness.cell.id, {})
+            shown = (answers[b] for b in sorted(answers) if variation in answers[b].shared)
+            return next(shown, Answer(doubt=_NOT_CHALLENGED))
+
+        def ask(witness: WitnessCell, tests: Sequence[str]) -> Answer:
+            known = recall(witness, tests)
+            is_enough = known.noticed or witness.cell.emulated
+            return known if is_enough else self._challenge(witness, variation, tests)
+
+        found = self._measure(variation, recall)
+        is_settled = found.state is CoverageState.CHECKED and not found.emulated
+        if challenges and not is_settled:
+            found = self._measure(variation, ask)
+        evidence = (found.state, found.cell, found.test, found.emulated, found.reason)
+        return TraitEntry(variation.trait, variation.family, *evidence)
+
+    def _challenge(
+        self, witness: WitnessCell, target: Target, tests: Sequence[str], repeat: int = 0
+    ) -> Answer:
+        only = tests if witness.cell.driver is Driver.PYTEST else ()
+        return self._trials.challenge(
+            witness.commit, witness.cell, self.attempt(witness), [target], only, repeat=repeat
+        )
+
+    def _measure(
+        self,
+        target: Target,
+        ask: Callable[[WitnessCell, Sequence[str]], Answer],
+        thorough: bool = False,
+    ) -> _Evidence:
+        entry, doubts = _Evidence(CoverageState.MISSING), []
         for witness in self._cheapest_first():
-            is_watched = witness.affected or (thorough and witness.reach.includes(behaviour))
+            is_watched = witness.affected or (thorough and witness.reach.includes(target))
             if witness.absence or not is_watched:
                 idle = f"the change does not affect {code(witness.cell.id)}, so it did not run"
-                doubts += [witness.absence or idle] if witness.reach.includes(behaviour) else []
+                doubts += [witness.absence or idle] if witness.reach.includes(target) else []
                 continue
-            doubts += self._blind_spots(witness, behaviour)
-            if not (tests := self._tests_of(witness, behaviour)):
+            doubts += self._blind_spots(witness, target)
+            if not (tests := self._tests_of(witness, target)):
                 continue
-            cell = witness.cell
-            only = tests if cell.driver is Driver.PYTEST else ()
-            answer = self._trials.challenge(
-                witness.commit, cell, self.attempt(witness), [behaviour], only, repeat=repeat
-            )
+            cell, answer = witness.cell, ask(witness, tests)
             found = replace(
                 entry, cell=cell.id, test=answer.test or tests[0], emulated=cell.emulated
             )
@@ -85,29 +151,30 @@ class CoverageSurvey:
 
         return sorted(self._witnesses, key=cost)
 
-    def _tests_of(self, witness: WitnessCell, behaviour: Behaviour) -> list[str]:
+    def _tests_of(self, witness: WitnessCell, target: Target) -> list[str]:
         """A test that fails anyway can notice nothing. A script can, by failing sooner."""
         is_script = witness.cell.driver is Driver.SCRIPT
         able = {"", *self.attempt(witness).passed}
-        tests = (o.test for o in self.observations(witness) if o.behaviour == behaviour)
+        tests = (o.test for o in self.observations(witness) if o.is_of(target))
         return [test for test in dict.fromkeys(tests) if is_script or test in able]
 
-    def _blind_spots(self, witness: WitnessCell, behaviour: Behaviour) -> Iterator[str]:
+    def _blind_spots(self, witness: WitnessCell, target: Target) -> Iterator[str]:
         """Why this run may have missed calls that the cell makes elsewhere."""
         attempt, name = self.attempt(witness), code(witness.cell.id)
-        might = witness.reach.includes(behaviour)
+        might = witness.reach.includes(target)
+        is_for_cards = isinstance(target, Behaviour) and needs_cards(target.store)
         is_on_cpu_wheel = witness.cell.emulated and not witness.cell.topology
         if attempt.ending is Ending.OVER_BUDGET:
             yield attempt.reason
         elif attempt.seen is None and attempt.outcome is Outcome.PASSED:
             yield f"the probe's record of {name} is damaged or missing"
-        elif not might and all(o.behaviour != behaviour for o in self.observations(witness)):
+        elif not might and not any(o.is_of(target) for o in self.observations(witness)):
             return
         elif attempt.outcome.is_failure:
             yield f"{name} fails, so part of it does not run"
         elif attempt.seen is None or attempt.is_unfinished:
             yield f"{name} did not run: {attempt.reason}"
-        elif attempt.wants_gpu or (is_on_cpu_wheel and needs_cards(behaviour.store)):
+        elif attempt.wants_gpu or (is_on_cpu_wheel and is_for_cards):
             yield f"{name} needs GPUs to run in full"
         elif witness.reach.starts_processes:
             yield f"{name} starts processes of its own, which the probe cannot follow"

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.demo.repository import KVSTORE
-from checks.behaviours import Behaviour, Data
+from checks.behaviours import Behaviour, Data, Family, Trait, Variation
 from checks.coverage.catalogue import Catalogue
 from checks.coverage.mapping.reach import Reach
 from checks.coverage.mapping.touches import EditMapper
@@ -77,8 +77,25 @@ def test_what_an_unwatched_file_might_reach(text, options, store, expected):
     assert reach.includes(Behaviour("push", store, Data.LARGE)) is expected
 
 
+@pytest.mark.parametrize(
+    ("text", "workers", "trait", "expected"),
+    [
+        ("dtype='float16'", 0, Trait.FLOAT16, True),
+        ("dtype='float16'", 2, Trait.FLOAT16, False),
+        ("dtype='float16'", 0, Trait.FLOAT64, False),
+        ("Trainer(params)", 0, Trait.OPTIMIZER_STATE, True),
+        ("kv.push", 0, Trait.TRAINER, False),
+        ("kv.push", 0, Trait.MANY_DEVICES, True),
+    ],
+)
+def test_which_traits_an_unwatched_file_might_reach(text, workers, trait, expected):
+    reach = Reach.of(Cell("id", "file", workers=workers), text)
+
+    assert reach.includes(Variation(trait, Family.ONE_PROCESS)) is expected
+
+
 CALL = {"event": "observed", "test": "t", "operation": "push", "store": "local", "data": "sparse"}
-CALL |= {"dtype": "float32", "devices": 2, "size": 6, "bound": 100}
+CALL |= {"dtype": "float32", "devices": 2, "size": 6, "bound": 100, "traits": ["few_devices"]}
 LINES = [json.dumps(CALL), json.dumps({"event": "sealed", "entries": 1, "unrun": {"a.py": [3]}})]
 RECORD = "\n".join(LINES) + "\n"
 

@@ -1,7 +1,16 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from checks.behaviours import CoverageMap, CoverageState, Data, MapEntry, UnrunLines
+from checks.behaviours import (
+    CoverageMap,
+    CoverageState,
+    Data,
+    Family,
+    MapEntry,
+    Trait,
+    TraitEntry,
+    UnrunLines,
+)
 from checks.mxnet_facts import OPERATIONS
 from checks.render.coverage import map_markdown
 from checks.render.text import render_map
@@ -31,6 +40,48 @@ def test_the_map_in_a_terminal():
         "No longer checked: `push` on `local` (dense large).\n"
         "Changed lines of `kv.py` that no test ran here: 3 to 5 and 9.\n"
     )
+
+
+def test_rows_that_say_one_thing_fold_into_remarks():
+    checked, exercised, missing, unmeasured = CoverageState
+    states = {
+        Trait.FLOAT16: (missing, checked),
+        Trait.FLOAT64: (missing, missing),
+        Trait.INTEGERS: (missing,),
+        Trait.FEW_DEVICES: (checked, checked),
+        Trait.LOADED_STATE: (exercised,),
+        Trait.TRAINER: (unmeasured, unmeasured),
+    }
+    traits = tuple(
+        TraitEntry(trait, family, state, reason="no time")
+        for trait, own in states.items()
+        for family, state in zip(Family, own, strict=False)
+    )
+    unrun = MapEntry("push", "device", Data.SMALL, missing)
+
+    text = render_map(CoverageMap((*MAP.behaviours, unrun), traits=traits))
+
+    assert (
+        "local  ✓ ~ ·  ✗ · ·\n"
+        "\n"
+        "calls with    one process  distributed\n"
+        "float16       ✗            ✓\n"
+        "loaded state  ~            ·\n"
+    ) in text
+    assert (
+        "No test runs `device`.\n"
+        "Checked with 2 to 4 devices.\n"
+        "No test runs a call with float64 or integers.\n"
+        "Unmeasured with a Trainer: no time.\n"
+    ) in text
+
+
+def test_every_trait_has_a_row_of_its_own():
+    traits = tuple(TraitEntry(t, Family.ONE_PROCESS, CoverageState.EXERCISED) for t in Trait)
+
+    rows = {row for row in map_markdown(CoverageMap(traits=traits)).split("\n") if "`~`" in row}
+
+    assert len(rows) == len(Trait)
 
 
 hostile = st.text("`|<!->\n@a ", max_size=300)
