@@ -1,26 +1,31 @@
-"""How many seeded faults the repository's own tests catch, before and after the generated ones.
+"""How many seeded faults the repository's own CPU tests catch once the generated ones are added.
 
-usage: ./dev bench generated_tests PATH/TO/CLONE/OF/apache/mxnet
+usage: ./dev bench generated_tests PATH/TO/CLONE/OF/apache/mxnet [--without]
 
-Each CPU cell runs once on each fault, cheapest first, until one shows a failure that it does not
-have without the fault. `compressed_cpu`, which fails now and then anyway, is left out.
+The cells run on each fault, those with generated tests first, and cheap ones first, until one
+shows a failure that it does not have without the fault. A cell that never reaches the edited line
+is skipped. `compressed_cpu`, which fails now and then anyway, is left out. The generated tests must
+also pass on the harmless edits. `--without` counts with no generated tests, which is much slower.
+
+Exits 1 if a target is missed.
 """
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
-from faults import FAULTS, HARMLESS, Edit
+from faults import FAULTS, HARMLESS, KVSTORE, Edit
 from matrix import Fork, fork_from_arguments, host
 
 from checks import review
-from checks.behaviours import Proof
 from checks.change.diff import open_change
 from checks.coverage.generation.placement import with_test
 from checks.execution.rig import TestRig
-from checks.model import Cell, Report
+from checks.model import Cell, Outcome, Report, Trial
 from checks.outcomes.attempt import Attempt
 
+MIN_CAUGHT, MAX_LINES = 26, 400
 SETTINGS = """
 [coverage]
 enabled = false
@@ -37,57 +42,92 @@ enabled = false
 [cells."dist/*/compressed_cpu*"]
 enabled = false
 """
+SoundRun = tuple[Cell, Attempt]
 
 
-def with_generated_tests(fork: Fork) -> tuple[Fork, set[str]]:
+def with_generated_tests(fork: Fork) -> tuple[Fork, set[str], int]:
+    """The fork with them, their files, and the number of lines that they add."""
     change = open_change(fork.remote.path, fork.revision, fork.revision)
-    _, tests = review.map_commit(review.configure(change, None), host(), (), write_tests=True)
-    files = {}
+    talkative = replace(host(), progress=lambda text: print(text, flush=True))
+    _, tests = review.map_commit(review.configure(change, None), talkative, (), write_tests=True)
+    files, lines = {}, 0
     for test in tests:
-        files[test.path] = with_test(files.get(test.path) or change.head.read(test.path), test)
-    verified = sum(test.proof is Proof.VERIFIED for test in tests)
-    print(f"Generated {len(tests)} tests, of which {verified} could be run here.", flush=True)
-    return replace(fork, revision=fork.remote.commit("generated", files, fork.revision)), set(files)
+        before = files.get(test.path) or change.head.read(test.path)
+        files[test.path] = with_test(before, test)
+        added = files[test.path].count(b"\n") - (before or b"").count(b"\n")
+        print(f"{test.path} {test.name}: {added} lines, {test.proof}", flush=True)
+        lines += added
+    revision = fork.remote.commit("generated", files, fork.revision)
+    return replace(fork, revision=revision), set(files), lines
 
 
-def cells_of(fork: Fork) -> list[Cell]:
+def sound_runs(fork: Fork, is_wanted: Callable[[Cell], bool]) -> list[SoundRun]:
+    """Each wanted cell with its run on no fault. Those with servers come last."""
     scope = fork.scope(next(iter(HARMLESS.values())), SETTINGS)
-    return list(review.plan(scope, Report("", "", applicable=True)).runnable)
-
-
-def catches(fork: Fork, fault: Edit, cells: Iterable[Cell]) -> bool:
-    scope, caught = fork.scope(fault, SETTINGS), []
+    cells = review.plan(scope, Report("", "", applicable=True)).runnable
     with TestRig(scope, host()) as rig:
         rig.prepared()
 
-        def run(cell: Cell, on_fault: bool) -> Attempt:
+        def run(cell: Cell) -> SoundRun:
             with rig.lease(cell) as runner:
-                commit = scope.change.head if on_fault else scope.change.base
-                return runner.run_once_for_all(commit, cell)
+                traced = replace(cell, trial=Trial(traced=(KVSTORE,)))
+                return cell, runner.run_once_for_all(scope.change.base, traced)
 
-        def try_cell(sound: tuple[Cell, Attempt]) -> None:
-            old = {failure.signature for failure in sound[1].failures}
-            if not caught:
-                caught.extend(f for f in run(sound[0], True).failures if f.signature not in old)
+        runs = rig.side_by_side(run, filter(is_wanted, cells))
+    return sorted(runs, key=lambda run: (run[0].workers, run[1].cpu_seconds))
 
-        sound = rig.side_by_side(lambda cell: (cell, run(cell, False)), cells)
-        rig.side_by_side(try_cell, sorted(sound, key=lambda pair: pair[1].cpu_seconds))
-    return bool(caught)
+
+def unnoticed(fork: Fork, edits: dict[str, Edit], runs: Sequence[SoundRun]) -> dict[str, Edit]:
+    """The edits that make none of these cells fail."""
+    text, left = fork.remote.read(fork.revision, KVSTORE), {}
+    scopes = {name: fork.scope(edit, SETTINGS) for name, edit in edits.items()}
+
+    def first_to_fail(name: str) -> str:
+        pairs = zip(text.split("\n"), edits[name].applied_to(text).split("\n"), strict=False)
+        line = next(number for number, (old, new) in enumerate(pairs, 1) if old != new)
+        with TestRig(scopes[name], host()) as rig:
+            for cell, sound in runs:
+                if sound.seen and line in (sound.seen.unrun or {}).get(KVSTORE, ()):
+                    continue
+                with rig.lease(cell) as runner:
+                    failures = runner.run_once_for_all(scopes[name].change.head, cell).failures
+                old = {failure.signature for failure in sound.failures}
+                if new := [failure for failure in failures if failure.signature not in old]:
+                    return f"{cell.id} {new[0].test}"
+        return ""
+
+    with ThreadPoolExecutor(2) as threads:
+        for name, found in zip(edits, threads.map(first_to_fail, edits), strict=True):
+            print(f"{name:<42} {found or 'nothing fails'}", flush=True)
+            if not found:
+                left[name] = edits[name]
+    return left
 
 
 def main() -> int:
-    before = after = 0
+    is_baseline = "--without" in sys.argv
+    sys.argv = [argument for argument in sys.argv if argument != "--without"]
     with fork_from_arguments(__doc__) as fork:
-        extended, files = with_generated_tests(fork)
-        old, new = cells_of(fork), [cell for cell in cells_of(extended) if cell.file in files]
-        for name, fault in FAULTS.items():
-            was_caught = catches(fork, fault, old)
-            is_caught = was_caught or catches(extended, fault, new)
-            before, after = before + was_caught, after + is_caught
-            result = "caught" if was_caught else "newly caught" if is_caught else "missed"
-            print(f"{name:<42} {result}", flush=True)
-    print(f"Of {len(FAULTS)} faults, caught {before} before and {after} after.")
-    return 0
+        if is_baseline:
+            missed = unnoticed(fork, FAULTS, sound_runs(fork, lambda cell: True))
+            print(f"Caught {len(FAULTS) - len(missed)} of {len(FAULTS)} faults.")
+            return 0
+        extended, files, lines = with_generated_tests(fork)
+        generated = sound_runs(extended, lambda cell: cell.file in files)
+        for cell, attempt in generated:
+            print(f"{cell.id}: {attempt.outcome} in {attempt.cpu_seconds:.0f} s", flush=True)
+            if attempt.outcome is not Outcome.PASSED:
+                return 1
+        missed = unnoticed(extended, FAULTS, generated)
+        if missed:
+            others = sound_runs(extended, lambda cell: cell.file not in files)
+            missed = unnoticed(extended, missed, others)
+        alarms = len(HARMLESS) - len(unnoticed(extended, HARMLESS, generated))
+    caught = len(FAULTS) - len(missed)
+    print(f"Caught {caught} of {len(FAULTS)} faults (target {MIN_CAUGHT}).")
+    print(f"Added {lines} lines (target {MAX_LINES}).")
+    print(f"Failed on {alarms} of {len(HARMLESS)} harmless edits.")
+    return int(caught < MIN_CAUGHT or lines > MAX_LINES or alarms > 0)
 
 
 if __name__ == "__main__":

@@ -6,10 +6,13 @@ from dataclasses import dataclass, replace
 from checks.analysis.subject import Subject
 from checks.behaviours import Behaviour, CoverageMap, GeneratedTest, Proof
 from checks.coverage import guesses
+from checks.coverage.catalogue import Catalogue
 from checks.coverage.generation.drafts import Draft, Drafter
 from checks.coverage.generation.offers import bug_finding, with_offer
 from checks.coverage.generation.proving import ProofResult, plan_trip, prove
 from checks.coverage.generation.recipes import Recipe
+from checks.coverage.generation.suite import owed_tests
+from checks.coverage.generation.suite_proving import proven_tests
 from checks.coverage.mapping.gaps import Gap
 from checks.coverage.mapping.mapper import CoverageMapper
 from checks.coverage.trials import Trials
@@ -67,17 +70,8 @@ def measure_commit(
     mapper = CoverageMapper(rig, subject, plan, ())
     mapper.find_gaps()
     coverage = mapper.draw_map(challenges_traits=True)
-    groups: dict[Recipe, list[Behaviour]] = {}
-    for entry in coverage.behaviours if write_tests else ():
-        if entry.state.is_gap and (recipe := Recipe.for_behaviour(entry.behaviour)):
-            groups.setdefault(recipe, []).append(entry.behaviour)
-    needs = [_Need(behaviours) for behaviours in groups.values()]
-    offers = list(filter(None, _prove_all(rig, subject, plan, mapper.trials, needs)))
-    tests = [replace(draft.test, proof=result.proof) for draft, result in offers if result.proof]
-    for draft, result in offers:
-        if not result.proof:
-            rig.host.progress(f"{draft.test.name} is withheld: {result.reason}")
-    return coverage, tests
+    owed = owed_tests(coverage, Catalogue(subject, subject.head)) if write_tests else []
+    return coverage, proven_tests(rig, subject, plan.hardware, mapper.trials, owed)
 
 
 def with_unrun_tests(

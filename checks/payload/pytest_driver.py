@@ -14,8 +14,8 @@ from .stray import CALLBACK_ERROR
 class Plugin:
     """The pytest plugin that records each test's result, and can run only the named tests.
 
-    `only` has exact names. Each of `functions` stands for all its parameters too. The tests that
-    these leave out are no part of the cell, so nothing is recorded of them.
+    A name in `only` or `functions` stands for all its parameters too. The tests that these leave
+    out are no part of the cell, so nothing is recorded of them.
     """
 
     def __init__(self, recorder: Recorder, only: list[str], functions: Sequence[str] = ()) -> None:
@@ -27,7 +27,7 @@ class Plugin:
     def _is_wanted(self, item: Any) -> bool:
         name = _test_name(item.nodeid)
         if self._only:
-            return name in self._only
+            return name in self._only or name.partition("[")[0] in self._only
         return not self._functions or any(function.match(name) for function in self._functions)
 
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:

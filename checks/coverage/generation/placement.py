@@ -38,6 +38,12 @@ def defines(content: bytes | None, name: str) -> bool:
     return bool(re.search(rb"\bdef\s+%s\b" % name.encode(), content or b""))
 
 
+def lists_its_tests(content: bytes) -> bool:
+    """Whether the file's main block calls each test by name, and so with no parameters."""
+    main = _main_block(content)
+    return bool(main and _last_listed_test(main))
+
+
 def suggestion(content: bytes, line: int, test: GeneratedTest) -> str | None:
     """What the line could become to add the test, if it lies between top-level statements."""
     tree, lines, main = parse_source(content).tree, content.splitlines(True), _main_block(content)

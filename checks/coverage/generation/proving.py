@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from checks.behaviours import Behaviour, Proof
+from checks.behaviours import Proof, Target, Variation
 from checks.change.scope import Scope
 from checks.coverage.generation.drafts import Draft
 from checks.coverage.generation.placement import insertions
@@ -67,7 +67,7 @@ def plan_trip(scope: Scope, hardware: Hardware, recipe: Recipe, draft: Draft) ->
 
 
 def prove(
-    scope: Scope, trials: Trials, trip: ProofCells, behaviours: Sequence[Behaviour]
+    scope: Scope, trials: Trials, trip: ProofCells, behaviours: Sequence[Target]
 ) -> ProofResult:
     """A warning owes its reader a test, so these runs are outside the budget."""
     if trip.head is None or trip.base is None:
@@ -80,9 +80,14 @@ def prove(
         return _blame(scope, trials, trip.head, trip.base, plain)
     if plain.outcome is not Outcome.PASSED:
         return ProofResult(Proof.NOT_RUN, plain.reason)
-    for behaviour in behaviours:
-        only = trip.head.trial.tests
-        answer = trials.challenge(head, trip.head, plain, [behaviour], only, budgeted=False)
+    shown: set[Variation] = set()
+    for target in (target for target in behaviours if target not in shown):
+        calls = plain.seen.observations if plain.seen else ()
+        # Of a parametrised test, the cases that make such a call.
+        cases = list(dict.fromkeys(call.test for call in calls if call.is_of(target)))
+        only = trip.head.trial.tests and (cases or trip.head.trial.tests)
+        answer = trials.challenge(head, trip.head, plain, [target], only, budgeted=False)
+        shown |= answer.shared
         if not answer.noticed:
             return ProofResult(None, answer.doubt or "it did not notice a corrupted result")
     proof = Proof.EMULATED if trip.head.emulated else Proof.VERIFIED
@@ -99,4 +104,4 @@ def _blame(scope: Scope, trials: Trials, head: Cell, base: Cell, plain: Attempt)
         return ProofResult(
             None, f"it fails with {code(failure.error)}, and the base does not clear it"
         )
-    return ProofResult(None, f"it fails with {code(failure.error)}")
+    return ProofResult(None, f"it fails with {code(failure.error)}", failure)

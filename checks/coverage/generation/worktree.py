@@ -1,5 +1,6 @@
 """Writes generated tests to a working tree, the one change that the bot makes to a clone."""
 
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -7,6 +8,7 @@ from checks.behaviours import GeneratedTest
 from checks.change.gitdir import GitDir, GitError
 from checks.coverage.generation.placement import defines, with_test
 from checks.errors import InputError
+from checks.phrases import listing
 
 
 def working_tree(repository: Path, head: str) -> Path:
@@ -38,7 +40,8 @@ def write_tests(root: Path, tests: Iterable[GeneratedTest]) -> Iterator[str]:
             _replace(file, with_test(content, test))
         except OSError as error:
             raise InputError(f"Cannot write {file}: {error.strerror}.") from None
-        yield f"Added {test.name} to {test.path} ({test.proof.replace('_', ' ')})"
+        names = listing(re.findall(r"^def (\w+)", test.source, re.MULTILINE), limit=10)
+        yield f"Added {names} to {test.path} ({test.proof.replace('_', ' ')})"
 
 
 def _replace(file: Path, content: bytes) -> None:

@@ -6,7 +6,9 @@ import pytest
 
 from bot.cli import main
 from bot.demo.repository import DIST_TESTS, KVSTORE, UNIT_TESTS
-from checks.behaviours import Behaviour, CoverageState, Data, Proof
+from checks import review
+from checks.behaviours import Behaviour, CoverageState, Data, Family, Proof, Trait
+from checks.change.diff import open_change
 from checks.coverage.trials import Trials
 from checks.execution.host import Host
 from checks.execution.rig import TestRig
@@ -38,6 +40,23 @@ def test_unknown_key():
     with pytest.raises(mx.MXNetError):
         kv.init("one", mx.nd.ones(SHAPE))
 """
+OF_TRAITS = """
+import mxnet as mx
+
+
+def test_training():
+    kv = mx.kv.create("local")
+    kv.init(9, mx.nd.ones((2, 3), dtype="float64"))
+    weight = mx.gluon.Parameter("weight", shape=(2, 3))
+    weight.initialize(mx.init.Zero(), [mx.cpu(0), mx.cpu(1)])
+    settings = {"learning_rate": 1, "momentum": 0.5}
+    trainer = mx.gluon.Trainer([weight], "sgd", settings, kv, update_on_kvstore=True)
+    with mx.autograd.record():
+        losses = [copy * 3 for copy in weight.list_data()]
+    mx.autograd.backward(losses)
+    trainer.step(2)
+    assert (weight.list_data()[1].asnumpy() == -3).all()
+"""
 LARGE_PUSH = Behaviour("push", "local", Data.LARGE)
 SMALL_PUSH = Behaviour("push", "local", Data.SMALL)
 
@@ -51,6 +70,10 @@ def sample(sample):
 
 def entry(report, behaviour):
     return next(e for e in report.coverage.behaviours if e.behaviour == behaviour)
+
+
+def trait_states(coverage):
+    return {e.trait: e.state for e in coverage.traits if e.family is Family.ONE_PROCESS}
 
 
 def about_coverage(report):
@@ -73,6 +96,8 @@ def test_a_test_of_shapes_alone_cannot_fail(sample):
     )
     assert finding.replacement.endswith("\n\n\ndef test_large_key(monkeypatch):")
     assert entry(report, LARGE_PUSH).state is CoverageState.EXERCISED
+    # A review spends no challenge on it, and no other shows that it is checked.
+    assert trait_states(report.coverage)[Trait.FLOAT16] is CoverageState.UNMEASURED
     assert Report.from_json(json.loads(json.dumps(report.to_json()))) == report
 
 
@@ -86,6 +111,8 @@ def test_sound_tests_get_no_warning_and_show_as_a_gain(sample):
     large = entry(report, LARGE_PUSH)
     assert large.is_gained and (large.dtypes, large.devices) == (("float16",), (3,))
     assert not entry(report, SMALL_PUSH).is_gained
+    assert trait_states(report.coverage)[Trait.FLOAT16] is CoverageState.CHECKED
+    assert trait_states(report.coverage)[Trait.FLOAT64] is CoverageState.MISSING
     assert entry(report, Behaviour("push", "device", Data.SMALL)).state is CoverageState.MISSING
 
 
@@ -201,6 +228,21 @@ def test_the_map_of_a_single_commit(sample, capsys):
 
 
 @pytest.mark.long
+def test_a_trait_is_checked_only_if_its_own_results_are(sample):
+    sample.extend_main({UNIT_TESTS: OF_TRAITS})
+    scope = review.configure(open_change(sample.path, "main", "main"), None)
+    host = Host(CACHE, lambda: find_sandbox([], required=False))
+
+    coverage, _ = review.map_commit(scope, host, ["unit/*"], write_tests=False)
+
+    run = {t: s for t, s in trait_states(coverage).items() if s is not CoverageState.MISSING}
+    checked = (Trait.FEW_DEVICES, Trait.TRAINER, Trait.OPTIMIZER, Trait.OPTIMIZER_STATE)
+    assert run == dict.fromkeys(checked, CoverageState.CHECKED) | {
+        Trait.FLOAT64: CoverageState.EXERCISED
+    }
+
+
+@pytest.mark.long
 def test_applying_the_map_of_a_commit_closes_its_gaps(sample, tmp_path, capsys):
     # Trying the distributed tests too would take many minutes.
     sample.measure_coverage("[tests]\ndistributed = []\ngpu = []")
@@ -210,8 +252,9 @@ def test_applying_the_map_of_a_commit_closes_its_gaps(sample, tmp_path, capsys):
 
     def checked(*arguments):
         assert main([*command, *arguments]) == 0
-        entries = json.loads(capsys.readouterr().out)["coverage"]["behaviours"]
-        return {(e["operation"], e["store"], e["data"]) for e in entries if e["state"] == "checked"}
+        found = json.loads(capsys.readouterr().out)["coverage"]
+        entries = (e for e in found["behaviours"] + found["traits"] if e["state"] == "checked")
+        return {e.get("trait") or (e["operation"], e["store"], e["data"]) for e in entries}
 
     before = checked(str(clone), "--apply")
     written = (clone / UNIT_TESTS).read_text()
@@ -219,3 +262,4 @@ def test_applying_the_map_of_a_commit_closes_its_gaps(sample, tmp_path, capsys):
 
     after = checked(str(sample.path), "--head", "main")
     assert before < after and ("push", "local", Data.LARGE) in after - before
+    assert set(Trait) - after == {Trait.ONE_BIT}

@@ -78,6 +78,7 @@ def test_every_recipe_is_clean_and_those_for_one_process_pass(sample):
     for recipe in sorted(filter(None, recipes), key=str):
         draft = Drafter(subject).draft(recipe)
         assert draft.cell.file == draft.test.path
+        assert max(map(len, draft.test.source.split("\n"))) <= 120
         path = draft.test.path
         written[path] = with_test(written.get(path, draft.content), draft.test)
 

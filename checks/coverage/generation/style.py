@@ -1,0 +1,115 @@
+"""Lays a test out as its file would: with its helpers, its quotes and its way to list cases."""
+
+import re
+import textwrap
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+_WIDTH, _LONGEST_MARGIN = 100, 40
+# What a test may use, by the name that it uses.
+_IMPORTS = {
+    "argparse": "import argparse",
+    "itertools": "import itertools",
+    "os": "import os",
+    "tempfile": "import tempfile",
+    "time": "import time",
+    "unittest": "import unittest",
+    "mock": "from unittest import mock",
+    "mx": "import mxnet as mx",
+    "np": "import numpy as np",
+    "pytest": "import pytest",
+}
+ALL_IMPORTS = frozenset(line.removeprefix("import ") for line in _IMPORTS.values())
+
+
+@dataclass(frozen=True)
+class Style:
+    """The conventions that a generated test takes from its file and from its commit's MXNet.
+
+    `settings` are variables to set while a store is made, and `large` is a shape past the size
+    bound that then holds. `helpers` names those of the repository that the file has imported.
+    `has_environment` says that `mx.test_utils` can set variables. With `shares_store`, a script's
+    tests are given their store.
+    """
+
+    settings: Mapping[str, str]
+    imported: frozenset[str]
+    gpu_count: str = ""
+    uses_pytest: bool = False
+    quote: str = "'"
+    large: tuple[int, int] = (40, 30)
+    helpers: frozenset[str] = frozenset()
+    has_environment: bool = False
+    parametrises: bool = False
+    shares_store: bool = False
+
+    @property
+    def is_seeded(self) -> bool:
+        """`with_seed` may hide a test's parameters from pytest."""
+        return "with_seed" in self.helpers and not self.parametrises
+
+    def helper(self, name: str) -> str:
+        """How the file calls a function of `mx.test_utils`."""
+        return name if name in self.helpers else f"mx.test_utils.{name}"
+
+
+@dataclass(frozen=True)
+class Outline:
+    """A test before it is laid out.
+
+    `body` runs for each combination of the `cases`, which map names to the values that they take
+    together. `before` runs once if the cases are a loop.
+    """
+
+    summary: str
+    cases: Mapping[str, Sequence[object]]
+    body: Sequence[str]
+    before: Sequence[str] = ()
+
+
+def laid_out(name: str, outline: Outline, style: Style) -> str:
+    names = ", ".join(outline.cases)
+    parameters, decorators = "kv" * style.shares_store, ["@with_seed()"] * style.is_seeded
+    if not outline.cases:
+        code = [*outline.before, *outline.body]
+    elif style.parametrises:
+        parameters, code = names, [*outline.before, *outline.body]
+        for these, values in outline.cases.items():
+            decorators += _listed(f"@pytest.mark.parametrize('{these}', ", values, ")", 0)
+    elif len(outline.cases) == 1:
+        loop = _listed(f"for {names} in ", outline.cases[names], ":", 1)
+        code = [*outline.before, *loop, *indented(outline.body)]
+    else:
+        code = [*outline.before, f"def check({names}):", *indented(outline.body), ""]
+        for depth, (these, values) in enumerate(outline.cases.items()):
+            code += indented(_listed(f"for {these} in ", values, ":", depth + 1), depth)
+        code += indented([f"check({names})"], len(outline.cases))
+    lacking = (
+        i for i in imports_of("\n".join(code)) if i.removeprefix("import ") not in style.imported
+    )
+    lines = [line.replace("'", style.quote) for line in (*lacking, *code)]
+    head = [*(line.replace("'", style.quote) for line in decorators), f"def {name}({parameters}):"]
+    return "\n".join([*head, *indented([f'"""{outline.summary}"""', *lines]), ""])
+
+
+def imports_of(code: str) -> list[str]:
+    return [line for name, line in _IMPORTS.items() if re.search(rf"(?<![\w.]){name}\.\w", code)]
+
+
+def indented(lines: Iterable[str], depth: int = 1) -> list[str]:
+    return [textwrap.indent(line, "    " * depth) for line in lines]
+
+
+def _listed(start: str, values: Sequence[object], end: str, depth: int) -> list[str]:
+    """A list display between `start` and `end`, over as few lines as fit at that depth."""
+    items = [f"{value!r}," for value in values[:-1]] + [f"{values[-1]!r}]{end}"]
+    width = _WIDTH - 4 * depth
+    hangs = len(start) > _LONGEST_MARGIN and len(f"{start}[{' '.join(items)}") > width
+    margin = " " * (4 if hangs else len(start) + 1)
+    lines = [f"{start}[", margin + items[0]] if hangs else [f"{start}[{items[0]}"]
+    for item in items[1:]:
+        if len(f"{lines[-1]} {item}") > width:
+            lines.append(margin + item)
+        else:
+            lines[-1] += f" {item}"
+    return lines
