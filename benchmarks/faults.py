@@ -12,10 +12,13 @@ class Edit:
     function: str
     new: str
     old: str = ""
+    path: str = KVSTORE
 
     def applied_to(self, text: str) -> str:
         start = text.index(f"def {self.function}(")
-        body = text.index('"""\n', text.index('"""', start) + 3) + 4
+        body = text.index(":\n", start) + 2
+        if text[body:].lstrip().startswith('"""'):
+            body = text.index('"""\n', text.index('"""', body) + 3) + 4
         if not self.old:
             added = "".join(f"        {line}\n" for line in self.new.splitlines())
             return text[:body] + added + text[body:]

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from faults import KVSTORE, Edit
+from faults import Edit
 
 from bot.demo.remote import Remote
 from bot.settings import local_settings, read_values
@@ -31,8 +31,8 @@ class Fork:
     revision: str
 
     def scope(self, edit: Edit, settings: str = "") -> Scope:
-        text = edit.applied_to(self.remote.read(self.revision, KVSTORE))
-        head = self.remote.commit("edited", {KVSTORE: text}, self.revision)
+        text = edit.applied_to(self.remote.read(self.revision, edit.path))
+        head = self.remote.commit("edited", {edit.path: text}, self.revision)
         change = open_change(self.remote.path, self.revision, head)
         return review.configure(change, ConfigFile("the benchmark's settings", settings))
 

@@ -24,12 +24,23 @@ _CELLS: dict[str, tuple[str, _Variables]] = {
     "p3": ("dist_sync --devices=2", P3),
     "p3/lowered": ("dist_sync --devices=2 --lowered --string-keys", (*P3, *_LOWERED)),
     "horovod": ("horovod --devices=1", ()),
+    "training/local": ("local --training", ()),
+    "training/dist_sync": ("dist_sync --training", ()),
+    "training/dist_device_sync": ("dist_device_sync --training", ()),
+    "training/dist_async": ("dist_async --training", ()),
+    "training/horovod": ("horovod --training --devices=1", ()),
     "gpu/local": ("local --gpu", ()),
     "gpu/device": ("device --gpu --string-keys", ()),
     "gpu/tree": ("device --gpu", _TREE),
     "gpu/nccl": ("nccl --gpu", ()),
     "gpu/dist_device_sync": ("dist_device_sync --gpu", ()),
+    "gpu/training/local": ("local --training --gpu", ()),
+    "gpu/training/dist_device_sync": ("dist_device_sync --training --gpu", ()),
 }
+
+
+def trains(cell: Cell) -> bool:
+    return cell.driver is Driver.CONFORMANCE and "--training" in cell.args
 
 
 def conformance_cells(scope: Scope, commit: Commit) -> Iterator[Cell]:
@@ -49,9 +60,9 @@ def conformance_cells(scope: Scope, commit: Commit) -> Iterator[Cell]:
         )
         if "--gpu" in cell.args:
             cell = replace(cell, gpus=2 if name == "gpu/tree" else 1, takes_spare_gpus=True)
-        if name == "horovod":
+        if cell.args[0] == "horovod":
             if commit.has_file(f"{folder}/horovod.py"):
-                yield replace(cell, workers=tests.workers, backend=name)
+                yield replace(cell, workers=tests.workers, backend="horovod")
         elif not arguments.startswith("dist"):
             yield cell
         elif has_p3 or not name.startswith("p3"):

@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 
 from checks.change.scope import MAX_SOURCE_BYTES, Scope
 from checks.matrix.cells import is_enabled, matches_any
+from checks.matrix.conformance import trains
 from checks.matrix.found import found_files, is_training_code
 from checks.model import Cell, Choice, Driver
 from checks.phrases import code
@@ -22,7 +23,10 @@ _IMPORT = re.compile(
 
 
 def quick_choices(scope: Scope, cells: Sequence[Cell]) -> dict[str, Choice]:
-    """For each such file, the cells of `tests.quick` that run it, or else the first that does."""
+    """For each such file, the cells of `tests.quick` that run it, or else the first that does.
+
+    An optimizer, or other code of training, gets the training cells too.
+    """
     scope, chosen = scope.acting, dict[str, Choice]()
     if not scope.config.tests.quick:
         return chosen
@@ -39,6 +43,9 @@ def quick_choices(scope: Scope, cells: Sequence[Cell]) -> dict[str, Choice]:
         quick = [cell for cell in running if matches_any(cell.id, scope.config.tests.quick)]
         for cell in quick or running[:1]:
             reason = f"it is a quick test of {code(path)}, which kvstore's tests stand on"
+            chosen.setdefault(cell.id, Choice(cell.id, True, reason))
+        for cell in filter(trains, running if is_training_code(scope, path) else ()):
+            reason = f"it trains with {code(path)}, which changed"
             chosen.setdefault(cell.id, Choice(cell.id, True, reason))
     return chosen
 

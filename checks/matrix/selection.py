@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 
 from checks.change.scope import MAX_SOURCE_BYTES, Scope
 from checks.matrix import timing
+from checks.matrix.conformance import trains
 from checks.matrix.found import found_files, is_training_code
 from checks.model import Cell, Choice, Driver
 from checks.mxnet_facts import BACKENDS
@@ -84,11 +85,10 @@ def _reaches(scope: Scope, path: str, cell: Cell, text: str) -> bool:
         return stem in (cell.backend or text) or cell.id == "conformance/backends"
     if stem == "kvstore_server":
         return cell.servers > 0 or cell.id.startswith("unit/")
-    # The suite calls the store directly, and never through a trainer or a module.
-    is_client = path.removeprefix(scope.config.paths.package).startswith(("/gluon/", "/module/"))
-    return not (
-        is_client and cell.driver is Driver.CONFORMANCE and cell.id != "conformance/backends"
-    )
+    # The rest of the suite calls the store directly, and never through a trainer or a module.
+    inner = path.removeprefix(scope.config.paths.package)
+    is_client = inner.startswith(("/gluon/", "/module/", "/model.py"))
+    return not (is_client and cell.driver is Driver.CONFORMANCE and not trains(cell))
 
 
 def _through_tests(scope: Scope, cell: Cell, text: str, is_idle: bool = False) -> str | None:

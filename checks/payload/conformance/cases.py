@@ -106,10 +106,44 @@ class Cases:
             keys = [Key(n, devices=counts[n % len(counts)]) for n in range(40)]
             calls = [step("init", *keys), step("push", *keys[::-1]), step("pull", *keys)]
             yield self._program(f"{prefix}many keys", [*setup, *calls])
+            yield from self._edges(setup, storages)
         if self._target.lowered or not (self._target.is_distributed or self._target.is_backend):
             yield from self._lowered_bound(setup, storages)
         if not self._target.lowered:
             yield from self._default_bound(setup, storages)
+
+    def _edges(self, setup: list[Step], storages: Sequence[bool]) -> Iterator[Program]:
+        """Calls that share an array, wait for nothing, or have no rows."""
+        target, prefix = self._target, "updated " if setup else ""
+        # With the bound lowered, the second is spread over the servers.
+        shapes = [(5, 2), (LOWERED_BOUND // 2 + 1, 2)]
+        for sparse, devices in itertools.product(storages, sorted({1, self._few})):
+            keys = [Key(n, shape, devices=devices, sparse=sparse) for n, shape in enumerate(shapes)]
+            read, what = "row_sparse_pull" if sparse else "pull", f"{_storage(sparse)}-{devices}"
+            programs = {
+                "output is the pushed array": [
+                    step("init", *keys),
+                    *[step("push", *keys), step(read, *keys, into_pushed=True)] * 2,
+                    *[step("pushpull", *keys, into_pushed=True)] * (0 if sparse else 2),
+                ],
+                "no wait": [step("init", *keys, hurried=True), step(read, *keys)],
+            }
+            if not target.is_asynchronous:
+                calls = ["push", read, *["pushpull"] * (not sparse)] * 3
+                hurried = [step(call, *keys, hurried=True) for call in calls]
+                programs["no wait"] += [*hurried, step(read, *keys)]
+            if sparse:
+                pull = step(read, *keys)
+                programs["float32 row ids"] = [
+                    *(step("init", *keys), step("push", *keys)),
+                    step(read, *keys, id_type="float32"),
+                ]
+                programs["no rows"] = [step("init", *keys), step(read, *keys, no_rows=True), pull]
+                # An asynchronous server ignores a push with no rows.
+                for senders in () if target.is_asynchronous else ("all", "first", None, "all"):
+                    programs["no rows"] += [step("push", *keys, no_rows=senders), pull]
+            for name, steps in programs.items():
+                yield self._program(f"{prefix}{name}[{what}]", [*setup, *steps])
 
     def _lowered_bound(self, setup: list[Step], storages: Sequence[bool]) -> Iterator[Program]:
         counts = [self._few] if setup or self._target.is_distributed else self._counts

@@ -20,16 +20,19 @@ DEFAULT_THRESHOLD = 0.5
 class Optimizer:
     """The model's own SGD or Adam, in numpy.
 
-    `rate_factors` scale the learning rate, by the id of a key.
+    `rate_factors` scale the learning rate and `decay_factors` the weight decay, by the id of a key.
+    With the setting `halves`, each update after the first halves the rate.
     """
 
     settings: Mapping[str, Any]
     rate_factors: Mapping[int, float]
     updates: Counter[Key] = field(default_factory=Counter)
+    decay_factors: Mapping[int, float] = field(default_factory=dict)
 
     def update(self, key: Key, weight: Array, gradient: Array, state: dict[str, Array]) -> Array:
         option = self.settings.get
         rate = self.settings["learning_rate"] * self.rate_factors.get(key.id, 1)
+        rate /= 2 ** self.updates[key] if option("halves") else 1
         self.updates[key] += 1
         pushed_rows = _nonzero_rows(gradient) if key.sparse and option("lazy_update") else True
         gradient = gradient * option("rescale_grad", 1)
@@ -39,7 +42,8 @@ class Optimizer:
         if option("name") == "adam":
             return weight - rate * self._adam_direction(key, gradient, state)
         before = state.get("momentum", 0)
-        change = option("momentum", 0) * before - rate * (gradient + option("wd", 0) * weight)
+        decay = option("wd", 0) * self.decay_factors.get(key.id, 1)
+        change = option("momentum", 0) * before - rate * (gradient + decay * weight)
         state["momentum"] = np.where(pushed_rows, change, before)
         return np.where(pushed_rows, weight + change, weight)
 
@@ -87,8 +91,14 @@ class Model:
         kept[row_ids] = self.values[key][row_ids]
         return kept
 
-    def set_optimizer(self, settings: Mapping[str, Any], rate_factors: Mapping[int, float]) -> None:
-        self._optimizer, self._states = Optimizer(settings, rate_factors), {}
+    def set_optimizer(
+        self,
+        settings: Mapping[str, Any],
+        rate_factors: Mapping[int, float],
+        decay_factors: Mapping[int, float] | None = None,
+    ) -> None:
+        self._optimizer = Optimizer(settings, rate_factors, decay_factors=decay_factors or {})
+        self._states = {}
 
     def set_compression(self, settings: Mapping[str, Any]) -> None:
         self._compression = settings

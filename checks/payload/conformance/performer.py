@@ -11,7 +11,7 @@ import numpy as np
 from .model import Array, Model
 from .program import Key, Step
 from .target import Target
-from .values import Values
+from .values import Values, copied_in
 
 # Outputs start as this, so that an operation which writes nothing is caught.
 _STALE = -77
@@ -41,11 +41,20 @@ class Performer:
         self._states_file = str(states_file)
         self._rank = store.rank
         self._pushed: dict[Key, list[Array]] = {}
+        self._sent: dict[Key, list[Any]] = {}
+        self._unread: list[tuple[str, Key, Any, Array]] = []
         self._model = Model(compresses_by_rank=target.is_distributed)
 
     def perform(self, step: Step, ranks: Sequence[int]) -> None:
         getattr(self, f"_{step.operation}")(step, ranks)
+        if step.hurried:
+            return
         self._mx.nd.waitall()
+        unread, self._unread = self._unread, []
+        for what, key, array, expected in unread:
+            wrong = self._values.difference(key, array.asnumpy(), expected)
+            if wrong:
+                raise AssertionError(f"{what} {wrong}")
 
     def _init(self, step: Step, ranks: Sequence[int]) -> None:
         self._store.init(self._names(step), self._initial(step))
@@ -73,11 +82,13 @@ class Performer:
             outputs = self._outputs(step, step.options.get("outputs"))
             self._store.pushpull(names, values, out=self._nested(step, outputs))
             self._expect_stored(step, outputs)
-            self._expect_untouched(step, sent)
+            if not step.options.get("into_pushed"):
+                self._expect_untouched(step, sent)
 
     def _pull(self, step: Step, ranks: Sequence[int]) -> None:
         outputs = self._outputs(step)
-        self._store.pull(self._names(step), out=self._nested(step, outputs), **step.options)
+        options = {name: value for name, value in step.options.items() if name != "into_pushed"}
+        self._store.pull(self._names(step), out=self._nested(step, outputs), **options)
         for key, arrays in outputs.items():
             is_ignored = key.sparse and step.options.get("ignore_sparse", True)
             stored = self._model.values[key]
@@ -94,7 +105,8 @@ class Performer:
             ]
             for key in step.keys
         }
-        ids = {key: [self._mx.nd.array(r, dtype="int64") for r in wanted[key]] for key in wanted}
+        id_type = step.options.get("id_type", "int64")
+        ids = {key: [self._mx.nd.array(r, dtype=id_type) for r in wanted[key]] for key in wanted}
         self._store.row_sparse_pull(
             self._names(step), out=self._nested(step, outputs), row_ids=self._nested(step, ids)
         )
@@ -148,9 +160,12 @@ class Performer:
             if self._rank in by_rank:
                 self._pushed[key] = by_rank[self._rank]
                 arrays[key] = [self._array(key, g, n) for n, g in enumerate(by_rank[self._rank])]
+        self._sent.update(arrays)
         return arrays
 
     def _outputs(self, step: Step, devices: int | None = None) -> Arrays:
+        if step.options.get("into_pushed"):
+            return {key: self._sent[key][:devices] for key in step.keys}
         return {
             key: [
                 self._array(key, np.full(key.shape, _STALE, key.dtype), device)
@@ -160,9 +175,7 @@ class Performer:
         }
 
     def _array(self, key: Key, values: Array, device: int) -> Any:
-        dense = self._mx.nd.empty(key.shape, self._device(device), key.dtype)
-        # What `mx.nd.array` ends in, at a fifth of its cost.
-        dense._sync_copyfrom(values)
+        dense = copied_in(self._mx, values, key.dtype, self._device(device))
         return dense.tostype("row_sparse") if key.sparse else dense
 
     def _device(self, index: int) -> Any:
@@ -189,12 +202,8 @@ class Performer:
     ) -> None:
         """`expected` has one array for each device, or one for all."""
         for device, array in enumerate(arrays):
-            wanted = expected[device % len(expected)]
-            wrong = self._values.difference(key, array.asnumpy(), wanted)
-            if wrong:
-                raise AssertionError(
-                    f"{step.operation} of k{key.id} on device {device} {verb} {wrong}"
-                )
+            what = f"{step.operation} of k{key.id} on device {device} {verb}"
+            self._unread.append((what, key, array, expected[device % len(expected)]))
 
 
 def _unlisted(step: Step, by_key: list[Any]) -> Any:

@@ -33,7 +33,8 @@ class Step:
     """One call on the store in a program.
 
     `operation` names a method of the store. `salt` fixes the step's values. With `listed`, a single
-    key or a single device's array is passed in a list.
+    key or a single device's array is passed in a list. A `hurried` step is not waited for, and its
+    outputs are read after the next step that is.
     """
 
     operation: str
@@ -41,6 +42,7 @@ class Step:
     options: Mapping[str, Any] = field(default_factory=dict)
     listed: bool = False
     salt: int = 0
+    hurried: bool = False
 
 
 @dataclass(frozen=True)
@@ -61,8 +63,10 @@ class Program:
         return list(dict.fromkeys(key for step in self.steps for key in step.keys))
 
 
-def step(operation: str, *keys: Key, listed: bool = False, **options: Any) -> Step:
-    return Step(operation, keys, options, listed)
+def step(
+    operation: str, *keys: Key, listed: bool = False, hurried: bool = False, **options: Any
+) -> Step:
+    return Step(operation, keys, options, listed, hurried=hurried)
 
 
 def program(name: str, steps: Iterable[Step], **settings: Any) -> Program:
@@ -74,6 +78,7 @@ def is_valid(steps: Sequence[Step]) -> bool:
     """Whether MXNet defines what these steps do."""
     created: set[Key] = set()
     overwritten: set[Key] = set()
+    pushed: set[Key] = set()
     done: set[str] = set()
     has_sparse_state = False
     for current in steps:
@@ -85,6 +90,7 @@ def is_valid(steps: Sequence[Step]) -> bool:
         elif not keys <= created:
             return False
         if operation in PUSHING:
+            pushed |= keys
             # With no optimizer, a push makes the merge buffer itself the stored value. An update
             # of that key would then read and write one array.
             if "set_optimizer" not in done:
@@ -93,6 +99,8 @@ def is_valid(steps: Sequence[Step]) -> bool:
                 return False
             else:
                 has_sparse_state |= any(key.sparse for key in keys)
+        if current.options.get("into_pushed") and not keys <= pushed:
+            return False
         # MXNet 2 cannot pickle the state of a sparse key.
         if operation == "save_optimizer_states" and (
             "set_optimizer" not in done or has_sparse_state
@@ -101,7 +109,7 @@ def is_valid(steps: Sequence[Step]) -> bool:
         if operation == "load_optimizer_states" and "save_optimizer_states" not in done:
             return False
         done.add(operation)
-    return True
+    return not (steps and steps[-1].hurried)
 
 
 def describe(shown: Program) -> str:
@@ -113,5 +121,6 @@ def describe(shown: Program) -> str:
         if len(current.keys) > 1 or (current.listed and keys):
             keys = f"[{keys}]"
         options = [f"{name}={value!r}" for name, value in current.options.items()]
-        lines.append(f"{current.operation}({', '.join(filter(None, (keys, *options)))})")
+        call = f"{current.operation}({', '.join(filter(None, (keys, *options)))})"
+        lines.append(call + ", with no wait" * current.hurried)
     return "\n".join(lines)

@@ -5,10 +5,10 @@ from __future__ import annotations
 import argparse
 import itertools
 import os
-import socket
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -19,27 +19,20 @@ from ..loading import Declined, has_feature
 from ..recorder import Recorder
 from . import contracts
 from .cases import THRESHOLDS, Cases
-from .peers import Peers
+from .lockstep import Lockstep, Stopped, environment
 from .performer import Performer
 from .program import PUSHING, Program, describe
 from .sequences import sequence, shrink
 from .target import MAX_DEVICES, Target
+from .training.suite import TrainingSuite
 from .transcript import regression_tests
 from .values import Values
 
-# A worker that raised gives the others this long to do the same, before it ends the cell.
-_PATIENCE_SECONDS = 3
 _SHRUNK_FAILURES = 3
+_HEAD_START_SECONDS = 0.3
 _SEQUENCES, _DISTRIBUTED_SEQUENCES = 6, 2
 # These need `mpirun` or a GPU, and have cells of their own.
 _EXTERNAL_BACKENDS = ("horovod", "byteps")
-
-
-class _Stopped(Exception):
-    """A program failed at `step`, with `error` in this worker or with None in another."""
-
-    def __init__(self, step: int, error: Exception | None) -> None:
-        self.step, self.error = step, error
 
 
 class Suite:
@@ -50,8 +43,8 @@ class Suite:
         self._job = job
         self._index = index
         self._recorder = recorder
-        self._workers = max(1, job.workers)
-        self._peers = Peers(Path(job.scratch, "peers"), index, self._workers)
+        self._lockstep = Lockstep(job, index, recorder)
+        self._workers = self._lockstep.workers
         self._folder = Path(job.scratch)
         self._shared_store: Any = None
         self._key_numbers = itertools.count()
@@ -63,14 +56,16 @@ class Suite:
         if target.is_distributed:
             self._shared_store = self._mx.kv.create(target.kind)
         for name, check in self._checks(target):
-            self._check(name, check)
+            self._lockstep.check(name, check)
         prefix = f"{target.kind} " if target.is_backend else ""
         for program in self._programs(target):
             self._test(target, replace(program, name=prefix + program.name))
+        if target.is_distributed and not target.is_backend:
+            self._test_early_finish(target)
 
     def test_backends(self) -> None:
         for name, check in contracts.registry_checks(self._mx):
-            self._check(name, check)
+            self._lockstep.check(name, check)
         registry = getattr(getattr(self._mx.kv, "KVStoreBase", None), "kv_registry", {})
         for kind in sorted(set(registry).difference(_EXTERNAL_BACKENDS)):
             try:
@@ -80,6 +75,21 @@ class Suite:
             else:
                 self.test_store(Target(kind, is_backend=True))
 
+    def _test_early_finish(self, target: Target) -> None:
+        """Rank 0 is the one that stops the servers, and must first wait for the others."""
+        mx, store, name = self._mx, self._shared_store, "rank 0 finishes early"
+        key = "last" if target.string_keys else next(self._key_numbers)
+        self._recorder.start(name)
+        store.init(key, mx.nd.ones(3))
+        mx.nd.waitall()
+        self._lockstep.meet()
+        if store.rank:
+            time.sleep(_HEAD_START_SECONDS)
+            pulled = mx.nd.zeros(3)
+            store.pull(key, out=pulled)
+            contracts.expect("the pull", pulled.asnumpy().tolist(), [1, 1, 1])
+        self._recorder.record("passed", test=name)
+
     def _checks(self, target: Target) -> Iterator[contracts.Check]:
         def check_properties() -> None:
             contracts.properties(self._store(target), target, self._workers)
@@ -87,7 +97,7 @@ class Suite:
         yield f"properties of {target.kind}", check_properties
         store = self._shared_store
         if target.is_distributed:
-            meet = partial(self._peers.all_agree, True)
+            meet = self._lockstep.meet
             yield "ranks", partial(contracts.ranks_differ, store, self._folder, self._index, meet)
             if hasattr(store, "_barrier"):
                 yield "barrier", partial(contracts.barrier_waits, store, self._folder)
@@ -125,16 +135,6 @@ class Suite:
     def _store(self, target: Target) -> Any:
         return self._shared_store if target.is_distributed else self._mx.kv.create(target.kind)
 
-    def _check(self, name: str, check: Callable[[], None]) -> None:
-        self._recorder.start(name)
-        try:
-            self._together(check, 0)
-        except _Stopped as stop:
-            if stop.error:
-                self._recorder.record_failure(name, stop.error)
-        else:
-            self._recorder.record("passed", test=name)
-
     def _test(self, target: Target, program: Program) -> None:
         program = self._adapted(target, program)
         self._recorder.start(program.name)
@@ -163,7 +163,7 @@ class Suite:
             )
         self._record(program, stop, tests)
 
-    def _record(self, program: Program, stop: _Stopped, tests: Sequence[str] = ()) -> None:
+    def _record(self, program: Program, stop: Stopped, tests: Sequence[str] = ()) -> None:
         if stop.error:
             self._recorder.operations = list(dict.fromkeys(s.operation for s in program.steps))
             self._recorder.record_failure(program.name, stop.error, "run", describe(program), tests)
@@ -183,11 +183,11 @@ class Suite:
                 steps.append(replace(step, operation="init"))
         return replace(program, steps=tuple(steps))
 
-    def _attempt(self, target: Target, program: Program) -> _Stopped | None:
+    def _attempt(self, target: Target, program: Program) -> Stopped | None:
         performers = []
 
         def set_up() -> None:
-            with _environment({} if target.is_distributed else program.environment):
+            with environment({} if target.is_distributed else program.environment):
                 store = self._store(target)
             values = Values(self._job.seed, program.exact, self._truncates)
             states = self._folder / f"states {self._index}"
@@ -198,28 +198,15 @@ class Suite:
 
         ranks = range(self._workers)
         try:
-            self._together(set_up, -1)
+            self._lockstep.together(set_up, -1)
             for number, step in enumerate(program.steps):
                 # An asynchronous store applies pushes as they come, so the ranks take turns.
                 in_turn = target.is_asynchronous and step.operation in PUSHING
                 for turn in [[rank] for rank in ranks] if in_turn else [list(ranks)]:
-                    self._together(partial(performers[0].perform, step, turn), number)
-        except _Stopped as stop:
+                    self._lockstep.together(partial(performers[0].perform, step, turn), number)
+        except Stopped as stop:
             return stop
         return None
-
-    def _together(self, action: Callable[[], None], step: int) -> None:
-        """Every worker acts, and all learn whether any failed."""
-        try:
-            action()
-        except Exception as error:
-            try:
-                self._peers.all_agree(False, _PATIENCE_SECONDS)
-            except socket.timeout:
-                raise error from None
-            raise _Stopped(step, error) from None
-        if not self._peers.all_agree(True):
-            raise _Stopped(step, None)
 
     def _naming(self, target: Target, program: Program) -> Callable[[int], int | str]:
         """Names that sort unlike their ids, or differ only in case."""
@@ -233,17 +220,6 @@ class Suite:
             numbers: dict[int, int] = defaultdict(self._key_numbers.__next__)
             return numbers.__getitem__
         return lambda n: n * 40_503 % 100_003
-
-
-@contextmanager
-def _environment(values: Any) -> Iterator[None]:
-    before = dict(os.environ)
-    os.environ.update(values)
-    try:
-        yield
-    finally:
-        os.environ.clear()
-        os.environ.update(before)
 
 
 def _round_trip(mx: Any, store: Any) -> None:
@@ -260,6 +236,7 @@ def run_suite(job: Job, index: int, recorder: Recorder) -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("kind")
     parser.add_argument("--gpu", action="store_true")
+    parser.add_argument("--training", action="store_true")
     parser.add_argument("--used", action="store_true")
     parser.add_argument("--lowered", action="store_true")
     parser.add_argument("--string-keys", action="store_true")
@@ -274,9 +251,8 @@ def run_suite(job: Job, index: int, recorder: Recorder) -> None:
             _round_trip(mx, store)
         recorder.record("passed", test="load")
         return
-    suite = Suite(mx, job, index, recorder)
     if options.kind == "backends":
-        suite.test_backends()
+        Suite(mx, job, index, recorder).test_backends()
         return
     devices = options.devices
     if options.gpu:
@@ -289,8 +265,11 @@ def run_suite(job: Job, index: int, recorder: Recorder) -> None:
     if buffers_once and job.workers:
         # All the programs share one store, so none may push from several devices.
         devices = 1
+    if options.training:
+        TrainingSuite(mx, job, index, recorder).test(options.kind, devices, options.gpu)
+        return
     tree = os.environ.get("MXNET_KVSTORE_USETREE") == "1"
-    suite.test_store(
+    Suite(mx, job, index, recorder).test_store(
         Target(
             options.kind,
             devices,

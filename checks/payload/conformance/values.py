@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from .model import Array
@@ -38,13 +40,17 @@ class Values:
                 left_out = random.random_sample(key.shape[0]) < 0.6
                 left_out[np.abs(gradient).reshape(key.shape[0], -1).sum(axis=1).argmax()] = False
                 gradient[left_out] = 0
+                no_rows = step.options.get("no_rows")
+                if no_rows == "all" or (no_rows == "first" and rank == device == 0):
+                    gradient[:] = 0
             gradients.append(_as_stored(gradient, key))
         return gradients
 
     def row_ids(self, step: Step, key: Key, rank: int, device: int) -> Array:
         """Unsorted, and with repeats."""
         rows = key.shape[0]
-        return self._random(step, key, rank, device).randint(rows, size=max(2, rows // 2 + 1))
+        size = 0 if step.options.get("no_rows") else max(2, rows // 2 + 1)
+        return self._random(step, key, rank, device).randint(rows, size=size)
 
     def difference(self, key: Key, found: Array, expected: Array) -> str | None:
         if found.shape != expected.shape or found.dtype != key.dtype:
@@ -55,16 +61,7 @@ class Values:
         else:
             size = max(1, expected.max(), -expected.min())
             allowed = _ROUNDINGS[key.dtype] * float(np.finfo(key.dtype).eps) * size
-        # Written so that a NaN is wrong.
-        wrong = ~(np.abs(found - expected) <= allowed)
-        if not wrong.any():
-            return None
-        first = tuple(int(index) for index in np.unravel_index(wrong.argmax(), wrong.shape))
-        digits = 17 if key.dtype == "float64" else 7
-        return (
-            f"{found[first]:.{digits}g} instead of {expected[first]:.{digits}g} at {list(first)}, "
-            f"and {wrong.sum():,} of {wrong.size:,} values are wrong"
-        )
+        return first_difference(found, expected, allowed)
 
     def _random(self, step: Step, key: Key, rank: int, device: int) -> np.random.RandomState:
         # MXNet 1.3 and 1.4 need a numpy that has no `default_rng`.
@@ -75,6 +72,26 @@ class Values:
         if self._exact:
             return random.randint(-8, 9, size=key.shape) / 8
         return random.uniform(-1, 1, size=key.shape)
+
+
+def copied_in(mx: Any, values: Array, dtype: str, device: Any) -> Any:
+    """What `mx.nd.array` ends in, at a fifth of its cost."""
+    array = mx.nd.empty(values.shape, device, dtype)
+    array._sync_copyfrom(values)
+    return array
+
+
+def first_difference(found: Array, expected: Array, allowed: Array) -> str | None:
+    # Written so that a NaN is wrong.
+    wrong = ~(np.abs(found - expected) <= allowed)
+    if not wrong.any():
+        return None
+    first = tuple(int(index) for index in np.unravel_index(wrong.argmax(), wrong.shape))
+    digits = 17 if found.dtype == "float64" else 7
+    return (
+        f"{found[first]:.{digits}g} instead of {expected[first]:.{digits}g} at {list(first)}, "
+        f"and {wrong.sum():,} of {wrong.size:,} values are wrong"
+    )
 
 
 def _cut(array: Array) -> Array:

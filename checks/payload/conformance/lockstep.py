@@ -1,0 +1,72 @@
+"""Runs a test in every worker of a cell at once, so that all go on or all stop."""
+
+from __future__ import annotations
+
+import os
+import socket
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from ..job import Job
+from ..recorder import Recorder
+from .peers import Peers
+
+# A worker that raised gives the others this long to do the same, before it ends the cell.
+_PATIENCE_SECONDS = 3
+
+
+class Stopped(Exception):
+    """A test failed at `step`, with `error` in this worker or with None in another."""
+
+    def __init__(self, step: int, error: Exception | None) -> None:
+        self.step, self.error = step, error
+
+
+class Lockstep:
+    """One worker's part in tests that all of a cell's workers take together."""
+
+    def __init__(self, job: Job, index: int, recorder: Recorder) -> None:
+        self.workers = max(1, job.workers)
+        self._recorder = recorder
+        self._peers = Peers(Path(job.scratch, "peers"), index, self.workers)
+
+    def meet(self) -> None:
+        self._peers.all_agree(True)
+
+    def together(self, action: Callable[[], None], step: int) -> None:
+        """Every worker acts, and all learn whether any failed."""
+        try:
+            action()
+        except Exception as error:
+            try:
+                self._peers.all_agree(False, _PATIENCE_SECONDS)
+            except socket.timeout:
+                raise error from None
+            raise Stopped(step, error) from None
+        if not self._peers.all_agree(True):
+            raise Stopped(step, None)
+
+    def check(self, name: str, check: Callable[[], None]) -> None:
+        self._recorder.start(name)
+        try:
+            self.together(check, 0)
+        except Stopped as stop:
+            if stop.error:
+                self._recorder.record_failure(name, stop.error)
+        else:
+            self._recorder.record("passed", test=name)
+
+
+@contextmanager
+def environment(values: Mapping[str, str]) -> Iterator[None]:
+    before = {name: os.environ.get(name) for name in values}
+    os.environ.update(values)
+    try:
+        yield
+    finally:
+        for name, value in before.items():
+            if value is None:
+                del os.environ[name]
+            else:
+                os.environ[name] = value
