@@ -1,9 +1,8 @@
-"""The cost of a cold `kvbot review --static`, against `pylint -E` on the changed files.
+"""The cost of a cold `kvbot review --static`: against `pylint -E`, and as its input grows.
 
-usage: ./dev bench PATH/TO/CLONE/OF/apache/mxnet [--revision master] [--changes 20]
+usage: ./dev bench PATH/TO/CLONE/OF/apache/mxnet [--only pylint|growth] [--revision master]
 
-The changes are the newest commits that touch kvstore's Python or its tests. Exits 1 if a target
-is missed.
+The clone needs `refs/pull/*`. Exits 1 if a target is missed.
 """
 
 import argparse
@@ -14,6 +13,7 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,9 +23,34 @@ from bot.demo.remote import Remote
 from checks.change.checkout import write_checkout
 from checks.change.diff import open_change
 
-MAX_CPU_RATIO, MAX_MEGABYTES, MAX_GROWTH = 0.5, 300, 10
-KVSTORE_PATHS = ("python/mxnet/kvstore*", "tests/*kvstore*.py")
-TEMPLATE = "tests/python/unittest/test_kvstore.py"
+MAX_CPU_RATIO, MAX_MEGABYTES, MAX_GROWTH = 0.3, 300, 12
+# Ordinary merged pull requests, each with its merge base and its head.
+PULL_REQUESTS = {
+    6109: ("c33649eb78dc", "2cbfcba5e4d5"),
+    7585: ("ec7cd6eeb5f9", "97c512e42c6f"),
+    10845: ("7395be8b54c8", "c8ae4f346137"),
+    11519: ("ced119b4ff15", "147d35f3a3ae"),
+    11633: ("b786ead56259", "4649dcc801e2"),
+    12350: ("5b37cf64d629", "8c487ce50f1b"),
+    12726: ("5c861432798d", "b071df5a9839"),
+    13721: ("e8e18c91dcf1", "b77c89416514"),
+    16550: ("a75ec06b2799", "05b4a61f6e2d"),
+    17199: ("c020f378bde8", "a3bee5aac0fe"),
+    17531: ("a04474488427", "6c52a771616d"),
+    17952: ("d4052fde4a94", "9512cd3fe28b"),
+}
+TESTS, COMM = "tests/python/unittest/test_kvstore.py", "src/kvstore/comm.h"
+TEST = """
+def test_added_{n}():
+    kv = mx.kv.create('local')
+    kv.init({n}, mx.nd.zeros(shape))
+    out = mx.nd.zeros(shape)
+    kv.push({n}, mx.nd.ones(shape))
+    kv.pull({n}, out=out)
+    check_diff_to_scalar(out, 1)
+"""
+FAULT = "kv = mx.kv.create()\nkv.pull({n}, out=mx.nd.ones(2), priorty=0)\n"
+FUNCTION = "inline int Added{n}(int size) {{\n  return size > {n} ? Added0(size - 1) : 0;\n}}\n"
 
 
 @dataclass(frozen=True)
@@ -54,30 +79,58 @@ def review(clone: Path, base: str, head: str, scratch: Path) -> Cost:
     return measure(command, scratch, range(2), KVBOT_CACHE_DIR=str(scratch / "empty-cache"))
 
 
-def pylint(clone: Path, base: str, head: str, scratch: Path) -> Cost:
+def pylint(clone: Path, base: str, head: str, scratch: Path) -> Cost | None:
+    """None for a change with no Python."""
     change, folder = open_change(clone, base, head), scratch / head
+    files = [file.path for file in change.files if file.path in change.head.python_files]
+    if not files:
+        return None
     write_checkout(change.head, change.head.python_files, folder)
-    files = [f.new_path for f in change.files if f.new_path in change.head.python_files]
-    command = ["pylint", "-E", "--persistent=n", f"--rcfile={os.devnull}", *filter(None, files)]
+    command = ["pylint", "-E", "--persistent=n", f"--rcfile={os.devnull}", *files]
     return measure(command, folder, range(32), PYTHONPATH=str(folder / "python"))
 
 
-def growth(remote: Remote, revision: str, scratch: Path) -> tuple[Cost, Cost]:
-    """Reviews of 5 and of 50 new test files. They differ, so that nothing parsed is shared."""
-    template, costs = remote.read(revision, TEMPLATE), []
-    for size in (5, 50):
-        files = {TEMPLATE.replace(".py", f"_{n}.py"): f"{template}# {n}\n" for n in range(size)}
-        head = remote.commit(f"benchmark-{size}", files, revision)
-        costs.append(review(remote.path, revision, head, scratch))
-    return costs[0], costs[1]
+def against_pylint(clone: Path, scratch: Path) -> Iterator[tuple[str, float, float]]:
+    pairs = []
+    for number, (base, head) in PULL_REQUESTS.items():
+        if theirs := pylint(clone, base, head, scratch):
+            pairs.append((review(clone, base, head, scratch), theirs))
+            print(f"{number:6}", *(f"{cost.cpu_seconds:6.2f} s" for cost in pairs[-1]), flush=True)
+    ours, others = (statistics.median(pair[side].cpu_seconds for pair in pairs) for side in (0, 1))
+    yield f"median CPU, {ours:.2f} s over pylint's {others:.2f} s", ours / others, MAX_CPU_RATIO
+    yield "peak memory in MB", max(cost.megabytes for cost, _ in pairs), MAX_MEGABYTES
+
+
+def growth(remote: Remote, revision: str, scratch: Path) -> Iterator[tuple[str, float, float]]:
+    tests, comm = remote.read(revision, TESTS), remote.read(revision, COMM)
+
+    def repeated(text: str, size: int) -> str:
+        return "".join(text.format(n=n) for n in range(size))
+
+    def copies(size: int) -> dict[str, str]:
+        """They differ, so that nothing parsed is shared."""
+        return {TESTS.replace(".py", f"_{n}.py"): f"{tests}# {n}\n" for n in range(size)}
+
+    inputs: dict[str, tuple[int, Callable[[int], dict[str, str]]]] = {
+        "files": (5, copies),
+        "tests in one file": (100, lambda size: {TESTS: tests + repeated(TEST, size)}),
+        "findings": (200, lambda size: {"kv.py": f"import mxnet as mx\n{repeated(FAULT, size)}"}),
+        "C++ functions": (100, lambda size: {COMM: comm + repeated(FUNCTION, size)}),
+    }
+    for what, (size, files) in inputs.items():
+        heads = [remote.commit("benchmark", files(n), revision) for n in (size, 10 * size)]
+        few, many = (review(remote.path, revision, head, scratch).cpu_seconds for head in heads)
+        name = f"CPU for {10 * size:,} {what} over {size}, {many:.1f} s over {few:.1f} s"
+        yield name, many / few, MAX_GROWTH
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clone", type=Path)
     parser.add_argument("--revision", default="master")
-    parser.add_argument("--changes", type=int, default=20)
+    parser.add_argument("--only", choices=("pylint", "growth"))
     options = parser.parse_args()
+    missed = False
     with tempfile.TemporaryDirectory() as temporary:
         scratch = Path(temporary)
         # Both tools get their bytecode, as they would have after an install.
@@ -87,26 +140,16 @@ def main() -> int:
         subprocess.run(
             ["git", "clone", "--quiet", "--bare", "--shared", options.clone, copy], check=True
         )
-        remote = Remote(copy)
-        log = ("log", f"-{options.changes}", "--no-merges", "--format=%H", options.revision)
-        pairs = []
-        for head in remote.git(*log, "--", *KVSTORE_PATHS).split():
-            pairs.append(
-                (review(copy, f"{head}^", head, scratch), pylint(copy, f"{head}^", head, scratch))
-            )
-            print(head[:10], *(f"{cost.cpu_seconds:6.2f} s" for cost in pairs[-1]), flush=True)
-        few, many = growth(remote, options.revision, scratch)
-
-    ours, theirs = (statistics.median(pair[side].cpu_seconds for pair in pairs) for side in (0, 1))
-    peak = max(cost.megabytes for cost in (many, *(pair[0] for pair in pairs)))
-    results = (
-        (f"median CPU, {ours:.2f} s over pylint's {theirs:.2f} s", ours / theirs, MAX_CPU_RATIO),
-        ("peak memory in MB", peak, MAX_MEGABYTES),
-        ("CPU for 50 files over 5", many.cpu_seconds / few.cpu_seconds, MAX_GROWTH),
-    )
-    for name, value, limit in results:
-        print(f"{name}: {value:.2f} (at most {limit}{'' if value <= limit else '; MISSED'})")
-    return int(any(value > limit for _, value, limit in results))
+        parts = {
+            "pylint": against_pylint(copy, scratch),
+            "growth": growth(Remote(copy), options.revision, scratch),
+        }
+        for part in [options.only] if options.only else parts:
+            for name, value, limit in parts[part]:
+                missed = missed or value > limit
+                verdict = f"at most {limit}{'; MISSED' * (value > limit)}"
+                print(f"{name}: {value:.2f} ({verdict})", flush=True)
+    return int(missed)
 
 
 if __name__ == "__main__":

@@ -2,7 +2,10 @@
 
 import difflib
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+
+# Tells the user what is being done.
+Progress = Callable[[str], None]
 
 # Control characters, lone surrogates from undecodable paths, and text-direction overrides.
 _UNPRINTABLE = re.compile(

@@ -1,24 +1,27 @@
-"""The order of a review, in `review_change`, and its steps."""
+"""The order of a review, in `review_change`, and its steps.
+
+The steps that run cells import what they need themselves. A static review takes about as long as
+importing all of that would.
+"""
+
+from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
+from typing import TYPE_CHECKING
 
+from checks.analysis.subject import MAX_FILES, MAX_TOTAL_BYTES
 from checks.behaviours import CoverageMap, GeneratedTest
-from checks.bench import comparison
 from checks.change.diff import Change
 from checks.change.library import Supplier
 from checks.change.scope import Scope
 from checks.config import FILE_NAME, Config, RunnerSection
 from checks.config.loading import ConfigFile
 from checks.configuring import config_for, configuration_findings
-from checks.coverage import measure
 from checks.errors import RunnerError
-from checks.execution.accounting import Accounting, with_evidence_required
-from checks.execution.batch import Batch
 from checks.execution.host import Host
-from checks.execution.preparation import subject_of
-from checks.execution.rig import TestRig
+from checks.execution.subjects import subject_of
 from checks.matrix.cells import all_cells, is_enabled, matches_any
 from checks.matrix.foundations import unbuilt_foundations
 from checks.matrix.plan import (
@@ -35,13 +38,14 @@ from checks.matrix.plan import (
 from checks.matrix.split import gpu_share
 from checks.merging import at_head, in_merge, scope_to_test
 from checks.model import Category, CellResult, Driver, Finding, Report, Waiting, most_serious_first
-from checks.phrases import code, count
-from checks.regressions import RegressionTests
+from checks.phrases import code, count, listing
 from checks.rules.apply import apply_rules
 from checks.rules.registry import RULES
-from checks.sandbox.gpus import find_cards
 from checks.triage.findings import failure_findings
 from checks.triage.repeats import with_each_test_once
+
+if TYPE_CHECKING:
+    from checks.execution.rig import TestRig
 
 
 class Depth(Enum):
@@ -164,6 +168,12 @@ def review_statically(scope: Scope, host: Host, operator: ConfigFile | None = No
         f"the base branch's `{FILE_NAME}`."
         for path, why in subject.past_limits()
     )
+    if left_out := [code(file.path) for file in subject.left_out]:
+        gaps += (
+            f"{listing(left_out, limit=3)} {'were' if left_out[1:] else 'was'} not read: a review "
+            f"reads at most {MAX_FILES} kvstore files, and {MAX_TOTAL_BYTES >> 20} MB of them. "
+            "Split the change.",
+        )
     is_direct = scope.touches_kvstore or bool(findings) or affects_a_cell(scope)
     is_indirect = not is_direct and affects_a_foundation(scope)
     untested = () if is_direct else unbuilt_foundations(scope)
@@ -175,11 +185,11 @@ def review_statically(scope: Scope, host: Host, operator: ConfigFile | None = No
         gaps=gaps,
         notes=(f"{not_built(untested)} kvstore stands on it. Set `build.command` to test it.",)
         * bool(untested),
-        unread=tuple(path for path in subject.changed_paths if subject.head.file(path) is None),
+        unread=subject.unread,
         static_gaps=gaps,
         is_indirect=is_indirect,
         untested=untested,
-        on_wheel=scope.library.supplier is Supplier.WHEEL,
+        on_wheel=scope.configured_library.supplier is Supplier.WHEEL,
     )
 
 
@@ -193,6 +203,8 @@ def plan(
 
 
 def _hardware(scope: Scope) -> Hardware:
+    from checks.sandbox.gpus import find_cards
+
     cards = find_cards(scope.config, scope.library)
     return Hardware(len(cards.usable), cards.shortage)
 
@@ -217,6 +229,8 @@ def with_unrun_tests(scope: Scope, report: Report, host: Host, reason: str) -> R
     """For a review that will run nothing: offers the missing tests all the same, labelled."""
     if not any(finding.category is Category.COVERAGE for finding in report.findings):
         return report
+    from checks.coverage import measure
+
     findings = measure.with_unrun_tests(subject_of(scope, host), report.findings, reason)
     return replace(report, findings=tuple(findings))
 
@@ -231,6 +245,11 @@ def run_cells(
     scope: Scope, report: Report, planned: Plan, host: Host, kept: Mapping[str, CellResult]
 ) -> Report:
     """`kept` holds earlier results on this same change, which stand in for running those cells."""
+    from checks.bench import comparison
+    from checks.execution.accounting import Accounting, with_evidence_required
+    from checks.execution.batch import Batch
+    from checks.execution.rig import TestRig
+
     # Only the repository's cells are worth emulating for the coverage map alone.
     wanted = (c for c in planned.runnable if c.file or c.id not in planned.judged_elsewhere)
     due = [cell for cell in wanted if cell.id not in kept]
@@ -290,6 +309,8 @@ def run_gpu_cells(
 def _measure(
     rig: TestRig, report: Report, planned: Plan, kept: Collection[str], plan_seconds: float
 ) -> tuple[Sequence[Finding], CoverageMap | None]:
+    from checks.coverage import measure
+
     scope, static = rig.scope, replace(report, findings=report.static_findings)
     own = replace(planned, runnable=tuple(cell for cell in planned.runnable if cell.file))
     if not scope.config.coverage.enabled:
@@ -314,6 +335,9 @@ def map_commit(
     scope: Scope, host: Host, only: Sequence[str], write_tests: bool
 ) -> tuple[CoverageMap, list[GeneratedTest]]:
     """The coverage of the head's own tests, and if asked for, tests for its gaps."""
+    from checks.coverage import measure
+    from checks.execution.rig import TestRig
+
     cells = [c for c in all_cells(scope, scope.change.head) if c.file]
     require_matches(only, [cell.id for cell in cells])
     named = [c.id for c in cells if (matches_any(c.id, only) if only else is_enabled(scope, c))]

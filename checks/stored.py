@@ -1,11 +1,19 @@
 """Reads the bot's own dataclasses back from JSON."""
 
 from collections.abc import Mapping
-from typing import Any, Self
+from functools import cache
+from typing import TYPE_CHECKING, Any, Self
 
-from cattrs import Converter
+if TYPE_CHECKING:
+    from cattrs import Converter
 
-_CONVERTER = Converter(detailed_validation=False)
+
+@cache
+def _converter() -> "Converter":
+    """Imported when first needed, which for a review on the command line is often never."""
+    from cattrs import Converter
+
+    return Converter(detailed_validation=False)
 
 
 class Stored:
@@ -16,4 +24,4 @@ class Stored:
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
-        return _CONVERTER.structure(data, cls)
+        return _converter().structure(data, cls)

@@ -1,10 +1,13 @@
 """The `kvbot` command. Each subcommand is a module with an `add_arguments` function."""
 
 import argparse
+import atexit
+import gc
 import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from types import ModuleType
 from typing import NoReturn
 
 from bot.cli.conventions import EXIT_BAD_INPUT, EXIT_INCOMPLETE, EXIT_INTERRUPTED, EXIT_STATUS
@@ -37,8 +40,19 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
         command = commands.add_parser(name, help=summary)
         # Only the chosen one is imported: `review` should not pay for the server's libraries.
         if name in arguments[:1]:
-            import_module(f"bot.cli.{name}").add_arguments(command, _say)
+            _imported(name).add_arguments(command, _say)
     return parser.parse_args(arguments)
+
+
+def _imported(command: str) -> ModuleType:
+    """What importing makes lives to the end, so the collector need not look at it."""
+    gc.disable()
+    try:
+        return import_module(f"bot.cli.{command}")
+    finally:
+        gc.enable()
+        # Nor at the exit, when it would walk everything once more.
+        atexit.register(gc.freeze)
 
 
 def _say(message: str) -> None:

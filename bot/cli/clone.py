@@ -12,7 +12,7 @@ from checks.behaviours import GeneratedTest
 from checks.coverage.generation.worktree import write_tests
 from checks.errors import InputError
 from checks.execution.host import Host
-from checks.runtimes.install import Progress
+from checks.phrases import Progress
 from checks.sandbox.bubblewrap import find_sandbox
 
 

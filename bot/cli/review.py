@@ -14,12 +14,11 @@ from checks.change.diff import open_change
 from checks.config import MAX_SEED
 from checks.coverage.generation.worktree import working_tree
 from checks.errors import InputError
-from checks.execution.native.elf import why_unusable
 from checks.mxnet_facts import LIBRARY_NAME
+from checks.phrases import Progress
 from checks.render.formats import FORMATS
 from checks.render.text import render_plan
 from checks.review import Depth, ReviewRequest, review_change
-from checks.runtimes.install import Progress
 
 
 def add_arguments(parser: argparse.ArgumentParser, say: Progress) -> None:
@@ -41,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser, say: Progress) -> None:
 
 def _review(say: Progress, options: argparse.Namespace) -> int:
     # Syntax trees are many small objects that all live to the end, so collect seldom.
-    gc.set_threshold(250_000)
+    gc.set_threshold(1_000_000)
     settings = local_settings(read_values(os.environ))
     change = open_change(options.repo, options.base, options.head)
     if options.apply and options.plan:
@@ -76,6 +75,8 @@ def _review(say: Progress, options: argparse.Namespace) -> int:
 def _library(option: str, path: Path | None) -> str:
     if path is None:
         return ""
+    from checks.execution.native.elf import why_unusable
+
     path = path / LIBRARY_NAME if path.is_dir() else path
     try:
         why = why_unusable(path) if path.is_file() else "is not a file"

@@ -1,16 +1,14 @@
 """The tests that a file defines, as far as is needed to follow one through a change."""
 
 import ast
-import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from checks.analysis.cpp.native import without_comments
 from checks.analysis.python.source import parse_source
 from checks.change.commit import Commit
+from checks.change.cpp_syntax import CppFile, text
 from checks.change.scope import MAX_SOURCE_BYTES
 
 _FUNCTIONS = ast.FunctionDef | ast.AsyncFunctionDef
-_GOOGLETEST = re.compile(r"^TEST(?:_F)?\(\s*(\w+)\s*,\s*(\w+)\s*\)(.*?)^\}", re.M | re.S)
 
 
 def function_bodies(commit: Commit, paths: Iterable[str]) -> dict[str, frozenset[str]]:
@@ -21,9 +19,11 @@ def function_bodies(commit: Commit, paths: Iterable[str]) -> dict[str, frozenset
             nodes = (node for scope in _scopes(content) for node in scope)
             bodies |= {n.name: _statements(n) for n in nodes if isinstance(n, _FUNCTIONS)}
         else:
-            text = without_comments(content.decode(errors="replace"))
-            for suite, name, body in _GOOGLETEST.findall(text):
-                bodies[f"{suite}.{name}"] = frozenset("".join(body.split()).split(";"))
+            for test in CppFile(content).functions:
+                if test.name in ("TEST", "TEST_F") and test.body:
+                    name = ".".join(map(text, test.parameters.named_children))
+                    code = (part for part in test.body.named_children if part.type != "comment")
+                    bodies[name] = frozenset("".join(text(part).split()) for part in code)
     return bodies
 
 

@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterator
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 from checks.analysis.arrays import Array, Arrays
 from checks.analysis.calls import store_calls
@@ -31,8 +32,17 @@ class Exercise:
         return getattr(self.entry, "name", self.file.module.path.rpartition("/")[2])
 
 
+_FOUND: WeakKeyDictionary[Subject, list[Exercise]] = WeakKeyDictionary()
+
+
 def changed_exercises(subject: Subject) -> list[Exercise]:
     """Changed tests that move data. An array that is not understood is listed as unknown."""
+    if subject not in _FOUND:
+        _FOUND[subject] = _find_exercises(subject)
+    return _FOUND[subject]
+
+
+def _find_exercises(subject: Subject) -> list[Exercise]:
     found = []
     for file in subject.changed_tests:
         added = subject.change.added_lines(file.module.path)
@@ -56,6 +66,9 @@ def _arrays(file: PythonFile, entry: ast.AST) -> Iterator[Array]:
     module, reach = file.module, file.suite.reach(entry)
     # Shared helpers take dense data from one test and sparse from another.
     resolver = Resolver(file.resolver.native, callers={*reach, module.tree})
+    # What other files define does not depend on the test.
+    resolver.imports.share(file.resolver.imports)
+    resolver.classes, resolver.stores = file.resolver.classes, file.resolver.stores
     written = [
         node
         for node in file.suite.nodes(entry)

@@ -3,33 +3,43 @@
 import ast
 import re
 from collections.abc import Iterator
+from functools import partial
 from pathlib import PurePosixPath
 
 from checks.analysis.cpp.native import VARIABLE
 from checks.analysis.python.module import FunctionNode, Module, is_star
 from checks.analysis.python.project import Project
+from checks.change.cpp_syntax import CppFile
 from checks.change.diff import ChangedFile
-from checks.change.scope import MAX_SOURCE_BYTES, NATIVE_SUFFIXES, Scope
+from checks.change.scope import NATIVE_SUFFIXES, Scope
 
 _WORD = re.compile(rb"\w+")
-_NATIVE_NAME = re.compile(rf'\bMX\w+\s*\([^;{{]*|{VARIABLE.pattern}|(?<=")\w+(?=")'.encode())
 
 
 def dependants(scope: Scope, base: Project, head: Project) -> list[str]:
     names: set[str] = set()
+    in_scope = {*scope.python, *scope.implementation}
+    for side in (base, head):
+        side.load(path for file in scope.files for path in file.paths if path.endswith(".py"))
     for file in scope.files:
         if file.old_path and file.old_path.endswith(".py"):
-            if base.in_package(file.old_path) or _is_imported_by_a_user(file.old_path, head):
-                names.update(_withdrawn_python_names(file, base, head))
-        elif file.path.endswith(NATIVE_SUFFIXES) and (
-            "c_api" in file.path or file in scope.implementation
-        ):
-            names.update(_withdrawn_native_names(file, scope))
+            is_used = partial(_is_imported_by_a_user, file.old_path, head)
+            # A file in scope is parsed anyway. For another, parsing is the dearer test.
+            if file in in_scope or base.in_package(file.old_path) or is_used():
+                withdrawn = _withdrawn_python_names(file, base, head)
+                if withdrawn and (base.in_package(file.old_path) or is_used()):
+                    names |= withdrawn
+        elif file.path.endswith(NATIVE_SUFFIXES) and ("c_api" in file.path or file in in_scope):
+            names.update(_withdrawn_native_names(file, base, head))
     if not names:
         return []
     words = {name.encode() for name in names}
-    users = head.kvstore_users.items()
-    return [path for path, content in users if not words.isdisjoint(_WORD.findall(content))]
+    return [
+        path
+        for path, content in head.possible_users.items()
+        if (len(words) > 50 or any(word in content for word in words))
+        if not words.isdisjoint(_WORD.findall(content)) and head.is_user(path)
+    ]
 
 
 def _module_name(path: str) -> str:
@@ -91,10 +101,16 @@ def _tuple_sizes(module: Module, function: FunctionNode) -> set[int]:
     return {line.count(",") for line in returns}
 
 
-def _withdrawn_native_names(file: ChangedFile, scope: Scope) -> set[str]:
-    sides = ((scope.change.base, file.old_path), (scope.change.head, file.new_path))
-    old, new = (
-        set(_NATIVE_NAME.findall(commit.read(path or "", MAX_SOURCE_BYTES) or b""))
-        for commit, path in sides
-    )
-    return {word.decode() for name in old - new for word in _WORD.findall(name)[:1]}
+def _withdrawn_native_names(file: ChangedFile, base: Project, head: Project) -> set[str]:
+    sides = (base.cpp(file.old_path or ""), head.cpp(file.new_path or ""))
+    old, new = (set(_native_offers(side)) if side else set() for side in sides)
+    return {name for name, _ in old - new}
+
+
+def _native_offers(file: CppFile) -> Iterator[tuple[str, int]]:
+    """The functions of the C API with their arity, and the words that strings give a meaning."""
+    for function in file.functions:
+        if function.name.startswith("MX"):
+            yield function.name, sum(node.type == "," for node in function.parameters.children)
+    for value, _ in () if "c_api" in file.path else file.strings():
+        yield from ((word, 0) for word in (VARIABLE.findall(value) or re.findall(r"^\w+$", value)))

@@ -54,8 +54,7 @@ class Stores:
     def classes_in(self, module: Module) -> list[Class]:
         return [
             Class(node, module)
-            for node in module.top.nodes
-            if isinstance(node, ast.ClassDef)
+            for node in module.classes
             if (node.name == NATIVE_CLASS and self.is_store_file(module.path))
             or any(last_name(base) in (NATIVE_CLASS, BASE_CLASS) for base in node.bases)
         ]

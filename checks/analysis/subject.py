@@ -1,21 +1,24 @@
 """The change as the rules see it: both commits resolved, and the files worth reading."""
 
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 
-from checks.analysis.cpp.edits import native_edits
+from checks.analysis.cpp.edits import cpp_edits
 from checks.analysis.cpp.native import NativeFacts
 from checks.analysis.edits import Edit
 from checks.analysis.file import PythonFile
 from checks.analysis.interface import dependants
 from checks.analysis.python.edits import python_edits
 from checks.analysis.python.project import ParsedFiles, Project
-from checks.analysis.python.source import MAX_DEPTH, is_too_deep
+from checks.analysis.python.source import MAX_DEPTH
 from checks.analysis.resolver import Resolver
+from checks.change.cpp_syntax import CppFile
 from checks.change.diff import ChangedFile
-from checks.change.scope import MAX_SOURCE_BYTES, NATIVE_SUFFIXES, Scope, is_test_path, uses_kvstore
+from checks.change.scope import MAX_SOURCE_BYTES, NATIVE_SUFFIXES, Scope, is_test_path
 
+# Of the changed kvstore files, and again of the untouched ones that depend on them.
+MAX_FILES, MAX_TOTAL_BYTES = 300, 4 * 2**20
 _TOO_LARGE = f"it is larger than {MAX_SOURCE_BYTES >> 20} MB"
 
 
@@ -27,6 +30,7 @@ class Side:
         self.resolver = Resolver(NativeFacts(project))
         self._scope = scope
         self._files: dict[str, PythonFile | None] = {}
+        self._lines: dict[str, list[bytes]] = {}
 
     def file(self, path: str | None) -> PythonFile | None:
         """None for a file that is absent, does not parse, or is past a limit."""
@@ -34,12 +38,22 @@ class Side:
             return None
         if path not in self._files:
             module = self.project.module(path)
-            readable = module and not is_too_deep(module.tree)
+            readable = module and module.depth < MAX_DEPTH
             roles = (self._scope.is_test(path), self._scope.is_cell_file(path))
             self._files[path] = (
                 PythonFile(self.resolver, module, *roles) if module and readable else None
             )
         return self._files[path]
+
+    def cpp(self, path: str | None) -> CppFile | None:
+        """None for a file that is absent, is not C++, or is too large."""
+        return self.project.cpp(path) if path and path.endswith(NATIVE_SUFFIXES) else None
+
+    def lines(self, path: str) -> list[bytes]:
+        """A file's lines as git numbers them."""
+        if path not in self._lines:
+            self._lines[path] = (self.project.content(path) or b"").split(b"\n")
+        return self._lines[path]
 
     def why_skipped(self, path: str) -> str | None:
         if not self.project.commit.has_file(path):
@@ -53,40 +67,103 @@ class Side:
 
 
 class Subject:
-    """A change as the rules see it: both of its sides, and the files worth reading."""
+    """A change as the rules see it: both of its sides, and the files worth reading.
 
-    def __init__(self, scope: Scope, wheel: Callable[[], Path]) -> None:
+    `wheel` gives the unpacked wheel of the scope's MXNet, and `wheels` that of any release.
+    """
+
+    def __init__(
+        self,
+        scope: Scope,
+        wheel: Callable[[], Path],
+        wheels: Callable[[str], Path] | None = None,
+        parsed: ParsedFiles | None = None,
+    ) -> None:
         self.scope = scope
         self.change = scope.change
         self.config = scope.config
         self._edits: dict[ChangedFile, list[Edit]] = {}
-        parsed = ParsedFiles()
+        self._wheels = wheels
+        self._twins: dict[str, Subject] = {}
+        self._parsed = parsed = parsed or ParsedFiles()
         self.base, self.head = (
             Side(scope, Project(commit, scope.config.paths, wheel, parsed))
             for commit in (scope.change.base, scope.change.head)
         )
+        read = [*scope.implementation, *scope.python]
         for side in (self.base, self.head):
-            side.project.load(p for file in scope.files for p in file.paths if p.endswith(".py"))
+            side.project.load(p for file in read for p in file.paths)
+        self.files = self._within_limits(read)
+
+    def _within_limits(self, files: list[ChangedFile]) -> dict[ChangedFile, None]:
+        """The first so many, in order."""
+        kept, total = dict[ChangedFile, None](), 0
+        for file in dict.fromkeys(files):
+            total += len(
+                (self.head if file.new_path else self.base).project.content(file.path) or b""
+            )
+            if len(kept) == MAX_FILES or total > MAX_TOTAL_BYTES:
+                break
+            kept[file] = None
+        return kept
+
+    @cached_property
+    def left_out(self) -> list[ChangedFile]:
+        """The kvstore files that are past the limits on a whole review."""
+        wanted = dict.fromkeys((*self.scope.implementation, *self.scope.python))
+        left = [file for file in wanted if file not in self.files]
+        read = set(self.paths)
+        return left + [file for file in self._dependants if file.path not in read]
+
+    @property
+    def unread(self) -> tuple[str, ...]:
+        """The Python files of the head about which the rules could say nothing."""
+        broken = (path for path in self.changed_paths if self.head.file(path) is None)
+        return (*broken, *(file.new_path for file in self.left_out if file.new_path))
+
+    def on_release(self, number: str) -> "Subject | None":
+        """The same change, read against another release of MXNet."""
+        if self._wheels and number not in self._twins:
+            wheel = cache(partial(self._wheels, number))
+            self._twins[number] = Subject(self.scope, wheel, parsed=self._parsed)
+        return self._twins.get(number)
 
     @cached_property
     def changed_paths(self) -> list[str]:
         """The changed Python files in scope that the head still has."""
-        paths = filter(None, (file.new_path for file in self.scope.python))
+        paths = filter(None, (file.new_path for file in self.scope.python if file in self.files))
         return [path for path in paths if path.endswith(".py")]
+
+    @cached_property
+    def changed_native(self) -> list[str]:
+        """The changed C++ files of kvstore that the head still has."""
+        paths = filter(
+            None, (file.new_path for file in self.scope.implementation if file in self.files)
+        )
+        return [path for path in paths if path.endswith(NATIVE_SUFFIXES)]
 
     @cached_property
     def paths(self) -> list[str]:
         """Those, and the untouched kvstore users that the change may have broken."""
-        untouched = dependants(self.scope, self.base.project, self.head.project)
-        return list(dict.fromkeys([*self.changed_paths, *untouched]))
+        untouched = self._within_limits(self._dependants)
+        return [*self.changed_paths, *(file.path for file in untouched)]
+
+    @cached_property
+    def _dependants(self) -> list[ChangedFile]:
+        """None are sought for a change that is past the limits already."""
+        if len(self.files) < len({*self.scope.implementation, *self.scope.python}):
+            return []
+        paths, changed = (
+            dependants(self.scope, self.base.project, self.head.project),
+            set(self.changed_paths),
+        )
+        return [ChangedFile(path, path) for path in paths if path not in changed]
 
     def past_limits(self) -> Iterator[tuple[str, str]]:
         """The changed kvstore files that are too large or too deep to read, each with the limit."""
         yield from ((p, why) for p in self.changed_paths if (why := self.head.why_skipped(p)))
-        head, paths = self.change.head, (file.path for file in self.scope.implementation)
-        native = [path for path in paths if path.endswith(NATIVE_SUFFIXES) and head.has_file(path)]
-        readable = head.read_many(native, MAX_SOURCE_BYTES)
-        yield from ((path, _TOO_LARGE) for path in native if path not in readable)
+        native = filter(self.change.head.has_file, self.changed_native)
+        yield from ((path, _TOO_LARGE) for path in native if self.head.cpp(path) is None)
 
     def before(self, path: str) -> PythonFile | None:
         """The base's version of a file of the head."""
@@ -104,13 +181,13 @@ class Subject:
         paths = [path for path in project.commit.python_files if self.scope.is_test(path)]
         project.load(paths)
         contents = {path: project.content(path) or b"" for path in paths}
-        return {path: text for path, text in contents.items() if uses_kvstore(path, text)}
+        return {path: text for path, text in contents.items() if project.is_user(path)}
 
     @cached_property
     def behaviour(self) -> dict[ChangedFile, list[Edit]]:
         """The implementation files whose behaviour changed, with the edits that changed it."""
         files = [file for file in self.scope.implementation if not is_test_path(file.path)]
-        return {file: edits for file in files if (edits := self.edits(file))}
+        return {file: edits for file in files if file in self.files and (edits := self.edits(file))}
 
     def edits(self, file: ChangedFile) -> list[Edit]:
         if file not in self._edits:
@@ -125,9 +202,8 @@ class Subject:
             if all(path is None or side.file(path) for side, path in pairs):
                 yield from python_edits(old, new)
         elif file.path.endswith(NATIVE_SUFFIXES):
-            commits = ((self.change.base, file.old_path), (self.change.head, file.new_path))
-            texts = [commit.read(path or "", MAX_SOURCE_BYTES) or b"" for commit, path in commits]
-            edits = native_edits(*(text.decode(errors="replace") for text in texts))
+            sides = (self.base.cpp(file.old_path), self.head.cpp(file.new_path))
+            edits = cpp_edits(*(side or CppFile(b"") for side in sides))
             is_shared = "c_api" in file.path
             yield from (
                 e for e in edits if not is_shared or "kvstore" in (e.where + e.text).lower()

@@ -30,6 +30,7 @@ class Blobs:
         self._git = git
         self._listed: set[str] = set()
         self._absent: set[str] = set()
+        self._sizes: dict[str, int] = {}
 
     @cached_property
     def _promisor(self) -> str | None:
@@ -51,10 +52,12 @@ class Blobs:
             self._absent -= wanted
 
     def sizes(self, ids: Iterable[str]) -> dict[str, int]:
-        rows = [row.split() for row in self._batch("--batch-check", ids).decode().splitlines()]
-        for blob, kind, *_ in rows:
+        unknown = (wanted := set(ids)) - self._sizes.keys()
+        for row in self._batch("--batch-check", unknown).decode().splitlines():
+            blob, kind, *size = row.split()
             _require_blob(blob, kind)
-        return {row[0]: int(row[2]) for row in rows}
+            self._sizes[blob] = int(size[0])
+        return {blob: self._sizes[blob] for blob in wanted}
 
     def contents(self, ids: Iterable[str]) -> Iterator[tuple[str, bytes]]:
         output, position = self._batch("--batch", ids), 0

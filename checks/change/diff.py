@@ -2,6 +2,7 @@
 
 import os
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -58,6 +59,7 @@ class Change:
         blobs = Blobs(git)
         self._git = git
         self._hunks: dict[ChangedFile, tuple[Hunk, ...]] = {}
+        self._added: dict[str, frozenset[int]] = {}
         self.target = Commit(git, target, blobs)
         self.head = Commit(git, head, blobs)
         base = _merge_base(git, target, head)
@@ -99,17 +101,18 @@ class Change:
             self._hunks[file] = tuple(self._read_hunks(file))
         return self._hunks[file]
 
-    def added_lines(self, path: str) -> set[int]:
-        file = self.file_at(path)
-        return {line for hunk in self.hunks(file) for line in hunk.new} if file else set()
+    def added_lines(self, path: str) -> frozenset[int]:
+        if path not in self._added:
+            hunks = self.hunks(file) if (file := self.file_at(path)) else ()
+            self._added[path] = frozenset(line for hunk in hunks for line in hunk.new)
+        return self._added[path]
 
     def shows_line(self, path: str, line: int) -> bool:
         """Whether a line of the head appears in the diff, changed or as context."""
         file = self.file_at(path)
-        return file is not None and any(
-            hunk.new.start - CONTEXT_LINES <= line < hunk.new.stop + CONTEXT_LINES
-            for hunk in self.hunks(file)
-        )
+        hunks = self.hunks(file) if file else ()
+        index = bisect_right(hunks, line + CONTEXT_LINES, key=lambda hunk: hunk.new.start)
+        return index > 0 and line < hunks[index - 1].new.stop + CONTEXT_LINES
 
     def _list_files(self, renames: str) -> Iterator[ChangedFile]:
         options = ("-r", "-z", "--name-status", "--ignore-submodules=none", renames)

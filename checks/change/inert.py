@@ -8,30 +8,15 @@ import itertools
 import re
 from collections.abc import Iterator
 
+from checks.change.cpp_syntax import LITERALS, CppFile, walk
 from checks.change.syntax import parse_python
 
 _DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
 _USES_DOCSTRINGS = re.compile(rb"__doc__|doctest|getdoc")
 _LINE_END = re.compile(rb"\r\n?")
-_CPP_PIECE = re.compile(
-    rb"""
-      (?P<space> [ \t\f\v]+ | //[^\n]* | /\*.*?\*/ )
-    | (?P<end> \n )
-    | (?:u8|[uUL])?R"(?P<tag>[^\s()\\]{0,16})\(.*?\)(?P=tag)"\w*
-    | (?P<unclosed> /\* | (?:u8|[uUL])?R" )
-    | (?:u8|[uUL])?(?: "(?:\\.|[^"\\\n])*+" | '(?:\\.|[^'\\\n])*+' )\w*
-    | (?P<stray> ["'\\] )
-    | \.?\d(?:[eEpP][+-]|'?\w|\.)*+
-    | [\w$\x80-\xff]+
-    | <<< | >>> | <=> | \.\.\. | ->\*? | \.\* | :: | \#\# | \+\+ | -- | && | \|\|
-    | <[:%] | [:%]> | %: | (?:<<|>>|[-+*/%&|^<>=!])=?
-    | .
-    """,
-    re.VERBOSE | re.DOTALL,
-)
-# In these the layout counts: a header's name, and whether a macro takes arguments.
-_HEADER_OR_MACRO = re.compile(
-    rb"[ \t]*(?:(?:include|include_next)[ \t]*<[^>\n]*>|define[ \t]+\w+\()"
+# Where two tokens meet like this, a compiler may read one.
+_JOINS = re.compile(
+    rb"""[\w.'"][\w.'"]|([-+&|<>:#])\1|[-+*/%&|^<>=!]=|->|>\*|\.\*|<[:%]|[:%]>|%:"""
 )
 _UNSURE_SPLICE = re.compile(rb"\?\?/|\\[ \t]+\n")
 _RAW_STRING = re.compile(rb'\b(?:u8|[uUL])?R"[^\s()\\]{0,16}\(')
@@ -72,24 +57,54 @@ def _cpp_tokens(source: bytes) -> Iterator[bytes]:
     if _UNSURE_SPLICE.search(text) or (b"\\\n" in text and _RAW_STRING.search(text)):
         raise _Unreadable
     text = text.replace(b"\\\n", b"")
-    position, starts_line, in_directive = 0, True, False
-    while found := _CPP_PIECE.match(text, position):
-        position = found.end()
-        if found["unclosed"]:
-            raise _Unreadable
-        if found["stray"]:
-            # As in `#error don't`. The compiler takes the rest of the line with it.
-            position = text.find(b"\n", position) % (len(text) + 1)
-            yield text[found.start() : position]
-        elif found["end"]:
+    yield from _tokens_of(text)
+
+
+def _tokens_of(text: bytes, is_macro: bool = False) -> Iterator[bytes]:
+    position, previous, starts_line, in_directive = 0, b"", True, False
+    for start, stop, kind in _leaves(text):
+        gap, word, position = text[position:start], text[start:stop], stop
+        if b"\n" in gap:
             yield from [_END] * in_directive
             starts_line, in_directive = True, False
-        elif not found["space"]:
-            if starts_line and found[0] in (b"#", b"%:"):
-                in_directive = True
-                yield _END
-                if laid_out := _HEADER_OR_MACRO.match(text, position):
-                    position = laid_out.end()
-                    yield b"".join(laid_out[0].split(maxsplit=1))
-            starts_line = False
-            yield found[0]
+        # The parser skips what it cannot place, and may then mistake a string or a comment.
+        is_opaque = kind in (*LITERALS, "comment", "number_literal", "preproc_arg")
+        if gap.strip() or (not is_opaque and (b'"' in word or b"'" in word or b"/*" in word)):
+            raise _Unreadable
+        if kind == "comment":
+            previous = b""
+            continue
+        touching = previous[-1:] + word[:1] if not gap else b""
+        if touching in (b"/*", b"//"):
+            raise _Unreadable
+        yield from [b""] * bool(_JOINS.fullmatch(touching))
+        if starts_line and word.startswith(b"#") and not is_macro:
+            in_directive = True
+            yield from (_END, b"".join(word.split()))
+        elif kind == "preproc_arg" and not is_macro:
+            # A space decides whether a macro takes arguments.
+            yield b" " * word.startswith(b"(")
+            yield from _replacement(word, is_whole=text[stop : stop + 1] == b"\n")
+        else:
+            yield word
+        previous, starts_line = word, False
+    if text[position:].strip():
+        raise _Unreadable
+
+
+def _replacement(text: bytes, is_whole: bool) -> list[bytes]:
+    """The tokens of the rest of a directive, which the parser leaves as one piece of text."""
+    try:
+        return list(_tokens_of(text, is_macro=True))
+    except _Unreadable:
+        # As in `#error don't`.
+        if is_whole:
+            return [text]
+        raise
+
+
+def _leaves(text: bytes) -> Iterator[tuple[int, int, str]]:
+    for node in walk(CppFile(text).root, skipping=LITERALS):
+        if not node.child_count or node.type in LITERALS:
+            if text[node.start_byte : node.end_byte].strip():
+                yield node.start_byte, node.end_byte, node.type

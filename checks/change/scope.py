@@ -6,12 +6,18 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 from pathlib import PurePosixPath
+from typing import TYPE_CHECKING
 
 from checks.change.commit import Commit
+from checks.change.cpp_syntax import CppFile
 from checks.change.diff import Change, ChangedFile
 from checks.change.inert import is_same_cpp, is_same_python
 from checks.change.library import Library, Supplier, configured_library, declared_version
-from checks.config import Config
+from checks.change.users import StoreUsers
+from checks.config import Config, PathsSection, TestsSection
+
+if TYPE_CHECKING:
+    from checks.change.requirements import Requirements
 
 MAX_SOURCE_BYTES = 2**20
 _MAX_SEARCHED_BYTES = 32 * 2**20
@@ -19,19 +25,24 @@ NATIVE_SUFFIXES = (".h", ".hpp", ".cc", ".cpp", ".c", ".cu", ".cuh")
 _EXTENSION_SUFFIXES = (*NATIVE_SUFFIXES, ".cxx", ".pyx", ".pxd", ".cmake", ".mk")
 _BUILD_FILES = ("setup.py", "CMakeLists.txt", "Makefile", "meson.build")
 _PROSE_SUFFIXES = (".md", ".rst", ".png", ".jpg", ".svg", ".html")
-_COMMENT_LINE = re.compile(rb"^[ \t]*#.*", re.MULTILINE)
 _KVSTORE_USE = re.compile(
     rb"kv_?store|(?:mx|mxnet)\.kv\b|from\s+mxnet\s+import\b[^\n]*\bkv\b"
     rb"|kv\.(?:create|push|pull|pushpull|row_sparse_pull)\("
 )
-_NATIVE_DEFINITION = re.compile(rb"[A-Za-z_].*\(|}")
 
 
 def uses_kvstore(path: str, content: bytes) -> bool:
+    """For MXNet's own tree, where the word means nothing else."""
     if "kvstore" in PurePosixPath(path).name.lower():
         return True
-    lowered = content.lower()
-    return b"kv" in lowered and bool(_KVSTORE_USE.search(_COMMENT_LINE.sub(b"", lowered)))
+    lowered, stop = content.lower(), 0
+    while (found := lowered.find(b"kv", stop)) >= 0:
+        start = lowered.rfind(b"\n", 0, found) + 1
+        stop = lowered.find(b"\n", found) % (len(lowered) + 1)
+        line = lowered[start:stop]
+        if not line.lstrip().startswith(b"#") and _KVSTORE_USE.search(line):
+            return True
+    return False
 
 
 def is_test_path(path: str) -> bool:
@@ -54,6 +65,7 @@ class Scope:
             if file.path not in config.paths.ignore
             and not all(path.endswith(_PROSE_SUFFIXES) for path in file.paths)
         ]
+        self._users = {commit: StoreUsers(commit) for commit in (change.head, change.base)}
 
     def has_package(self, commit: Commit) -> bool:
         return commit.has_file(f"{self.config.paths.package}/__init__.py")
@@ -73,11 +85,18 @@ class Scope:
         tests = self.config.tests
         if any(keys.get("file") == path for keys in self.config.cells.values()):
             return True
-        return (
-            path.endswith(".py")
-            and (path in tests.unit or path in tests.distributed or path in tests.gpu)
-            and path not in self.config.paths.ignore
-        )
+        if not path.endswith(".py") or path in self.config.paths.ignore:
+            return False
+        lists = (tests.unit, tests.distributed, tests.gpu)
+        usual = (TestsSection.unit, TestsSection.distributed, TestsSection.gpu)
+        matches = [own == default for own, default in zip(lists, usual, strict=True) if path in own]
+        # The usual patterns go by the word "kvstore", which another project may use for its own.
+        return bool(matches) and (self.contains_mxnet or not all(matches) or self._is_tied(path))
+
+    def _is_tied(self, path: str) -> bool:
+        """Whether a file uses a store of MXNet's at either commit, or is yet to be written."""
+        sides = [(c, users) for c, users in self._users.items() if c.has_file(path)]
+        return not sides or any(users.includes(path) for _, users in sides)
 
     def is_checked_out(self, path: str) -> bool:
         """Whether cells are given the file."""
@@ -96,10 +115,26 @@ class Scope:
         ]
 
     @cached_property
-    def library(self) -> Library:
+    def requirements(self) -> "Requirements":
+        """Those of a project that only uses MXNet."""
+        # Imported here, as a review of MXNet itself starts sooner without `packaging`.
+        from checks.change.requirements import read_requirements
+
+        return read_requirements(self.change.head)
+
+    @cached_property
+    def configured_library(self) -> Library:
+        """As far as the versions and the configuration decide it, which takes no parsing."""
         base, head, path = self.change.base, self.change.head, self.config.paths.package
         libinfo = base.read(f"{path}/libinfo.py") or head.read(f"{path}/libinfo.py")
-        library = configured_library(self.config, declared_version(libinfo), self.contains_mxnet)
+        declared = declared_version(libinfo)
+        if not self.contains_mxnet and self.requirements.source:
+            declared = self.requirements.release
+        return configured_library(self.config, declared, self.contains_mxnet)
+
+    @cached_property
+    def library(self) -> Library:
+        library = self.configured_library
         unbuilt = () if library.is_built else tuple(file.path for file in self.acting.native)
         on_cpu_wheel = library.supplier is Supplier.WHEEL and self.config.runtime.cpu_cells == "cpu"
         return replace(library, unbuilt=unbuilt, may_fork=on_cpu_wheel and not unbuilt)
@@ -107,7 +142,7 @@ class Scope:
     def on(self, library: Library) -> "Scope":
         """The same scope, with what preparing it has settled about the library."""
         settled = copy.copy(self)
-        settled.library = library
+        settled.library = settled.configured_library = library
         return settled
 
     @property
@@ -159,6 +194,8 @@ class Scope:
     def implementation(self) -> list[ChangedFile]:
         """Changed files that make up kvstore, and C entry points that expose it."""
         patterns = self.config.paths.implementation
+        if not self.contains_mxnet and patterns == PathsSection.implementation:
+            return []
         return [
             file
             for file in self.files
@@ -173,16 +210,22 @@ class Scope:
         base, head = self.change.base, self.change.head
         old = base.read_many(filter(None, (f.old_path for f in files)), _MAX_SEARCHED_BYTES)
         new = head.read_many(filter(None, (f.new_path for f in files)), _MAX_SEARCHED_BYTES)
+        implementation = set(self.implementation)
         return [
             file
             for file in files
-            if file in self.implementation
+            if file in implementation
             or any(self.is_cell_file(path) for path in file.paths)
             # Too large even to search, so it may.
             or (head.has_file(file.path) and file.path not in new)
-            or uses_kvstore(file.path, new.get(file.new_path or "", b""))
-            or uses_kvstore(file.paths[-1], old.get(file.old_path or "", b""))
+            or self._is_user(head, file.path, new.get(file.new_path or "", b""))
+            or self._is_user(base, file.paths[-1], old.get(file.old_path or "", b""))
         ]
+
+    def _is_user(self, commit: Commit, path: str, content: bytes) -> bool:
+        if self.contains_mxnet:
+            return uses_kvstore(path, content)
+        return self._users[commit].includes(path, content)
 
     @cached_property
     def native_tests(self) -> list[ChangedFile]:
@@ -200,11 +243,16 @@ class Scope:
         )
         for commit, path, ranges in sides:
             changed = {line for lines in ranges for line in lines}
-            definition = b""
-            for number, line in enumerate((commit.read(path or "") or b"").split(b"\n"), 1):
-                if _NATIVE_DEFINITION.match(line):
-                    definition = line
-                inside = line[:1].isspace() and line.lstrip()[:1] not in b"*/"
-                if number in changed and b"KVStore" in line + (definition if inside else b""):
+            content = commit.read(path or "") or b""
+            if not changed or b"KVStore" not in content:
+                continue
+            if len(content) > MAX_SOURCE_BYTES:
+                return True
+            source = CppFile(content)
+            lines = source.without_comments.split("\n")
+            entries = {n for f in source.functions if "KVStore" in f.name for n in f.lines}
+            for number in changed:
+                line = "".join(lines[number - 1 : number])
+                if "KVStore" in line or (line.strip() and number in entries):
                     return True
         return False

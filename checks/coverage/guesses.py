@@ -12,6 +12,7 @@ from checks.model import Basis, Finding, Level
 from checks.phrases import code, listing
 from checks.rules import dense_tests, hollow_tests, untested
 from checks.rules.registry import CANNOT_FAIL, UNCHECKED
+from checks.rules.wanted import wanted_test
 
 _ABOUT_DENSE_TESTS = (dense_tests.SPARSE_ONLY_TESTS.id, dense_tests.DENSE_SIZES.id)
 _ABOUT_THE_CHANGE = (*_ABOUT_DENSE_TESTS, untested.UNTESTED_CHANGE.id)
@@ -52,8 +53,10 @@ def withdrawn(guess: Finding, checking: Sequence[MapEntry]) -> Finding:
 
 def behaviours_to_test(subject: Subject, guess: Finding) -> tuple[Behaviour, ...]:
     """What a test for a guess about dense tests should check: the store that was edited most."""
-    if guess.rule not in _ABOUT_DENSE_TESTS or guess.level is Level.NOTE or guess.test:
+    if guess.rule not in _ABOUT_THE_CHANGE or guess.level is Level.NOTE or guess.test:
         return ()
+    if guess.rule == untested.UNTESTED_CHANGE.id:
+        return wanted.behaviours if (wanted := wanted_test(subject)) else ()
     weights: dict[Behaviour, int] = {}
     for touch in EditMapper(subject, Catalogue(subject, subject.head)).found:
         weights[touch.behaviours[0]] = weights.get(touch.behaviours[0], 0) + len(touch.edit.text)

@@ -1,14 +1,18 @@
 """What the machine lends to a review."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from checks.execution.card_proof import CardError, CardProof
-from checks.model import CellResult
-from checks.outcomes.logs import CellLog
-from checks.runtimes.install import Progress
-from checks.sandbox.bubblewrap import Sandbox
+if TYPE_CHECKING:
+    from checks.execution.card_proof import CardError, CardProof
+    from checks.model import CellResult
+    from checks.outcomes.logs import CellLog
+    from checks.runtimes.install import Progress
+    from checks.sandbox.bubblewrap import Sandbox
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,8 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 from pathlib import Path
 
-from checks.analysis.subject import Subject
 from checks.change.library import Library, Supplier
 from checks.change.scope import Scope, is_test_path
 from checks.config.versions import Flavour, release_of
@@ -21,10 +19,10 @@ from checks.execution.launcher import CellLauncher
 from checks.execution.native.prebuilt import prebuilt_libraries
 from checks.execution.native.proof import prove
 from checks.execution.native.record import Build
+from checks.execution.subjects import subject_of as subject_of
 from checks.model import Cell, Failure, Finding
 from checks.mxnet_facts import C_API_HEADER, NUMPY_REGISTRIES, SIZE_BOUNDS
 from checks.phrases import cause_in, code, listing
-from checks.runtimes.wheel import ensure_wheel_sources
 from checks.sandbox.bubblewrap import NoSandbox
 from checks.sandbox.gpus import Card
 from checks.sandbox.interpreter import Interpreter
@@ -106,15 +104,6 @@ def _named(prepared: PreparedChange, only_library: bool = False) -> str:
         Supplier.COMMAND: "the library that `build.command` made",
         Supplier.PREBUILT: "the library that was given for it",
     }[prepared.library.supplier]
-
-
-def subject_of(scope: Scope, host: Host) -> Subject:
-    """The change for static analysis, which fetches the wheel's sources only if it needs them."""
-
-    def wheel() -> Path:
-        return ensure_wheel_sources(host.cache, scope.library.wheel.number, host.progress)
-
-    return Subject(scope, cache(wheel))
 
 
 def prepare_change(

@@ -7,9 +7,10 @@ from dataclasses import replace
 
 from checks.analysis.python.source import Source
 from checks.analysis.subject import Subject
-from checks.change.patches import unified_patch
+from checks.change.patches import line_patch
 from checks.model import Category, Finding, Level
 from checks.phrases import code, did_you_mean, printable
+from checks.rules.projects import in_project
 from checks.rules.rule import Fault, Fix, Rule
 
 _IGNORE = re.compile(r"(?:#|//)\s*kvbot:\s*ignore\s*\[([^\]]*)\](.*)", re.IGNORECASE)
@@ -19,7 +20,8 @@ def apply_rules(subject: Subject, rules: Iterable[Rule]) -> Iterator[Finding]:
     seen: Counter[tuple[str, str, str]] = Counter()
     for rule in rules:
         level = subject.config.level(rule.id, rule.level)
-        for fault in sorted(rule.check(subject), key=_place) if level else ():
+        faults = sorted(rule.check(subject), key=_place) if level else []
+        for fault in faults if subject.scope.contains_mxnet else in_project(subject, rule, faults):
             assert level
             finding = _finding(
                 subject, rule, fault, max(level, fault.at_most or level, key=list(Level).index)
@@ -52,18 +54,14 @@ def _finding(subject: Subject, rule: Rule, fault: Fault, level: Level) -> Findin
         is_fact=fault.is_fact,
     )
     if source and fault.fix and fault.fix.line == line and not source.error:
-        return _with_fix(
-            finding, subject.head.project.content(fault.path) or b"", source, fault.fix
-        )
+        return _with_fix(finding, subject.head.lines(fault.path), source, fault.fix)
     return finding
 
 
-def _with_fix(finding: Finding, content: bytes, source: Source, fix: Fix) -> Finding:
+def _with_fix(finding: Finding, lines: list[bytes], source: Source, fix: Fix) -> Finding:
     old = source.lines[fix.line - 1].encode()
     new = old[: fix.start] + fix.text.encode() + old[fix.stop :]
-    lines = content.split(b"\n")
-    lines[fix.line - 1] = lines[fix.line - 1].replace(old, new, 1)
-    patch = unified_patch(finding.path, content, b"\n".join(lines))
+    patch = line_patch(finding.path, lines, fix.line, lines[fix.line - 1].replace(old, new, 1))
     return replace(finding, patch=patch, replacement=new.decode()) if patch else finding
 
 
@@ -71,12 +69,11 @@ def weigh_ignore(subject: Subject, finding: Finding) -> Finding:
     """An ignored finding stays in the summary as a note, so a maintainer sees the reason."""
     if finding.line is None:
         return finding
-    project = subject.head.project
-    lines = (project.content(finding.path) or b"").decode(errors="replace").split("\n")
+    lines = subject.head.lines(finding.path)
     nearby = lines[finding.line - 1 : finding.line]
     above = lines[max(0, finding.line - 2) : finding.line - 1]
-    nearby += [line for line in above if line.lstrip().startswith(("#", "//"))]
-    for comment in filter(None, map(_IGNORE.search, nearby)):
+    nearby += [line for line in above if line.lstrip().startswith((b"#", b"//"))]
+    for comment in filter(None, (_IGNORE.search(n.decode(errors="replace")) for n in nearby)):
         names = [name.strip().lower() for name in comment[1].split(",")]
         reason = comment[2].strip(" \t\r:-")
         if finding.rule in names and reason:

@@ -26,7 +26,7 @@ from checks.analysis.python.values import (
 )
 from checks.model import Category, Level
 from checks.phrases import code, count, listing, nearest
-from checks.rules.rule import Fault, Fix, Rule, fault_at, new_faults
+from checks.rules.rule import Fault, Fix, Rule, Topic, fault_at, judged_by, new_faults
 
 
 def _targets(file: PythonFile, callee: ast.expr) -> list[Function] | None:
@@ -63,11 +63,12 @@ def _check(file: PythonFile, keywords: bool) -> Iterator[Fault]:
         if expected is Expected.THIS_ERROR or is_version_guarded(module, site.node):
             continue
         if keywords:
-            yield from _unknown_keywords(file, site, target, mismatch, expected)
+            faults = _unknown_keywords(file, site, target, mismatch, expected)
+            yield from (judged_by(file, target, fault) for fault in faults)
         elif expected is Expected.NO:
             message = f"{_count_problem(site, target, mismatch)} {_evidence(file, site, target)}"
             about = f"{last_name(site.callee)}|{mismatch.problem.name}|{mismatch.names}"
-            yield fault_at(file, site.node, about, message)
+            yield judged_by(file, target, fault_at(file, site.node, about, message))
 
 
 def _unknown_keywords(
@@ -149,7 +150,8 @@ def _unpacked_results(file: PythonFile) -> Iterator[Fault]:
                         f"and this unpacks {len(names)}. It is defined at "
                         f"{code(defined_at(targets[0]))}. Make them agree."
                     )
-                    yield fault_at(file, call, last_name(call), message)
+                    fault = fault_at(file, call, last_name(call), message)
+                    yield judged_by(file, targets[0], fault)
 
 
 def _tuple_size(value: Value) -> int | None:
@@ -165,6 +167,7 @@ RESULT_COUNT = Rule(
     Level.ERROR,
     "A function's result is unpacked into the wrong number of names.",
     new_faults(_unpacked_results),
+    Topic.PYTHON,
 )
 UNKNOWN_KEYWORD = Rule(
     "unknown-keyword",
@@ -172,6 +175,7 @@ UNKNOWN_KEYWORD = Rule(
     Level.ERROR,
     "A call passes a keyword that the function does not have.",
     new_faults(partial(_check, keywords=True)),
+    Topic.PYTHON,
 )
 ARGUMENT_COUNT = Rule(
     "argument-count",
@@ -179,4 +183,5 @@ ARGUMENT_COUNT = Rule(
     Level.ERROR,
     "A call passes too many arguments, too few, or one twice.",
     new_faults(partial(_check, keywords=False)),
+    Topic.PYTHON,
 )

@@ -28,7 +28,7 @@ from checks.analysis.python.values import (
 )
 from checks.model import Category, Level
 from checks.phrases import code, did_you_mean, listing, nearest
-from checks.rules.rule import Fault, Fix, Rule, fault_at, new_faults
+from checks.rules.rule import Fault, Fix, Rule, Topic, fault_at, judged_by, new_faults
 
 # Modules of the standard library that are alike on every Python and platform, but for these names.
 _STEADY_MODULES = ("ctypes", "pickle", "warnings", "logging", "time", "argparse", "copy", "json")
@@ -55,6 +55,8 @@ def _missing(file: PythonFile) -> Iterator[Fault]:
             continue
         if any(_may_gain(file, owner, node) for owner in owners):
             continue
+        if not meant and any(_may_be_a_mixin(file, owner) for owner in owners):
+            continue
         others = _stores_that_have(file, owners[0], node.attr)
         if others and is_conditional_on(module, node, _TYPE_TEST):
             continue
@@ -77,7 +79,7 @@ def _missing(file: PythonFile) -> Iterator[Fault]:
             fix = _certain_fix(node, meant, _names(file, owners[0]))
         else:
             message += " Add it there, or use what exists."
-        yield fault_at(file, node, node.attr, message, fix)
+        yield judged_by(file, owners[0], fault_at(file, node, node.attr, message, fix))
 
 
 def _names(file: PythonFile, owner: Value) -> set[str]:
@@ -90,7 +92,7 @@ def _names(file: PythonFile, owner: Value) -> set[str]:
 def _may_gain(file: PythonFile, owner: Value, node: ast.Attribute) -> bool:
     """Whether code elsewhere may supply the attribute: by assigning it, or in a subclass."""
     name, project = re.escape(node.attr), file.resolver.project
-    assigned = rf"(?<!\bself)\.{name}\s*(,[\w., ]*)?=[^=]|setattr\(.*['\"]{name}['\"]"
+    assigned = rf"\.(?<!\bself\.){name}\s*(,[\w., ]*)?=[^=]|setattr\(.*['\"]{name}['\"]"
     # Elsewhere, `x.name = ...` says something about a store or a module only if `x` looks like it.
     if file.resolver.stores.is_store(owner):
         receiver = r"(kv|store)\w*"
@@ -120,6 +122,16 @@ def _may_gain(file: PythonFile, owner: Value, node: ast.Attribute) -> bool:
     ):
         return True
     return file.resolver.classes.subclass_defines(cls, node.attr)
+
+
+def _may_be_a_mixin(file: PythonFile, owner: Value) -> bool:
+    """A library's class that it never instantiates may be for its users to combine with theirs."""
+    project = file.resolver.project
+    if project.holds_mxnet or not isinstance(owner, Instance) or owner.exact:
+        return False
+    name = owner.of.node.name
+    is_own = not project.in_package(owner.of.module.path) and not owner.of.node.bases
+    return is_own and not project.mentions(name, rf"(?<!class )\b{re.escape(name)}\(")
 
 
 def _stores_that_have(file: PythonFile, owner: Value, name: str) -> list[str]:
@@ -181,7 +193,8 @@ def _called_properties(file: PythonFile) -> Iterator[Fault]:
             )
             one_line = call.func.end_lineno == call.end_lineno and not (call.args or call.keywords)
             span = (call.end_lineno or 0, call.func.end_col_offset or 0, call.end_col_offset or 0)
-            yield fault_at(file, call.func, name, message, Fix(*span, "") if one_line else None)
+            fault = fault_at(file, call.func, name, message, Fix(*span, "") if one_line else None)
+            yield judged_by(file, getters[0], fault)
 
 
 def _returns_data(file: PythonFile, getter: Function) -> bool:
@@ -219,6 +232,7 @@ MISSING_ATTRIBUTE = Rule(
     Level.ERROR,
     "A module, class or store has no such attribute.",
     new_faults(lambda file: (*_missing(file), *_missing_in_standard_library(file))),
+    Topic.PYTHON,
 )
 PROPERTY_CALLED = Rule(
     "property-called",
@@ -226,4 +240,5 @@ PROPERTY_CALLED = Rule(
     Level.ERROR,
     "A property is called like a method.",
     new_faults(_called_properties),
+    Topic.PYTHON,
 )

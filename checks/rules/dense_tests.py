@@ -21,15 +21,16 @@ def bounds_in_play(subject: Subject) -> list[Variable]:
     if not re.search(r"bound|threshold", text, re.IGNORECASE):
         return []
     native = subject.head.resolver.native
-    if not native.sources:
+    if not native.files:
         return []
-    code_text, found = "\n".join(native.sources.values()), []
-    for variable in native.variables.values():
-        holders = re.findall(rf'(\w+)\s*=\s*[\w:]*GetEnv\(\s*"{variable.name}"', code_text)
-        if variable.is_size_bound and any(word in text for word in (variable.name, *holders)):
-            found.append(variable)
+    found = [
+        variable
+        for variable in native.variables.values()
+        if variable.is_size_bound
+        and any(word in text for word in (variable.name, *native.holders(variable.name)))
+    ]
     old = subject.base.resolver.native
-    new = [variable for variable in found if old.sources and variable.name not in old.variables]
+    new = [variable for variable in found if old.files and variable.name not in old.variables]
     return new or found
 
 

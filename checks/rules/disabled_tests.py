@@ -9,6 +9,7 @@ from dataclasses import replace
 from checks.analysis.assertions import checks_under, concerns_kvstore, kvstore_tests
 from checks.analysis.file import PythonFile
 from checks.analysis.python.module import FunctionNode, last_name
+from checks.analysis.python.source import parse_source
 from checks.analysis.python.suite import line_span
 from checks.analysis.subject import Subject
 from checks.model import Category, Level
@@ -19,6 +20,7 @@ _DISABLED_CODE = re.compile(
     r"def test\w*\(.*|assert\s*\(.*|assert \S.*(==|!=|[<>]| is | in |\().*"
     r"|(\w+\.)*(assert|check_|test_)\w*\(.*"
 )
+_ISSUE = re.compile(r"https?://[\w./-]{1,200}/\w*-?\d+|(?<![\w&])#\d+\b")
 _RUNNERS = re.compile(
     r"runmodule|nose\.(main|run)|pytest\.main|unittest\.main|globals\(\)|getmembers"
 )
@@ -41,12 +43,22 @@ def _commented_out(file: PythonFile) -> Iterator[Fault]:
         if concerns_kvstore(file, around[0] if around else file.module.tree):
             reported_block = True
             what = "test" if text.startswith(("def", "test")) else "check"
-            shown = code(text.partition(" #")[0].strip(), 80)
-            message = (
-                f"A {what} is commented out. {shown} no longer runs. Restore it, or skip it with "
-                "a reason, or delete it."
-            )
+            shown = code(text.partition("#")[0].strip(), 80)
+            advice = "Restore it, or skip it with a reason, or delete it."
+            if reason := _remark_beside(lines, number, text):
+                advice = f"Given the reason, {code(reason, 80)}, delete it or make it a skip."
+            message = f"A {what} is commented out. {shown} no longer runs. {advice}"
             yield Fault(file.module.path, number, "".join(text.partition("#")[0].split()), message)
+
+
+def _remark_beside(lines: list[str], number: int, text: str) -> str:
+    """The comment after disabled code, or else a line of prose just above it."""
+    if after := text.partition("#")[2].strip("# \t"):
+        return after
+    above = lines[number - 2].strip() if number > 1 else ""
+    remark = above.lstrip("# \t")
+    is_prose = " " in remark and parse_source(remark.removesuffix(":").encode()).tree is None
+    return remark if above.startswith("#") and is_prose and not remark.endswith(":") else ""
 
 
 def _disabled_text(file: PythonFile) -> list[tuple[int, str]]:
@@ -85,10 +97,11 @@ def _skipped(file: PythonFile) -> Iterator[Fault]:
                 if re.search("xfail|expectedFailure", last_name(node))
                 else "is always skipped"
             )
-            message = (
-                f"{what} {effect}. Nothing checks what it covered. Fix it, or skip it only where "
-                "it cannot run."
-            )
+            advice = "Nothing checks what it covered. Fix it, or skip it only where it cannot run."
+            rows = (module.source.lines[n - 1] for n in line_span(node))
+            if issue := _ISSUE.search(" ".join(rows)):
+                advice = f"Until {code(issue[0])} is settled, nothing checks what it covered."
+            message = f"{what} {effect}. {advice}"
             yield replace(fault_at(file, node, test.name if own else "all", message), symbol="")
 
 
@@ -118,15 +131,15 @@ def _uncalled(file: PythonFile) -> Iterator[Fault]:
         return
     name = module.path.rpartition("/")[2]
     is_collected = name.startswith("test_") and "nightly" not in module.path
-    reached = file.suite.reach(module.tree)
+    reached = set(file.suite.reach(module.tree))
     if not any(test in reached for test in tests) and (
         name.startswith("test_") or not file.is_cell
     ):
         return
+    # A call that is commented out has a finding of its own.
+    disabled = set(re.findall(r"#\s*(\w+)\(", module.source.text))
     for test in tests:
-        # A call that is commented out has a finding of its own.
-        disabled = re.search(rf"#\s*{re.escape(test.name)}\(", module.source.text)
-        if test not in reached and module.owner(test) is module.tree and not disabled:
+        if test not in reached and module.owner(test) is module.tree and test.name not in disabled:
             effect = (
                 "Running the file as a script leaves it out."
                 if is_collected
@@ -149,7 +162,7 @@ def _deleted(subject: Subject) -> Iterator[Fault]:
         for f in scope.files
     ):
         return
-    for changed in scope.python:
+    for changed in filter(subject.files.__contains__, scope.python):
         old, new = subject.base.file(changed.old_path), subject.head.file(changed.new_path)
         if old is None or (changed.new_path and new is None):
             continue
@@ -201,21 +214,25 @@ def _deleted_checks(subject: Subject, old: PythonFile, new: PythonFile) -> Itera
     """Checks cut from a test that otherwise stays as it was."""
     changed = subject.change.file_at(new.module.path)
     assert changed
+    removals = [hunk for hunk in subject.change.hunks(changed) if not hunk.new]
     after = {test.name: test for test in new.suite.tests}
     for test in kvstore_tests(old):
         twin = after.get(test.name)
-        if twin is None or not subject.change.added_lines(new.module.path).isdisjoint(
-            new.suite.lines(twin)
+        span = line_span(test)
+        if twin is None or not any(
+            h.old.start < span.stop and span.start < h.old.stop for h in removals
         ):
             continue
-        for hunk in subject.change.hunks(changed):
+        if not subject.change.added_lines(new.module.path).isdisjoint(new.suite.lines(twin)):
+            continue
+        for hunk in removals:
             cut = [
                 node
                 for node in checks_under(old, test.body)
                 if getattr(node, "lineno", 0) in hunk.old
             ]
             # What a later line of the file says again was moved, or commented out.
-            if cut and not hunk.new:
+            if cut:
                 first = old.module.source.lines[getattr(cut[0], "lineno", 1) - 1].strip()
                 if new.module.source.text.count(first) < old.module.source.text.count(first):
                     message = (

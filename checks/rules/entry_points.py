@@ -16,15 +16,14 @@ def _check(file: PythonFile) -> Iterator[Fault]:
     for node in module.all(ast.Attribute):
         if last_name(node.value) != "_LIB" or not node.attr.startswith("MX"):
             continue
-        declared = native.declared_entry_points
-        if declared is None or is_probed(module, node.attr):
+        if not native.has_c_api or is_probed(module, node.attr):
             continue
-        if node.attr in declared:
-            yield from _wrong_count(file, node, declared[node.attr])
+        if counts := native.argument_counts(node.attr):
+            yield from _wrong_count(file, node, counts)
         elif expectation(
             module, node, "AttributeError"
         ) is Expected.NO and not native.defines_anywhere(node.attr):
-            meant = nearest(node.attr, declared, cutoff=0.9)
+            meant = nearest(node.attr, native.declared_entry_points or (), cutoff=0.9)
             advice = f"Did you mean {code(meant)}?" if meant else "Declare it there, and define it."
             message = (
                 f"The library has no entry point {code(node.attr)}. `include/mxnet/c_api.h` does "

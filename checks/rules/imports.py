@@ -2,16 +2,20 @@
 
 import ast
 from collections.abc import Iterator
+from dataclasses import replace
 
 from checks.analysis.file import PythonFile
-from checks.analysis.python.guards import expects_an_error, is_version_guarded
+from checks.analysis.python.dynamic import may_be_generated
+from checks.analysis.python.guards import expects_an_error, is_fallback, is_version_guarded
 from checks.analysis.python.module import is_star
 from checks.analysis.python.project import display_path
 from checks.analysis.python.values import External, Importable
 from checks.analysis.subject import Subject
 from checks.model import Category, Level
 from checks.phrases import code, did_you_mean
-from checks.rules.rule import Fault, Rule, fault_at, new_faults
+from checks.rules.rule import Fault, Rule, Topic, fault_at, judged_by, new_faults
+
+_GUARDS = (expects_an_error, is_fallback, is_version_guarded)
 
 
 def _imports(file: PythonFile) -> Iterator[tuple[ast.alias, str, int]]:
@@ -19,7 +23,7 @@ def _imports(file: PythonFile) -> Iterator[tuple[ast.alias, str, int]]:
     module = file.module
     for alias in module.all(ast.alias):
         statement = module.parent(alias)
-        if not (expects_an_error(module, statement) or is_version_guarded(module, statement)):
+        if not any(guard(module, statement) for guard in _GUARDS):
             if isinstance(statement, ast.ImportFrom):
                 yield alias, statement.module or "", statement.level
             else:
@@ -31,17 +35,35 @@ def _unresolved(file: PythonFile) -> Iterator[Fault]:
     for alias, dotted, level in _imports(file):
         statement, written = module.parent(alias), "." * level + dotted
         sources = imports.resolve(module, dotted, level)
+        is_of_mxnet = not level and dotted.partition(".")[0] == "mxnet"
         if not sources:
+            parts = dotted.split(".")
+            absent = (
+                part
+                for index, part in enumerate(parts, 1)
+                if not imports.resolve(module, ".".join(parts[:index]), level)
+            )
+            if not is_of_mxnet and _is_generated(file, next(absent)):
+                continue
             message = f"There is no module {code(written)}. Add it, or correct the import."
-            yield fault_at(file, statement, written, message)
+            yield replace(fault_at(file, statement, written, message), is_in_mxnet=is_of_mxnet)
         elif isinstance(statement, ast.ImportFrom) and not is_star(alias):
             source = sources[0]
             if isinstance(source, Importable) and not imports.imported(module, alias):
                 where = display_path(file.resolver.project.locate(source.stem) or source.stem)
+                if where.endswith("__init__.py") and not is_of_mxnet:
+                    if _is_generated(file, alias.name):
+                        continue
                 hint = did_you_mean(alias.name, set(imports.names(source)) - {alias.name})
                 message = f"{code(alias.name)} cannot be imported. {code(where)} has no such name."
                 advice = hint or " Add it, or correct the import."
-                yield fault_at(file, alias, f"{written}|{alias.name}", message + advice)
+                fault = fault_at(file, alias, f"{written}|{alias.name}", message + advice)
+                yield judged_by(file, source, fault)
+
+
+def _is_generated(file: PythonFile, name: str) -> bool:
+    project = file.resolver.project
+    return not project.holds_mxnet and may_be_generated(project, name)
 
 
 def _removed(subject: Subject) -> Iterator[Fault]:
@@ -80,4 +102,5 @@ BAD_IMPORT = Rule(
     Level.ERROR,
     "An import names a module or a name that does not exist.",
     _check,
+    Topic.PYTHON,
 )

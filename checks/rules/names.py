@@ -2,18 +2,20 @@
 
 import ast
 import builtins
+import re
 import sys
 from collections.abc import Iterator
 
 from pyflakes import checker, messages
 
 from checks.analysis.file import PythonFile
+from checks.analysis.python.dynamic import is_made_builtin
 from checks.analysis.python.guards import Expected, expectation, is_probed, is_version_guarded
 from checks.analysis.python.module import STAR, position
 from checks.analysis.python.values import Importable
 from checks.model import Category, Level
 from checks.phrases import code, count, nearest
-from checks.rules.rule import Fault, Rule, fault_at, new_faults
+from checks.rules.rule import Fault, Rule, Topic, fault_at, new_faults
 
 _PYTHON2_BUILTINS = frozenset(
     {"basestring", "unicode", "long", "xrange", "raw_input", "reduce", "file", "unichr", "cmp"}
@@ -57,17 +59,28 @@ def _undefined_names(file: PythonFile) -> Iterator[Fault]:
 def _is_surely_undefined(file: PythonFile, node: ast.Name) -> bool:
     module = file.module
     project = file.resolver.project
-    may_be_python2 = project.supports_python2 and not (
-        file.is_test or project.in_package(module.path)
-    )
-    if node.id in _PYTHON2_BUILTINS and (may_be_python2 or module.source.error):
+    if node.id in _PYTHON2_BUILTINS and _may_be_python2(file):
         return False
     if expectation(module, node, "NameError") is Expected.THIS_ERROR:
         return False
     if is_version_guarded(module, node) or is_probed(module, node.id):
         return False
     # pyflakes reads top to bottom, so it misses a value that a loop carries round.
-    return not file.resolver.imports.lookup(module, module.bindings_of(node), node.id)
+    if file.resolver.imports.lookup(module, module.bindings_of(node), node.id):
+        return False
+    if not project.in_package(module.path) and file.resolver.imports.receives_names(module):
+        return False
+    return project.holds_mxnet or not is_made_builtin(project, node.id)
+
+
+def _may_be_python2(file: PythonFile) -> bool:
+    module, project = file.module, file.resolver.project
+    if module.source.error or module.source.asks_for_python2:
+        return True
+    if project.holds_mxnet:
+        return project.supports_python2 and not (file.is_test or project.in_package(module.path))
+    is_python3 = re.match(r"#!.*python3", module.source.text) or module.all(ast.JoinedStr)
+    return project.supports_python2 and not is_python3
 
 
 def _advice(file: PythonFile, node: ast.Name) -> str:
@@ -92,4 +105,5 @@ UNDEFINED_NAME = Rule(
     Level.ERROR,
     "A name is used that nothing defines or imports.",
     new_faults(_undefined_names),
+    Topic.PYTHON,
 )

@@ -1,13 +1,25 @@
-"""What a rule is, and the two ways in which one reads a change."""
+"""What a rule is, and how one reads a change."""
 
 import ast
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Set
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from typing import TypeVar
 
 from checks.analysis.file import PythonFile
-from checks.analysis.subject import Subject
+from checks.analysis.python.values import Importable, Instance, Value
+from checks.analysis.subject import Side, Subject
 from checks.model import Category, Level
+
+File = TypeVar("File")
+
+
+class Topic(Enum):
+    """What a rule knows about: MXNet's stores, or any Python."""
+
+    STORES = auto()
+    PYTHON = auto()
 
 
 @dataclass(frozen=True)
@@ -28,7 +40,7 @@ class Fault:
     """Something wrong that a rule found, before it becomes a finding.
 
     `about` says what is wrong in words that survive edits, so that the same fault can be recognised
-    at the base.
+    at the base. With `is_in_mxnet`, a rule about any Python judged by a definition of MXNet's.
     """
 
     path: str
@@ -39,6 +51,7 @@ class Fault:
     fix: Fix | None = None
     at_most: Level | None = None
     is_fact: bool = False
+    is_in_mxnet: bool = False
 
 
 @dataclass(frozen=True)
@@ -50,6 +63,7 @@ class Rule:
     level: Level
     help: str
     check: Callable[[Subject], Iterable[Fault]]
+    topic: Topic = Topic.STORES
 
 
 FileCheck = Callable[[PythonFile], Iterable[Fault]]
@@ -63,18 +77,41 @@ def fault_at(
     return Fault(file.module.path, line, about, message, file.module.symbol(node), fix)
 
 
+def judged_by(file: PythonFile, definition: Value, fault: Fault) -> Fault:
+    """The fault, marked if the module, class or function that shows it is one of MXNet's."""
+    definition = definition.of if isinstance(definition, Instance) else definition
+    module = getattr(definition, "module", None)
+    path = f"{definition.stem}/" if isinstance(definition, Importable) else module and module.path
+    return replace(fault, is_in_mxnet=file.resolver.project.in_package(path or ""))
+
+
 def new_faults(
     check: FileCheck, untouched_too: bool = True
 ) -> Callable[[Subject], Iterator[Fault]]:
-    """Report what a check finds in a file of the head and did not find in it at the base."""
+    """Report what a check finds in a Python file of the head and did not find in it at the base."""
+    return lambda subject: new_faults_in(
+        subject, subject.paths if untouched_too else subject.changed_paths, Side.file, check
+    )
 
-    def run(subject: Subject) -> Iterator[Fault]:
-        for path in subject.paths if untouched_too else subject.changed_paths:
-            file = subject.head.file(path)
-            if file and (faults := list(dict.fromkeys(check(file)))):
-                yield from _not_at_base(subject, path, faults, check)
 
-    return run
+def new_faults_in(
+    subject: Subject,
+    paths: Iterable[str],
+    read: Callable[[Side, str | None], File | None],
+    check: Callable[[File], Iterable[Fault]],
+) -> Iterator[Fault]:
+    """The same for any language. `read` gives a side's file, or None if it cannot."""
+    for path in paths:
+        file = read(subject.head, path)
+        if file is None or not (faults := list(dict.fromkeys(check(file)))):
+            continue
+        added, old_path = subject.change.added_lines(path), subject.change.base_path(path)
+        before = read(subject.base, old_path)
+        if before is None and old_path:
+            # The base's version cannot be read, so only what was just written is known to be new.
+            yield from (fault for fault in faults if fault.line in added)
+        else:
+            yield from _not_among(faults, () if before is None else check(before), added)
 
 
 def hygiene_rule(rule_id: str, help: str, check: FileCheck) -> Rule:
@@ -83,18 +120,8 @@ def hygiene_rule(rule_id: str, help: str, check: FileCheck) -> Rule:
     )
 
 
-def _not_at_base(
-    subject: Subject, path: str, faults: list[Fault], check: FileCheck
-) -> Iterator[Fault]:
-    added = subject.change.added_lines(path)
-    before = subject.before(path)
-    if before is None and subject.change.base_path(path):
-        # The base's version cannot be read, so only what was just written is known to be new.
-        yield from (fault for fault in faults if fault.line in added)
-        return
-    old = (
-        Counter((f.about, f.symbol) for f in dict.fromkeys(check(before))) if before else Counter()
-    )
+def _not_among(faults: list[Fault], earlier: Iterable[Fault], added: Set[int]) -> Iterator[Fault]:
+    old = Counter((fault.about, fault.symbol) for fault in dict.fromkeys(earlier))
     unmatched = []
     # Old faults are matched to untouched lines first, and within their function before across.
     for fault in sorted(faults, key=lambda fault: fault.line in added):

@@ -50,12 +50,26 @@ def _leaks(file: PythonFile) -> Iterator[Fault]:
         wrapped = re.search(
             r"patch\.dict|environment\(|environ\.(copy|clear)|monkeypatch", ast.unparse(owner)
         )
-        if not undone and not wrapped and not owner.name.startswith("__"):
+        if not (undone or wrapped or owner.name.startswith("__") or _is_handed_over(file, owner)):
             message = (
                 f"{code(name)} is not restored. Later tests in this process inherit the value set "
                 "here. Save the old value, and put it back in a `finally`."
             )
             yield fault_at(file, setting.node, name, message)
+
+
+def _is_handed_over(file: PythonFile, function: ast.AST, depth: int = 3) -> bool:
+    """Whether only other code is given the function to run, perhaps in a child process."""
+    module = file.module
+    if not isinstance(function, FunctionNode) or not depth:
+        return False
+    uses = module.uses_of(function, function.name)
+    return bool(uses) and all(
+        _is_handed_over(file, module.owner(use), depth - 1)
+        if module.field(use) == "func"
+        else isinstance(module.parent(use), ast.Call | ast.keyword)
+        for use in uses
+    )
 
 
 def _timed_without_wait(file: PythonFile) -> Iterator[Fault]:

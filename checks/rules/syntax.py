@@ -1,20 +1,21 @@
 """Files that no longer parse, and conflict markers."""
 
 import re
+import sys
 from collections.abc import Iterator
 
 from checks.analysis.subject import Subject
-from checks.change.scope import MAX_SOURCE_BYTES, NATIVE_SUFFIXES
 from checks.model import Category, Level
 from checks.phrases import code
-from checks.rules.rule import Fault, Rule
+from checks.rules.rule import Fault, Rule, Topic
 
 _MARKER = re.compile(rb"(<{7}|>{7})( |\r?$)")
 
 
 def _first_marker(subject: Subject, path: str) -> int | None:
     """The first conflict marker that the change adds to a file."""
-    lines = (subject.change.head.read(path, MAX_SOURCE_BYTES) or b"").split(b"\n")
+    content = subject.head.project.content(path) or b""
+    lines = subject.head.lines(path) if b"<" * 7 in content or b">" * 7 in content else []
     marked = [number for number, line in enumerate(lines, 1) if _MARKER.match(line)]
     return (
         min(subject.change.added_lines(path).intersection(marked), default=None) if marked else None
@@ -22,12 +23,7 @@ def _first_marker(subject: Subject, path: str) -> int | None:
 
 
 def _conflict_markers(subject: Subject) -> Iterator[Fault]:
-    project = subject.head.project
-    native = [f.new_path for f in subject.scope.implementation if f.path.endswith(NATIVE_SUFFIXES)]
-    python = [
-        p for p in subject.changed_paths if re.search(rb"<{7}|>{7}", project.content(p) or b"")
-    ]
-    for path in filter(None, (*python, *native)):
+    for path in (*subject.changed_paths, *subject.changed_native):
         if line := _first_marker(subject, path):
             message = "A merge conflict marker was committed. Resolve the conflict and remove it."
             yield Fault(path, line, "marker", message)
@@ -45,7 +41,12 @@ def _syntax_errors(subject: Subject) -> Iterator[Fault]:
             continue
         # While MXNet supported Python 2, its examples could require it. Its own code could not.
         is_example = not (subject.scope.in_package(path) or subject.scope.is_test(path))
-        if is_python2 and old is None and is_example and subject.head.project.supports_python2:
+        project = subject.head.project
+        may_be_python2 = project.supports_python2 and (is_example or not project.holds_mxnet)
+        if is_python2 and old is None and (may_be_python2 or source.asks_for_python2):
+            continue
+        # A later Python may accept what this one cannot parse.
+        if not project.holds_mxnet and min(project.pythons) > sys.version_info[:2]:
             continue
         headline = (
             "This file parses only as Python 2." if is_python2 else "This file does not parse."
@@ -61,6 +62,7 @@ CONFLICT_MARKER = Rule(
     Level.ERROR,
     "A merge conflict marker is committed.",
     _conflict_markers,
+    Topic.PYTHON,
 )
 SYNTAX_ERROR = Rule(
     "syntax-error",
@@ -68,4 +70,5 @@ SYNTAX_ERROR = Rule(
     Level.ERROR,
     "A file that parsed, or a new one, does not.",
     _syntax_errors,
+    Topic.PYTHON,
 )

@@ -7,11 +7,13 @@ from dataclasses import dataclass
 
 from checks.analysis.python.module import FunctionNode, parameters
 from checks.analysis.subject import Side, Subject
+from checks.change.cpp_syntax import line_of
 from checks.change.diff import ChangedFile
 from checks.change.scope import NATIVE_SUFFIXES, is_test_path
 from checks.model import Category, Level
 from checks.phrases import code, listing
 from checks.rules.rule import Fault, Rule
+from checks.rules.wanted import wanted_test
 
 _DIAGNOSTIC = re.compile(r"LOG|VERBOSE|DEBUG")
 
@@ -102,9 +104,10 @@ def _new_native_features(subject: Subject) -> Iterator[_Feature]:
     ]
     for kind, name in named:
         places = (
-            (p, text[: text.index(f'"{name}"')].count("\n") + 1)
-            for p, text in new.sources.items()
-            if f'"{name}"' in text
+            (path, line_of(node))
+            for path, file in new.files.items()
+            for value, node in file.strings(name)
+            if value == name
         )
         if place := next(places, None):
             yield _Feature(f"the {kind} {code(name)}", (name.strip("_"),), *place)
@@ -149,7 +152,7 @@ def _untested_features(subject: Subject) -> list[_Feature]:
 def _tests_changed(subject: Subject) -> bool:
     scope = subject.scope
     tests = [file for file in (*scope.python, *scope.native_tests) if scope.is_test(file.path)]
-    return any(
+    return bool(subject.left_out) or any(
         file.new_path
         and (
             any(subject.edits(file))
@@ -210,19 +213,27 @@ def _is_sweeping(subject: Subject) -> bool:
     def is_source(file: ChangedFile) -> bool:
         return file.path.endswith((".py", *NATIVE_SUFFIXES)) and not is_test_path(file.path)
 
-    others = [
-        f
-        for f in scope.files
-        if is_source(f) and f not in scope.implementation and f not in scope.python
-    ]
+    own = {*scope.implementation, *scope.python}
+    others = [file for file in scope.files if is_source(file) and file not in own]
     return len(others) >= max(5, 2 * len(subject.behaviour))
 
 
 def _changes(subject: Subject) -> Iterator[Fault]:
     behaviour = {file: edits for file, edits in subject.behaviour.items() if file.new_path}
-    if not behaviour or _tests_changed(subject) or _is_sweeping(subject):
+    if not behaviour or _is_sweeping(subject):
+        return
+    wanted = wanted_test(subject)
+    if wanted is None and _tests_changed(subject):
         return
     if subject.config.level(UNTESTED_FEATURE.id, Level.WARNING) and _untested_features(subject):
+        return
+    if wanted:
+        path = code(wanted.home) if wanted.home else "a new kvstore test file"
+        message = (
+            f"{wanted.lack} Add a case to {path} that fails without this change, unless the "
+            "behaviour is meant to stay the same."
+        )
+        yield Fault(wanted.function.path, wanted.function.line, "change", message)
         return
     file, edits = max(behaviour.items(), key=lambda item: sum(len(edit.text) for edit in item[1]))
     functions = [code(name) for name in dict.fromkeys(edit.where for edit in edits) if name]
@@ -246,6 +257,6 @@ UNTESTED_CHANGE = Rule(
     "untested-change",
     Category.COVERAGE,
     Level.WARNING,
-    "kvstore's code changes, and no kvstore test does.",
+    "kvstore's code changes, and no test that reaches it does.",
     _changes,
 )

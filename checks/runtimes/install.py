@@ -8,7 +8,7 @@ import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,10 +20,9 @@ from checks.config import RunnerSection
 from checks.config.versions import DEFAULT_VERSION, VERSIONS, Flavour, MxnetVersion, choose_version
 from checks.errors import RunnerError
 from checks.mxnet_facts import LIBRARY_NAME
+from checks.phrases import Progress as Progress
 from checks.phrases import cause_in
 from checks.runtimes.retention import mark_used
-
-Progress = Callable[[str], None]
 
 # MXNet's wheels need these from the system, and slim systems lack them. Other wheels bundle
 # copies: numpy has libquadmath and this one has libgomp.

@@ -7,20 +7,24 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from checks.analysis.python.project import Project
-from checks.change.scope import MAX_SOURCE_BYTES, NATIVE_SUFFIXES
-from checks.mxnet_facts import GPU_ONLY_PREFIX, SIZE_BOUNDS, VARIABLE_PREFIX, SizeBound
+from checks.change.cpp_syntax import CppFile, Node, arguments, last_name, text
+from checks.change.scope import NATIVE_SUFFIXES
+from checks.mxnet_facts import (
+    C_API_HEADER,
+    GPU_ONLY_PREFIX,
+    SIZE_BOUNDS,
+    VARIABLE_PREFIX,
+    SizeBound,
+)
 
 # Beside the unpacked wheel: the short strings of its library, one a line.
 LIBRARY_STRINGS = "library-strings.txt"
 VARIABLE = re.compile(rf"{VARIABLE_PREFIX}[A-Z0-9_]+")
-_READ_WITH_DEFAULT = re.compile(rf'GetEnv\(\s*"({VARIABLE.pattern})"\s*,\s*([^()]*)\)')
-_DECLARATION = re.compile(r"\b(?:int|char\s*\*|void)\s*(MX\w+)\s*\(([^;{}]*)\)\s*[;{]")
-_COMMENT_OR_STRING = re.compile(r'//[^\n]*|/\*.*?\*/|("(?:\\.|[^"\\\n])*")', re.DOTALL)
 
 
 def without_comments(text: str) -> str:
     """C++ less its comments, with every line where it was."""
-    return _COMMENT_OR_STRING.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)
+    return CppFile(text.encode(errors="replace")).without_comments
 
 
 @dataclass(frozen=True)
@@ -52,47 +56,79 @@ class NativeFacts:
         self.project = project
 
     @cached_property
-    def sources(self) -> dict[str, str]:
-        """kvstore's C++ without its comments; empty when the repository has none."""
+    def files(self) -> dict[str, CppFile]:
+        """kvstore's C++; empty when the repository has none."""
         implementation = self.project.paths.implementation
         return self._read([p for p in self._native_files if "kv" in p and p in implementation])
 
     @cached_property
+    def sources(self) -> dict[str, str]:
+        """Its text without comments."""
+        return {path: file.without_comments for path, file in self.files.items()}
+
+    @cached_property
     def declared_entry_points(self) -> dict[str, set[int]] | None:
         """The argument counts that each function takes; None if the repository has no C API."""
-        texts = self._read(
-            [path for path in self._native_files if "c_api" in path and "3rdparty/" not in path]
-        )
-        if not any(path.endswith("include/mxnet/c_api.h") for path in texts):
+        if not self.has_c_api:
             return None
-        declared: dict[str, set[int]] = {}
-        for name, listed in _DECLARATION.findall("\n".join(texts.values())):
-            plain = re.sub(r"\([^()]*\)", "", listed).strip()
-            total = 0 if plain in ("", "void") else plain.count(",") + 1
-            declared.setdefault(name, set()).update(
-                range(total - plain.count("DEFAULT"), total + 1)
-            )
-        return declared
+        names = {f.name for file in self._c_api for f in file.functions if f.name.startswith("MX")}
+        return {name: counts for name in names if (counts := self.argument_counts(name))}
+
+    @property
+    def has_c_api(self) -> bool:
+        return any(file.path.endswith(C_API_HEADER) for file in self._c_api)
+
+    def argument_counts(self, entry_point: str) -> set[int]:
+        """How many arguments a function of the C API takes; empty if it has no such function."""
+        counts: set[int] = set()
+        for file in self._c_api:
+            for node in file.named(entry_point):
+                declarator = node.parent
+                if declarator and (listed := declarator.child_by_field_name("parameters")):
+                    written = [text(p) for p in listed.named_children if p.type != "comment"]
+                    commas = sum(child.type == "," for child in listed.children)
+                    total = 0 if written in ([], ["void"]) else commas + 1
+                    counts.update(range(total - text(listed).count("DEFAULT("), total + 1))
+            if counts and file.path.endswith(C_API_HEADER):
+                break
+        return counts
 
     def defines_anywhere(self, word: str) -> bool:
         """Whether any C++ of MXNet's own has the word. Slow, so for confirming a finding."""
-        paths = [path for path in self._native_files if path in self.project.paths.native]
-        return any(
-            re.search(rf"\b{re.escape(word)}\b", text) for text in self._read(paths, word).values()
-        )
+        pattern = re.compile(rf"\b{re.escape(word)}\b")
+        files = (file for file in self._all_files if word.encode() in file.content)
+        return any(pattern.search(file.without_comments) for file in files)
 
     @cached_property
     def variables(self) -> dict[str, Variable]:
         if not self.has_own_sources:
             return {name: Variable(name) for name in self._strings if VARIABLE.fullmatch(name)}
         found: dict[str, Variable] = {}
-        for path, text in self.sources.items():
-            for name in VARIABLE.findall(text):
-                found.setdefault(name, Variable(name, path=path))
-        for path, text in reversed(self.sources.items()):
-            for name, default in _READ_WITH_DEFAULT.findall(text):
-                found[name] = Variable(name, default.strip(), path)
+        for file, name, call in self._variable_names:
+            default = text(arguments(call)[1]) if call and len(arguments(call)) == 2 else ""
+            if name not in found or (default and not found[name].default):
+                found[name] = Variable(name, default, file.path)
         return found
+
+    def holders(self, variable: str) -> set[str]:
+        """The names under which the C++ keeps what it read from a variable."""
+        uses = (call.parent for _, name, call in self._variable_names if call and name == variable)
+        return {
+            last_name(use.child_by_field_name("left") or use.child_by_field_name("declarator"))
+            for use in uses
+            if use and use.type in ("assignment_expression", "init_declarator", "field_declaration")
+        }
+
+    @cached_property
+    def _variable_names(self) -> list[tuple[CppFile, str, Node | None]]:
+        """Each variable in a string, with the call that reads it if the string is for one."""
+        return [
+            (file, name, _reading(file, node) if name == value else None)
+            for file in self.files.values()
+            if VARIABLE_PREFIX.encode() in file.content
+            for value, node in file.strings(VARIABLE_PREFIX)
+            for name in VARIABLE.findall(value)
+        ]
 
     def size_bound(self, kind: str) -> SizeBound:
         """One of `SIZE_BOUNDS`, with the name and the default that this commit gives it."""
@@ -105,7 +141,9 @@ class NativeFacts:
 
     def enforces(self, complaint: str) -> bool:
         """Whether the C++ has a check with these words. The wheels have all that matter."""
-        return not self.has_own_sources or any(complaint in text for text in self.sources.values())
+        return not self.has_own_sources or any(
+            any(file.strings(complaint)) for file in self.files.values()
+        )
 
     def may_read(self, variable: str) -> bool:
         if variable in self.variables:
@@ -127,10 +165,13 @@ class NativeFacts:
         """The substrings by which the C++ chooses a store, and the default store's name."""
         default = self._python_facts("create")[1]
         if self.has_own_sources:
-            factory = "".join(t for path, t in self.sources.items() if path.endswith("/kvstore.cc"))
-            # Variables and the transport they name choose no store type.
-            choices = re.sub(r'GetEnv\([^;]*|ps_type\s*[=!]=\s*"\w*"', "", factory)
-            words = re.findall(r'"([a-z_][a-z0-9_]*)"', choices)
+            factories = (file for path, file in self.files.items() if path.endswith("/kvstore.cc"))
+            words = [
+                value
+                for file in factories
+                for value, node in file.strings()
+                if re.fullmatch(r"[a-z_][a-z0-9_]*", value) and not _is_about_a_variable(file, node)
+            ]
         else:
             tokens = {token for name in self.documented_types for token in name.split("_")}
             words = [w for token in tokens for w in (token, f"_{token}") if w in self._strings]
@@ -146,23 +187,50 @@ class NativeFacts:
     @cached_property
     def compression_types(self) -> frozenset[str]:
         if self.has_own_sources:
-            return frozenset(re.findall(r'type\s*==\s*"(\w+)"', self._compression_source))
+            return frozenset(self.compression_branches)
         docstring = self._python_facts("set_gradient_compression")[0]
         return frozenset(re.findall(r"`(\d\w+)`", docstring)) & self._strings
 
     @cached_property
     def compression_parameters(self) -> frozenset[str]:
         if self.has_own_sources:
-            return frozenset(re.findall(r"DMLC_DECLARE_FIELD\((\w+)\)", self._compression_source))
+            calls = (
+                n.parent for f in self.compression_files for n in f.named("DMLC_DECLARE_FIELD")
+            )
+            return frozenset(text(name) for call in calls if call for name in arguments(call))
         return frozenset(re.findall(r"'(\w+)':", self._python_facts("set_gradient_compression")[0]))
 
+    @cached_property
+    def compression_branches(self) -> dict[str, Node]:
+        """For each type of compression, the code that runs when it is asked for."""
+        branches = {}
+        for file in self.compression_files:
+            for value, node in file.strings():
+                test, *around = file.ancestors(node)
+                is_equality = text(test.child_by_field_name("operator")) == "=="
+                if is_equality and last_name(test.child_by_field_name("left")).endswith("type"):
+                    arms = (outer.child_by_field_name("consequence") for outer in around)
+                    branches[value] = next(filter(None, arms), test)
+        return branches
+
     @property
-    def _compression_source(self) -> str:
-        return "".join(text for path, text in self.sources.items() if "compression" in path)
+    def compression_files(self) -> list[CppFile]:
+        return [file for path, file in self.files.items() if "compression" in path]
+
+    @cached_property
+    def _c_api(self) -> list[CppFile]:
+        """With the main header first."""
+        paths = [path for path in self._native_files if "c_api" in path and "3rdparty/" not in path]
+        return sorted(self._read(paths).values(), key=lambda f: not f.path.endswith(C_API_HEADER))
+
+    @cached_property
+    def _all_files(self) -> list[CppFile]:
+        paths = [path for path in self._native_files if path in self.project.paths.native]
+        return list(self._read(paths).values())
 
     @cached_property
     def has_own_sources(self) -> bool:
-        return any(path.endswith("/kvstore.cc") for path in self.sources)
+        return any(path.endswith("/kvstore.cc") for path in self.files)
 
     @cached_property
     def _native_files(self) -> list[str]:
@@ -174,13 +242,9 @@ class NativeFacts:
     def _strings(self) -> frozenset[str]:
         return frozenset((self.project.wheel().parent / LIBRARY_STRINGS).read_text().split())
 
-    def _read(self, paths: list[str], word: str = "") -> dict[str, str]:
-        contents = self.project.commit.read_many(paths, MAX_SOURCE_BYTES)
-        return {
-            path: without_comments(content.decode(errors="replace"))
-            for path, content in contents.items()
-            if word.encode() in content
-        }
+    def _read(self, paths: list[str]) -> dict[str, CppFile]:
+        self.project.load(paths)
+        return {path: file for path in paths if (file := self.project.cpp(path))}
 
     def _python_facts(self, function: str) -> tuple[str, list[str]]:
         """The docstring and the string defaults of one of kvstore's Python functions."""
@@ -199,3 +263,18 @@ class NativeFacts:
                             d for d in defaults if isinstance(d, str)
                         ]
         return "", []
+
+
+def _reading(file: CppFile, argument: Node) -> Node | None:
+    """The call of `GetEnv` that a node is in."""
+    calls = (node for node in file.ancestors(argument) if node.type == "call_expression")
+    return next((call for call in calls if last_name(call) == "GetEnv"), None)
+
+
+def _is_about_a_variable(file: CppFile, string: Node) -> bool:
+    """A variable's default, or what its value is compared with, chooses no type of store."""
+    test = string.parent
+    other = test and test.type == "binary_expression" and test.child_by_field_name("left")
+    uses = (node.parent for node in file.named(text(other))) if other else ()
+    is_read = any(use and use.type == "init_declarator" and "GetEnv" in text(use) for use in uses)
+    return is_read or _reading(file, string) is not None

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from checks.analysis.python.module import FunctionNode, Module, last_name
@@ -42,6 +45,7 @@ class Classes:
     def __init__(self, resolver: Resolver) -> None:
         self._resolver = resolver
         self._lineages: dict[Class, Lineage] = {}
+        self._descendants: dict[Class, list[Class]] = {}
         self._fields: dict[Class, dict[str, list[ast.Attribute]]] = {}
 
     def lineage(self, cls: Class) -> Lineage:
@@ -66,6 +70,7 @@ class Classes:
             groups += [
                 self._resolver.binding(ancestor.module, target)
                 for ancestor in lineage.classes
+                if _may_assign(ancestor, name)
                 for target in self._assigned_fields(ancestor).get(name, [])
             ]
         if groups:
@@ -119,17 +124,36 @@ class Classes:
         }
 
     def subclass_defines(self, cls: Class, name: str) -> bool:
-        """Whether a subclass anywhere has the name. Slow, so for confirming a finding."""
+        """Whether a subclass anywhere may have the name. Slow, so for confirming a finding."""
         project = self._resolver.project
-        for path in project.files_with(name) + project.files_with(f"({cls.node.name}"):
-            module = project.module(path)
+        # A base that cannot be read may bring any name, as `TestCase` does to a mixin.
+        is_own = not project.in_package(cls.module.path)
+        return any(
+            name in self.names(other) or (is_own and not self.lineage(other).complete)
+            for other in self._subclasses(cls)
+        )
+
+    def _subclasses(self, cls: Class) -> list[Class]:
+        if cls not in self._descendants:
+            found = {cls: None}
+            for parent in (pending := [cls]):
+                new = [child for child in self._children(parent) if child not in found]
+                found |= dict.fromkeys(new)
+                pending += new
+            self._descendants[cls] = pending[1:]
+        return self._descendants[cls]
+
+    def _children(self, cls: Class) -> Iterator[Class]:
+        project, name = self._resolver.project, cls.node.name
+        word = re.escape(name)
+        extends = re.compile(rf"class \w+\s*\([^:]{{0,500}}?\b{word}\b|\b{word} as ".encode())
+        for path in project.files_with(name):
+            module = project.module(path) if extends.search(project.content(path) or b"") else None
             for node in module.all(ast.ClassDef) if module else ():
                 assert module
-                other = Class(node, module)
-                named = any(last_name(base) == cls.node.name for base in node.bases)
-                if (named or cls in self.lineage(other).classes[1:]) and name in self.names(other):
-                    return True
-        return False
+                for base in node.bases:
+                    if last_name(base) == name or cls in self._resolver.values(module, base):
+                        yield Class(node, module)
 
     def _through(self, owner: Class | Instance, value: Value) -> Values:
         if not isinstance(value, Function):
@@ -169,3 +193,14 @@ class Classes:
                     fields[node.attr].append(node)
             self._fields[cls] = fields
         return self._fields[cls]
+
+
+@lru_cache(maxsize=64)
+def _assigned_in(text: str) -> frozenset[str]:
+    """The attributes of `self` that are not plainly just read."""
+    return frozenset(re.findall(r"self\s*\.\s*(\w++)(?![(.\[])", text))
+
+
+def _may_assign(cls: Class, name: str) -> bool:
+    """Spares indexing every method of a large class."""
+    return name in _assigned_in(cls.module.source.text)

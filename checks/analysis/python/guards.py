@@ -2,14 +2,18 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from enum import Enum, auto
+from functools import lru_cache
+from weakref import WeakKeyDictionary
 
 from checks.analysis.python.module import FunctionNode, Module, last_name, position
 
 _RAISES = re.compile(r"raises|assert_?raises\w*|assert_exception", re.IGNORECASE)
 _CATCH_ALL = {"Exception", "BaseException"}
 _ALSO_CAUGHT_BY = {"MXNetError": {"RuntimeError"}, "ImportError": {"ModuleNotFoundError"}}
+_PROBING_ERRORS = {"AttributeError", "TypeError"}
+_EXITS: WeakKeyDictionary[ast.AST, dict[str, list[ast.If]]] = WeakKeyDictionary()
 _VERSION_TEST = re.compile(r"version|\bpy[23]\b", re.IGNORECASE)
 
 
@@ -30,7 +34,34 @@ def expectation(module: Module, node: ast.AST, *errors: str) -> Expected:
     for error in errors:
         if error in caught or not caught.isdisjoint(_ALSO_CAUGHT_BY.get(error, ())):
             return Expected.THIS_ERROR
+    if not _PROBING_ERRORS.isdisjoint(errors) and is_fallback(module, node):
+        return Expected.THIS_ERROR
     return Expected.NO if caught.isdisjoint(_CATCH_ALL) else Expected.ANY_ERROR
+
+
+def is_fallback(module: Module, node: ast.AST) -> bool:
+    """Whether the node runs only where another spelling, of another version, has failed."""
+    for handler, field in module.ancestors(node):
+        if isinstance(handler, ast.ExceptHandler) and field == "body":
+            caught = set(handled_names(handler))
+            if caught & {*_PROBING_ERRORS, "ImportError", "ModuleNotFoundError"}:
+                return True
+            # Under a handler for any error, a fallback does again what the `try` did.
+            tried = getattr(module.parent(handler), "body", [])
+            if caught & _CATCH_ALL and _effects(tried) & _effects([module.statement(node)]):
+                return True
+    return False
+
+
+def _effects(statements: Iterable[ast.AST]) -> set[str]:
+    """The names that the statements bind, and whether they return or import."""
+    effects = set()
+    for node in (node for statement in statements for node in ast.walk(statement)):
+        if isinstance(node, ast.Return | ast.alias):
+            effects.add(f"<{type(node).__name__}>")
+        elif isinstance(getattr(node, "ctx", None), ast.Store):
+            effects.add(last_name(node))
+    return effects
 
 
 def expects_an_error(module: Module, node: ast.AST) -> bool:
@@ -63,13 +94,24 @@ def conditions(module: Module, node: ast.AST) -> Iterator[ast.expr]:
             yield from (test for loop in ancestor.generators for test in loop.ifs)
         if isinstance(ancestor, FunctionNode | ast.ClassDef):
             yield from (d for d in ancestor.decorator_list if "skip" in last_name(d))
-        block = getattr(ancestor, field, None)
-        for earlier in block if isinstance(block, list) else ():
-            if isinstance(earlier, ast.If) and position(earlier) < position(node):
-                last = earlier.body[-1]
-                skips = isinstance(last, ast.Expr) and "skip" in last_name(last.value).lower()
-                if skips or isinstance(last, ast.Return | ast.Raise | ast.Continue):
-                    yield earlier.test
+        exits = _early_exits(ancestor, field)
+        yield from (earlier.test for earlier in exits if position(earlier) < position(node))
+
+
+def _early_exits(holder: ast.AST, field: str) -> list[ast.If]:
+    """The `if` statements of a block that end by leaving it."""
+    block = getattr(holder, field, None)
+    if not isinstance(block, list):
+        return []
+    known = _EXITS.setdefault(holder, {})
+    if field not in known:
+        known[field] = [s for s in block if isinstance(s, ast.If) and _leaves(s.body[-1])]
+    return known[field]
+
+
+def _leaves(statement: ast.stmt) -> bool:
+    skips = isinstance(statement, ast.Expr) and "skip" in last_name(statement.value).lower()
+    return skips or isinstance(statement, ast.Return | ast.Raise | ast.Continue)
 
 
 def is_conditional_on(module: Module, node: ast.AST, pattern: str) -> bool:
@@ -82,10 +124,14 @@ def is_version_guarded(module: Module, node: ast.AST) -> bool:
 
 def is_probed(module: Module, name: str) -> bool:
     """Whether the file asks if a name exists; the answer may reach its use in any way."""
-    quoted = rf"""["']{re.escape(name)}["']"""
-    return bool(
-        re.search(rf"[hg](?:as|et)attr\(.*{quoted}|{quoted}\s+(?:not )?in\b", module.source.text)
-    )
+    return name in _probed_names(module.source.text)
+
+
+@lru_cache(maxsize=16)
+def _probed_names(text: str) -> frozenset[str]:
+    asked = " ".join(re.findall(r"[hg](?:as|et)attr\(.*", text))
+    tested = re.findall(r"""["'](\w+)["']\s+(?:not )?in\b""", text)
+    return frozenset((*re.findall(r"""["'](\w+)(?=["'])""", asked), *tested))
 
 
 def _caught_around(module: Module, node: ast.AST, depth: int) -> Iterator[str]:

@@ -8,6 +8,7 @@ import re
 import sys
 from collections.abc import Callable, Iterator
 
+from checks.analysis.python.dynamic import receives_names
 from checks.analysis.python.module import STAR, Module, is_star
 from checks.analysis.python.project import Project
 from checks.analysis.python.values import UNKNOWN, External, Importable, Values, union
@@ -17,7 +18,9 @@ _GENERATED = frozenset(
     {"ndarray", "symbol", "numpy", "numpy_extension", "_ndarray_internal", "_symbol_internal"}
     | {"_api_internal", "_ffi", "_ctypes", "_cy2", "_cy3", "runtime", "torch"}
 )
-_EDITS_ITSELF = re.compile(r"globals\(\)|sys\.modules\[|^\s*exec\b|^def __getattr__", re.M)
+_EDITS_ITSELF = (b"globals()", b"sys.modules[", b"\ndef __getattr__")
+_EXEC = re.compile(rb"^[ \t]*exec\b", re.MULTILINE)
+_STAR_IMPORT = re.compile(rb"import[\s\\]*\*")
 
 
 class Imports:
@@ -30,7 +33,14 @@ class Imports:
         self._project = project
         self._evaluate = evaluate
         self._members: dict[tuple[str, str], Values] = {}
+        self._texts: dict[Importable, bytes | None] = {}
         self._open: dict[str, bool] = {}
+        self._receives: dict[Module, bool] = {}
+
+    def share(self, other: Imports) -> None:
+        """Uses and adds to what another has learnt about the same commit's modules."""
+        self._members, self._texts = other._members, other._texts
+        self._open, self._receives = other._open, other._receives
 
     def module_of(self, importable: Importable) -> Module | None:
         path = self._project.locate(importable.stem)
@@ -81,6 +91,12 @@ class Imports:
         return union(groups)
 
     def member(self, importable: Importable, name: str, skip: ast.AST | None = None) -> Values:
+        if self._surely_lacks(importable, name):
+            if found := self.submodule(importable, name):
+                return found
+            # A file that does not parse may have been meant to have anything.
+            may_appear = self._may_appear(importable, name) or self.module_of(importable) is None
+            return UNKNOWN if may_appear else ()
         module = self.module_of(importable)
         if module is None:
             return self.submodule(importable, name) or UNKNOWN
@@ -133,7 +149,40 @@ class Imports:
                     offered = self.names(source, seen | {importable.stem})
                     yield from (name for name in offered if self._exports(source, name))
 
+    def receives_names(self, module: Module) -> bool:
+        """Whether other code may put names in the module while it is imported."""
+        if module not in self._receives:
+            self._receives[module] = False
+            self._receives[module] = receives_names(module, self._named)
+        return self._receives[module]
+
+    def _named(self, module: Module, node: ast.expr) -> Values:
+        """What a dotted name means, as far as imports and definitions decide it."""
+        if isinstance(node, ast.Name):
+            found = self.lookup(module, module.bindings_of(node), node.id)
+            return found or (External(f"builtins.{node.id}"),)
+        if not isinstance(node, ast.Attribute):
+            return UNKNOWN
+        return union(
+            self.member(owner, node.attr) if isinstance(owner, Importable) else (owner,)
+            for owner in self._named(module, node.value)
+        )
+
+    def _surely_lacks(self, importable: Importable, name: str) -> bool:
+        """Whether a module's text shows that it binds no such name, which spares parsing it."""
+        if importable not in self._texts:
+            content = self._content(importable)
+            self._texts[importable] = None if _STAR_IMPORT.search(content or b"") else content
+        content = self._texts[importable]
+        return content is not None and name.isascii() and name.encode() not in content
+
+    def _content(self, importable: Importable) -> bytes | None:
+        path = self._project.locate(importable.stem)
+        return self._project.content(path) if path else None
+
     def _exports(self, importable: Importable, name: str) -> bool:
+        if self._surely_lacks(importable, name):
+            return not name.startswith("_") and self._is_open(importable)
         module = self.module_of(importable)
         declared = module.top.bindings.get("__all__", []) if module else []
         if module is None or not declared:
@@ -141,7 +190,7 @@ class Imports:
         if name.startswith("_"):
             return any(repr(name) in ast.unparse(module.statement(binding)) for binding in declared)
         statement = module.statement(declared[0])
-        is_literal = len(declared) == 1 and not module.uses_of(declared[0], "__all__")
+        is_literal = module.source.text.count("__all__") == 1
         if is_literal and isinstance(statement, ast.Assign) and not self._is_open(importable):
             listed = statement.value
             if isinstance(listed, ast.List | ast.Tuple):
@@ -162,10 +211,16 @@ class Imports:
         """Whether names reach the module in ways that its text does not show."""
         stem = importable.stem
         if stem not in self._open:
-            module = self.module_of(importable)
+            content = self._content(importable)
             inner = stem.removeprefix(f"{self._project.package}/")
             generated = inner != stem and not _GENERATED.isdisjoint(inner.split("/"))
-            self._open[stem] = (
-                generated or module is None or bool(_EDITS_ITSELF.search(module.source.text))
-            )
+            self._open[stem] = generated or content is None or _edits_itself(content)
+            if not self._open[stem] and not self._project.in_package(f"{stem}/"):
+                module = self.module_of(importable)
+                self._open[stem] = module is None or self.receives_names(module)
         return self._open[stem]
+
+
+def _edits_itself(content: bytes) -> bool:
+    runs_text = b"exec" in content and _EXEC.search(content)
+    return bool(runs_text) or any(sign in b"\n" + content for sign in _EDITS_ITSELF)

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import ast
+import re
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from operator import attrgetter
 from typing import TypeVar
 
 from checks.analysis.python.source import Source
@@ -16,6 +19,11 @@ COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 LOOPS = (ast.For, ast.AsyncFor, ast.While)
 _HAS_BODY = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.alias)
+_BINDING = frozenset(
+    {ast.Name, *_DEFINITIONS, ast.ExceptHandler, ast.MatchAs, ast.MatchStar}
+    | {ast.Global, ast.Nonlocal}
+)
+_SHARING = re.compile(r"(?:global|nonlocal) +\w+(?: *, *\w+)* *(?:[#;\r\n\\]|$)")
 STAR = "*"
 
 Node = TypeVar("Node", bound=ast.AST)
@@ -41,6 +49,21 @@ def last_name(node: ast.AST) -> str:
 def parameters(arguments: ast.arguments) -> list[ast.arg]:
     starred = filter(None, (arguments.vararg, arguments.kwarg))
     return [*arguments.posonlyargs, *arguments.args, *arguments.kwonlyargs, *starred]
+
+
+def _fields_to_index(kind: type[ast.AST]) -> tuple[str, ...]:
+    """Those that may hold nodes of the same namespace, other than parameters."""
+    if kind is ast.arguments:
+        return "kw_defaults", "defaults"
+    skipped = ("ctx", "id", "attr", "type_comment", *["body"] * (kind in _HAS_BODY))
+    return () if kind is ast.Constant else tuple(f for f in kind._fields if f not in skipped)
+
+
+_FIELDS = {
+    kind: _fields_to_index(kind)
+    for kind in vars(ast).values()
+    if isinstance(kind, type) and issubclass(kind, ast.AST)
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +94,12 @@ class Module:
         self._places: dict[ast.AST, tuple[ast.AST, str, ast.AST]] = {}
         self._namespaces: dict[ast.AST, Namespace] = {}
         self._typed: dict[type, list[ast.AST]] = {}
+        self._depths: dict[ast.AST, int] = {}
+        self._deepest = 0
+        self._bindings: dict[ast.Name, list[ast.AST]] = {}
+        self._uses: dict[str, dict[ast.AST, list[ast.Name]]] = {}
+        self._sorted: dict[tuple[ast.AST, str], list[ast.AST]] = {}
+        self._final: dict[tuple[ast.AST, str], list[ast.AST]] = {}
         self.top = self.namespace(self.tree)
 
     def namespace(self, owner: ast.AST) -> Namespace:
@@ -92,10 +121,27 @@ class Module:
 
     def index_everything(self) -> None:
         if not self._typed:
-            for node in self.nodes_under(self.tree):
-                self._typed.setdefault(type(node), []).append(node)
-            for nodes in self._typed.values():
-                nodes.sort(key=position)
+            typed = defaultdict(list)
+            for owner in (owners := list[ast.AST]([self.tree])):
+                for node in self.namespace(owner).nodes:
+                    typed[kind := type(node)].append(node)
+                    if kind in _HAS_BODY:
+                        owners.append(node)
+            for kind, nodes in typed.items():
+                if "lineno" in kind._attributes:
+                    nodes.sort(key=attrgetter("lineno", "col_offset"))
+            self._typed = typed
+
+    @cached_property
+    def classes(self) -> list[ast.ClassDef]:
+        """Those of the top level."""
+        return [node for node in self.top.nodes if isinstance(node, ast.ClassDef)]
+
+    @property
+    def depth(self) -> int:
+        """How deep its syntax nests."""
+        self.index_everything()
+        return self._deepest
 
     def parent(self, node: ast.AST) -> ast.AST:
         return self._places[node][0]
@@ -146,6 +192,11 @@ class Module:
 
     def bindings_of(self, name: ast.Name) -> list[ast.AST]:
         """The bindings that may give a name its value here, star imports included."""
+        if name not in self._bindings:
+            self._bindings[name] = self._find_bindings(name)
+        return self._bindings[name]
+
+    def _find_bindings(self, name: ast.Name) -> list[ast.AST]:
         for ancestor, field in self.ancestors(name):
             if isinstance(ancestor, COMPREHENSIONS):
                 first_iterable = field == "generators" and name in ast.walk(
@@ -173,6 +224,11 @@ class Module:
 
     def final_bindings(self, owner: ast.AST, name: str) -> list[ast.AST]:
         """The bindings that code outside a namespace may see."""
+        if (owner, name) not in self._final:
+            self._final[owner, name] = self._find_final(owner, name)
+        return self._final[owner, name]
+
+    def _find_final(self, owner: ast.AST, name: str) -> list[ast.AST]:
         found = self._candidates(self.namespace(owner), name)
         for index in reversed(range(len(found))):
             binding = found[index]
@@ -183,7 +239,12 @@ class Module:
         return found + self._set_elsewhere(owner, name)
 
     def uses_of(self, binding: ast.AST, name: str) -> list[ast.Name]:
-        return [use for use in self._loads.get(name, []) if binding in self.bindings_of(use)]
+        if name not in self._uses:
+            uses = self._uses.setdefault(name, {})
+            for use in self._loads.get(name, []):
+                for source in dict.fromkeys(self.bindings_of(use)):
+                    uses.setdefault(source, []).append(use)
+        return self._uses[name].get(binding, [])
 
     @cached_property
     def _loads(self) -> dict[str, list[ast.Name]]:
@@ -197,19 +258,22 @@ class Module:
         return self.top.shared if owner is self.tree else set()
 
     def _candidates(self, space: Namespace, name: str) -> list[ast.AST]:
-        return sorted(space.bindings.get(name, []) + space.bindings.get(STAR, []), key=position)
+        if (key := (space.node, name)) not in self._sorted:
+            found = space.bindings.get(name, []) + space.bindings.get(STAR, [])
+            self._sorted[key] = sorted(found, key=position)
+        return self._sorted[key]
 
     def _reaching(self, bindings: list[ast.AST], use: ast.AST) -> list[ast.AST]:
-        certain = [
-            b
-            for b in bindings
-            if isinstance(b, ast.arg) or self.runs_before(b, use)
-            if not is_star(b)
-        ]
-        latest = certain[-1] if certain else None
+        before = bisect_right(bindings, position(use), key=position)
+        earlier = (bindings[index] for index in reversed(range(before)))
+        certain = (b for b in earlier if isinstance(b, ast.arg) or self.runs_before(b, use))
+        latest = next((binding for binding in certain if not is_star(binding)), None)
         around = dict(self.ancestors(use, local=True))
+        # No binding before the latest certain one counts, nor any past the statement or its loops.
+        last = max(map(end, (self.statement(use), *(n for n in around if isinstance(n, LOOPS)))))
+        first = bisect_left(bindings, position(latest), key=position) if latest else 0
         reaching = []
-        for binding in bindings:
+        for binding in bindings[first : bisect_right(bindings, last, key=position)]:
             outer = dict(self.ancestors(binding, local=True))
             loops = [node for node in outer if isinstance(node, LOOPS) and node in around]
             carried = any(latest is None or position(latest) < position(loop) for loop in loops)
@@ -238,9 +302,7 @@ class Module:
 
     @cached_property
     def _sharing_statements(self) -> list[ast.Global | ast.Nonlocal]:
-        if not any(
-            line.lstrip().startswith(("global ", "nonlocal ")) for line in self.source.lines
-        ):
+        if not _SHARING.search(self.source.text):
             return []
         return [*self.all(ast.Global), *self.all(ast.Nonlocal)]
 
@@ -254,27 +316,34 @@ class Module:
 
     def _index(self, owner: ast.AST) -> Namespace:
         space = Namespace(owner, [], defaultdict(list), set())
+        places, nodes = self._places, space.nodes
         if isinstance(owner, FunctionNode | ast.Lambda):
             for parameter in parameters(owner.args):
-                self._places[parameter] = (owner, "parameters", owner)
+                places[parameter] = (owner, "parameters", owner)
                 space.bindings[parameter.arg].append(parameter)
-        body = owner.body  # type: ignore[attr-defined]
-        pending = [(node, owner, "body") for node in (body if isinstance(body, list) else [body])]
+        body, depth = owner.body, self._depths.get(owner, 0) + 1  # type: ignore[attr-defined]
+        pending = [(n, owner, "body", depth) for n in (body if isinstance(body, list) else [body])]
+        deepest = self._deepest
         while pending:
-            node, parent, field = pending.pop()
-            self._places[node] = (parent, field, owner)
-            space.nodes.append(node)
-            if name := self._bound_name(node):
-                space.bindings[name].append(node)
-            elif isinstance(node, ast.Global | ast.Nonlocal):
-                space.shared.update(node.names)
-            for child_field in node._fields:
-                if child_field == "ctx" or (child_field == "body" and isinstance(node, _HAS_BODY)):
-                    continue
-                value = getattr(node, child_field, None)
-                for child in value if isinstance(value, list) else (value,):
-                    if isinstance(child, ast.AST) and not isinstance(child, ast.arg):
-                        pending.append((child, node, child_field))
+            node, parent, field, depth = pending.pop()
+            places[node] = (parent, field, owner)
+            nodes.append(node)
+            kind = type(node)
+            if depth > deepest:
+                deepest = depth
+            if kind in _BINDING:
+                if name := self._bound_name(node):
+                    space.bindings[name].append(node)
+                elif isinstance(node, ast.Global | ast.Nonlocal):
+                    space.shared.update(node.names)
+            if kind in _HAS_BODY:
+                self._depths[node] = depth
+            for field in _FIELDS[kind]:
+                value = getattr(node, field, None)
+                for child in value if type(value) is list else (value,):
+                    if isinstance(child, ast.AST):
+                        pending.append((child, node, field, depth + 1))
+        self._deepest = deepest
         return space
 
     def _bound_name(self, node: ast.AST) -> str | None:

@@ -10,7 +10,9 @@ from pathlib import Path
 from checks.analysis.python.module import Module, last_name
 from checks.analysis.python.source import Source, parse_source
 from checks.change.commit import Commit
+from checks.change.cpp_syntax import CppFile
 from checks.change.scope import MAX_SOURCE_BYTES, uses_kvstore
+from checks.change.users import StoreUsers, may_use_a_store
 from checks.config import PathsSection
 
 # Files of MXNet's wheel, in a repository that only uses it. No path in git starts with a slash.
@@ -28,6 +30,7 @@ class ParsedFiles:
         self.contents: dict[str, bytes | None] = {}
         self.sources: dict[str, Source] = {}
         self.modules: dict[tuple[str, str], Module] = {}
+        self.cpp: dict[tuple[str, str], CppFile] = {}
 
 
 class Project:
@@ -43,6 +46,9 @@ class Project:
         self.paths = paths
         self.wheel = wheel
         self._parsed = parsed
+        self._users = StoreUsers(commit)
+        self._mentioned: dict[tuple[str, str], bool] = {}
+        self._with_word: dict[str, list[str]] = {}
         self._roots: dict[str, list[str]] = {}
         self.holds_mxnet = commit.has_file(f"{paths.package}/__init__.py")
         self.package = paths.package if self.holds_mxnet else WHEEL_PACKAGE
@@ -85,6 +91,12 @@ class Project:
             self._parsed.modules[key] = Module(path, source)
         return self._parsed.modules[key]
 
+    def cpp(self, path: str) -> CppFile | None:
+        content = self.content(path)
+        if content is None:
+            return None
+        return self._parsed.cpp.setdefault((path, self._key(path)), CppFile(content, path))
+
     def in_package(self, path: str) -> bool:
         return path.startswith(f"{self.package}/")
 
@@ -104,28 +116,50 @@ class Project:
 
     @cached_property
     def kvstore_users(self) -> dict[str, bytes]:
-        return {path: text for path, text in self.own_files.items() if uses_kvstore(path, text)}
+        return {path: text for path, text in self.possible_users.items() if self.is_user(path)}
+
+    @cached_property
+    def possible_users(self) -> dict[str, bytes]:
+        """Those, and others that only parsing would rule out."""
+        return {
+            path: text
+            for path, text in self.own_files.items()
+            if (uses_kvstore(path, text) if self.holds_mxnet else may_use_a_store(text))
+        }
+
+    def is_user(self, path: str) -> bool:
+        content = self.content(path) or b""
+        if self.holds_mxnet:
+            return uses_kvstore(path, content)
+        return self._users.includes(path, content)
 
     @cached_property
     def imported_by_users(self) -> set[str]:
         """Every word in the import statements of those files."""
         statements = (
-            found for text in self.kvstore_users.values() for found in _IMPORT.findall(text)
+            found for text in self.possible_users.values() for found in _IMPORT.findall(text)
         )
         return set(re.findall(r"\w+", b" ".join(statements).decode(errors="replace")))
 
     def files_with(self, word: str) -> list[str]:
         """The Python files, MXNet's included, that contain some text."""
-        paths, needle = (
-            (*self.own_files, *(() if self.holds_mxnet else self.package_files)),
-            word.encode(),
-        )
-        return [path for path in paths if needle in (self.content(path) or b"")]
+        if word not in self._with_word:
+            needle = word.encode()
+            self._with_word[word] = [path for path, text in self._searched if needle in text]
+        return list(self._with_word[word])
+
+    @cached_property
+    def _searched(self) -> list[tuple[str, bytes]]:
+        wheel = () if self.holds_mxnet else self.package_files
+        return [*self.own_files.items(), *((path, self.content(path) or b"") for path in wheel)]
 
     def mentions(self, word: str, pattern: str) -> bool:
         """Whether any of those files matches a pattern."""
-        texts = (self.content(path) or b"" for path in self.files_with(word))
-        return any(re.search(pattern.encode(), text, re.MULTILINE) for text in texts)
+        if (word, pattern) not in self._mentioned:
+            texts = (self.content(path) or b"" for path in self.files_with(word))
+            search = re.compile(pattern.encode(), re.MULTILINE).search
+            self._mentioned[word, pattern] = any(map(search, texts))
+        return self._mentioned[word, pattern]
 
     def has_module_named(self, name: str) -> bool:
         endings = (f"/{name}.py", f"/{name}/__init__.py")
@@ -134,10 +168,19 @@ class Project:
     @cached_property
     def supports_python2(self) -> bool:
         """MXNet dropped Python 2 after 1.6."""
-        libinfo = self.content(f"{self.package}/libinfo.py") if self.holds_mxnet else b""
+        if not self.holds_mxnet:
+            return (2, 7) in self.pythons
+        libinfo = self.content(f"{self.package}/libinfo.py")
         if libinfo is None:
             return True
         return bool(re.search(rb"""__version__\s*=\s*["'](0\.|1\.[0-6]\.)""", libinfo))
+
+    @cached_property
+    def pythons(self) -> list[tuple[int, ...]]:
+        """The versions of Python that the requirements allow."""
+        from checks.change.requirements import read_requirements
+
+        return read_requirements(self.commit).pythons
 
     def locate(self, stem: str) -> str | None:
         """The file of the module at a path that lacks its suffix, or a namespace's folder."""
@@ -194,7 +237,9 @@ class Project:
         return stems
 
     def _key(self, path: str) -> str:
-        return path if path.startswith(WHEEL_PACKAGE) else self.commit.entries[path].id
+        if path.startswith(WHEEL_PACKAGE):
+            return f"{self._wheel_folder}{path}"
+        return self.commit.entries[path].id
 
     @cached_property
     def _wheel_folder(self) -> Path:

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from bisect import bisect_left
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -55,7 +56,16 @@ class Source:
     def git_line(self, line: int) -> int:
         """Python also ends a line at a lone carriage return; git does not."""
         line = max(1, min(line, len(self.lines) - self.text.endswith(("\n", "\r"))))
-        return 1 + sum(end != "\r" for end in re.findall(r"\r\n|\r|\n", self.text)[: line - 1])
+        return line - bisect_left(self._lone_returns, line)
+
+    @cached_property
+    def _lone_returns(self) -> list[int]:
+        ends = re.findall(r"\r\n|\r|\n", self.text)
+        return [number for number, end in enumerate(ends, 1) if end == "\r"]
+
+    @property
+    def asks_for_python2(self) -> bool:
+        return bool(re.match(r"#!.*python2", self.text))
 
 
 def parse_source(content: bytes) -> Source:

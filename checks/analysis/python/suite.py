@@ -36,9 +36,13 @@ class Suite:
     def reach(self, entry: ast.AST) -> list[ast.AST]:
         """The namespaces of this file that may run when a test, or the file's top level, does."""
         if entry not in self._reach:
-            reached = [entry]
+            reached, seen = [entry], {entry}
             for owner in reached:
-                reached += [o for o in dict.fromkeys(self._referred_to(owner)) if o not in reached]
+                new = [
+                    other for other in dict.fromkeys(self._referred_to(owner)) if other not in seen
+                ]
+                reached += new
+                seen.update(new)
             self._reach[entry] = reached
         return self._reach[entry]
 

@@ -7,6 +7,11 @@ from checks.matrix.plan import Hardware, plan_cells
 
 TOKENS = st.lists(st.sampled_from(["a", "b1", "+", "++", "<", "1e+3", '"//"', "'\"'", "{", "::"]))
 GAPS = st.sampled_from([" ", "\n", "\t\r\n", " /* ' */ ", ' // "\n', " \\\n "])
+STATEMENTS = ("a = b1 + 1e+3 ;", 'f ( "//" , \'"\' ) ;', "if ( a < b1 ) { a ++ ; }", "n :: g ( ) ;")
+
+
+def written(tokens, data):
+    return "".join(token + data.draw(GAPS) for token in tokens).encode()
 
 
 @pytest.mark.parametrize(
@@ -53,6 +58,10 @@ def test_python(old, new, is_same):
         ('s = "a // b";', 's = "a // c";', False),
         ('c = \'"\'; s = " // a";', 'c = \'"\'; s = " // b";', False),
         ('s = R"x(" // a\n)x";', 's = R"x(" // b\n)x";', False),
+        ('#define A "/* a */"\n', '#define A "/* b */"\n', False),
+        ('#define A "x // a"\n', '#define A "x // b"\n', False),
+        ("#define A (x) 1\n", "#define A(x) 1\n", False),
+        ("a = b >> c;", "a = b > > c;", False),
         ("#pragma omp parallel\nf();", "f();", False),
     ],
 )
@@ -61,12 +70,14 @@ def test_cpp(old, new, is_same):
 
 
 @given(TOKENS, TOKENS, st.data())
-def test_cpp_is_the_same_exactly_when_its_tokens_are(first, second, data):
-    def written(tokens):
-        return "".join(token + data.draw(GAPS) for token in tokens).encode()
+def test_cpp_is_the_same_only_when_its_tokens_are(first, second, data):
+    assert first == second or not is_same_cpp(written(first, data), written(second, data))
 
-    assert is_same_cpp(written(first), written(first))
-    assert is_same_cpp(written(first), written(second)) == (first == second)
+
+@given(st.lists(st.sampled_from(STATEMENTS), max_size=4), st.data())
+def test_cpp_that_parses_is_the_same_in_any_layout(statements, data):
+    tokens = ["void", "f", "(", ")", "{", *" ".join(statements).split(), "}"]
+    assert is_same_cpp(written(tokens, data), written(tokens, data))
 
 
 @given(st.binary(max_size=60), st.sampled_from([is_same_cpp, is_same_python]))

@@ -3,7 +3,7 @@ import subprocess
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from checks.change.patches import unified_patch
+from checks.change.patches import line_patch, unified_patch
 
 PIECES = [b"a", b"\n", b"\r", b"\r\n", b"\x0c", "é\u2028".encode(), b"\xe9", b"\xef\xbb\xbf"]
 CONTENT = st.lists(st.sampled_from(PIECES), max_size=12).map(b"".join)
@@ -19,3 +19,12 @@ def test_patch_is_text_and_gives_the_very_bytes(tmp_path_factory, before, after)
     file.write_bytes(before)
     subprocess.run(["git", "apply"], input=patch.encode(), cwd=file.parent, check=True)
     assert file.read_bytes() == after
+
+
+@given(st.integers(1, 12), st.integers(0, 11), st.booleans())
+def test_patch_of_one_line_is_that_of_the_whole_file(length, index, ends_its_last_line):
+    lines = [b"line %d" % n for n in range(length)] + [b""] * ends_its_last_line
+    index %= length
+    edited = b"\n".join([*lines[:index], b"new", *lines[index + 1 :]])
+    whole = unified_patch("a.py", b"\n".join(lines), edited)
+    assert line_patch("a.py", lines, index + 1, b"new") == whole

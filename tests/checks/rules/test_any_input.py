@@ -207,3 +207,11 @@ def test_any_program_is_reviewed_and_its_findings_are_on_its_lines(sample):
     findings = sample.findings(programs | sample.push_starting_with("priority = 1"))
     assert len({finding.rule for finding in findings}) >= 5
     assert all(1 <= f.line <= programs[f.path].count("\n") for f in findings if f.path in programs)
+
+
+def test_files_past_the_limit_are_named_and_leave_the_review_incomplete(sample, monkeypatch):
+    monkeypatch.setattr("checks.analysis.subject.MAX_FILES", 2)
+    report = sample.static_report(sample.propose({f"{name}.py": PROGRAM for name in "abcd"}))
+    assert [finding.path for finding in report.findings] == ["a.py", "b.py"]
+    assert report.unread == ("c.py", "d.py")
+    assert report.gaps[0].startswith("`c.py` and `d.py` were not read: a review reads at most")

@@ -17,7 +17,7 @@ def examples(rule):
     """The files of each section of a rule's example."""
     text = PAGE.partition(f"### `{rule.id}` ({rule.level})\n")[2].partition("\n### ")[0]
     assert rule.help in " ".join(text.split())
-    parts = SECTION.split(text.partition("```python\n")[2].partition("```")[0])[1:]
+    parts = SECTION.split(text.split("```")[1].partition("\n")[2])[1:]
     usual = "example/train.py" if rule.category is Category.API else "tests/test_kvstore_example.py"
     sections = {}
     for name, path, code in zip(parts[::3], parts[1::3], parts[2::3], strict=True):

@@ -157,3 +157,24 @@ def test_deletions(sample):
         "The change deletes a check from `test_push_sums_over_devices`"
     ]
     assert len(messages({UNIT_TESTS: None})) == 1
+
+
+def test_reason_that_the_author_gave_is_not_asked_for(sample):
+    text = """
+        import unittest
+        @unittest.skip("Flaky: https://example.org/issues/7")
+        def test_skipped():
+            assert len([]) == 0
+        def test_partly():
+            assert len([]) == 0
+            # assert len([1]) == 1  # Needs two cards
+            print()
+            # The server cannot do this yet.
+            # assert len([1, 2]) == 2
+    """
+    findings = sample.findings({"tests/test_kvstore_new.py": text})
+    assert [f.message.rpartition(". ")[2] for f in sorted(findings, key=lambda f: f.line)] == [
+        "Until `https://example.org/issues/7` is settled, nothing checks what it covered.",
+        "Given the reason, `Needs two cards`, delete it or make it a skip.",
+        "Given the reason, `The server cannot do this yet.`, delete it or make it a skip.",
+    ]
