@@ -59,7 +59,7 @@ _ALIASES = {
     "checks.analysis.calls:TRANSFERS": "checks.mxnet_facts:OPERATIONS",
     "checks.analysis.classes": "checks.analysis.python.classes",
     "checks.analysis.guards": "checks.analysis.python.guards",
-    "checks.analysis.history": "checks.analysis.store_calls",
+    "checks.analysis.history": "checks._released.store_calls",
     "checks.analysis.imports": "checks.analysis.python.imports",
     "checks.analysis.module": "checks.analysis.python.module",
     "checks.analysis.native": "checks.analysis.cpp.native",
@@ -142,6 +142,11 @@ _ALIASES = {
     "checks.model:FLAKY_AT_BASE": "checks._released.state:FLAKY_AT_BASE",
     "checks.patches": "checks.change.patches",
     "checks.retention": "checks.runtimes.retention",
+    "checks.rules.misuse:arrays_of": "checks._released.store_calls:arrays_of",
+    "checks.rules.misuse:certain_keys": "checks._released.store_calls:certain_keys",
+    "checks.rules.misuse:item_values": "checks._released.store_calls:item_values",
+    "checks.rules.misuse:possible_keys": "checks._released.store_calls:possible_keys",
+    "checks.rules.misuse:written_items": "checks._released.store_calls:written_items",
     "checks.textfiles": "checks.config.textfiles",
 }
 

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from checks.analysis.arrays import Arrays
 from checks.analysis.calls import StoreCall, store_calls
+from checks.analysis.interpreter.program import Program
 from checks.analysis.python.module import Module
 from checks.analysis.python.suite import Suite
 from checks.analysis.python.values import Values
@@ -27,6 +28,10 @@ class PythonFile:
     @cached_property
     def store_calls(self) -> list[StoreCall]:
         return store_calls(self.resolver, self.module)
+
+    @cached_property
+    def program(self) -> Program:
+        return Program(self.resolver, self.module)
 
     @cached_property
     def arrays(self) -> Arrays:

@@ -29,6 +29,7 @@ from checks.analysis.python.values import (
 from checks.model import Category, Level
 from checks.phrases import code, did_you_mean, listing, nearest
 from checks.rules.rule import Fault, Fix, Rule, Topic, fault_at, judged_by, new_faults
+from checks.rules.unassigned import unassigned
 
 # Modules of the standard library that are alike on every Python and platform, but for these names.
 _STEADY_MODULES = ("ctypes", "pickle", "warnings", "logging", "time", "argparse", "copy", "json")
@@ -231,7 +232,9 @@ MISSING_ATTRIBUTE = Rule(
     Category.API,
     Level.ERROR,
     "A module, class or store has no such attribute.",
-    new_faults(lambda file: (*_missing(file), *_missing_in_standard_library(file))),
+    new_faults(
+        lambda file: (*_missing(file), *_missing_in_standard_library(file), *unassigned(file))
+    ),
     Topic.PYTHON,
 )
 PROPERTY_CALLED = Rule(

@@ -1,240 +1,251 @@
 """Ways to make the workers of a distributed store hang, or disagree."""
 
-import ast
-import re
+from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
-from checks.analysis.calls import StoreCall
-from checks.analysis.environment import settings
 from checks.analysis.file import PythonFile
-from checks.analysis.python.guards import is_conditional_on
-from checks.analysis.python.module import last_name, position
-from checks.analysis.python.values import Items, Opaque, constants
-from checks.analysis.store_calls import calls_on_same_store, is_fully_visible
-from checks.model import Level
-from checks.phrases import code
-from checks.rules.misuse import Complaint, call_rule, certain_keys
-
-
-def _is_distributed(call: StoreCall) -> bool:
-    return bool(call.types) and all("dist" in kind for kind in call.types)
-
-
-def _depends_on_rank(file: PythonFile, node: ast.AST) -> bool:
-    for part in ast.walk(node):
-        if isinstance(part, ast.Name):
-            assignments = map(file.module.parent, file.module.bindings_of(part))
-            part = next((a.value for a in assignments if isinstance(a, ast.Assign)), part)
-        if isinstance(part, ast.Attribute) and part.attr == "rank":
-            return any(map(file.resolver.stores.is_store, file.values(part.value)))
-    return False
-
-
-def _rank_branch(file: PythonFile, call: StoreCall) -> tuple[ast.If, str] | None:
-    for node, field in file.module.ancestors(call.node, local=True):
-        if isinstance(node, ast.If) and field != "test" and _depends_on_rank(file, node.test):
-            return node, field
-    return None
-
-
-def _on_one_rank(file: PythonFile, call: StoreCall) -> Iterator[Complaint]:
-    synchronous = _is_distributed(call) and not any("async" in kind for kind in call.types)
-    # Code that asks for the rank expects several workers, whatever store it is given.
-    may_be_distributed = _is_distributed(call) or not call.types
-    collective = (
-        may_be_distributed
-        if call.method in ("init", "broadcast")
-        else synchronous and call.method in ("push", "pushpull")
-    )
-    found = _rank_branch(file, call) if collective else None
-    if found is None:
-        return
-    branch, field = found
-    other = branch.orelse if field == "body" else branch.body
-    leaves = isinstance(getattr(branch, field)[-1], ast.Return | ast.Continue | ast.Break)
-    # The other ranks may call it in the other branch, in a helper, or under their own test.
-    calls = [
-        node for statement in other for node in ast.walk(statement) if isinstance(node, ast.Call)
-    ]
-    elsewhere = any(
-        _rank_branch(file, twin) not in (None, found)
-        for twin in calls_on_same_store(file, call, call.method)
-    )
-    if (
-        not leaves
-        and not elsewhere
-        and all(last_name(c) in ("print", "info", "sleep", "pull", "zeros") for c in calls)
-    ):
-        yield (
-            "one rank",
-            (
-                f"Only some ranks call {code(call.method)}. It waits for every worker, so the job "
-                f"hangs. Move it out of the rank test on line {branch.lineno}."
-            ),
-        )
-
-
-def _unordered_init(file: PythonFile, call: StoreCall) -> Iterator[Complaint]:
-    if call.method != "init" or not _is_distributed(call):
-        return
-    module, cause = file.module, None
-    loops = [
-        node for node, _ in module.ancestors(call.node, local=True) if isinstance(node, ast.For)
-    ]
-    key = call.given.get("key")
-    names = {node.id for node in ast.walk(key) if isinstance(node, ast.Name)} if key else set()
-    sources = [loop.iter for loop in loops if names & {last_name(n) for n in ast.walk(loop.target)}]
-    for source in (*sources, *filter(None, [key])):
-        cause = cause or _why_unordered(file, source)
-    if found := _rank_branch(file, call):
-        orders = [_string_keys_in(file, call, found[0], field) for field in ("body", "orelse")]
-        is_first = position(call.node) == min(
-            position(c.node) for c in _inits_in(file, call, *found)
-        )
-        if (
-            found[1] == "orelse"
-            and is_first
-            and orders[0] != orders[1]
-            and sorted(orders[0]) == sorted(orders[1])
-        ):
-            cause = "The branches of the rank test list them differently"
-    if cause:
-        yield (
-            "order",
-            (
-                f"Ranks initialise these string keys in different orders. {cause}. A store numbers "
-                "them as they come, so workers silently get each other's values. Use one "
-                "sorted order."
-            ),
-        )
-
-
-def _why_unordered(file: PythonFile, source: ast.expr) -> str | None:
-    module = file.module
-    if _is_set_of_strings(file, source):
-        return "A set's order changes from process to process"
-    if isinstance(source, ast.Name):
-        for binding in module.bindings_of(source):
-            assignment = module.parent(binding)
-            if isinstance(assignment, ast.Assign) and isinstance(assignment.value, ast.IfExp):
-                source = assignment.value
-    if isinstance(source, ast.IfExp) and _depends_on_rank(file, source.test):
-        if _holds_strings(file, source.body) or _holds_strings(file, source.orelse):
-            return "The order depends on the rank"
-    if (
-        isinstance(source, ast.Name)
-        and _holds_strings(file, source)
-        and "seed" not in module.source.text
-    ):
-        if re.search(rf"shuffle\({re.escape(source.id)}\)", module.source.text):
-            return "Each process shuffles them its own way"
-    return None
-
-
-def _is_set_of_strings(file: PythonFile, source: ast.expr, depth: int = 3) -> bool:
-    match file.values(source):
-        case (Items(ast.Set()),):
-            return _holds_strings(file, source)
-        case (Opaque(ast.Call(ast.Name(name), [inner]), module),) if (
-            module is file.module and depth
-        ):
-            if name in ("set", "frozenset"):
-                return _holds_strings(file, inner)
-            return name in ("list", "tuple", "enumerate") and _is_set_of_strings(
-                file, inner, depth - 1
-            )
-    return False
-
-
-def _holds_strings(file: PythonFile, container: ast.expr) -> bool:
-    items = constants(file.resolver.elements(file.values(container))) or []
-    return len(items) > 1 and all(isinstance(item, str) for item in items)
-
-
-def _inits_in(file: PythonFile, call: StoreCall, branch: ast.If, field: str) -> list[StoreCall]:
-    inits = sorted([call, *calls_on_same_store(file, call, "init")], key=lambda c: position(c.node))
-    return [init for init in inits if _rank_branch(file, init) == (branch, field)]
-
-
-def _string_keys_in(file: PythonFile, call: StoreCall, branch: ast.If, field: str) -> list[str]:
-    keys = (
-        key for init in _inits_in(file, call, branch, field) for key in certain_keys(file, init)
-    )
-    return [key for key in keys if isinstance(key, str)]
-
-
-def _async_without_optimizer(file: PythonFile, call: StoreCall) -> Iterator[Complaint]:
-    is_async = _is_distributed(call) and all("_async" in kind for kind in call.types)
-    if is_async and call.method in ("push", "pushpull") and is_fully_visible(file, call):
-        others = calls_on_same_store(file, call, "set_optimizer", "push", "pushpull")
-        if all(
-            other.method != "set_optimizer" and position(other.node) > position(call.node)
-            for other in others
-        ):
-            yield (
-                "no optimizer",
-                (
-                    "`dist_async` needs an optimizer before a push. Without one the server fails "
-                    "and the worker hangs. Call `set_optimizer` first."
-                ),
-            )
-
-
-def _optimizer_on_p3(file: PythonFile, call: StoreCall) -> Iterator[Complaint]:
-    if call.method != "set_optimizer" or not _is_distributed(call):
-        return
-    for setting in settings(file):
-        is_p3 = setting.value and constants(file.values(setting.value)) == ["p3"]
-        if (
-            setting.name == "DMLC_PS_VAN_TYPE"
-            and is_p3
-            and not is_conditional_on(file.module, call.node, "is_capable")
-        ):
-            always = file.module.parent(file.module.statement(setting.node)) is file.module.tree
-            if always or file.module.runs_before(setting.node, call.node):
-                yield (
-                    "p3",
-                    (
-                        f"The p3 store cannot run an optimizer. Line {position(setting.node)[0]} "
-                        "selects p3, and the values then come out wrong, silently. Update on the "
-                        "workers instead."
-                    ),
-                )
-
-
-def _states_without_optimizer(file: PythonFile, call: StoreCall) -> Iterator[Complaint]:
-    if call.method not in ("save_optimizer_states", "load_optimizer_states") or not call.is_native:
-        return
-    if _is_distributed(call) and not calls_on_same_store(file, call, "_set_updater"):
-        if not is_conditional_on(file.module, call.node, r"dist|_updater"):
-            yield (
-                "states",
-                (
-                    f"{code(call.method)} fails on a distributed store. The optimizer's state "
-                    "lives on the servers. Update on the workers to checkpoint it."
-                ),
-            )
-    elif is_fully_visible(file, call) and not calls_on_same_store(
-        file, call, "set_optimizer", "_set_updater"
-    ):
-        yield (
-            "states",
-            f"{code(call.method)} fails on a store with no optimizer. Call `set_optimizer` first.",
-        )
-
-
-RANK_MISMATCH = call_rule(
-    "rank-mismatch",
-    Level.ERROR,
-    "Only some ranks make a call that all must make, or they order their keys differently.",
-    _on_one_rank,
-    _unordered_init,
+from checks.analysis.interpreter.events import (
+    Entry,
+    Origin,
+    Place,
+    StoreEvent,
+    TrainingEvent,
+    Updater,
 )
-OPTIMIZER_MISUSE = call_rule(
+from checks.analysis.interpreter.machine import Assumptions
+from checks.analysis.interpreter.program import Run
+from checks.model import Level
+from checks.mxnet_facts import KEY_CREATING_OPERATIONS
+from checks.phrases import code
+from checks.rules.questions import Answer, Scene, on, state_rule
+
+_PUSHES = ("push", "pushpull")
+_STATES = ("save_optimizer_states", "load_optimizer_states")
+_ON_SERVERS = "The optimizer's state lives on the servers."
+_NUMBERED = "so workers silently get each other's values. Use one sorted order."
+# The calls in which workers wait for each other: by store and kind of call, and then by key.
+Collectives = dict[tuple[Place | None, str], dict[object, list[StoreEvent]]]
+
+
+def _ranks_disagree(file: PythonFile, assumptions: Assumptions) -> Iterator[Answer]:
+    """Walks the program as rank 0 and as rank 1, and compares what they ask of the servers."""
+    if not file.program.trace(assumptions).differs_by_rank:
+        return
+    first, second = (file.program.trace(replace(assumptions, rank=rank)) for rank in (0, 1))
+    others = {run.entry: run for run in second.runs}
+    for run in first.runs if first.is_complete and second.is_complete else ():
+        other = others.get(run.entry)
+        if other and not (run.has_raised or other.has_raised):
+            yield from _unmatched(run, other)
+            yield from _unmatched(other, run)
+            yield from _other_keys(run, other)
+
+
+def _collectives(run: Run) -> Collectives:
+    groups: Collectives = {}
+    for event in run.events:
+        if not isinstance(event, StoreEvent):
+            continue
+        store = event.store
+        # Code that asks for the rank expects several workers, whatever store it is given.
+        if event.method in (*KEY_CREATING_OPERATIONS, "_barrier"):
+            kind = "_barrier" if event.method == "_barrier" else "init"
+            waits = store.is_distributed or store.type is None
+        else:
+            kind, waits = "push", event.method in _PUSHES and store.is_distributed
+            waits &= not store.is_async
+        for entry in (event.entries or (Entry(None, None),)) if waits else ():
+            groups.setdefault((store.made, kind), {}).setdefault(entry.key, []).append(event)
+    return groups
+
+
+def _unmatched(run: Run, other: Run) -> Iterator[Answer]:
+    """The calls that one rank makes more often than the other, whichever way the tests go."""
+    theirs = _collectives(other)
+    for (store, kind), by_key in _collectives(run).items():
+        their_keys = theirs.get((store, kind), {})
+        if other.handed_on[store] > run.handed_on[store]:
+            continue
+        their_places = {event.place for events in their_keys.values() for event in events}
+        pairs = [(events, their_keys.get(key, [])) for key, events in by_key.items()]
+        if None in by_key or None in their_keys:
+            mine, others = (
+                [e for es in keys.values() for e in es] for keys in (by_key, their_keys)
+            )
+            pairs = [(mine, others)]
+        elif their_keys.keys() - by_key.keys() and by_key.keys() - their_keys.keys():
+            if any(
+                event.uncounted or event.context.is_summary
+                for es in by_key.values()
+                for event in es
+            ):
+                continue
+        for events, matches in pairs:
+            own, their = _tally(events), _tally(matches)
+            is_counted = not any(event.uncounted for event in (*events, *matches))
+            if matches and not (is_counted and own > their):
+                continue
+            places = {event.place for event in matches}
+            for event in [e for e in events if e.place not in places] or events[-1:]:
+                if not event.context.expects_error:
+                    yield _complain(event, bool(matches), event.place in their_places)
+
+
+def _tally(events: list[StoreEvent]) -> Counter[object]:
+    tally: Counter[object] = Counter()
+    for event in events:
+        tally[event.context.guards] += event.context.times
+    return tally
+
+
+def _complain(event: StoreEvent, is_matched: bool, is_reached: bool) -> Answer:
+    call = "this, which uses the store" if event.caller else code(event.method)
+    if is_reached and not is_matched:
+        return Answer(
+            f"{event.method}|keys",
+            f"Ranks call {call} with different keys. The servers expect the same from every "
+            "worker, so the job hangs or mixes the values up. Use the same keys on all of them.",
+            event.place,
+        )
+    start = f"Some ranks call {call} more often" if is_reached else f"Only some ranks call {call}"
+    return Answer(
+        f"{event.method}|one rank",
+        f"{start}. It waits for every worker, so the job hangs. Make it the same on every rank.",
+        event.place,
+    )
+
+
+def _other_keys(run: Run, other: Run) -> Iterator[Answer]:
+    """The same keys, numbered in another order or given other shapes."""
+    inits = _inits(run)
+    for store, calls in _inits(other).items():
+        mine, ahead = inits.get(store, []), set[object]()
+        if Counter(e.key for _, e in mine) != Counter(e.key for _, e in calls):
+            continue
+        for (own, own_entry), (call, entry) in zip(mine, calls, strict=True):
+            shapes = {e.values[0].form.size if e.values else None for e in (own_entry, entry)}
+            if own.context.guards != call.context.guards:
+                break
+            if isinstance(entry.key, str) and isinstance(own_entry.key, str):
+                if entry.key != own_entry.key and not ahead:
+                    yield _string_order(call)
+                ahead ^= {entry.key} ^ {own_entry.key}
+            if own.order != call.order and set(own.order) == set(call.order):
+                yield _parameter_order(call)
+            elif entry.key == own_entry.key is not None and len(shapes - {None}) > 1:
+                message = f"Ranks give key {code(repr(entry.key))} different shapes."
+                advice = "The servers keep rank 0's, so the others fail. Make them agree."
+                yield Answer("init|shapes", f"{message} {advice}", call.place)
+
+
+def _inits(run: Run) -> dict[Place | None, list[tuple[StoreEvent, Entry]]]:
+    inits: dict[Place | None, list[tuple[StoreEvent, Entry]]] = {}
+    for event in run.events:
+        if isinstance(event, StoreEvent) and event.method in KEY_CREATING_OPERATIONS:
+            if event.store.is_distributed and not event.context.expects_error:
+                inits.setdefault(event.store.made, []).extend((event, e) for e in event.entries)
+    return inits
+
+
+def _string_order(call: StoreEvent) -> Answer:
+    message = "Ranks initialise these string keys in different orders. A store numbers them as"
+    return Answer("order", f"{message} they come, {_NUMBERED}", call.place)
+
+
+def _parameter_order(call: StoreEvent) -> Answer:
+    message = "Ranks list these parameters in different orders. A Trainer numbers them as"
+    return Answer("order", f"{message} they come, {_NUMBERED}", call.caller_made)
+
+
+def _unordered(scene: Scene, call: StoreEvent) -> Iterator[Answer]:
+    """Keys that come from a set whose members are not known."""
+    is_init = call.method in KEY_CREATING_OPERATIONS
+    if is_init and call.store.is_distributed and call.order == (None,):
+        yield _parameter_order(call) if call.caller else _string_order(call)
+
+
+def _updater(scene: Scene, call: StoreEvent) -> Iterator[Answer]:
+    store = call.store
+    if call.method in _PUSHES and store.is_async and store.updater is Updater.NONE:
+        advice = "Let the store update." if call.caller else "Call `set_optimizer` first."
+        if not (call.caller and call.caller.requested is False):
+            yield Answer(
+                "no optimizer",
+                "`dist_async` needs an optimizer before a push. Without one the server fails and "
+                f"the worker hangs. {advice}",
+            )
+    if call.method == "_set_updater" and store.is_distributed:
+        if any(later.method in _PUSHES for later in scene.calls_after(call, store.made)):
+            yield Answer(
+                "on worker",
+                "This updater never runs. A distributed store updates on its servers, and the "
+                "function stays on the worker. Send them an optimizer with `set_optimizer`.",
+            )
+    for entry in call.entries if call.method in _PUSHES and store.trained else ():
+        if entry.state and entry.state.made and not entry.state.owner:
+            yield Answer(
+                "optimised",
+                f"This value is taken for a gradient. The Trainer or Module of "
+                f"{scene.line(store.trained)} gave the store its optimizer, which runs on every "
+                "key. Update on the workers, with `update_on_kvstore=False`.",
+                at_most=Level.WARNING,
+            )
+
+
+def _optimizer(scene: Scene, call: StoreEvent) -> Iterator[Answer]:
+    if call.method != "set_optimizer" or not call.store.is_distributed:
+        return
+    if call.store.p3:
+        yield Answer(
+            "p3",
+            f"The p3 store cannot run an optimizer. It is selected on {scene.line(call.store.p3)}, "
+            "and the values then come out wrong, silently. Update on the workers instead.",
+        )
+    if call.origin in (Origin.SCRIPT, Origin.FUNCTION):
+        cause = (
+            "They start in `import mxnet`, before this script defines it or its scheduler"
+            if call.origin is Origin.SCRIPT
+            else "It holds a lambda or something defined in a function, which cannot be pickled"
+        )
+        yield Answer(
+            "pickle",
+            f"The servers cannot load this optimizer. {cause}. Move that to a module that they "
+            "can import, or update on the workers.",
+            call.caller_made,
+        )
+
+
+def _states(scene: Scene, call: StoreEvent) -> Iterator[Answer]:
+    store, method = call.store, code(call.method)
+    if call.method in _STATES and store.is_distributed and store.updater is not Updater.FUNCTION:
+        advice = "Update on the workers to checkpoint it."
+        yield Answer("states", f"{method} fails on a distributed store. {_ON_SERVERS} {advice}")
+    elif call.method in _STATES and store.updater is Updater.NONE:
+        message = f"{method} fails on a store with no optimizer. Call `set_optimizer` first."
+        yield Answer("states", message)
+
+
+def _training_states(scene: Scene, call: TrainingEvent) -> Iterator[Answer]:
+    is_remote = call.store and call.store.is_distributed and call.state.updates_on_store
+    if is_remote and call.method in (*_STATES, "save_states", "load_states"):
+        switch = "MXNET_UPDATE_ON_KVSTORE=0" if call.state.is_module else "update_on_kvstore=False"
+        yield Answer(
+            f"{call.method}|states",
+            f"The optimizer's states cannot be saved or loaded here, and MXNet raises. "
+            f"{_ON_SERVERS} Update on the workers, with {code(switch)}.",
+        )
+
+
+RANK_MISMATCH = state_rule(
+    "rank-mismatch",
+    "Only some ranks make a call that all must make, or they order their keys differently.",
+    on(StoreEvent, _unordered),
+    _ranks_disagree,
+)
+OPTIMIZER_MISUSE = state_rule(
     "optimizer-misuse",
-    Level.ERROR,
     "A store lacks the optimizer that it needs, or is given one that it cannot run.",
-    _async_without_optimizer,
-    _optimizer_on_p3,
-    _states_without_optimizer,
+    on(StoreEvent, _updater, _optimizer, _states),
+    on(TrainingEvent, _training_states),
 )

@@ -15,9 +15,10 @@ from checks.analysis.assertions import (
 )
 from checks.analysis.file import PythonFile
 from checks.analysis.gpu_counts import COUNTS_GPUS, without_gpus
+from checks.analysis.interpreter.events import LoopEvent
 from checks.analysis.python.guards import conditions, swallowing_handler
 from checks.analysis.python.module import FunctionNode, last_name, position
-from checks.analysis.python.values import Items, Opaque, constants
+from checks.analysis.python.values import Items, Opaque
 from checks.phrases import code
 from checks.rules.rule import Fault, fault_at, hygiene_rule
 
@@ -81,36 +82,41 @@ def _swallowed(file: PythonFile) -> Iterator[Fault]:
 
 
 def _empty_loops(file: PythonFile) -> Iterator[Fault]:
-    for loop in file.module.all(ast.For) if file.is_test else ():
-        if all(_is_empty(file, value) for value in file.values(loop.iter)) and concerns_kvstore(
-            file, loop
-        ):
-            if any(checks_under(file, loop.body)):
-                message = (
-                    f"This loop never runs. {code(ast.unparse(loop.iter), 60)} is empty, so its "
-                    "checks are not made. Give it something to check."
-                )
-                yield fault_at(file, loop, ast.unparse(loop.iter), message)
-
-
-def _is_empty(file: PythonFile, value: object) -> bool:
-    match value:
-        case Items(ast.Tuple([])):
-            return True
-        case Items(ast.List([]) as written, module) if module is file.module:
-            # A named list may be filled by whoever it is passed to.
-            target = getattr(module.parent(written), "targets", [None])[0]
-            uses = module.uses_of(target, target.id) if isinstance(target, ast.Name) else []
-            return all(isinstance(module.parent(use), ast.For) for use in uses)
-        case Opaque(ast.Call(ast.Name("range"), arguments), module) if module is file.module:
-            bounds = [constants(file.values(argument)) or [] for argument in arguments]
-            numbers = [
-                bound[0] for bound in bounds if len(bound) == 1 and isinstance(bound[0], int)
-            ]
-            return (
-                0 < len(numbers) == len(bounds) <= 3 and numbers[2:] != [0] and not range(*numbers)
+    visits: dict[ast.AST, list[LoopEvent]] = {}
+    for run in file.program.trace().runs if file.is_test else ():
+        for event in run.events:
+            if isinstance(event, LoopEvent):
+                visits.setdefault(event.place.sites[-1][1], []).append(event)
+    for loop, events in visits.items():
+        assert isinstance(loop, ast.For | ast.AsyncFor)
+        empty = [event for event in events if event.is_empty]
+        if not (empty and concerns_kvstore(file, loop) and any(checks_under(file, loop.body))):
+            continue
+        source = ast.unparse(loop.iter)
+        effect = "so its checks are not made. Give it something to check."
+        if empty == events:
+            message = f"This loop never runs. {code(source, 60)} is empty, {effect}"
+            yield fault_at(file, loop, source, message)
+        elif call := _idle_call(file, loop, events):
+            message = (
+                f"This loop never runs for the call on line {position(call)[0]}. "
+                f"{code(source, 60)} is empty there, {effect}"
             )
-    return False
+            yield fault_at(file, loop, source, message)
+
+
+def _idle_call(
+    file: PythonFile, loop: ast.For | ast.AsyncFor, events: list[LoopEvent]
+) -> ast.AST | None:
+    """A call that always leaves a range empty, in a helper whose every check is in that loop."""
+    helper, callers = file.module.owner(loop), dict[ast.AST, bool]()
+    for event in events:
+        for call in event.place.nodes_in(file.module)[-2:-1]:
+            callers[call] = callers.get(call, True) and event.is_empty and event.is_range
+    inside = set(checks_under(file, loop.body))
+    if isinstance(helper, FunctionNode) and inside.issuperset(checks_under(file, helper.body)):
+        return next((call for call, is_idle in callers.items() if is_idle), None)
+    return None
 
 
 def _idle_without_gpus(file: PythonFile) -> Iterator[Fault]:

@@ -1,182 +1,142 @@
 """Keys used before they exist, made twice, mixed in type, or given the wrong shape."""
 
-import ast
 from collections.abc import Iterator
 
-from checks.analysis.calls import StoreCall
-from checks.analysis.file import PythonFile
-from checks.analysis.python.module import LOOPS, last_name, position
-from checks.analysis.python.values import constants
-from checks.analysis.store_calls import (
-    binding_of,
-    calls_on_same_store,
-    earlier_calls,
-    is_fully_visible,
-)
+from checks.analysis.arrays import DENSE
+from checks.analysis.interpreter.events import StoreEvent, Updater
 from checks.model import Level
-from checks.mxnet_facts import KEY_CREATING_OPERATIONS, OPERATIONS
+from checks.mxnet_facts import KEY_CREATING_OPERATIONS
 from checks.phrases import code
-from checks.rules.misuse import (
-    Complaint,
-    arrays_of,
-    call_rule,
-    certain_keys,
-    item_values,
-    possible_keys,
-    written_items,
-)
+from checks.rules.questions import Answer, Scene, on, state_rule
 
 _CONSEQUENCE = "That is an error on a local store, and a hang on a distributed one."
 
 
-def _before_init(file: PythonFile, call: StoreCall) -> Iterator[Complaint]:
-    if (
-        call.method not in OPERATIONS
-        or call.method in KEY_CREATING_OPERATIONS
-        or not call.is_native
-    ):
+def _mixed_types(scene: Scene, call: StoreEvent) -> Iterator[Answer]:
+    own = {type(entry.key) for entry in call.entries if entry.key is not None}
+    if call.caller and call.method != "init":
         return
-    if not is_fully_visible(file, call):
-        return
-    inits = [
-        i
-        for i in calls_on_same_store(file, call, *KEY_CREATING_OPERATIONS)
-        if _may_precede(file, i, call)
-    ]
-    known = [possible_keys(file, init) for init in inits]
-    if None in known:
-        return
-    made = [key for keys in known for key in keys or ()]
-    unmade = [key for key in certain_keys(file, call) if key not in made]
-    # A key of another type is a different fault, with its own message.
-    if not inits or (unmade and any(type(key) is type(unmade[0]) for key in made)):
-        what = f"Key {code(repr(unmade[0]))}" if unmade else "This key"
-        yield (
-            f"uninitialised {unmade[:1]}",
-            f"{what} is used before `init`. {_CONSEQUENCE} Initialise it first.",
-        )
+    if call.caller and call.caller.is_module:
+        own = {str}
+    advice = "A store takes int keys or string keys, and raises on the other kind. Use one kind."
+    if own == {int, str}:
+        yield Answer("mixed list", f"This list mixes int and string keys. {advice}")
+    for kind, first in (("int", call.store.first_int_key), ("string", call.store.first_string_key)):
+        clashes = first and (str if kind == "int" else int) in own
+        if clashes and scene.file.resolver.native.enforces("Mixed key"):
+            message = f"This store already has {kind} keys, from {scene.line(first)}. {advice}"
+            if call.caller:
+                message += " A Trainer's are ints, and a Module's are strings."
+            yield Answer("mixed", message, call.caller_made)
 
 
-def _may_precede(file: PythonFile, first: StoreCall, second: StoreCall) -> bool:
-    module = file.module
-    if module.owner(first.node) is not module.owner(second.node):
-        return True
-    loops = {
-        node for node, _ in module.ancestors(first.node, local=True) if isinstance(node, LOOPS)
-    }
-    shares_loop = any(node in loops for node, _ in module.ancestors(second.node, local=True))
-    return shares_loop or position(first.node) < position(second.node)
+def _before_init(scene: Scene, call: StoreEvent) -> Iterator[Answer]:
+    for entry in call.entries if call.method not in KEY_CREATING_OPERATIONS else ():
+        if entry.state is None:
+            message = f"Key {code(repr(entry.key))} is used before `init`. {_CONSEQUENCE}"
+            yield Answer(f"uninitialised {[entry.key]}", f"{message} Initialise it first.")
 
 
-def _twice(file: PythonFile, call: StoreCall) -> Iterator[Complaint]:
-    if call.method not in KEY_CREATING_OPERATIONS or not call.is_native:
+def _twice(scene: Scene, call: StoreEvent) -> Iterator[Answer]:
+    if call.method not in KEY_CREATING_OPERATIONS:
         return
-    keys, cause, key = certain_keys(file, call), None, None
-    for earlier in earlier_calls(file, call, *KEY_CREATING_OPERATIONS):
-        if shared := [key for key in keys if key in certain_keys(file, earlier)]:
-            key, cause = (
-                shared[0],
-                f"Line {earlier.node.lineno} already did, with {code(earlier.method)}.",
+    seen = set()
+    for entry in call.entries:
+        made, owner = (entry.state.made, entry.state.owner) if entry.state else (None, None)
+        if made and call.caller:
+            yield Answer(
+                "shared",
+                f"This store already holds the keys that its parameters get, from "
+                f"{scene.line(owner or made)}. {_CONSEQUENCE} Train all the parameters with one "
+                "Trainer or Module, and set them before it starts.",
+                call.place if owner == call.caller.made else call.caller.made,
+                owner,
             )
-    if repeated := [key for key in keys if keys.count(key) > 1]:
-        key, cause = repeated[0], "The list names it twice."
-    elif keys and _repeats_on_one_store(file, call):
-        key, cause = keys[0], "The loop does so each time round."
-    elif len(keys) == 1 and call.method == "init" and not written_items(call.values("key")):
-        values = written_items(call.values("value"))
-        if values and len(item_values(file, values)) > 1:
-            key, cause = keys[0], "`init` counts each value of a list as one more time."
-    if cause and file.resolver.native.enforces("duplicate init"):
-        yield (
-            f"twice {key!r}",
-            (
-                f"Key {code(repr(key))} is initialised twice. {cause} {_CONSEQUENCE} Use a new "
-                "key, or `push`."
-            ),
-        )
+        if made == call.place:
+            cause = "The loop does so each time round."
+        elif owner:
+            cause = f"The Trainer of {scene.line(owner)} numbers its parameters from 0."
+        elif made:
+            cause = f"It already was, on {scene.line(made)}."
+        elif entry.key is not None and entry.key in seen:
+            cause = "The list names it twice."
+        elif entry.key is not None and len(entry.values) > 1 and call.method == "init":
+            cause = "`init` counts each value of a list as one more time."
+        else:
+            seen.add(entry.key)
+            continue
+        if scene.file.resolver.native.enforces("duplicate init"):
+            message = f"Key {code(repr(entry.key))} is initialised twice. {cause} {_CONSEQUENCE}"
+            yield Answer(f"twice {entry.key!r}", f"{message} Use a new key, or `push`.", since=made)
 
 
-def _repeats_on_one_store(file: PythonFile, call: StoreCall) -> bool:
-    module, binding = file.module, binding_of(call)
-    loop = module.parent(module.statement(call.node))
-    if binding is None or not isinstance(loop, ast.For) or loop in dict(module.ancestors(binding)):
-        return False
-    if any(isinstance(node, ast.Break | ast.Return | ast.Continue) for node in ast.walk(loop)):
-        return False
-    if (
-        isinstance(loop.iter, ast.Call)
-        and last_name(loop.iter) == "range"
-        and len(loop.iter.args) == 1
-    ):
-        limits = constants(file.values(loop.iter.args[0])) or [0]
-        return all(isinstance(limit, int) and limit > 1 for limit in limits)
-    items = written_items(file.values(loop.iter))
-    return items is not None and len(item_values(file, items)) > 1
-
-
-def _mixed_types(file: PythonFile, call: StoreCall) -> Iterator[Complaint]:
-    if call.method not in OPERATIONS or not call.is_native:
-        return
-    own = {type(key) for key in possible_keys(file, call) or ()}
-    advice = (
-        "A store takes int keys or string keys, and raises on the other kind. Use one throughout."
-    )
-    if {type(key) for key in certain_keys(file, call)} == {int, str}:
-        yield "mixed list", f"This list mixes int and string keys. {advice}"
-    for first in earlier_calls(file, call, *OPERATIONS)[:1]:
-        theirs = {type(key) for key in possible_keys(file, first) or ()}
-        if (
-            len(own) == len(theirs) == 1
-            and own | theirs == {int, str}
-            and file.resolver.native.enforces("Mixed key")
-        ):
-            kind = "string" if str in theirs else "int"
-            yield (
-                "mixed",
-                f"This store already has {kind} keys, from line {first.node.lineno}. {advice}",
+def _two_stores(scene: Scene, call: StoreEvent) -> Iterator[Answer]:
+    for entry in call.entries if call.method in KEY_CREATING_OPERATIONS else ():
+        if entry.rival:
+            yield Answer(
+                "two stores",
+                f"This distributed store shares servers with that of {scene.line(entry.rival)}. "
+                "Both give their keys the same numbers, so they get each other's values or hang. "
+                "Use one store, and one Trainer or Module.",
+                call.store.made,
+                entry.rival,
             )
 
 
-def _other_shape(file: PythonFile, call: StoreCall) -> Iterator[Complaint]:
-    keys = certain_keys(file, call)
-    if call.method not in ("push", "pull", "pushpull") or len(keys) != 1 or not call.is_native:
-        return
-    # Without an optimizer, a push replaces the value, shape and all.
-    if call.method == "pull":
-        if calls_on_same_store(file, call, "push", "pushpull") or not is_fully_visible(file, call):
-            return
-        effect = "The copy fails."
-    elif earlier_calls(file, call, "set_optimizer"):
-        effect = "With an optimizer set, the update goes wrong silently."
-    else:
-        return
-    shapes = {
-        array.shape for array in arrays_of(file, call, "out" if call.method == "pull" else "value")
-    }
-    for init in earlier_calls(file, call, "init"):
-        declared = {array.shape for array in arrays_of(file, init, "value")}
-        if (
-            certain_keys(file, init) == keys
-            and None not in shapes | declared
-            and shapes.isdisjoint(declared)
-        ):
-            yield (
-                f"shape {keys}",
-                (
-                    f"Key {code(repr(keys[0]))} has shape {code(min(declared, key=str))}, and "
-                    "this array has "
-                    f"{code(min(shapes, key=str))}. Line {init.node.lineno} initialises it. "
-                    f"{effect} Make them agree."
-                ),
+def _other_form(scene: Scene, call: StoreEvent) -> Iterator[Answer]:
+    store = call.store
+    for entry in call.entries if call.method in ("push", "pull", "pushpull") else ():
+        for trait in ("shape", "dtype", "stype"):
+            pushed = {getattr(value.form, trait) for value in entry.values} - {None}
+            if len(pushed) > 1:
+                what = {"shape": "shapes", "dtype": "dtypes", "stype": "storage types"}[trait]
+                message = f"The arrays for one key have different {what}, and cannot be added up."
+                yield Answer(f"{what} differ", f"{message} Make them agree.")
+        held = entry.state
+        # Without an updater, a push to a store in this process replaces the value, shape and all.
+        keeps = store.is_distributed or store.updater is Updater.OPTIMIZER
+        if held is None or (call.method != "pull" and not keeps):
+            continue
+        for tensor in entry.outs if call.method == "pull" else entry.values:
+            form = tensor.form
+            if call.method == "pull" and form.stype != DENSE:
+                continue
+            # Servers see only how many elements there are.
+            is_other = form.size != held.size if store.is_distributed else form.shape != held.shape
+            if held.shape and form.shape and is_other and (store.is_native or keeps):
+                effect = "The copy fails." if call.method == "pull" else "The update goes wrong."
+                yield Answer(
+                    f"shape {[entry.key]}",
+                    f"Key {code(repr(entry.key))} has shape {code(held.shape)}, and this array has "
+                    f"{code(form.shape)}. It is initialised on {scene.line(held.made)}. {effect} "
+                    "Make them agree.",
+                )
+            if keeps and held.dtype and form.dtype and held.dtype != form.dtype:
+                if store.is_distributed or call.method != "pull":
+                    yield Answer(
+                        f"dtype {[entry.key]}",
+                        f"Key {code(repr(entry.key))} is {held.dtype}, and this array is "
+                        f"{form.dtype}. It is initialised on {scene.line(held.made)}, and the "
+                        "store does not convert it. Cast it with `astype`.",
+                    )
+
+
+def _edited_after_push(scene: Scene, call: StoreEvent) -> Iterator[Answer]:
+    for entry in call.entries if call.method in ("pull", "row_sparse_pull") else ():
+        if entry.edited:
+            yield Answer(
+                f"edited {[entry.key]}",
+                f"This does not read what was pushed to key {code(repr(entry.key))}. A store "
+                f"without an updater keeps the pushed array itself, and {scene.line(entry.edited)} "
+                "has since written to it. Push a copy.",
+                at_most=Level.WARNING,
             )
 
 
-KEY_MISUSE = call_rule(
+KEY_MISUSE = state_rule(
     "key-misuse",
-    Level.ERROR,
     "A key is used before init, initialised twice, of the wrong type, or given another shape.",
-    _mixed_types,
-    _before_init,
-    _twice,
-    _other_shape,
+    on(
+        StoreEvent, _mixed_types, _before_init, _twice, _two_stores, _other_form, _edited_after_push
+    ),
 )

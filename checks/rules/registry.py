@@ -19,6 +19,7 @@ from checks.rules import (
     store_arguments,
     store_types,
     syntax,
+    training,
     untested,
     variables,
 )
@@ -45,6 +46,8 @@ RULES = (
     compression.COMPRESSION_MISUSE,
     distributed.RANK_MISMATCH,
     distributed.OPTIMIZER_MISUSE,
+    training.TRAINING_MISUSE,
+    training.LOST_CHANGE,
     variables.STORE_VARIABLE,
     native.UNHANDLED_ENUMERATOR,
     native.UNREAD_VARIABLE,

@@ -5,123 +5,82 @@ from collections.abc import Iterator
 
 from checks.analysis.calls import StoreCall
 from checks.analysis.file import PythonFile
+from checks.analysis.interpreter.events import Described, StoreEvent, tensors
 from checks.analysis.python.guards import is_conditional_on
 from checks.analysis.python.module import last_name
 from checks.analysis.python.signatures import Signature
-from checks.analysis.python.values import (
-    NONE,
-    Class,
-    Constant,
-    Function,
-    Items,
-    constants,
-    defined_at,
-)
+from checks.analysis.python.values import NONE, Function, defined_at
 from checks.model import Level
 from checks.mxnet_facts import OPERATIONS
 from checks.phrases import code, count
-from checks.rules.misuse import (
-    Complaint,
-    arrays_of,
-    call_rule,
-    item_values,
-    possible_keys,
-    written_items,
-)
+from checks.rules.misuse import Complaint, call_rule
+from checks.rules.questions import Answer, Scene, on, state_rule
 
 
-def _asserted_arguments(file: PythonFile, call: StoreCall) -> Iterator[Complaint]:
-    """Parameters that default to None, which the method then asserts they are not."""
-    defaults = Signature(call.definition).defaults
-    for statement in call.definition.statements if call.is_native or len(call.stores) == 1 else ():
+def _asserted_arguments(scene: Scene, call: StoreEvent) -> Iterator[Answer]:
+    """Parameters that the method asserts are not None."""
+    for statement in call.definition.statements if call.definition else ():
         match statement:
             case ast.Assert(ast.Compare(ast.Name(name), [ast.IsNot()], [ast.Constant(None)])):
-                is_absent = call.lacks(name) and getattr(defaults.get(name), "value", 0) is None
-                if is_absent or call.values(name) == (NONE,):
+                if call.definition and call.given.get(name, "") is None:
                     where = code(defined_at(call.definition))
-                    yield (
-                        name,
-                        (
-                            f"{code(call.method)} needs {code(name)}. It asserts so, at {where}. "
-                            "Pass it."
-                        ),
-                    )
+                    need = f"{code(call.method)} needs {code(name)}."
+                    yield Answer(name, f"{need} It asserts so, at {where}. Pass it.")
             case _:
                 return
 
 
-def _keys(file: PythonFile, call: StoreCall) -> Iterator[Complaint]:
-    if call.method not in OPERATIONS or not call.is_native:
-        return
-    keys = possible_keys(file, call) or []
-    if keys and all(isinstance(key, float) for key in keys):
-        yield (
-            "float key",
-            (
-                f"A key cannot be a float. {code(keys[0])} fails kvstore's assertion. Use an int "
-                "or a string."
-            ),
-        )
-    key_list = written_items(call.values("key"))
-    for parameter in ("value", "out") if key_list else ():
-        value_list = written_items(call.values(parameter))
-        if key_list and value_list:
-            keys_given, given = len(item_values(file, key_list)), len(item_values(file, value_list))
-            if keys_given != given:
-                sizes = f"{count(keys_given, 'key')} and {given} in {code(parameter)}"
-                yield (
-                    f"{parameter} length",
-                    f"The lists differ in length: {sizes}. Give each key one entry.",
-                )
+def _keys(scene: Scene, call: StoreEvent) -> Iterator[Answer]:
+    keys = call.given.get("key")
+    for key in keys if isinstance(keys, tuple) else (keys,):
+        if isinstance(key, float):
+            why = f"{code(key)} fails kvstore's assertion."
+            yield Answer("float key", f"A key cannot be a float. {why} Use an int or a string.")
+    for parameter in ("value", "out"):
+        given = call.given.get(parameter)
+        if isinstance(keys, tuple) and isinstance(given, tuple) and len(keys) != len(given):
+            sizes = f"{count(len(keys), 'key')} and {len(given)} in {code(parameter)}"
+            message = f"The lists differ in length: {sizes}. Give each key one entry."
+            yield Answer(f"{parameter} length", message)
 
 
-def _values(file: PythonFile, call: StoreCall) -> Iterator[Complaint]:
-    for parameter in ("value", "out") if call.method in OPERATIONS and call.is_native else ():
-        numbers = constants(call.values(parameter)) or []
-        if all(array.is_numpy for array in arrays_of(file, call, parameter)):
-            yield (
-                f"numpy {parameter}",
-                (
-                    f"kvstore takes MXNet arrays, and {code(parameter)} is numpy's. Convert it "
-                    "with `mx.nd.array`."
-                ),
-            )
-        elif numbers and all(isinstance(number, int | float) for number in numbers):
-            yield (
-                f"number {parameter}",
-                f"kvstore takes MXNet arrays, and {code(parameter)} is a number. Wrap it in one.",
-            )
+def _values(scene: Scene, call: StoreEvent) -> Iterator[Answer]:
+    for parameter in ("value", "out"):
+        given = call.given.get(parameter)
+        start = f"kvstore takes MXNet arrays, and {code(parameter)} is"
+        if any(tensor.form.is_numpy for tensor in tensors(given)):
+            yield Answer(f"numpy {parameter}", f"{start} numpy's. Convert it with `mx.nd.array`.")
+        elif _holds_numbers(given):
+            yield Answer(f"number {parameter}", f"{start} a number. Wrap it in one.")
 
 
-def _row_ids(file: PythonFile, call: StoreCall) -> Iterator[Complaint]:
-    row_ids = call.values("row_ids")
-    if row_ids and all(isinstance(value, Items) for value in row_ids):
-        is_python_list = constants(file.resolver.elements(row_ids)) is not None
-    else:
-        is_python_list = any(
-            last_name(getattr(v, "node", None) or call.node) == "range" for v in row_ids
-        )
-    if is_python_list or all(array.is_numpy for array in arrays_of(file, call, "row_ids")):
-        yield (
+def _holds_numbers(given: object) -> bool:
+    items = given if isinstance(given, tuple) else (given,)
+    return any(isinstance(item, int | float) for item in items)
+
+
+def _row_ids(scene: Scene, call: StoreEvent) -> Iterator[Answer]:
+    row_ids, outs = call.given.get("row_ids"), call.given.get("out")
+    if _holds_numbers(row_ids) or any(tensor.form.is_numpy for tensor in tensors(row_ids)):
+        yield Answer(
             "row_ids",
-            (
-                "`row_ids` must be an MXNet array, or a list of them. Wrap the ids in "
-                "`mx.nd.array(..., dtype='int64')`."
-            ),
+            "`row_ids` must be an MXNet array, or a list of them. Wrap the ids in "
+            "`mx.nd.array(..., dtype='int64')`.",
         )
+    lists = [tensors(given) for given in (row_ids, outs) if isinstance(given, tuple)]
+    if len(lists) == 2 and len(lists[0]) > 1 and all(t.identity for t in (*lists[0], *lists[1])):
+        if lists[1] and len(lists[0]) != len(lists[1]):
+            sizes = f"{len(lists[0])} in `row_ids` and {len(lists[1])} in `out`"
+            message = f"The lists differ in length: {sizes}. Give each array its own row ids."
+            yield Answer("row_ids length", message)
 
 
-def _optimizer(file: PythonFile, call: StoreCall) -> Iterator[Complaint]:
-    given = call.values("optimizer") if call.method == "set_optimizer" else ()
-    if given and all(
-        isinstance(value, Constant) and isinstance(value.value, str) for value in given
-    ):
-        yield (
-            "name",
-            "`set_optimizer` takes an optimizer, not its name. Pass `mx.optimizer.create(name)`.",
-        )
-    elif given and all(isinstance(value, Class) for value in given):
-        yield "class", "`set_optimizer` takes an optimizer, not its class. Call the class first."
+def _optimizer(scene: Scene, call: StoreEvent) -> Iterator[Answer]:
+    given, start = call.given.get("optimizer"), "`set_optimizer` takes an optimizer, not its"
+    if isinstance(given, str):
+        yield Answer("name", f"{start} name. Pass `mx.optimizer.create(name)`.")
+    elif isinstance(given, Described) and given.is_class:
+        yield Answer("class", f"{start} class. Call the class first.")
 
 
 def _unsupported(file: PythonFile, call: StoreCall) -> Iterator[Complaint]:
@@ -174,15 +133,10 @@ def _only_compared(file: PythonFile, use: ast.Name) -> bool:
     return isinstance(file.module.parent(use), ast.Compare | ast.Return)
 
 
-STORE_ARGUMENT = call_rule(
+STORE_ARGUMENT = state_rule(
     "store-argument",
-    Level.ERROR,
     "A store's method gets a value of a kind that it rejects.",
-    _asserted_arguments,
-    _keys,
-    _values,
-    _row_ids,
-    _optimizer,
+    on(StoreEvent, _asserted_arguments, _keys, _values, _row_ids, _optimizer),
 )
 UNSUPPORTED_METHOD = call_rule(
     "unsupported-method",

@@ -5,86 +5,30 @@ import re
 from collections.abc import Iterator
 
 from checks.analysis.file import PythonFile
-from checks.analysis.python.guards import is_conditional_on
-from checks.analysis.python.module import Module, last_name
-from checks.analysis.python.signatures import Arguments, Signature
-from checks.analysis.python.values import NONE, Class, Constant, Function, Opaque, Values
-from checks.model import Category, Level
+from checks.analysis.interpreter.events import Described, SettingEvent
 from checks.phrases import code, listing, nearest
-from checks.rules.misuse import is_deliberate
-from checks.rules.rule import Fault, Fix, Rule, fault_at, new_faults
+from checks.rules.questions import Answer, Scene, on, state_rule
+from checks.rules.rule import Fix
 
 
-def _check(file: PythonFile) -> Iterator[Fault]:
-    for call in file.module.all(ast.Call):
-        argument, creates = _type_argument(file, call)
-        if argument is None or is_deliberate(file, call):
-            continue
-        values = file.values(argument)
-        defaults = _option_defaults(file, values)
-        if creates and NONE in (defaults or (values if len(values) == 1 else ())):
-            if not _is_checked_first(file, call, argument):
-                cause = "The option defaults to `None`" if defaults else "It gets `None`"
-                message = (
-                    f"`create` needs a store's name. {cause}, which raises `TypeError`. Use a "
-                    "name such as `'local'`."
-                )
-                yield fault_at(file, call, "None", message)
-        for value in defaults or values:
-            if isinstance(value, Constant) and isinstance(value.value, str):
-                is_sentinel = not value.value or value.value.lower() == "none"
-                if (creates or not is_sentinel) and (
-                    (len(values) == 1 and not defaults)
-                    or not _is_checked_first(file, call, argument)
-                ):
-                    yield from _judge_name(file, argument, value.value)
-
-
-def _type_argument(file: PythonFile, call: ast.Call) -> tuple[ast.expr | None, bool]:
-    """The store's name in a call of `create`, or of something of MXNet's that passes it on."""
-    resolver = file.resolver
-    for callee in file.values(call.func):
-        if isinstance(callee, Function) and resolver.stores.is_create(callee):
-            signature = Signature(callee)
-            return signature.bind(Arguments.of(call)).get(
-                next(iter(signature.positional), "")
-            ), True
-        of_mxnet = isinstance(callee, Function | Class) and resolver.project.in_package(
-            callee.module.path
+def _name(scene: Scene, setting: SettingEvent) -> Iterator[Answer]:
+    value, creates = setting.value, setting.parameter == "name"
+    if creates and (value is None or isinstance(value, int)):
+        yield Answer(
+            str(value),
+            f"`create` needs a store's name. It gets {code(value)}, which raises `TypeError`. Use "
+            "a name such as `'local'`.",
         )
-        if of_mxnet or last_name(call) in ("fit", "init_optimizer"):
-            return next((k.value for k in call.keywords if k.arg == "kvstore"), None), False
-    return None, False
+    elif setting.parameter == "kvstore" and isinstance(value, int):
+        message = f"`kvstore` takes a store, its name or `None`. {code(value)} raises `TypeError`."
+        yield Answer(str(value), message, node=setting.argument)
+    elif creates or setting.parameter == "kvstore":
+        for name in value.options if isinstance(value, Described) else (value,):
+            if isinstance(name, str) and (creates or name.lower() not in ("", "none")):
+                yield from _judge_name(scene.file, setting.argument, name)
 
 
-def _option_defaults(file: PythonFile, values: Values) -> Values:
-    match values:
-        case (Opaque(ast.Call(keywords=keywords) as option, Module()),) if (
-            last_name(option) == "add_argument"
-        ):
-            given = {keyword.arg: keyword.value for keyword in keywords}
-            is_flag = (
-                str(getattr(option.args[0], "value", "")).startswith("-") if option.args else False
-            )
-            if (
-                is_flag
-                and not {"required", "action", None} & set(given)
-                and "set_defaults" not in file.module.source.text
-            ):
-                return file.values(given["default"]) if "default" in given else (NONE,)
-    return ()
-
-
-def _is_checked_first(file: PythonFile, call: ast.Call, argument: ast.expr) -> bool:
-    """Whether the code looks at the name, or replaces it, before it creates the store."""
-    name = re.escape(last_name(argument) or ast.unparse(argument))
-    replaced = re.search(
-        rf"\.{name}\s*=[^=]|assert .*\b{name}\b|if .*\.{name}\b", file.module.source.text
-    )
-    return bool(replaced) or is_conditional_on(file.module, call, rf"\b{name}\b")
-
-
-def _judge_name(file: PythonFile, argument: ast.expr, written: str) -> Iterator[Fault]:
+def _judge_name(file: PythonFile, argument: ast.AST, written: str) -> Iterator[Answer]:
     native, stores, name = file.resolver.native, file.resolver.stores, written.lower()
     backends = stores.backends(file.module)
     built_in = [kind for kind in native.documented_types if native.recognises(kind)]
@@ -117,19 +61,18 @@ def _judge_name(file: PythonFile, argument: ast.expr, written: str) -> Iterator[
         f"{advice}"
     )
     fix = None
-    is_plain = isinstance(argument, ast.Constant) and argument.end_lineno == argument.lineno
-    stop = argument.end_col_offset or 0
-    if meant and is_plain and stop - argument.col_offset == len(written.encode()) + 2:
+    if meant and isinstance(argument, ast.Constant) and argument.end_lineno == argument.lineno:
+        start, stop = argument.col_offset + 1, (argument.end_col_offset or 0) - 1
         # Which of the synchronous and asynchronous stores a typo meant is not ours to guess.
-        if nearest(name, [meant], 0.8) and not nearest(name, {*built_in, *backends} - {meant}, 0.8):
-            fix = Fix(argument.lineno, argument.col_offset + 1, stop - 1, meant)
-    yield fault_at(file, argument, name, message, fix)
+        others = {*built_in, *backends} - {meant}
+        is_clear = nearest(name, [meant], 0.8) and not nearest(name, others, 0.8)
+        if is_clear and stop - start == len(written.encode()):
+            fix = Fix(argument.lineno, start, stop, meant)
+    yield Answer(name, message, node=argument, fix=fix)
 
 
-STORE_TYPE = Rule(
+STORE_TYPE = state_rule(
     "store-type",
-    Category.API,
-    Level.ERROR,
     "A store is created with a name that this MXNet does not have.",
-    new_faults(_check),
+    on(SettingEvent, _name),
 )

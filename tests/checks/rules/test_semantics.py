@@ -83,7 +83,7 @@ def test_keys(sample):
             kv.push("a", dense)  # -> key-misuse
             kv.init("a", dense)
             kv.pull("b", dense)  # -> key-misuse
-            kv.pull("a", mx.nd.ones((2, 3)))
+            kv.pull("a", mx.nd.ones((3, 2)))
 
         def twice(flag):
             kv = mx.kv.create()
@@ -110,6 +110,7 @@ def test_keys(sample):
             kv = mx.kv.create()
             kv.init(0, dense)
             kv.push(0, mx.nd.ones((4, 2)))
+            kv.push(0, dense)
             kv.set_optimizer(mx.optimizer.SGD())
             kv.push(0, [dense * 2, dense])
             kv.push(0, mx.nd.ones((5, 2)))  # -> key-misuse
@@ -151,7 +152,6 @@ def test_arguments_and_sparse_arrays(sample):
                 kv.pull(0)
             return value.shape
 
-        use(mx.kv.create())
         """,
     )
 
@@ -170,7 +170,8 @@ def test_compression(sample):
         mx.gluon.Trainer([], "sgd", compression_params={"typ": "2bit"})  # -> compression-settings
         kv.push(0, dense)
         kv.push(0, [rows, rows])  # -> compression-misuse
-        kv.push(0, dense.astype("float16"))  # -> compression-misuse
+        kv.push(0, dense.astype("float16"))
+        kv.push(0, [dense.astype("float16")] * 2)  # -> compression-misuse
         mx.kv.create().set_gradient_compression({"type": "2bit"})  # -> compression-misuse
         """,
     )

@@ -1,10 +1,12 @@
-"""What else happens to the store that a call is made on."""
+"""Released ways to read the calls on a store, which the rules now get from the interpreter."""
 
 import ast
 
+from checks.analysis.arrays import Array
 from checks.analysis.calls import StoreCall
 from checks.analysis.file import PythonFile
 from checks.analysis.python.module import FunctionNode, last_name
+from checks.analysis.python.values import Items, Values, constants
 
 
 def binding_of(call: StoreCall) -> ast.AST | None:
@@ -68,3 +70,38 @@ def _is_plain_use(file: PythonFile, use: ast.Attribute) -> bool:
     parent = file.module.parent(use)
     is_called = isinstance(parent, ast.Call) and parent.func is use
     return is_called or last_name(use) in ("rank", "num_workers", "type", "local_rank")
+
+
+def arrays_of(file: PythonFile, call: StoreCall, parameter: str) -> list[Array]:
+    return file.arrays.forms(call.values(parameter)) or [Array()]
+
+
+def written_items(values: Values) -> Items | None:
+    """The one list or tuple, written out in full, that the values are."""
+    match values:
+        case (Items(ast.List(items) | ast.Tuple(items)) as only,):
+            return None if any(isinstance(item, ast.Starred) for item in items) else only
+    return None
+
+
+def item_values(file: PythonFile, items: Items) -> list[Values]:
+    nodes: list[ast.expr] = getattr(items.node, "elts", [])
+    return [file.resolver.values(items.module, node) for node in nodes]
+
+
+def certain_keys(file: PythonFile, call: StoreCall) -> list[object]:
+    """The keys that every execution of the call uses; empty if that is not known."""
+    values = call.values("key")
+    items = written_items(values)
+    each = [constants(item) or [] for item in (item_values(file, items) if items else [values])]
+    return [options[0] for options in each] if all(len(options) == 1 for options in each) else []
+
+
+def possible_keys(file: PythonFile, call: StoreCall) -> list[object] | None:
+    values = call.values("key")
+    flat = [
+        v
+        for value in values
+        for v in (file.resolver.elements((value,)) if isinstance(value, Items) else (value,))
+    ]
+    return constants(tuple(flat))

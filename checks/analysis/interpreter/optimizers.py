@@ -1,0 +1,83 @@
+"""An optimizer, and the changes to it that its copy on the servers misses."""
+
+import ast
+
+from checks.analysis.interpreter.events import ChangeEvent, Held, Origin, StoreState
+from checks.analysis.interpreter.heap import same
+from checks.analysis.interpreter.machine import Machine
+from checks.analysis.interpreter.values import (
+    Call,
+    Class,
+    Closure,
+    Instance,
+    Method,
+    Model,
+    Unknown,
+)
+
+_SETTERS = {"set_learning_rate": "lr", "set_lr_mult": "lr_mult", "set_wd_mult": "wd_mult"}
+
+
+class Optimizer(Model):
+    """An optimizer. Its fields are its settings, and the store that it was `sent` to."""
+
+    def __init__(self, origin: Origin | None = Origin.IMPORTABLE) -> None:
+        self.fields = {"sent": StoreState()}
+        self.origin = origin
+        self.name: str | None = None
+
+    def configure(self, machine: Machine, settings: dict[str, object]) -> None:
+        for name, value in settings.items():
+            machine.set(self, "lr" if name == "learning_rate" else name, value)
+            # Whatever it holds is pickled with it.
+            if (origin := origin_of(machine, value)) in (Origin.SCRIPT, Origin.FUNCTION):
+                self.origin = origin
+
+    def send(self, machine: Machine, store: StoreState) -> None:
+        machine.set(self, "sent", store)
+
+    def attribute(self, machine: Machine, name: str) -> object:
+        if name in ("lr", "learning_rate") and "lr_scheduler" not in self.fields:
+            return self.fields.setdefault("lr", Unknown(inert=True))
+        return Method(self, name)
+
+    def assign(self, machine: Machine, name: str, value: object, node: ast.AST) -> None:
+        store = self.fields["sent"]
+        if store.is_distributed and not same(self.fields.get(name, Unknown()), value):
+            machine.record(ChangeEvent, node, what=Held.OPTIMIZER, store=store)
+        if name != "sent":
+            self.configure(machine, {name: value})
+
+    def call(self, machine: Machine, name: str, call: Call) -> object:
+        if name in _SETTERS and call.values:
+            self.assign(machine, _SETTERS[name], call.values[0], call.node)
+        elif name == "__init__":
+            self.configure(machine, {k: v for k, v in call.keywords.items() if k != "sent"})
+        return Unknown(inert=True)
+
+
+def origin_of(machine: Machine, value: object) -> Origin | None:
+    """Where the class of an instance, or a class or function itself, is defined."""
+    definition = value.cls if isinstance(value, Instance) else value
+    if not isinstance(definition, Class | Closure):
+        return None
+    if isinstance(definition, Class) and any(
+        name in cls.fields for cls in definition.lineage for name in ("__reduce__", "__reduce_ex__")
+    ):
+        return None
+    frame = definition.frame
+    if isinstance(definition.node, ast.Lambda) or isinstance(frame.node, ast.FunctionDef):
+        return Origin.FUNCTION
+    if frame.module is not machine.module:
+        return Origin.IMPORTABLE
+    return Origin.SCRIPT if machine.is_script else None
+
+
+def named_optimizer(machine: Machine, name: object, settings: dict[str, object]) -> Optimizer:
+    """What `mx.optimizer.create` gives."""
+    kind = name.lower() if isinstance(name, str) else None
+    cls = machine.world.fields.get(("optimizer", kind))
+    optimizer = Optimizer(origin_of(machine, cls) if cls else Origin.IMPORTABLE)
+    optimizer.name = kind
+    optimizer.configure(machine, {k: v for k, v in settings.items() if k != "sent"})
+    return optimizer

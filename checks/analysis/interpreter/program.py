@@ -1,0 +1,176 @@
+"""The walks through one file: its top level, and then each function that nothing there calls."""
+
+import ast
+import re
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+
+from checks.analysis.interpreter import calls, mxnet_api, names, statements
+from checks.analysis.interpreter.events import (
+    Assumption,
+    Context,
+    Default,
+    Event,
+    Place,
+    concern_stores,
+)
+from checks.analysis.interpreter.machine import Assumptions, Machine, OutOfSteps, PathEnds
+from checks.analysis.interpreter.values import Cell, Closure, Frame, Instance, Unknown
+from checks.analysis.python.module import Module, parameters
+from checks.analysis.resolver import Resolver
+
+BASE_STEPS, STEPS_PER_LINE = 100_000, 100
+_WORD = re.compile(r"\w+")
+
+
+@dataclass(frozen=True)
+class Run:
+    """What happens from one entry: the top level, or a function whose callers are not known."""
+
+    entry: ast.AST
+    events: list[Event]
+    handed_on: Counter[Place | None]
+    has_raised: bool
+
+
+@dataclass
+class Trace:
+    """The runs of a file under some assumptions, and the assumptions that they turned on."""
+
+    runs: list[Run] = field(default_factory=list)
+    consulted: tuple[Assumption, ...] = ()
+    differs_by_rank: bool = False
+    is_complete: bool = True
+
+    @cached_property
+    def concerns_stores(self) -> bool:
+        return any(concern_stores(run.events) for run in self.runs)
+
+
+class Program:
+    """A Python file as something that runs."""
+
+    def __init__(self, resolver: Resolver, module: Module) -> None:
+        self.resolver = resolver
+        self.module = module
+        self.limit = BASE_STEPS + STEPS_PER_LINE * len(module.source.lines)
+        self.steps_taken = 0
+        self._traces: dict[Assumptions, Trace] = {}
+
+    def trace(self, assumptions: Assumptions = Assumptions()) -> Trace:  # noqa: B008
+        if assumptions not in self._traces:
+            is_open = assumptions == Assumptions()
+            entries = None if is_open else {run.entry for run in self.trace().runs}
+            self._traces[assumptions] = _Walk(self, assumptions, entries).run()
+        return self._traces[assumptions]
+
+    @cached_property
+    def relevant(self) -> dict[ast.AST, bool]:
+        """The functions that may reach a store, each with whether another one names it."""
+        lines, module = self.module.source.lines, self.module
+        if not mxnet_api.WORDS.search(module.source.text):
+            return {}
+        nodes: list[ast.stmt | ast.expr] = [
+            *module.all(ast.FunctionDef),
+            *module.all(ast.ClassDef),
+            *module.all(ast.Lambda),
+        ]
+        texts = {node: "\n".join(lines[node.lineno - 1 : node.end_lineno]) for node in nodes}
+        users: dict[str, list[ast.AST]] = {}
+        for node, text in texts.items():
+            for word in set(_WORD.findall(text)) - {getattr(node, "name", "")}:
+                users.setdefault(word, []).append(node)
+        found: list[ast.AST] = [n for n, text in texts.items() if mxnet_api.WORDS.search(text)]
+        relevant = dict.fromkeys(found, False)
+        for each in found:
+            for user in users.get(getattr(each, "name", ""), ()):
+                relevant[each] |= not isinstance(user, ast.ClassDef)
+                if user not in relevant:
+                    relevant[user] = False
+                    found.append(user)
+        return relevant
+
+
+class _Walk:
+    def __init__(
+        self, program: Program, assumptions: Assumptions, entries: set[ast.AST] | None
+    ) -> None:
+        self._program = program
+        self._entries = entries
+        self._machine = Machine(program.resolver, program.module, assumptions, program.limit)
+        self._trace = Trace()
+
+    def run(self) -> Trace:
+        machine, trace, tree = self._machine, self._trace, self._program.module.tree
+        try:
+            self._enter(tree, partial(statements.run, machine, tree.body))
+        except (OutOfSteps, RecursionError):
+            trace.is_complete = False
+        self._program.steps_taken += self._program.limit - machine.steps
+        trace.consulted, trace.differs_by_rank = tuple(machine.consulted), machine.differs_by_rank
+        return trace
+
+    def _enter(self, entry: ast.AST, body: Callable[[], object]) -> None:
+        """Runs an entry, and then the functions that it defines and does not call."""
+        machine, mark = self._machine, self._machine.heap.mark
+        if self._entries is not None:
+            self._entries.discard(entry)
+        machine.events, machine.defined, machine.learners = [], [], []
+        machine.handed_on, machine.servers, machine.has_raised = Counter(), Cell(), False
+        machine.context = Context()
+        with suppress(PathEnds):
+            machine.escape(body())
+        defined = list({closure.node: closure for closure in machine.defined}.values())
+        uncalled = [closure for closure in defined if self._is_due(closure)]
+        machine.escape(tuple(uncalled), keeps_containers=True)
+        self._trace.runs.append(
+            Run(entry, machine.events, machine.handed_on.copy(), machine.has_raised)
+        )
+        machine.is_script = False
+        if uncalled:
+            # Whoever calls them may have called any of the others first.
+            machine.escape(tuple(defined), keeps_containers=True)
+        for closure in sorted(uncalled, key=lambda each: self._program.relevant[each.node]):
+            if self._is_due(closure):
+                self._enter(closure.node, partial(self._call, closure))
+        machine.heap.undo(mark)
+
+    def _is_due(self, closure: Closure) -> bool:
+        if self._entries is not None:
+            return closure.node in self._entries
+        return closure.node not in self._machine.entered and closure.node in self._program.relevant
+
+    def _call(self, closure: Closure, receiver: Instance | None = None) -> object:
+        """Calls a function as anyone might."""
+        machine = self._machine
+        frame = Frame(closure.frame.module, closure.node, closure.frame)
+        listed = parameters(closure.node.args)
+        for parameter in listed:
+            default, is_fixed = closure.defaults.get(parameter.arg), closure.opaque
+            takes = default is not None and not is_fixed
+            takes = takes and machine.assumes(Default(parameter.arg, parameter))
+            frame.fields[parameter.arg] = default if takes else Unknown()
+        if closure.cls and listed and closure.decorators <= {"property"}:
+            frame.fields[listed[0].arg] = receiver or self._instance(closure)
+        return calls.run_body(machine, closure, frame)
+
+    def _instance(self, method: Closure) -> Instance:
+        """An instance on which the method's constructor, and then anything at all, has run."""
+        assert method.cls
+        machine, instance = self._machine, Instance(method.cls)
+        # A subclass or a caller may give these other values.
+        for cls in method.cls.lineage:
+            data = (name for name, value in cls.fields.items() if not isinstance(value, Closure))
+            instance.fields.update((name, Unknown()) for name in data)
+        constructor = names.class_member(method.cls.lineage, "__init__")
+        if isinstance(constructor, Closure) and constructor is not method:
+            with suppress(PathEnds):
+                self._call(constructor, instance)
+            machine.escape(instance)
+            for name, value in list(instance.fields.items()):
+                if value is None:
+                    machine.set(instance, name, Unknown())
+        return instance

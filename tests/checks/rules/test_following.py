@@ -1,0 +1,211 @@
+"""How far a program is followed, and where the walk must admit that it does not know."""
+
+from checks.model import Verdict
+from tests.support import faults
+from tests.support.marked import assert_marked_lines
+
+PREAMBLE = (
+    faults.PREAMBLE + "import sys, elsewhere, pytest\nx = mx.nd.ones(2)\nflag = sys.argv[1]\n"
+)
+
+
+def check(repo, *programs, **files):
+    assert_marked_lines(repo, "api", *programs, preamble=PREAMBLE, **files)
+
+
+def test_what_may_not_happen_is_not_reported(sample):
+    check(
+        sample,
+        """
+        kv = mx.kv.create()
+        if flag:
+            kv.init(0, x)
+        if not flag:
+            kv.init(0, x)
+        kv.push(0, x)
+        for step in range(500):
+            if step == 0:
+                kv.init(1, x)
+            kv.push(1, x)
+        start = int(flag)
+        for step in range(start, 500):
+            if step > start:
+                kv.push(2, x)
+            else:
+                kv.init(2, x)
+        for step in range(500):
+            if step > 100:
+                kv.push(3, x)
+            if step == 100:
+                kv.init(3, x)
+        seen = set()
+        for name in elsewhere.names():
+            if name not in seen:
+                kv.init(4, x)
+                seen.add(name)
+        """,
+        """
+        import functools
+        kv, other, third = mx.kv.create(), mx.kv.create(), mx.kv.create()
+        @functools.lru_cache
+        def prepare():
+            kv.init(0, x)
+        prepare()
+        prepare()
+        kv.push(0, x)
+        elsewhere.later(lambda: other.init(0, x))
+        other.push(0, x)
+        elsewhere.prepare({"stores": [third]})
+        third.push(0, x)
+        with pytest.raises(mx.MXNetError):
+            mx.kv.create().push(0, x)
+        """,
+        """
+        kind = "dist_sync" if flag else "local"
+        kv = mx.kv.create(kind)
+        if flag:
+            kv.set_gradient_compression({"type": "2bit"})
+        name = "off" if flag else "device"
+        if name != "off":
+            mx.kv.create(name)
+        mx.kv.create("devcie" if flag else "local")  # -> store-type
+        """,
+        """
+        kv = mx.kv.create("dist_sync")
+        def share(value):
+            kv.init(0, value)
+        if kv.rank == 0:
+            share(x)
+        else:
+            share(x * 0)
+        for turn in range(100):
+            if turn % 2 == kv.rank:
+                kv.push(0, x)
+        if kv.rank == 0:
+            kv.push(0, x)
+        else:
+            elsewhere.push_for(kv)
+        """,
+        """
+        net = network(ONE)
+        trainer = gluon.Trainer(net.collect_params(), "sgd", kvstore="dist_sync")
+        for epoch in range(int(flag), 90):
+            trainer.set_learning_rate(0.1)
+            for batch in elsewhere.batches():
+                learn(net, ONE)
+                trainer.step(8)
+        """,
+    )
+
+
+def test_faults_are_followed_through_calls_classes_and_modules(sample):
+    helper = "import mxnet as mx\ndef fill(store):\n    store.init(0, mx.nd.ones(1))\n"
+    check(
+        sample,
+        """
+        from filling import fill
+        kv = mx.kv.create()
+        fill(kv)
+        fill(kv)  # -> key-misuse
+        """,
+        """
+        class Base:
+            def __init__(self, kind):
+                self.store = mx.kv.create(kind)
+            @property
+            def is_first(self):
+                return self.store.rank == 0
+        class Job(Base):
+            def __init__(self):
+                super().__init__("dist_sync")
+            def start(self):
+                if not self.is_first:
+                    return
+                self.store.init(0, x)  # -> rank-mismatch
+        """,
+        """
+        def train(net, batches, epochs, decay_at, store="dist_device_sync"):
+            trainer = gluon.Trainer(net.collect_params(), "sgd", kvstore=store)
+            try:
+                for epoch in range(epochs):
+                    if epoch in decay_at:
+                        trainer.set_learning_rate(trainer.learning_rate / 10)  # -> lost-change
+                    for batch in batches:
+                        net(batch).backward()
+                        trainer.step(8)
+            except KeyboardInterrupt:
+                pass
+        """,
+        """
+        class Sign(mx.optimizer.Optimizer):
+            pass
+        module = linear(ONE)  # -> optimizer-misuse
+        module.init_optimizer("dist_sync", Sign())
+        """,
+        """
+        os.environ["MXNET_UPDATE_ON_KVSTORE"] = "0"
+        module = linear(ONE)
+        module.init_optimizer("dist_sync")
+        module.save_optimizer_states("states")
+        """,
+        """
+        module = linear(TWO)
+        module.init_optimizer("device")
+        arguments, auxiliary = module.get_params()
+        module.set_params(arguments, auxiliary)
+        advance(module)
+        """,
+        **{"example/filling.py": helper},
+    )
+
+
+def test_loop_that_is_empty_for_one_call(sample):
+    assert_marked_lines(
+        sample,
+        "hygiene",
+        """
+        def test_pull():
+            kv = mx.kv.create()
+            def check(first, last):
+                for key in range(first, last):  # -> empty-loop
+                    assert kv.rank < key
+            def check_all(more):
+                assert kv.rank == 0
+                for key in range(more):
+                    assert kv.rank <= key
+            check(1, 3)
+            check(3, 3)
+            check_all(0)
+            check_all(2)
+        """,
+        folder="tests/python/unittest/test_",
+    )
+
+
+def test_attribute_that_is_only_annotated(sample):
+    check(
+        sample,
+        """
+        import dataclasses
+        class Registry:
+            known_stores: dict
+            given_later: dict
+            def add(self, name):
+                self.given_later = {}
+                Registry.known_stores[name] = self.given_later  # -> missing-attribute
+        @dataclasses.dataclass
+        class Settings:
+            store_kind: str
+            def make(self):
+                return mx.kv.create(self.store_kind)
+        """,
+    )
+
+
+def test_walk_that_would_not_end_stops_and_says_so(sample):
+    doubling = "".join(f"def f{n}():\n" + f"    f{n + 1}()\n" * 8 for n in range(10))
+    text = f"import mxnet as mx\n{doubling}def f10():\n    mx.kv.create()\nf0()\n"
+    report = sample.static_report(sample.propose({"kvstore_calls.py": text}))
+    [gap] = report.gaps
+    assert gap.startswith("`kvstore_calls.py` was not read: following it takes over 109,")
+    assert report.verdict is Verdict.INCOMPLETE
