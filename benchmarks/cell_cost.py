@@ -13,16 +13,20 @@ from matrix import Fork, compare, fork_from_arguments
 
 from checks.model import Outcome
 
-MAX_FORK_RATIO, MAX_CONFORMANCE_RATIO = 0.35, 1
+MAX_FORK_RATIO, MAX_CONFORMANCE_RATIO, MAX_TRAINING_RATIO = 0.35, 1, 0.5
 SMALL = ("dist/*/gluon_*", "dist/*/invalid_cpu", "dist/dist_async_kvstore")
 
 
 def cpu_seconds(fork: Fork, *only: str, settings: str = "") -> float:
+    return sum(cpu_by_cell(fork, *only, settings=settings).values())
+
+
+def cpu_by_cell(fork: Fork, *only: str, settings: str = "") -> dict[str, float]:
     edit = HARMLESS["priority is converted"]
     cells = fork.review(edit, *only, settings=settings, cached=False).cells
     if broken := [cell for cell in cells if cell.outcome is Outcome.ERROR]:
         sys.exit(f"{broken[0].id}: {broken[0].reason}")
-    return sum(cell.cpu_seconds for cell in cells)
+    return {cell.id: cell.cpu_seconds for cell in cells}
 
 
 def main() -> int:
@@ -30,8 +34,11 @@ def main() -> int:
         forked = cpu_seconds(fork, *SMALL)
         fresh = cpu_seconds(fork, *SMALL, settings='[runtime]\nstart = "fresh"')
         met = compare("Small dist cells, forked / fresh", forked, fresh, MAX_FORK_RATIO)
-        own, theirs = cpu_seconds(fork, "conformance/*"), cpu_seconds(fork, "dist/*")
-        met &= compare("Conformance / dist cells", own, theirs, MAX_CONFORMANCE_RATIO)
+        suite, theirs = cpu_by_cell(fork, "conformance/*"), cpu_seconds(fork, "dist/*")
+        training = sum(seconds for cell_id, seconds in suite.items() if "training" in cell_id)
+        direct = sum(suite.values()) - training
+        met &= compare("Direct conformance / dist cells", direct, theirs, MAX_CONFORMANCE_RATIO)
+        met &= compare("Training / direct conformance", training, direct, MAX_TRAINING_RATIO)
     return int(not met)
 
 

@@ -54,9 +54,6 @@ BUGS = {
         "    self._init_kvstore()\n"
         "    self._optimizer.rescale_grad = self._scale / batch_size",
     ),
-    "11633: sparse pulls are asked of a distributed store": _trainer(
-        "_allreduce_grads", "ignore_sparse=False", "ignore_sparse=self._distributed"
-    ),
     "11266: a local store is chosen for no parameters": _trainer(
         "_init_kvstore", "{})", "          arg_arrays)"
     ),

@@ -1,12 +1,13 @@
 """The conformance suite's CPU cells on the untouched tag of each release in the versions table.
 
-usage: ./dev bench releases CLONE [VERSION...]
+usage: ./dev bench releases CLONE [VERSION...] [--only GLOB] [--seeds N]
 
-Exits 1 if any of them does not pass.
+A branch may stand in place of a version. Exits 1 if any cell does not pass.
 """
 
 import argparse
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from serving import judge
@@ -18,27 +19,32 @@ from checks.execution.batch import Batch
 from checks.execution.host import Host
 from checks.execution.rig import TestRig
 from checks.matrix.plan import Hardware, plan_cells
-from checks.model import Outcome
+from checks.model import CellResult, Outcome
 from checks.sandbox.bubblewrap import find_sandbox
 from tests.support.sample import CACHE
 
 TAGS = {"2.0.0a0": "2.0.0.alpha", "2.0.0b1": "2.0.0.beta1"}
 
 
+def run(clone: Path, version: str, only: str, seed: int) -> Sequence[CellResult]:
+    tag, wheel = TAGS.get(version, version), version if version in VERSIONS else None
+    scope = review.configure(open_change(clone, tag, tag), None, seed, wheel)
+    cells = [cell for cell in plan_cells(scope, Hardware(), [only]).runnable if not cell.backend]
+    host = Host(CACHE, lambda: find_sandbox([], required=False), use_cached_results=False)
+    with TestRig(scope, host) as rig:
+        return Batch(rig, cells).run()
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clone", type=Path)
     parser.add_argument("versions", nargs="*", default=list(VERSIONS))
+    parser.add_argument("--only", default="conformance/*")
+    parser.add_argument("--seeds", type=int, default=1)
     options, met = parser.parse_args(), True
-    host = Host(CACHE, lambda: find_sandbox([], required=False))
     for version in options.versions:
-        tag = TAGS.get(version, version)
-        scope = review.configure(open_change(options.clone, tag, tag), None, wheel=version)
-        cells = [
-            c for c in plan_cells(scope, Hardware(), ["conformance/*"]).runnable if not c.backend
-        ]
-        with TestRig(scope, host) as rig:
-            results = Batch(rig, cells).run()
+        seeds = range(1, options.seeds + 1)
+        results = [r for seed in seeds for r in run(options.clone, version, options.only, seed)]
         others = [result for result in results if result.outcome is not Outcome.PASSED]
         for result in others:
             print(f"  {result.id} {result.outcome}: {result.reason}")

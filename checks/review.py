@@ -249,6 +249,7 @@ def run_cells(
     from checks.execution.accounting import Accounting, with_evidence_required
     from checks.execution.batch import Batch
     from checks.execution.rig import TestRig
+    from checks.regressions import RegressionTests
 
     # Only the repository's cells are worth emulating for the coverage map alone.
     wanted = (c for c in planned.runnable if c.file or c.id not in planned.judged_elsewhere)
@@ -264,11 +265,9 @@ def run_cells(
         by_id = {**kept, **{cell.id: cell for cell in ran}}
         elsewhere = (cell for cell in planned.runnable if cell.id in planned.judged_elsewhere)
         by_id |= {cell.id: not_run(scope, cell, "it is a GPU runner's") for cell in elsewhere}
-        results, tests = (
-            (by_id[c.id] for c in planned.runnable),
-            RegressionTests(rig, planned.runnable),
-        )
-        failures = list(failure_findings(scope, results, findings, tests.offer))
+        results = (by_id[cell.id] for cell in planned.runnable)
+        offer = RegressionTests(rig, planned.runnable).offer
+        failures = list(failure_findings(scope, results, findings, offer))
     cells = (
         *(by_id[cell.id] for cell in planned.runnable),
         *(cell for cell in planned.settled if cell.id not in moved),

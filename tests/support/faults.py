@@ -135,12 +135,14 @@ kv.row_sparse_pull(0, out=out, row_ids=mx.nd.array([2]))
 assert out.asnumpy().sum() == 4
 == compression of a local trainer
 net = network(TWO)
-trainer = gluon.Trainer(net.collect_params(), "sgd", {}, <"local"|"device">, {"type": "2bit"})  # -> compression-misuse
+p = net.collect_params()
+trainer = gluon.Trainer(p, "sgd", {}, <"local"|"device">, {"type": "2bit"})  # -> compression-misuse
 learn(net, TWO)
 trainer.step(1)
 == compression of a distributed trainer
 net = network(ONE)
-trainer = gluon.Trainer(net.collect_params(), "sgd", {}, "dist_sync", <{"type": "2bit"}|None>)  # -> compression-misuse
+p = net.collect_params()
+trainer = gluon.Trainer(p, "sgd", {}, "dist_sync", <{"type": "2bit"}|None>)  # -> compression-misuse
 learn(net, ONE)
 trainer.step(1)
 == half precision compressed
@@ -209,7 +211,8 @@ kv.pull(1000, out=total)
 assert total.asscalar() == 1
 == async trainer updates locally
 net = network(ONE)
-trainer = gluon.Trainer(net.collect_params(), "sgd", {}, "dist_async", None, <False|True>)  # -> training-misuse
+p = net.collect_params()
+trainer = gluon.Trainer(p, "sgd", {}, "dist_async", None, <False|True>)  # -> training-misuse
 learn(net, ONE)
 trainer.step(1)
 == store to update on one device
@@ -225,7 +228,8 @@ table.row_sparse_data(mx.nd.array([1]))
 net = gluon.nn.Sequential()
 net.add(gluon.nn.Embedding(3, 2, sparse_grad=True))
 net.initialize()
-trainer = gluon.Trainer(net.collect_params(), "sgd", {}, "dist_sync", None, <False|None>)  # -> training-misuse
+p = net.collect_params()
+trainer = gluon.Trainer(p, "sgd", {}, "dist_sync", None, <False|None>)  # -> training-misuse
 learn(net, ONE)
 trainer.step(1)
 == split step
@@ -270,7 +274,8 @@ net.weight.set_data(mx.nd.ones((1, 1)))  # -> training-misuse
 == store left out
 kv = mx.kv.create("dist_sync")
 net = network(ONE)
-trainer = gluon.Trainer(net.collect_params(), "sgd", {"learning_rate": 1}<|, kv>)  # -> training-misuse
+p = net.collect_params()
+trainer = gluon.Trainer(p, "sgd", {"learning_rate": 1}<|, kv>)  # -> training-misuse
 learn(net, ONE)
 trainer.step(1)
 assert weight(net) == -kv.num_workers
@@ -314,7 +319,8 @@ trainer.step(1)
 assert weight(net) == 0
 == weights written in place
 net = network(TWO)
-trainer = gluon.Trainer(net.collect_params(), "sgd", {"learning_rate": 1}, update_on_kvstore=<None|False>)
+p = net.collect_params()
+trainer = gluon.Trainer(p, "sgd", {"learning_rate": 1}, update_on_kvstore=<None|False>)
 for _ in range(2):
     learn(net, TWO)
     trainer.step(1)

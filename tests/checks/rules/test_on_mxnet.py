@@ -81,7 +81,8 @@ def generated(seed):
                 f"{step(chance)}\n",
                 f"if os.getpid():\n{body}",
                 f"for turn in range({chance.choice([0, 1, 2, 30])}):\n{body}",
-                f"for turn in range(30):\n    if turn == {chance.choice([0, 20])}:\n{indented(body)}",
+                f"for turn in range(30):\n    if turn == {chance.choice([0, 20])}:\n"
+                + indented(body),
                 f"for turn in os.getcwd():\n{body}",
                 f"def step{index}():\n    global kv\n{body}"
                 + f"step{index}()\n" * chance.randint(1, 2),

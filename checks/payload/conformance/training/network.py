@@ -40,9 +40,8 @@ def draw_weights(random: np.random.RandomState, dtype: str) -> Weights:
     }
 
 
-def draw_batch(random: np.random.RandomState, size: int, every_row: bool) -> Batch:
-    rows = random.permutation(size) % ROWS if every_row else random.randint(ROWS, size=size)
-    return Batch(rows, random.randint(0, 9, size=(size, WIDTH)) / 8)
+def draw_batch(random: np.random.RandomState, size: int) -> Batch:
+    return Batch(random.randint(ROWS, size=size), random.randint(0, 9, size=(size, WIDTH)) / 8)
 
 
 def gradients(weights: Weights, batch: Batch) -> Weights:

@@ -121,11 +121,6 @@ class Recipe:
     interface: Interface = Interface.TRAINER
     spread: Spread = Spread(None, 1)
 
-    @property
-    def uses_every_row(self) -> bool:
-        """MXNet cannot pull a dense weight from servers after a push of only some of its rows."""
-        return self.storage is Storage.SPARSE_GRADIENT and self.spread.is_distributed
-
     def is_compared_after(self, actions: int) -> bool:
         """A wrong weight stays wrong through further steps, so only the last of a row is read."""
         last, *following = self.actions[actions - 1 : actions + 1]

@@ -119,7 +119,7 @@ def _is_offered(recipe: Recipe) -> bool:
         is_sparse and spread.store in _DENSE_STORES,
         recipe.storage is _WEIGHT and devices_update,
         is_sparse and spread.is_distributed and devices_update,
-        recipe.compression and spread.is_distributed and devices_update,
+        recipe.compression and spread.is_distributed and (devices_update or spread.is_asynchronous),
         recipe.compression
         and not (servers_update or (spread.store == "device" and spread.devices > 1)),
         Action.SPLIT_STEP in actions and not devices_update,
@@ -139,6 +139,7 @@ def _is_offered(recipe: Recipe) -> bool:
         _is_left_to_trainer(recipe) and (recipe.compression or recipe.dtype != "float32"),
         # The rest are MXNet's own bugs.
         is_plain and not is_gluon,
+        recipe.storage is _GRADIENT and spread.is_distributed,
         is_gluon and servers_update and recipe.multipliers and not recipe.optimizer_as_object,
         not is_gluon and is_sparse and spread.has_store and devices_update,
     )
@@ -147,15 +148,23 @@ def _is_offered(recipe: Recipe) -> bool:
 
 def _works_in(version: tuple[int, ...], recipe: Recipe) -> bool:
     """Other releases lack it or get it wrong."""
-    if recipe.compression and recipe.spread.is_distributed:
-        return version < (1, 7)
+    spread, is_gluon = recipe.spread, recipe.interface.is_gluon
+    if recipe.compression and spread.is_distributed and version >= (1, 7):
+        return False
     if recipe.storage is not Storage.DENSE and version >= (2, 0):
         return False
-    since = {
-        (2, 0): recipe.alias,
-        (1, 6): recipe.own_order,
-    }
-    return all(version >= first for first, applies in since.items() if applies)
+    devices_update = spread.store_updates is False
+    since = (
+        ((2, 0), recipe.alias),
+        ((1, 9), recipe.interface is Interface.FEED_FORWARD and recipe.optimizer_as_object),
+        ((1, 6), recipe.own_order),
+        ((1, 5), recipe.optimizer_as_object),
+        ((1, 5), _RESUME in recipe.actions and recipe.multipliers),
+        ((1, 5), devices_update and "adam" in recipe.optimizer),
+        ((1, 5), spread.is_distributed and (devices_update or recipe.dtype != "float32")),
+        ((1, 5), spread.is_distributed and is_gluon),
+    )
+    return all(version >= first for first, applies in since if applies)
 
 
 def _is_left_to_trainer(recipe: Recipe) -> bool:

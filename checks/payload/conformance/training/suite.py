@@ -19,7 +19,7 @@ from ...recorder import Recorder
 from ..lockstep import Lockstep, Stopped
 from .learner import Learner, Seat
 from .module import FeedForwardLearner, ModuleLearner
-from .network import FIRST, ROWS, SECOND, draw_batch, draw_weights
+from .network import FIRST, SECOND, draw_batch, draw_weights
 from .oracle import Oracle
 from .recipe import STEPS, Action, Interface, Recipe, describe
 from .recipes import recipes
@@ -77,8 +77,7 @@ class _Run:
     def _step(self, action: Action, ranks: Sequence[int]) -> None:
         rank, size = self._seat.rank, self._seat.batch_size
         size *= 2 if action is Action.LARGER_STEP else 1
-        every_row = self._recipe.uses_every_row
-        batches = {sender: draw_batch(self._random, size, every_row) for sender in ranks}
+        batches = {sender: draw_batch(self._random, size) for sender in ranks}
         if rank in batches:
             self._learner.step(batches[rank], action)
         if self._workers > 1:
@@ -118,7 +117,7 @@ class TrainingSuite:
             if shared:
                 shared.renew_keys()
             senders = 1 if recipe.spread.is_asynchronous else self._lockstep.workers
-            size = ROWS if recipe.uses_every_row else _EXAMPLES_PER_DEVICE * recipe.spread.devices
+            size = _EXAMPLES_PER_DEVICE * recipe.spread.devices
             rank = shared.store.rank if shared else 0
             self._test(Seat(mx, on_gpu, rank, senders, size, Path(self._job.scratch)), recipe)
         if shared:
