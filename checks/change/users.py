@@ -29,7 +29,7 @@ _ONLY_ON_A_STORE = {
 _ON_A_STORE = {*_ONLY_ON_A_STORE, "push", "pull", "broadcast", "set_optimizer", "step"}
 _KEYWORDS = {"kvstore", "update_on_kvstore", "compression_params"}
 _WORDS = re.compile(
-    rb"kv|KV|Trainer|Module|FeedForward|Estimator|Distributed|broadcast_parameters|"
+    rb"kv|KV|rank|Trainer|Module|FeedForward|Estimator|Distributed|broadcast_parameters|"
     + "|".join(sorted(_ON_A_STORE)).encode()
 )
 _IMPORTS_MXNET = re.compile(rb"^[ \t]*(?:from|import)\b[^\n#]*\bmxnet\b", re.MULTILINE)
@@ -47,9 +47,11 @@ def may_use_a_store(content: bytes) -> bool:
 class _Usage:
     """What one file refers to. `names` are dotted, with the file's imports spelt out.
 
-    `on_parameters` are those of the called `methods` that are called on a parameter.
+    `on_parameters` are those of the called `methods` that are called on a parameter. `reads_rank`
+    is true if it reads a variable's `rank` as a property, which it is on a store.
     """
 
+    reads_rank: bool
     imports: frozenset[str]
     names: frozenset[str]
     methods: frozenset[str]
@@ -65,7 +67,8 @@ class _Usage:
         if any(map(_HOLDERS.fullmatch, self.names)):
             return True
         is_handed_one = self.methods & _ONLY_ON_A_STORE or self.on_parameters & {"push", "pull"}
-        return self.imports_mxnet and bool(is_handed_one or self.keywords & _KEYWORDS)
+        is_told_of_one = self.reads_rank or self.keywords & _KEYWORDS
+        return self.imports_mxnet and bool(is_handed_one or is_told_of_one)
 
 
 class StoreUsers:
@@ -179,7 +182,9 @@ def _usage(content: bytes) -> _Usage | None:
     imports.discard("")
     parameters = {node.arg for node in nodes if isinstance(node, ast.arg)} - {"self"}
     on_parameters = {chain[1] for chain in chains if len(chain) == 2 and chain[0] in parameters}
-    return _Usage(*map(frozenset, (imports, names | imports, methods, on_parameters, keywords)))
+    reads_rank = "rank" not in methods and any(chain[1:] == ("rank",) for chain in chains)
+    sets = imports, names | imports, methods, on_parameters, keywords
+    return _Usage(reads_rank, *map(frozenset, sets))
 
 
 def _bindings(node: ast.AST) -> Iterator[tuple[str, str, str]]:

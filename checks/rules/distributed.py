@@ -100,7 +100,8 @@ def _tally(events: list[StoreEvent]) -> Counter[object]:
 
 
 def _complain(event: StoreEvent, is_matched: bool, is_reached: bool) -> Answer:
-    call = "this, which uses the store" if event.caller else code(event.method)
+    call = "this method" if event.caller else code(event.method)
+    waits = "It uses the store, which waits" if event.caller else "It waits"
     if is_reached and not is_matched:
         return Answer(
             f"{event.method}|keys",
@@ -111,7 +112,7 @@ def _complain(event: StoreEvent, is_matched: bool, is_reached: bool) -> Answer:
     start = f"Some ranks call {call} more often" if is_reached else f"Only some ranks call {call}"
     return Answer(
         f"{event.method}|one rank",
-        f"{start}. It waits for every worker, so the job hangs. Make it the same on every rank.",
+        f"{start}. {waits} for every worker, so the job hangs. Make it the same on every rank.",
         event.place,
     )
 

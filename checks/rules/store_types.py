@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from checks.analysis.file import PythonFile
-from checks.analysis.interpreter.events import Described, SettingEvent
+from checks.analysis.interpreter.events import Described, NameEvent, SettingEvent
 from checks.phrases import code, listing, nearest
 from checks.rules.questions import Answer, Scene, on, state_rule
 from checks.rules.rule import Fix
@@ -26,6 +26,14 @@ def _name(scene: Scene, setting: SettingEvent) -> Iterator[Answer]:
         for name in value.options if isinstance(value, Described) else (value,):
             if isinstance(name, str) and (creates or name.lower() not in ("", "none")):
                 yield from _judge_name(scene.file, setting.argument, name)
+
+
+def _name_as_store(scene: Scene, use: NameEvent) -> Iterator[Answer]:
+    yield Answer(
+        use.attribute,
+        f"This is the string {code(repr(use.text))} and no store, so {code(use.attribute)} raises "
+        "`AttributeError`. Make the store with `mx.kv.create` first.",
+    )
 
 
 def _judge_name(file: PythonFile, argument: ast.AST, written: str) -> Iterator[Answer]:
@@ -75,4 +83,5 @@ STORE_TYPE = state_rule(
     "store-type",
     "A store is created with a name that this MXNet does not have.",
     on(SettingEvent, _name),
+    on(NameEvent, _name_as_store),
 )

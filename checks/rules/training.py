@@ -145,14 +145,14 @@ def _unused_store(scene: Scene, call: TrainingEvent) -> Iterator[Answer]:
 
 
 def _lost(scene: Scene, change: ChangeEvent) -> Iterator[Answer]:
-    later = (call.method for call in scene.calls_after(change, change.store.made))
-    if next((m for m in later if m in ("push", "pushpull", "set_optimizer")), None) not in (
-        "push",
-        "pushpull",
-    ):
+    later = scene.calls_after(change, change.store.made)
+    use = next((c for c in later if c.method in ("push", "pushpull", "set_optimizer")), None)
+    if use is None or use.method == "set_optimizer":
         return
     if change.what is Held.OPTIMIZER:
         advice = _LOCALLY if change.store.trained else "Call `set_optimizer` again."
+        if use.caller and use.caller.is_module:
+            advice = "Update on the workers, with `MXNET_UPDATE_ON_KVSTORE=0`."
         yield Answer(
             "optimizer",
             "This change has no effect. The servers update with a copy of the optimizer, made "

@@ -41,6 +41,9 @@ _FAULTS = """
 kv = mx.kv.create("local")
 kv.init("a", mx.nd.ones(2))
 kv.pull(<"b"|"a">, out=mx.nd.ones(2))  # -> key-misuse
+== name in place of a store
+kv = <"local"|mx.kv.create("local")>
+print(kv.rank)  # -> store-type
 == init in a loop
 kv = mx.kv.create("device")
 for index in range(100):

@@ -259,6 +259,14 @@ class SettingEvent(Event):
     argument: ast.AST
 
 
+@dataclass(eq=False, kw_only=True)
+class NameEvent(Event):
+    """A string is asked for `attribute`, which only a store has."""
+
+    text: str
+    attribute: str
+
+
 class Held(Enum):
     """Something of which a store keeps a copy of its own."""
 

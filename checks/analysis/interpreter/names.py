@@ -4,6 +4,7 @@ import ast
 import builtins
 
 from checks.analysis.interpreter import calls, mxnet_api, standard_library
+from checks.analysis.interpreter.events import NameEvent
 from checks.analysis.interpreter.machine import Machine
 from checks.analysis.interpreter.values import (
     CONSTANTS,
@@ -26,7 +27,11 @@ from checks.analysis.interpreter.values import (
     present,
 )
 from checks.analysis.python import values as static
+from checks.analysis.python.guards import is_probed
 from checks.analysis.python.module import STAR, FunctionNode
+from checks.mxnet_facts import OPERATIONS
+
+_OF_A_STORE = (*OPERATIONS, "rank", "num_workers", "set_optimizer", "set_gradient_compression")
 
 
 def look_up(machine: Machine, name: str, node: ast.Name) -> object:
@@ -160,6 +165,9 @@ def attribute(machine: Machine, holder: object, name: str, node: ast.AST) -> obj
             return Unknown() if found is MISSING else found
         case Source():
             return _imported(machine, Method(holder, name))
+        case str() if name in _OF_A_STORE and not is_probed(machine.frame.module, name):
+            machine.record(NameEvent, node, text=holder, attribute=name)
+            return Unknown()
         case str() | Items() | Table():
             return Method(holder, name)
         case Unknown():

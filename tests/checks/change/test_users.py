@@ -5,12 +5,14 @@ USERS = {
     "optional.py": "import pytest\nlib = pytest.importorskip('mxnet')\nlib.kv.create()\n",
     "ring.py": "import horovod.mxnet as hvd\nhvd.DistributedTrainer({}, 'sgd')\n",
     "handed_one.py": "import mxnet\ndef sync(table):\n    table.pushpull(0, 1)\n",
+    "ranked.py": "import mxnet\ndef is_first(table):\n    return table.rank == 0\n",
     "through_helper.py": "from app import make\nmake().push(0, 1)\n",
     "app/through_alias.py": "from .compat import mx\nmx.gluon.Trainer({}, 'sgd')\n",
     "old.py": "import mxnet as mx\nprint mx.kv.create().rank\n",
 }
 OTHERS = {
     "kvstore.py": "import mxnet as mx\nclass KVStore:\n    def push(self):\n        mx.cpu()\n",
+    "mpi.py": "import mxnet, mpi\nprint(mpi.rank())\n",
     "client.py": "import kvstore\nkv = kvstore.KVStore()\nkv.push()\n",
     "tests/test_kvstore.py": "import kvstore\ndef test_it():\n    kvstore.KVStore().push()\n",
     "other_library.py": "import mxnet\nfrom torch import nn\nfrom lit import Trainer\nnn.Module\n",
