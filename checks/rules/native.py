@@ -140,21 +140,21 @@ def _may_pass_by(node: Node, name: str, exits: list[Node], depth: int = 0) -> bo
 
 UNHANDLED_ENUMERATOR = Rule(
     "unhandled-enumerator",
-    Category.API,
+    Category.HYGIENE,
     Level.WARNING,
     "A new enumerator is handled beside its sibling in some functions, and not in another.",
     _unhandled_enumerators,
 )
 UNREAD_VARIABLE = Rule(
     "unread-variable",
-    Category.API,
+    Category.HYGIENE,
     Level.WARNING,
     "C++ stops reading an environment variable that a message or the docs still name.",
     _unread_variables,
 )
 UNCOMPLETED_CALLBACK = Rule(
     "uncompleted-callback",
-    Category.API,
+    Category.HYGIENE,
     Level.WARNING,
     "An engine callback can return without being completed.",
     lambda subject: new_faults_in(

@@ -49,9 +49,6 @@ RULES = (
     training.TRAINING_MISUSE,
     training.LOST_CHANGE,
     variables.STORE_VARIABLE,
-    native.UNHANDLED_ENUMERATOR,
-    native.UNREAD_VARIABLE,
-    native.UNCOMPLETED_CALLBACK,
     dense_tests.SPARSE_ONLY_TESTS,
     dense_tests.DENSE_SIZES,
     untested.UNTESTED_FEATURE,
@@ -66,6 +63,9 @@ RULES = (
     hollow_tests.IDLE_WITHOUT_GPUS,
     side_effects.LEAKED_VARIABLE,
     side_effects.TIMED_WITHOUT_WAIT,
+    native.UNHANDLED_ENUMERATOR,
+    native.UNREAD_VARIABLE,
+    native.UNCOMPLETED_CALLBACK,
 )
 # These need the tests to run, and are in `checks.coverage`.
 UNCHECKED, LOST, CANNOT_FAIL = "unchecked-behaviour", "lost-behaviour", "cannot-fail"
