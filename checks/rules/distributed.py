@@ -213,7 +213,7 @@ def _optimizer(scene: Scene, call: StoreEvent) -> Iterator[Answer]:
             "pickle",
             f"The servers cannot load this optimizer. {cause}. Move that to a module that they "
             "can import, or update on the workers.",
-            call.caller_made,
+            None if call.caller and call.caller.is_module else call.caller_made,
         )
 
 

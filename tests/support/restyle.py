@@ -39,7 +39,7 @@ def as_option(text):
 
 
 def with_aliases(text):
-    text = text.replace("mx.kv.create", "make").replace("gluon.Trainer", "Coach")
+    text = re.sub(r"(mx\.)?gluon\.Trainer", "Coach", text.replace("mx.kv.create", "make"))
     imports = "from mxnet.kvstore import create as make\nfrom mxnet.gluon import Trainer as Coach\n"
     return f"{imports}from mxnet import ndarray as arrays\n{text.replace('mx.nd.', 'arrays.')}"
 

@@ -106,7 +106,12 @@ def _summarise(machine: Machine, node: ast.AST, rounds: Sequence[Round], rest: i
             # A test that cannot be decided may be there to hold it back until a later round.
             event.doubtful |= _is_guarded(event, depth)
         if concern_stores(events[start:]):
+            certain = {event.place for event in events[start:] if not event.doubtful}
+            middle = len(events)
             machine.maybe(None, second)
+            for event in events[middle:]:
+                # Or, where the first round did decide it, to keep it from happening again.
+                event.doubtful |= event.place in certain and _is_guarded(event, depth)
         else:
             machine.heap.merge(mark, [{}, machine.heap.since(mark)])
             rest = rest and rest + 1

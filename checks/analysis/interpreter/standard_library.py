@@ -83,7 +83,8 @@ class Parser(Model):
             return self
         elif name in ("parse_args", "parse_known_args"):
             options = Options()
-            if not any(call.values) and None not in self.fields:
+            given = (expressions.truth(machine, value) for value in call.values)
+            if all(truth is False for truth in given) and None not in self.fields:
                 options.defaults = dict(self.fields)
             return options if name == "parse_args" else (options, Unknown(inert=True))
         elif name in ("error", "exit"):

@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 from checks.analysis.python.module import FunctionNode, Module, last_name, position
 
 _RAISES = re.compile(r"raises|assert_?raises\w*|assert_exception", re.IGNORECASE)
+_NO_ERRORS = ("KeyboardInterrupt", "SystemExit", "StopIteration", "GeneratorExit")
 _CATCH_ALL = {"Exception", "BaseException"}
 _ALSO_CAUGHT_BY = {"MXNetError": {"RuntimeError"}, "ImportError": {"ModuleNotFoundError"}}
 _PROBING_ERRORS = {"AttributeError", "TypeError"}
@@ -65,7 +66,7 @@ def _effects(statements: Iterable[ast.AST]) -> set[str]:
 
 
 def expects_an_error(module: Module, node: ast.AST) -> bool:
-    return any(_caught_around(module, node, depth=2))
+    return any(name and name not in _NO_ERRORS for name in _caught_around(module, node, depth=2))
 
 
 def handled_names(handler: ast.ExceptHandler) -> list[str]:

@@ -35,6 +35,7 @@ def test_servers_get_an_optimizer_only_after_the_recipes_that_need_none():
 
 @pytest.mark.parametrize("path", [TRAINER, OPTIMIZER, "python/mxnet/lr_scheduler.py"])
 def test_code_of_training_selects_the_training_cells(sample, path):
+    sample.extend_main({".kvbot.toml": ""})
     scope = sample.scope({path: sample.read("main", path) + "\n\ndef _unused():\n    pass\n"})
     report = sample.static_report("change")
     assert {cell.id for cell in review.plan(scope, report, (), Hardware()).runnable} >= CELLS

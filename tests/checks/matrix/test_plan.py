@@ -91,7 +91,7 @@ def test_backend_that_cannot_run_blocks_only_a_change_to_it(repo):
         (
             0,
             ["init_gpu", "test_kvstore_gpu"],
-            ["local", "device", "tree", "nccl", "dist_device_sync"],
+            ["local", "device", "tree", "nccl", "dist_device_sync", "local", "dist_device_sync"],
         ),
         (1, ["init_gpu"], ["tree"]),
         (2, [], []),

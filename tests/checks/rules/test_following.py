@@ -139,8 +139,8 @@ def test_faults_are_followed_through_calls_classes_and_modules(sample):
         """
         class Sign(mx.optimizer.Optimizer):
             pass
-        module = linear(ONE)  # -> optimizer-misuse
-        module.init_optimizer("dist_sync", Sign())
+        module = linear(ONE)
+        module.init_optimizer("dist_sync", Sign())  # -> optimizer-misuse
         """,
         """
         os.environ["MXNET_UPDATE_ON_KVSTORE"] = "0"

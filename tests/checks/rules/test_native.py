@@ -156,5 +156,5 @@ def test_request_comes_with_a_generated_test(repo):
     ],
 )
 def test_faults(repo, change, found):
-    findings = [f for f in repo.findings(change) if f.path.startswith("src/") and f.category == "hygiene"]
+    findings = [f for f in repo.findings(change) if f.category == "hygiene"]
     assert [(f.rule, f.path, f.line) for f in findings] == found

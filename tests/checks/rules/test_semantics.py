@@ -140,9 +140,11 @@ def test_arguments_and_sparse_arrays(sample):
             value = kv.pull(0, dense)  # -> none-result
             kv.pull(0, [mx.nd.sparse.zeros("row_sparse", (3, 2)) for _ in "ab"])  # -> sparse-misuse
             kv.pull(0, rows, ignore_sparse=False)
-            kv.pushpull(0, rows)  # -> sparse-misuse
-            kv.pushpull(0, dense)
-            kv.pushpull(0, rows, out=dense)
+            native = mx.kv.create()
+            native.init([0, 1], [rows, dense])
+            native.pushpull(0, rows)  # -> sparse-misuse
+            native.pushpull(1, dense)
+            native.pushpull(0, rows, out=dense)
             kv.push(0, dense.tostype("csr"))  # -> sparse-misuse
             kv.row_sparse_pull(0, dense, row_ids=ids)  # -> sparse-misuse
             kv.row_sparse_pull(0, rows, row_ids=mx.nd.array([2**24 + 1]))  # -> sparse-misuse

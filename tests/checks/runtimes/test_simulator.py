@@ -113,11 +113,11 @@ def test_missing_compiler_gets_one_line(tmp_path, monkeypatch):
         ensure_simulator(tmp_path)
 
 
-@pytest.mark.parametrize(("gpus", "simulated"), [(0, 5), (1, 1), (2, 0)])
+@pytest.mark.parametrize(("gpus", "simulated"), [(0, 7), (1, 1), (2, 0)])
 def test_only_cells_that_lack_cards_are_simulated(sample, gpus, simulated):
     sample.extend_main({".kvbot.toml": SIMULATE})
     plan = plan_cells(sample.scope(sample.harmless_change()), Hardware(gpus), ["conformance/gpu/*"])
-    assert (len(plan.runnable), plan.settled) == (5, ())
+    assert (len(plan.runnable), plan.settled) == (7, ())
     assert [cell.emulated for cell in plan.runnable if cell.topology] == [True] * simulated
 
 
