@@ -128,7 +128,8 @@ class Cases:
                 ],
                 "no wait": [step("init", *keys, hurried=True), step(read, *keys)],
             }
-            if not target.is_asynchronous:
+            # A worker's calls for one key can overtake each other on their way to the servers.
+            if not target.is_distributed:
                 calls = ["push", read, *["pushpull"] * (not sparse)] * 3
                 hurried = [step(call, *keys, hurried=True) for call in calls]
                 programs["no wait"] += [*hurried, step(read, *keys)]
