@@ -12,6 +12,7 @@ from checks.stored import Stored
 
 SCHEMA = 1
 SLOWDOWN = "slowdown"
+FINDING_ID_LENGTH = 8
 
 
 class Category(StrEnum):
@@ -87,6 +88,24 @@ class Waiting(StrEnum):
         }.get(self, "")
 
 
+class Phase(StrEnum):
+    """What a review that runs cells is busy with."""
+
+    PREPARING = "preparing"
+    CELLS = "cells"
+    COVERAGE = "coverage"
+    TIMING = "timing"
+
+    @property
+    def activity(self) -> str:
+        return {
+            Phase.PREPARING: "Preparing the change",
+            Phase.CELLS: "Running cells",
+            Phase.COVERAGE: "Measuring coverage",
+            Phase.TIMING: "Timing the head against the base",
+        }[self]
+
+
 class Verdict(StrEnum):
     """The overall result of a review."""
 
@@ -105,7 +124,7 @@ class Finding(Stored):
     `replaces` is the fingerprint of a static guess whose comment this finding takes over.
     With `is_fact`, a static finding about coverage is no guess, so no measurement withdraws it.
     `aliases` are other fingerprints under which it may have been posted. `failure` is how its
-    generated test failed.
+    generated test failed. One that `is_dismissed` has been turned into a note on its pull request.
     """
 
     rule: str
@@ -125,9 +144,15 @@ class Finding(Stored):
     is_fact: bool | None = None
     aliases: tuple[str, ...] = ()
     failure: "Failure | None" = None
+    is_dismissed: bool = False
 
     def __post_init__(self) -> None:
         released.fill(self, is_fact=released.FACT in self.identity)
+
+    @property
+    def id(self) -> str:
+        """By which people name it."""
+        return self.fingerprint[:FINDING_ID_LENGTH]
 
     @property
     def fingerprint(self) -> str:
@@ -315,6 +340,14 @@ class Comparison:
 
 
 @dataclass(frozen=True)
+class QuarantinedTest:
+    """How a test, or a whole cell, that an `entry` of the quarantine names did."""
+
+    entry: str
+    passed: bool
+
+
+@dataclass(frozen=True)
 class CellResult(Stored):
     """What a review says about one cell, from all its attempts at the head and at the base.
 
@@ -323,7 +356,8 @@ class CellResult(Stored):
     `doubt` says why a new failure is no evidence against the change. `fixed` names the tests that
     fail at the base and pass here, and `gone` those that the base runs and the head does not. A
     cell that `proves_nothing` is not the change's failure, but leaves the verdict incomplete.
-    `gpus` is how many cards a cell that has not run needs.
+    `gpus` is how many cards a cell that has not run needs. One that `is_quarantined` neither
+    blocks nor counts as a pass. `quarantined` also lists single tests, which the rest leaves out.
     """
 
     id: str
@@ -347,6 +381,8 @@ class CellResult(Stored):
     gone: tuple[str, ...] = ()
     proves_nothing: bool = False
     gpus: int = 0
+    is_quarantined: bool = False
+    quarantined: tuple[QuarantinedTest, ...] = ()
 
     def __post_init__(self) -> None:
         waiting = Waiting(released.WAITING.get(self.reason, ""))
@@ -355,7 +391,8 @@ class CellResult(Stored):
 
     @property
     def is_blamed(self) -> bool:
-        return self.outcome.is_failure and self.cause is not Cause.PREEXISTING and not self.doubt
+        is_excused = self.cause is Cause.PREEXISTING or self.doubt or self.is_quarantined
+        return self.outcome.is_failure and not is_excused
 
     @property
     def is_intermittent(self) -> bool:
@@ -381,6 +418,8 @@ class Report(Stored):
     gaps that reading left. A change that `is_indirect` touches only what kvstore stands on, and
     `untested` is the C++ of that kind which no build covered. `merge` is the commit that the cells
     ran on, if that was not the head. `on_wheel` is false when the library is not a wheel's.
+    `quarantine` is the list under which the cells ran, and `unbuilt` the C++ that they lacked.
+    A review of a clone's checked-out commit `leaves_out_edits` if the working tree has any.
     """
 
     base: str
@@ -398,6 +437,9 @@ class Report(Stored):
     untested: tuple[str, ...] = ()
     merge: str = ""
     on_wheel: bool = True
+    quarantine: tuple[str, ...] = ()
+    unbuilt: tuple[str, ...] = ()
+    leaves_out_edits: bool = False
 
     @property
     def static_findings(self) -> tuple[Finding, ...]:
@@ -436,6 +478,9 @@ class Report(Stored):
             "untested": list(self.untested),
             "merge": self.merge,
             "on_wheel": self.on_wheel,
+            "quarantine": list(self.quarantine),
+            "unbuilt": list(self.unbuilt),
+            "leaves_out_edits": self.leaves_out_edits,
         }
 
     @classmethod

@@ -37,7 +37,16 @@ from checks.matrix.plan import (
 )
 from checks.matrix.split import gpu_share
 from checks.merging import at_head, in_merge, scope_to_test
-from checks.model import Category, CellResult, Driver, Finding, Report, Waiting, most_serious_first
+from checks.model import (
+    Category,
+    CellResult,
+    Driver,
+    Finding,
+    Phase,
+    Report,
+    Waiting,
+    most_serious_first,
+)
 from checks.phrases import code, count, listing
 from checks.rules.apply import apply_rules
 from checks.rules.registry import RULES
@@ -64,8 +73,9 @@ class ReviewRequest:
     A server stops at the plan, and says in `waiting` what the cells wait for. A runner goes on from
     the server's `static` report, with the `machine` settings of its own operator. It leaves the
     cells `judged_elsewhere` to a GPU runner, and does not run again those whose results are `kept`.
-    `hardware` describes the runners, or gives None to mean this machine. The last three are
-    paths on this machine, which take the place of the configuration's.
+    Of those it runs only the tests that are `retried`. `hardware` describes the runners, or gives
+    None to mean this machine. `python` and the two libraries are paths on this machine, which take
+    the place of the configuration's.
     """
 
     depth: Depth = Depth.CELLS
@@ -81,6 +91,8 @@ class ReviewRequest:
     python: str = ""
     library: str = ""
     base_library: str = ""
+    retried: Sequence[str] = ()
+    measures_coverage: bool = True
 
     def applied_to(self, config: Config) -> Config:
         runtime = replace(config.runtime, python=self.python or config.runtime.python)
@@ -89,6 +101,9 @@ class ReviewRequest:
             build = replace(
                 build, prebuilt=self.library, prebuilt_base=self.base_library, wait_seconds=0
             )
+        # A part of a file says nothing of what the whole file checks.
+        if not self.measures_coverage or any("::" in name for name in self.only):
+            config = replace(config, coverage=replace(config.coverage, enabled=False))
         return replace(config, runner=self.machine or config.runner, runtime=runtime, build=build)
 
 
@@ -114,7 +129,7 @@ def review_change(change: Change, host: Host, request: ReviewRequest) -> Review:
     tested, notes = scope_to_test(scope) if report.applicable else (scope, ())
     static, report = report, in_merge(tested.change, report)
     if request.depth is Depth.GPU_CELLS:
-        report = run_gpu_cells(tested, report, host, request.kept)
+        report = run_gpu_cells(tested, report, host, request.kept, request.retried)
         return Review(at_head(tested.change, report, static), config)
     planned = plan(tested, report, request.only, request.hardware(config))
     report = _with_shortage(report, planned)
@@ -123,7 +138,7 @@ def review_change(change: Change, host: Host, request: ReviewRequest) -> Review:
         return Review(at_head(tested.change, report, static), config, has_work(tested, planned))
     notes = (*planned.notes, *(notes if planned.runnable else ()))
     planned = replace(planned, judged_elsewhere=request.judged_elsewhere, notes=notes)
-    report = run_cells(tested, report, planned, host, request.kept)
+    report = run_cells(tested, report, planned, host, request.kept, request.retried)
     return Review(with_each_test_once(at_head(tested.change, report, static)), config)
 
 
@@ -222,6 +237,7 @@ def with_cells_waiting(
         gaps=(*report.static_gaps, *planned.gaps),
         notes=report.notes if has_work(scope, planned) else (*report.notes, *planned.notes),
         plan=planned.choices,
+        unbuilt=tuple(scope.acting.library.unbuilt) if planned.gaps else (),
     )
 
 
@@ -242,25 +258,34 @@ def has_work(scope: Scope, planned: Plan) -> bool:
 
 
 def run_cells(
-    scope: Scope, report: Report, planned: Plan, host: Host, kept: Mapping[str, CellResult]
+    scope: Scope,
+    report: Report,
+    planned: Plan,
+    host: Host,
+    kept: Mapping[str, CellResult],
+    retried: Sequence[str] = (),
 ) -> Report:
     """`kept` holds earlier results on this same change, which stand in for running those cells."""
     from checks.bench import comparison
     from checks.execution.accounting import Accounting, with_evidence_required
     from checks.execution.batch import Batch
+    from checks.execution.retries import with_tests_retried
     from checks.execution.rig import TestRig
     from checks.regressions import RegressionTests
 
     # Only the repository's cells are worth emulating for the coverage map alone.
-    wanted = (c for c in planned.runnable if c.file or c.id not in planned.judged_elsewhere)
-    due = [cell for cell in wanted if cell.id not in kept]
+    wanted = [c for c in planned.runnable if c.file or c.id not in planned.judged_elsewhere]
     with TestRig(scope, host) as rig:
+        kept = with_tests_retried(rig, wanted, kept, retried)
+        due = [cell for cell in wanted if cell.id not in kept]
         ran = Batch(rig, [cell for cell in due if cell.driver is not Driver.BENCH]).run()
         accounting = Accounting(rig, planned, {**kept, **{cell.id: cell for cell in ran}})
         ran, moved = list(map(accounting.with_losses, ran)), list(accounting.moved_cells())
         spent = sum(cell.cpu_seconds for cell in (*ran, *kept.values()))
         findings, coverage = _measure(rig, report, planned, kept, spent)
-        ran += [comparison.compare(rig, cell) for cell in due if cell.driver is Driver.BENCH]
+        if timed := [cell for cell in due if cell.driver is Driver.BENCH]:
+            host.on_phase(Phase.TIMING, len(timed))
+        ran += [comparison.compare(rig, cell) for cell in timed]
         prepared, scope = rig.already_prepared, rig.scope
         by_id = {**kept, **{cell.id: cell for cell in ran}}
         elsewhere = (cell for cell in planned.runnable if cell.id in planned.judged_elsewhere)
@@ -293,16 +318,22 @@ def run_cells(
         ),
         plan=planned.choices,
         coverage=coverage,
+        quarantine=scope.config.tests.quarantine,
+        unbuilt=tuple(scope.acting.library.unbuilt) if planned.gaps else (),
     )
 
 
 def run_gpu_cells(
-    scope: Scope, report: Report, host: Host, kept: Mapping[str, CellResult]
+    scope: Scope,
+    report: Report,
+    host: Host,
+    kept: Mapping[str, CellResult],
+    retried: Sequence[str] = (),
 ) -> Report:
     """A GPU runner's part: only what was measured there. Coverage is the CPU runner's job."""
     config = replace(scope.config, coverage=replace(scope.config.coverage, enabled=False))
     scope, bare = Scope(scope.change, config), replace(report, findings=())
-    return run_cells(scope, bare, gpu_share(plan(scope, bare)), host, kept)
+    return run_cells(scope, bare, gpu_share(plan(scope, bare)), host, kept, retried)
 
 
 def _measure(
@@ -313,7 +344,7 @@ def _measure(
     scope, static = rig.scope, replace(report, findings=report.static_findings)
     own = replace(planned, runnable=tuple(cell for cell in planned.runnable if cell.file))
     if not scope.config.coverage.enabled:
-        obstacle = "`coverage.enabled` is off"
+        obstacle = "coverage is switched off"
     elif report.is_indirect:
         obstacle = "the change does not touch kvstore itself"
     elif not has_work(scope, own):
@@ -325,7 +356,8 @@ def _measure(
             obstacle = "the runner had a problem"
     if obstacle:
         return with_unrun_tests(scope, static, rig.host, obstacle).findings, None
-    rig.host.progress("Measuring coverage")
+    rig.host.on_phase(Phase.COVERAGE, 0)
+    rig.host.progress(Phase.COVERAGE.activity)
     subject = subject_of(rig.scope, rig.host)
     return measure.measure_change(rig, subject, planned, static.findings, kept, plan_seconds)
 
@@ -344,5 +376,6 @@ def map_commit(
     with TestRig(scope, host) as rig:
         if planned.runnable and rig.prepared().obstacle:
             raise RunnerError(" ".join(rig.prepared().gaps) or rig.prepared().obstacle)
+        host.on_phase(Phase.COVERAGE, 0)
         host.progress(f"Measuring coverage in {count(len(planned.runnable), 'cell')}")
         return measure.measure_commit(rig, subject_of(scope, host), planned, write_tests)

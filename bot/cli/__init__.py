@@ -17,6 +17,7 @@ from checks.phrases import for_terminal
 
 COMMANDS = {
     "review": "review a change in a local clone",
+    "init": "say what a repository has, and which checks it can require",
     "coverage": "map what one commit's tests check",
     "build": "build one commit's library as a runner would, and show the log",
     "bench": "time kvstore's operations",
@@ -35,6 +36,10 @@ class _Parser(argparse.ArgumentParser):
 
 def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     parser = _Parser(prog="kvbot", description="Reviews changes to MXNet's kvstore.")
+    # Looked up only when it is asked for, since that would slow every start.
+    is_asked = "--version" in arguments
+    version = import_module("importlib.metadata").version("kvbot") if is_asked else ""
+    parser.add_argument("--version", action="version", version=f"kvbot {version}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary)

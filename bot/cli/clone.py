@@ -34,7 +34,13 @@ def add_clone_options(parser: argparse.ArgumentParser, formats: Collection[str])
     add = parser.add_argument
     add("--repo", type=Path, default=Path(), metavar="PATH", help="the clone (default: here)")
     add("--head", default="HEAD", metavar="REV", help="the commit (default: HEAD)")
-    add("--only", action="append", default=[], metavar="GLOB", help="run only these cells")
+    add(
+        "--only",
+        action="append",
+        default=[],
+        metavar="GLOB",
+        help="run only these cells, or CELL::TEST",
+    )
     add("--require-sandbox", action="store_true", help="refuse to run tests without bubblewrap")
     add("--no-cache", action="store_true", help="run cells again even if their result is cached")
     add("--apply", action="store_true", help="write the generated tests to the working tree")

@@ -1,8 +1,10 @@
-"""The exit statuses and the argument types of the commands."""
+"""The exit statuses, options and argument types that the commands share."""
 
 import argparse
 from collections.abc import Callable
+from pathlib import Path
 
+from checks.errors import InputError
 from checks.model import Verdict
 
 EXIT_BAD_INPUT, EXIT_INCOMPLETE, EXIT_INTERRUPTED = 2, 3, 130
@@ -12,6 +14,17 @@ EXIT_STATUS = {
     Verdict.FAILED: 1,
     Verdict.INCOMPLETE: EXIT_INCOMPLETE,
 }
+
+
+def add_env_file_option(parser: argparse.ArgumentParser) -> None:
+    explained = "the file of settings (default: .env)"
+    parser.add_argument("--env-file", type=_existing, metavar="PATH", help=explained)
+
+
+def _existing(text: str) -> Path:
+    if not Path(text).is_file():
+        raise InputError(f"--env-file: {text} is not a file.")
+    return Path(text)
 
 
 def whole_number(least: int, most: int) -> Callable[[str], int]:

@@ -7,11 +7,13 @@ from functools import partial
 
 from bot.cli.clone import add_clone_options, apply_tests, local_host
 from bot.cli.conventions import EXIT_INCOMPLETE
+from bot.cli.terminal import with_live_progress
 from bot.settings import local_settings, read_values
 from checks.behaviours import CoverageState
 from checks.change.diff import open_change
 from checks.change.scope import Scope
 from checks.coverage.generation.worktree import working_tree
+from checks.errors import InputError
 from checks.render.formats import MAP_FORMATS
 from checks.review import ReviewRequest, configure, map_commit
 from checks.runtimes.install import Progress
@@ -30,7 +32,10 @@ def _coverage(say: Progress, options: argparse.Namespace) -> int:
     tree = working_tree(options.repo, change.head.sha) if options.apply else None
     scope, host = configure(change, settings.operator_config), local_host(settings, options, say)
     scope = Scope(change, ReviewRequest(python=options.python).applied_to(scope.config))
-    coverage, tests = map_commit(scope, host, options.only, bool(tree))
+    if any("::" in name for name in options.only):
+        raise InputError("--only: coverage is measured for whole cells. Leave out the test.")
+    with with_live_progress(host) as shown:
+        coverage, tests = map_commit(scope, shown, options.only, bool(tree))
     sys.stdout.buffer.write(MAP_FORMATS[options.format](change.head.sha, coverage).encode())
     if tree:
         apply_tests(tree, tests, say)

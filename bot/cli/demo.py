@@ -12,8 +12,11 @@ from checks.runtimes.install import Progress
 def add_arguments(parser: argparse.ArgumentParser, say: Progress) -> None:
     parser.set_defaults(run=partial(_demo, say))
     parser.add_argument("--keep", action="store_true", help="leave its pages up until Ctrl-C")
+    parser.add_argument(
+        "--full", action="store_true", help="print each comment, and the log, whole"
+    )
 
 
 def _demo(say: Progress, options: argparse.Namespace) -> int:
-    run_demo(local_settings(read_values(os.environ)).cache_dir, say, options.keep)
+    run_demo(local_settings(read_values(os.environ)).cache_dir, say, options.keep, options.full)
     return 0

@@ -3,31 +3,41 @@
 import argparse
 import gc
 import os
-import sys
+from contextlib import nullcontext
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from bot.cli.clone import add_clone_options, apply_tests, local_host
 from bot.cli.conventions import EXIT_STATUS, whole_number
+from bot.cli.terminal import print_report, with_live_progress
 from bot.settings import local_settings, read_values
-from checks.change.diff import open_change
+from checks.change.desk import commit_of_worktree, fetch_pull_request, uncommitted
+from checks.change.diff import Change, open_change
 from checks.config import MAX_SEED
 from checks.coverage.generation.worktree import working_tree
 from checks.errors import InputError
 from checks.mxnet_facts import LIBRARY_NAME
-from checks.phrases import Progress
+from checks.phrases import Progress, code, listing
 from checks.render.formats import FORMATS
 from checks.render.text import render_plan
 from checks.review import Depth, ReviewRequest, review_change
 
 
 def add_arguments(parser: argparse.ArgumentParser, say: Progress) -> None:
-    parser.description = "Compare a commit with its merge base. Uncommitted edits are not reviewed."
+    parser.description = "Review a commit, a pull request or uncommitted work against its base."
     parser.epilog = "Exit status: 0 passed or not applicable, 1 failed, 2 bad input, 3 incomplete."
     parser.set_defaults(run=partial(_review, say))
     add = parser.add_argument
-    add("--base", metavar="REV", help="what it merges into (default: the default branch)")
+    add("--base", metavar="REV", help="what it merges into (default: the branch it forks from)")
     add_clone_options(parser, FORMATS)
+    source = parser.add_mutually_exclusive_group().add_argument
+    source("--worktree", action="store_true", help="review uncommitted and untracked work too")
+    source(
+        "--pr", type=whole_number(1, 10**10), metavar="N", help="fetch and review pull request N"
+    )
+    add("--remote", metavar="NAME", help="that has the pull request (default: upstream, or origin)")
+    add("--no-coverage", action="store_true", help="do not measure what the tests check")
     mode = parser.add_mutually_exclusive_group().add_argument
     mode("--static", action="store_true", help="read the change, and run no test")
     mode("--plan", action="store_true", help="say which cells would run and why, and run none")
@@ -42,10 +52,13 @@ def _review(say: Progress, options: argparse.Namespace) -> int:
     # Syntax trees are many small objects that all live to the end, so collect seldom.
     gc.set_threshold(1_000_000)
     settings = local_settings(read_values(os.environ))
-    change = open_change(options.repo, options.base, options.head)
+    change = _open(options, say)
+    # Someone else's code runs only in the sandbox.
+    options.require_sandbox |= bool(options.pr)
     if options.apply and options.plan:
         raise InputError("--plan writes no test. Leave out --plan or --apply.")
-    tree = working_tree(options.repo, change.head.sha) if options.apply else None
+    checked_out = None if options.worktree else change.head.sha
+    tree = working_tree(options.repo, checked_out) if options.apply else None
     # Tried first, so that a bad path does not cost a whole review.
     _append(options.summary, "")
     depth = Depth.PLAN if options.plan else Depth.STATIC if options.static else Depth.CELLS
@@ -59,17 +72,39 @@ def _review(say: Progress, options: argparse.Namespace) -> int:
         python=options.python,
         library=_library("--library", options.library),
         base_library=_library("--base-library", options.base_library),
+        measures_coverage=not options.no_coverage,
     )
-    report = review_change(change, local_host(settings, options, say), request).report
-    if change.base.sha == change.head.sha:
-        say("The head has no commit that the base lacks. Commit your edits, or name --base.")
+    host = local_host(settings, options, say)
+    with with_live_progress(host) if depth is Depth.CELLS else nullcontext(host) as shown:
+        report = review_change(change, shown, request).report
+    is_at_desk = options.head == "HEAD" and not (options.worktree or options.pr)
+    if edited := uncommitted(options.repo) if is_at_desk else []:
+        files = listing([code(path) for path in edited], limit=3)
+        note = f"Uncommitted work in {files} was not reviewed. `--worktree` includes it."
+        report = replace(report, notes=(*report.notes, note), leaves_out_edits=True)
+    elif change.base.sha == change.head.sha:
+        say("The head has no commit that the base lacks. Name another --head or --base.")
     render = render_plan if options.plan and options.format == "text" else FORMATS[options.format]
-    sys.stdout.buffer.write(render(report).encode())
+    print_report(render(report), is_for_people=options.format == "text")
     if options.summary:
         _append(options.summary, FORMATS["markdown"](report))
     if tree:
         apply_tests(tree, [finding.test for finding in report.findings if finding.test], say)
     return 0 if options.plan else EXIT_STATUS[report.verdict]
+
+
+def _open(options: argparse.Namespace, say: Progress) -> Change:
+    base, head = options.base, options.head
+    if (options.worktree or options.pr) and head != "HEAD":
+        raise InputError("--worktree and --pr each name the head. Leave out --head.")
+    if options.remote and not options.pr:
+        raise InputError("--remote says where --pr fetches from. Add --pr, or leave it out.")
+    if options.worktree:
+        head = commit_of_worktree(options.repo)
+    elif options.pr:
+        head, target = fetch_pull_request(options.repo, options.pr, options.remote)
+        base = base or target
+    return open_change(options.repo, base, head, say)
 
 
 def _library(option: str, path: Path | None) -> str:

@@ -9,6 +9,7 @@ from typing import NoReturn
 
 from filelock import FileLock, Timeout
 
+from bot.cli.conventions import add_env_file_option
 from bot.github.client import GitHub
 from bot.github.pace import Pace
 from bot.model.assignments import EMBEDDED, Queue, RunnerRecord
@@ -24,9 +25,9 @@ from bot.server.sweep import Sweep
 from bot.server.tasks import ServerTasks
 from bot.settings import (
     ServerSettings,
-    read_values,
     server_settings,
 )
+from bot.settings.envfile import read_chosen
 from bot.store.database import ServerLock
 from bot.store.history import History
 from bot.store.records import Records
@@ -54,10 +55,11 @@ def add_arguments(parser: argparse.ArgumentParser, say: Progress) -> None:
     add("--port", type=int, default=8000, help="(default: 8000; 0 picks a free one)")
     add("--dry-run", action="store_true", help="review as usual, and write nothing to GitHub")
     add("--with-runner", action="store_true", help="on PostgreSQL, run CPU cells here too")
+    add_env_file_option(parser)
 
 
 def _serve(options: argparse.Namespace) -> NoReturn:
-    settings = server_settings(read_values(os.environ))
+    settings = server_settings(read_chosen(os.environ, options.env_file))
     serve(settings, options.host, options.port, options.dry_run, options.with_runner)
 
 
@@ -78,7 +80,8 @@ def serve(
         tasks = ServerTasks(settings, github, records)
         has_runner = with_runner or not settings.is_fleet
         runner = _own_runner(settings, records, tasks) if has_runner else None
-        deliveries = Deliveries(github, records.history, settings.local.config.gpu.check)
+        gpu_check = settings.local.config.gpu.check
+        deliveries = Deliveries(github, records.history, gpu_check, settings.overriders)
         scheduler = Scheduler(settings, github, records)
         jobs = Jobs(settings, records, deliveries, tasks, scheduler, runner)
         site = Site(settings, records, metrics, lifetime.draining.is_set)

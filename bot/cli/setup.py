@@ -3,6 +3,7 @@
 import os
 import re
 import secrets
+import shlex
 import sys
 import tempfile
 from argparse import ArgumentParser, Namespace
@@ -13,7 +14,7 @@ from urllib.parse import urlsplit
 
 from bot.github.app import convert_manifest, creation_page, manifest
 from bot.github.errors import GitHubError
-from bot.settings import checked_url, github_urls, repository_names
+from bot.settings import checked_url, github_urls, repository_names, server_settings
 from bot.settings.envfile import ENV_FILE, read_values
 from bot.web.handshake import Handshake
 from bot.web.server import listen
@@ -21,6 +22,7 @@ from checks.config import textfiles
 from checks.errors import InputError, RunnerError
 
 _LONGEST_APP_NAME = 34
+_OF_THE_APP = ("KVBOT_APP_ID", "KVBOT_APP_PRIVATE_KEY_FILE", "KVBOT_WEBHOOK_SECRET")
 
 
 def add_arguments(parser: ArgumentParser, say: Callable[[str], None]) -> None:
@@ -49,6 +51,10 @@ def run_setup(options: Namespace, values: Mapping[str, str], say: Callable[[str]
     url = checked_url(
         url or _ask("--public-url", "Where will GitHub reach the server?"), "--public-url"
     )
+    if url.lower().endswith("/webhook"):
+        raise InputError(
+            "--public-url ends in /webhook, which the bot adds itself. Leave that out."
+        )
     listed = options.repositories or values.get("KVBOT_REPOSITORIES")
     listed = listed or _ask("--repositories", "Which repositories, as owner/name?")
     repositories = repository_names(listed, "--repositories")
@@ -60,6 +66,7 @@ def run_setup(options: Namespace, values: Mapping[str, str], say: Callable[[str]
         "KVBOT_GIT_URL": github_url,
         "KVBOT_OPERATOR_TOKEN": values.get("KVBOT_OPERATOR_TOKEN") or secrets.token_urlsafe(24),
     }
+    _require_servable(known, values)
     finish = partial(_finish, env_file, known, say)
     if options.code:
         install = finish(options.code)
@@ -77,7 +84,9 @@ def run_setup(options: Namespace, values: Mapping[str, str], say: Callable[[str]
             action = creation_page(github_url, options.organization, handshake.state)
             install = handshake.wait(action, manifest(name, url, handshake.return_url), finish)
     say(f"Install the App on {', '.join(repositories)}: {install}")
-    say("Then run `kvbot doctor`, and `kvbot serve`.")
+    option = "" if env_file == ENV_FILE.resolve() else f" --env-file {shlex.quote(str(env_file))}"
+    say(f"Then run `kvbot doctor{option}`, and `kvbot serve{option}`.")
+    say(f"The index will be at {url}/, with any name and the KVBOT_OPERATOR_TOKEN of {env_file}.")
 
 
 def _ask(option: str, question: str) -> str:
@@ -99,12 +108,30 @@ def _addresses(enterprise: str | None, values: Mapping[str, str]) -> tuple[str, 
 
 
 def _require_room(env_file: Path) -> None:
+    if env_file.exists() and not (env_file.is_file() and os.access(env_file, os.R_OK | os.W_OK)):
+        raise InputError(
+            f"{env_file} is not a file that you can write. Mend it, or use --env-file."
+        )
     if "KVBOT_APP_ID" in read_values({}, env_file):
         raise InputError(f"{env_file} has an App already. Remove its lines, or use --env-file.")
     try:
         tempfile.TemporaryFile(dir=env_file.parent).close()
     except OSError as error:
         raise InputError(f"Cannot write in {env_file.parent}: {error.strerror}.") from None
+
+
+def _require_servable(known: Mapping[str, str], values: Mapping[str, str]) -> None:
+    for name in (*_OF_THE_APP, *known):
+        exported = _parts(os.environ.get(name, ""))
+        if exported and exported != _parts(known.get(name, "")):
+            raise InputError(f"{name} is exported, and would win over the file. Unset it.")
+    # Stand-ins for the credentials, which do not exist yet.
+    others = {name: value for name, value in values.items() if name not in _OF_THE_APP}
+    server_settings({**others, **known, "KVBOT_WEBHOOK_SECRET": "-", "KVBOT_GITHUB_TOKEN": "-"})
+
+
+def _parts(value: str) -> list[str]:
+    return value.strip().rstrip("/").replace(",", " ").split()
 
 
 def _finish(env_file: Path, known: Mapping[str, str], say: Callable[[str], None], code: str) -> str:

@@ -53,3 +53,9 @@ def faulty_change(remote: Remote) -> Files:
         KVSTORE: with_start_of_push(remote, _FAULTY_SHORTCUT),
         UNIT_TESTS: _sample("test_kvstore") + _sample("added_test"),
     }
+
+
+def mended_change(remote: Remote) -> Files:
+    """Drops the shortcut, and spells the keyword right."""
+    added = _sample("added_test").replace("rowids=", "row_ids=")
+    return {KVSTORE: remote.read("main", KVSTORE), UNIT_TESTS: _sample("test_kvstore") + added}

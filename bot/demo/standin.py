@@ -132,6 +132,13 @@ class StandIn:
             "issue_comment", "created", user, {"issue": issue, "comment": comment}
         )
 
+    def reply(self, parent: Json, user: str, text: str) -> Delivery:
+        """To a comment on the diff."""
+        with self.server.lock:
+            comment = self.api.add_reply(Call(account(user), {"body": text}, {}), parent)
+            payload = {"pull_request": self.api.pull_json(parent["number"]), "comment": comment}
+        return self._delivery("pull_request_review_comment", "created", user, payload)
+
     def click_rerun(self, check: Json, user: str) -> Delivery:
         """As for a fork, the event names no pull request."""
         payload = {

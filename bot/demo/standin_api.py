@@ -91,7 +91,10 @@ class Api:
             f"GET {repo}/issues/{{issue_number}}/comments": self._list(self.comments),
             f"POST {repo}/issues/{{issue_number}}/comments": self.add_comment,
             f"PATCH {repo}/issues/comments/{{comment_id}}": self._editor(self.comments),
-            f"POST {repo}/issues/comments/{{comment_id}}/reactions": self._react,
+            f"POST {repo}/issues/comments/{{comment_id}}/reactions": self._reactor(self.comments),
+            f"POST {repo}/pulls/comments/{{comment_id}}/reactions": self._reactor(
+                self.review_comments
+            ),
             f"GET {repo}/pulls/{{pull_number}}/comments": self._list(self.review_comments),
             f"POST {repo}/pulls/{{pull_number}}/comments": self._add_review_comment,
             f"PATCH {repo}/pulls/comments/{{comment_id}}": self._editor(self.review_comments),
@@ -123,6 +126,13 @@ class Api:
         comment = {"number": pull.number, "body": _comment_text(call.body)}
         comment |= {"created_at": now, "updated_at": now}
         return self._stored(self.comments, "issues/comments", call, comment)
+
+    def add_reply(self, call: Call, parent: Json) -> Json:
+        now = datetime.now(UTC).isoformat(timespec="seconds")
+        reply = {key: parent[key] for key in ("number", "path", "line")}
+        reply |= {"body": _comment_text(call.body), "in_reply_to_id": parent["id"]}
+        reply |= {"created_at": now, "updated_at": now}
+        return self._stored(self.review_comments, "pulls/comments", call, reply)
 
     def _list_pulls(self, call: Call) -> list[Json]:
         wanted = call.query.get("state", "open")
@@ -169,10 +179,13 @@ class Api:
 
         return edit
 
-    def _react(self, call: Call, comment_id: str) -> Json:
-        reaction = {"comment": self._find(self.comments, comment_id)["id"], **call.body}
-        same = [old for old in self.reactions if reaction.items() <= old.items()]
-        return same[0] if same else self._stored(self.reactions, "reactions", call, reaction)
+    def _reactor(self, items: list[Json]) -> Callable[[Call, str], Json]:
+        def react(call: Call, comment_id: str) -> Json:
+            reaction = {"comment": self._find(items, comment_id)["id"], **call.body}
+            same = [old for old in self.reactions if reaction.items() <= old.items()]
+            return same[0] if same else self._stored(self.reactions, "reactions", call, reaction)
+
+        return react
 
     def _add_review(self, call: Call, number: str) -> Json:
         pull, review = self._pull(number), call.body

@@ -18,7 +18,10 @@ PERMISSIONS = {
     "merge_queues": "read",
     "metadata": "read",
 }
-EVENTS = ("pull_request", "issue_comment", "check_run", "check_suite", "merge_group")
+EVENTS = (
+    *("pull_request", "issue_comment", "pull_request_review_comment"),
+    *("check_run", "check_suite", "merge_group"),
+)
 
 
 @dataclass(frozen=True)

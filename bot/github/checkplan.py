@@ -4,7 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from bot.model.commands import COMMAND
+from bot.model.commands import COMMAND, override_line
+from bot.model.commands import GPU as GPU
+from bot.model.commands import REVIEW as REVIEW
+from bot.model.commands import TESTS as TESTS
+from bot.model.rulings import Ruling, overrides
 from bot.model.runs import Run, RunStatus
 from checks.model import SLOWDOWN, Basis, CellResult, Finding, Level, Outcome, Report, needs_gpu
 from checks.phrases import code, listing
@@ -12,13 +16,11 @@ from checks.render import markdown, words
 from checks.render.markup import fenced, prose
 from checks.triage.findings import RULE as FAILURE_RULE
 
-REVIEW, TESTS, GPU = "kvstore/review", "kvstore/tests", "kvstore/gpu"
-
 
 class Conclusion(StrEnum):
     """How a check ends, in GitHub's words.
 
-    GitHub counts `success` and `skipped` as satisfying a required check.
+    GitHub counts `success`, `skipped` and `neutral` as satisfying a required check.
     """
 
     SUCCESS = "success"
@@ -26,6 +28,7 @@ class Conclusion(StrEnum):
     FAILURE = "failure"
     ACTION_REQUIRED = "action_required"
     CANCELLED = "cancelled"
+    NEUTRAL = "neutral"
 
 
 _WORST_FIRST = (
@@ -33,6 +36,7 @@ _WORST_FIRST = (
     Conclusion.ACTION_REQUIRED,
     Conclusion.CANCELLED,
     None,
+    Conclusion.NEUTRAL,
     Conclusion.SUCCESS,
     Conclusion.SKIPPED,
 )
@@ -53,6 +57,36 @@ class Check:
 
 
 def plan_checks(run: Run) -> list[Check]:
+    waived = overrides(run.rulings) if run.stage is not RunStatus.CANCELLED else {}
+    return [
+        _waived(check, waived[check.name]) if check.name in waived else check
+        for check in _unwaived(run.as_ruled)
+    ]
+
+
+def waivers(run: Run) -> list[str]:
+    return [
+        f"{code(name)} was waived for this commit {ruling.by_whom}."
+        for name, ruling in overrides(run.rulings).items()
+    ]
+
+
+def override_offer(names: Sequence[str], head: str) -> str:
+    """Each command is a comment of its own, so each gets a block of its own."""
+    lines = "\n\n".join(fenced(override_line(name, head)) for name in names)
+    how = "this comment" if len(names) == 1 else "a comment for each check"
+    return f"To merge all the same, a maintainer can write {how}:\n\n{lines}" if names else ""
+
+
+def _waived(check: Check, ruling: Ruling) -> Check:
+    said = prose(f"This check was waived {ruling.by_whom}. That ends with the next push.")
+    without = f"Without the waiver: {prose(check.title)}" if check.conclusion else ""
+    summary = "\n\n".join(filter(None, (said, without, check.summary)))
+    title = f"Waived by {ruling.user}: {ruling.reason}"
+    return replace(check, conclusion=Conclusion.NEUTRAL, title=title, summary=summary)
+
+
+def _unwaived(run: Run) -> list[Check]:
     # Until the base branch's configuration is read, nobody knows if the GPU check is wanted.
     with_gpu = run.gpu_check and run.stage is not RunStatus.REVIEWING
     names = [REVIEW, TESTS, *([GPU] if with_gpu else [])]
@@ -130,7 +164,7 @@ def _review(report: Report) -> Check:
         REVIEW,
         conclusion,
         title or "No errors or warnings",
-        "\n\n".join(filter(None, (markdown.findings_section(findings), remarks))),
+        "\n\n".join(filter(None, (markdown.findings_section(findings, with_ids=True), remarks))),
         tuple(finding for finding in findings if finding.level is not Level.NOTE),
     )
 
@@ -202,7 +236,7 @@ def _from_cells(
         conclusion, title = Conclusion.SKIPPED, "The change needs none of these cells"
     sections = (
         markdown.paragraphs(gaps),
-        markdown.findings_section(findings),
+        markdown.findings_section(findings, with_ids=True),
         markdown.cells_section(cells),
         markdown.paragraphs(notes) if cells else "",
     )

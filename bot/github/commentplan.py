@@ -5,9 +5,17 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from bot.github import markers
-from bot.github.checkplan import approval_request, problem_text
+from bot.github.checkplan import (
+    Conclusion,
+    approval_request,
+    override_offer,
+    plan_checks,
+    problem_text,
+    waivers,
+)
 from bot.github.client import Comment, InlineComment
-from bot.model.commands import COMMAND, USAGE
+from bot.model.commands import COMMAND, USAGE, help_table
+from bot.model.orders import Help
 from bot.model.policy import Refuse
 from bot.model.runs import Run, RunStatus
 from checks.model import Basis, Category, Finding, Level, Outcome, Report, Verdict, needs_gpu
@@ -64,15 +72,21 @@ def plan_inline(report: Report, max_inline: int, posted: Sequence[Comment]) -> I
     return InlinePlan(frozenset(existing), new, tuple(edits), body)
 
 
+def fingerprint_of(comment: Comment) -> str:
+    return (markers.key_of(comment.body) or "").partition(":")[2]
+
+
 def _as_posted(findings: Sequence[Finding], posted: Sequence[Comment]) -> dict[str, Finding]:
     """Each by the fingerprint of its comment. An alias is the more exact, so it goes first."""
-    known = {(markers.key_of(comment.body) or "").partition(":")[2] for comment in posted}
+    known = set(map(fingerprint_of, posted))
     known -= {finding.fingerprint for finding in findings}
     return {next((a for a in f.aliases if a in known), f.fingerprint): f for f in findings}
 
 
 def _is_outdated(kind: str, finding: Finding, report: Report) -> bool:
     """What was measured stands until the next measurement, though the guess returns before it."""
+    if finding.is_dismissed:
+        return True
     if kind == _MEASURED:
         return not _is_waiting(report)
     return kind != _FINDING or finding.evidence is Basis.MEASURED or finding.test is not None
@@ -104,7 +118,9 @@ def _shows_no_failure(report: Report) -> bool:
 def _finding_body(finding: Finding) -> str:
     kind = _MEASURED if finding.evidence is Basis.MEASURED else _FINDING
     kind = _FAILURE if finding.category is Category.FAILURE else kind
-    return markers.marked(kind + finding.fingerprint, markdown.inline_comment(finding))
+    return markers.marked(
+        kind + finding.fingerprint, markdown.inline_comment(finding, with_id=True)
+    )
 
 
 def _fixed_body(comment: Comment, fingerprint: str, head: str) -> str:
@@ -115,6 +131,8 @@ def _fixed_body(comment: Comment, fingerprint: str, head: str) -> str:
 
 def deserves_summary(run: Run) -> bool:
     """A new comment sends email, so the first one waits for a verdict. Edits do not."""
+    if run.rulings:
+        return True
     has_verdict = not run.stage.is_active and run.stage is not RunStatus.CANCELLED
     if not (has_verdict and run.report and run.report.applicable):
         return False
@@ -123,16 +141,29 @@ def deserves_summary(run: Run) -> bool:
     return is_bad or not run.report.is_indirect
 
 
-def summary_body(run: Run, inline: Collection[str], page: str = "") -> str:
-    report, commit = run.report, f"Commit `{run.pull.head[:10]}`."
+def summary_body(
+    run: Run, inline: Collection[str], page: str = "", offers_override: bool = False
+) -> str:
+    report, commit = run.as_ruled.report, f"Commit `{run.pull.head[:10]}`."
+    checks, waived = plan_checks(run), markdown.paragraphs(waivers(run))
+    stuck = [check.name for check in checks if check.conclusion is Conclusion.ACTION_REQUIRED]
+    is_offered = offers_override and run.stage is not RunStatus.AWAITING_APPROVAL
+    offer = override_offer(stuck if is_offered else (), run.pull.head)
     if report and run.stage in (RunStatus.DONE, RunStatus.AWAITING_APPROVAL):
-        text = markdown.render_markdown(report, _next_step(run, report), inline)
+        is_blocked = stuck or any(check.conclusion is Conclusion.FAILURE for check in checks)
+        step = _next_step(run, report) if is_blocked or not waived else ""
+        # While there is something to fix, a way round it is not what to do next.
+        offer = offer if report.verdict is Verdict.INCOMPLETE else ""
+        lead = "\n\n".join(filter(None, (waived, step, offer)))
+        text = markdown.render_markdown(report, lead, inline, with_ids=True)
     else:
         state = {RunStatus.BROKEN: "Could not finish.", RunStatus.CANCELLED: "Cancelled."}
         sections = (
             f"**{state.get(run.stage, 'In progress.')}** {commit}",
             problem_text(run) if run.problem else "",
-            markdown.findings_section(report.static_findings, inline) if report else "",
+            waived,
+            offer if run.stage is RunStatus.BROKEN else "",
+            markdown.findings_section(report.static_findings, inline, True) if report else "",
         )
         text = "\n\n".join(filter(None, sections))
     link = f"\n\n[Logs and details]({page})" if page else ""
@@ -158,11 +189,13 @@ def _next_step(run: Run, report: Report) -> str:
     return "Run the cells below that did not run before merging." if missing else ""
 
 
-def reply_key(refusal: Refuse) -> str:
+def reply_key(refusal: Refuse | Help) -> str:
     return f"{markers.REPLY}{hashlib.sha256(refusal.topic.encode()).hexdigest()[:20]}"
 
 
-def reply_body(refusal: Refuse) -> str:
+def reply_body(refusal: Refuse | Help) -> str:
+    if isinstance(refusal, Help):
+        return markers.marked(reply_key(refusal), help_table())
     example = (
         f"Usage: `{USAGE}`"
         if refusal.shows_usage

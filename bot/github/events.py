@@ -12,7 +12,7 @@ from typing import Any
 from urllib.parse import parse_qs
 
 from bot.github.markers import has_marker, is_reply
-from bot.model.commands import Rerun, parse_command
+from bot.model.commands import Order, Rerun, parse_command, parse_order
 from bot.model.runs import PullRequest
 from checks._released import state as released
 from checks.phrases import printable, shorten
@@ -23,6 +23,11 @@ QUEUE_BRANCHES = "heads/gh-readonly-queue"
 _PULL_ACTIONS = (
     *("opened", "reopened", "synchronize", "ready_for_review"),
     *("edited", "closed", "converted_to_draft"),
+)
+_INLINE_COMMENT = "pull_request_review_comment"
+_KINDS = (
+    *("pull_request", "issue_comment", _INLINE_COMMENT),
+    *("check_run", "check_suite", "merge_group"),
 )
 _SHA = r"[0-9a-f]{40}|[0-9a-f]{64}"
 # git forbids these in a ref, and in a refspec they would have a meaning.
@@ -38,10 +43,11 @@ class MalformedPayload(Exception):
 
 @dataclass(frozen=True)
 class Event(Stored):
-    """A change to a pull request (`pull`), or a request for a rerun (`rerun`).
+    """A change to a pull request (`pull`), a request for a rerun (`rerun`), or an `order`.
 
     A click on a check names a commit and perhaps a run, but no pull request: its `number` is 0.
     Only a command that the sweep found has `written_at`. It `is_answered` if a reply follows it.
+    An order that `is_inline` is in a comment on the diff, which may reply to the one of `thread`.
     """
 
     repository: str
@@ -56,6 +62,9 @@ class Event(Stored):
     is_merge_group: bool | None = None
     written_at: float | None = None
     is_answered: bool = False
+    order: Order | None = None
+    is_inline: bool = False
+    thread: int | None = None
 
     def __post_init__(self) -> None:
         released.fill(self, is_merge_group=self.number < 0)
@@ -90,7 +99,7 @@ def decode_payload(body: bytes, is_form: bool) -> dict[str, Any]:
 
 def parse_event(kind: str, payload: Mapping[str, Any]) -> Event | None:
     """None for an event that asks nothing of the bot."""
-    if kind not in ("pull_request", "issue_comment", "check_run", "check_suite", "merge_group"):
+    if kind not in _KINDS:
         return None
     action = _text(payload, "action", r".*")
     repository = _text(payload, "repository.full_name", _NAME).lower()
@@ -109,7 +118,14 @@ def parse_event(kind: str, payload: Mapping[str, Any]) -> Event | None:
             repository, installation, action, group.number, pull=group, is_merge_group=True
         )
     if kind == "issue_comment":
-        return _parse_comment(Event(repository, installation, action), payload)
+        event = Event(repository, installation, action, _number(payload, "issue.number"))
+        is_on_pull = _optional(payload, "issue.pull_request") is not None
+        return _parse_comment(event, payload) if is_on_pull else None
+    if kind == _INLINE_COMMENT:
+        number = _number(payload, "pull_request.number")
+        return _parse_comment(
+            Event(repository, installation, action, number, is_inline=True), payload
+        )
     clicked = _optional(payload, "requested_action.identifier") == RERUN_BUTTON
     if action == "rerequested" or (action == "requested_action" and clicked):
         return Event(
@@ -179,32 +195,37 @@ def _title(value: object) -> str:
 
 
 def _parse_comment(event: Event, payload: Mapping[str, Any]) -> Event | None:
-    number = _number(payload, "issue.number")
-    if event.action != "created" or _optional(payload, "issue.pull_request") is None:
+    if event.action != "created":
         return None
     body, user = _text(payload, "comment.body", r"(?s).*"), _login(payload, "comment.user")
     # With a personal token the bot is an ordinary user, known only by its markers.
     is_bot = _optional(payload, "comment.user.type") == "Bot" or user.endswith("[bot]")
-    rerun = None if is_bot or not user or has_marker(body) else parse_command(body)
-    if rerun is None:
+    if is_bot or not user or has_marker(body):
         return None
+    rerun, order = None if event.is_inline else parse_command(body), parse_order(body)
+    if not (rerun or order):
+        return None
+    is_reply_to_one = _optional(payload, "comment.in_reply_to_id") is not None
+    thread = _number(payload, "comment.in_reply_to_id") if is_reply_to_one else None
     comment_id = _number(payload, "comment.id")
-    return Event(
-        event.repository, event.installation, event.action, number, None, rerun, user, comment_id
-    )
+    return replace(event, rerun=rerun, order=order, user=user, comment_id=comment_id, thread=thread)
 
 
 def parse_listed_commands(
-    repository: str, number: int, comments: Sequence[Mapping[str, Any]], own: Collection[int]
+    repository: str,
+    number: int,
+    comments: Sequence[Mapping[str, Any]],
+    own: Collection[int],
+    is_inline: bool = False,
 ) -> list[Event]:
     """As their webhooks would have given them. `own` are the ids of the bot's comments."""
     replies = (c["id"] for c in comments if c["id"] in own and is_reply(str(c.get("body"))))
     events, last_reply = [], max(replies, default=0)
+    bare = Event(repository, None, "created", number, is_inline=is_inline)
     for comment in comments:
-        payload = {"issue": {"number": number, "pull_request": {}}, "comment": comment}
         written = comment.get("created_at")
         with suppress(MalformedPayload, ValueError):
-            event = _parse_comment(Event(repository, None, "created"), payload)
+            event = _parse_comment(bare, {"comment": comment})
             # Anyone with write access can edit another's comment.
             if event and comment.get("updated_at", written) == written:
                 at = datetime.fromisoformat(written).timestamp() if written else 0

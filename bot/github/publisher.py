@@ -11,9 +11,18 @@ from dataclasses import replace
 from typing import Any
 
 from bot.github import commentplan, markers
-from bot.github.checkplan import GPU, REVIEW, TESTS, Check, Conclusion, plan_checks
+from bot.github.checkplan import (
+    GPU,
+    REVIEW,
+    TESTS,
+    Check,
+    Conclusion,
+    override_offer,
+    plan_checks,
+)
 from bot.github.client import Comment, GitHubError, PostedCheck, RepositoryClient
 from bot.github.events import RERUN_BUTTON
+from bot.model.orders import Help
 from bot.model.policy import Refuse
 from bot.model.runs import Run, RunStatus
 from checks.model import Basis, Finding, Level, Report
@@ -35,6 +44,7 @@ _STATES = {
     None: "pending",
     Conclusion.SUCCESS: "success",
     Conclusion.SKIPPED: "success",
+    Conclusion.NEUTRAL: "success",
     Conclusion.FAILURE: "failure",
     Conclusion.ACTION_REQUIRED: "error",
     Conclusion.CANCELLED: "error",
@@ -44,7 +54,8 @@ _STATES = {
 class Publisher:
     """The writer of one run's comments, checks and commit statuses on GitHub.
 
-    `remember` saves an entry of `Run.sent`. `page` is the address of the run's page.
+    `remember` saves an entry of `Run.sent`. `page` is the address of the run's page. With
+    `offers_override`, whatever asks for action shows the line that waives it.
     """
 
     def __init__(
@@ -53,9 +64,11 @@ class Publisher:
         run: Run,
         remember: Callable[[str, str], None],
         page: str = "",
+        offers_override: bool = False,
     ) -> None:
         self._client = client
-        self._run = run
+        self._run = run.as_ruled
+        self._offers_override = offers_override and not run.pull.is_merge_group
         self._number = run.pull.number
         self._remember = remember
         self._page = page
@@ -66,9 +79,9 @@ class Publisher:
         run = self._run
         reviewed = run.report is not None and run.stage is not RunStatus.CANCELLED
         inline = self._publish_inline() if reviewed else ()
-        if is_first and run.stage.is_active:
+        if is_first and run.stage.is_active and not run.rulings:
             return
-        body = commentplan.summary_body(run, inline, self._page)
+        body = commentplan.summary_body(run, inline, self._page, self._offers_override)
         comments = self._client.own_comments(self._number)
         summaries = [c for c in comments if markers.key_of(c.body) == markers.SUMMARY]
         if not summaries and commentplan.deserves_summary(run):
@@ -123,6 +136,10 @@ class Publisher:
         run = self._run
         posted = [check for check in self._client.checks(run.pull.head) if check.run_id == run.id]
         for check in plan_checks(run):
+            if run.rulings and may_add:
+                # A ruling can change a check that has concluded.
+                self.show_check_run(check, posted)
+                continue
             # A request that timed out may have landed after its retry, and so made a twin.
             twins = [twin for twin in posted if twin.name == check.name]
             for twin in twins:
@@ -147,6 +164,8 @@ class Publisher:
 
     def _publish_check_run(self, check: Check, posted: PostedCheck | None) -> None:
         output = {"title": _title(check), "summary": check.summary or prose(check.title)}
+        if self._offers_override and check.conclusion is Conclusion.ACTION_REQUIRED:
+            output["summary"] += f"\n\n{override_offer([check.name], self._run.pull.head)}"
         status = "completed" if check.conclusion else "in_progress"
         waiting = [_annotation(f) for f in check.annotations[:_MAX_ANNOTATIONS] if f.line]
         if posted and posted.status in (status, "completed"):
@@ -176,9 +195,9 @@ class Publisher:
 
     def publish_statuses(self) -> None:
         for check in plan_checks(self._run):
-            if self._run.sent.get(check.name) != _STATES[check.conclusion]:
+            if self._run.sent.get(check.name) != _as_sent(check):
                 self.show_status(check)
-                self._remember(check.name, _STATES[check.conclusion])
+                self._remember(check.name, _as_sent(check))
 
     def show_status(self, check: Check) -> None:
         # GitHub rejects a description with characters beyond the basic plane.
@@ -191,7 +210,12 @@ class Publisher:
 
 
 def has_unsent_status(run: Run) -> bool:
-    return any(run.sent.get(check.name) != _STATES[check.conclusion] for check in plan_checks(run))
+    return any(run.sent.get(check.name) != _as_sent(check) for check in plan_checks(run))
+
+
+def _as_sent(check: Check) -> str:
+    """Only its description tells a waived status from a pass, so that is sent anew."""
+    return check.conclusion if check.conclusion is Conclusion.NEUTRAL else _STATES[check.conclusion]
 
 
 def pending_checks(client: RepositoryClient, sha: str) -> list[PostedCheck]:
@@ -214,7 +238,7 @@ def close_orphan(client: RepositoryClient, check: PostedCheck) -> None:
             raise
 
 
-def reply_once(client: RepositoryClient, number: int, refusal: Refuse) -> None:
+def reply_once(client: RepositoryClient, number: int, refusal: Refuse | Help) -> None:
     key = commentplan.reply_key(refusal)
     if all(markers.key_of(comment.body) != key for comment in client.own_comments(number)):
         client.add_comment(number, commentplan.reply_body(refusal))

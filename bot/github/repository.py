@@ -132,6 +132,12 @@ class RepositoryClient:
         return parse_listed_commands(self._name, number, [c._rawData for c in comments], own)
 
     @translated_errors()
+    def inline_commands(self, number: int) -> list[Event]:
+        """Those in the comments on its diff, oldest first."""
+        listed = [c._rawData for c in self._repository.get_pull(number).get_review_comments()]
+        return parse_listed_commands(self._name, number, listed, (), is_inline=True)
+
+    @translated_errors()
     def own_comments(self, number: int) -> list[Comment]:
         return self._own(self._repository.get_issue(number).get_comments())
 
@@ -175,9 +181,12 @@ class RepositoryClient:
         )
 
     @translated_errors()
-    def react(self, number: int, comment_id: int) -> None:
+    def react(self, number: int, comment_id: int, is_inline: bool = False) -> None:
         self._before_write()
-        self._repository.get_issue(number).get_comment(comment_id).create_reaction("+1")
+        if is_inline:
+            self._repository.get_pull(number).get_review_comment(comment_id).create_reaction("+1")
+        else:
+            self._repository.get_issue(number).get_comment(comment_id).create_reaction("+1")
 
     @translated_errors()
     def checks(self, sha: str) -> list[PostedCheck]:
@@ -267,7 +276,7 @@ class DryClient(RepositoryClient):
             "Would comment on #%d at %s:%d: %s", number, comment.path, comment.line, comment.body
         )
 
-    def react(self, number: int, comment_id: int) -> None:
+    def react(self, number: int, comment_id: int, is_inline: bool = False) -> None:
         log.info("Would react to comment %d on #%d", comment_id, number)
 
     def add_check(self, name: str, sha: str, fields: Mapping[str, Any]) -> int:

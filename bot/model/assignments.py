@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from checks.model import CellResult
+from checks.model import CellResult, Phase
 from checks.stored import Stored
 
 # The runner inside `kvbot serve`.
@@ -72,6 +72,7 @@ class WorkProgress(Stored):
 
     lines: tuple[str, ...] = ()
     cells: Mapping[str, CellResult | None] = field(default_factory=dict)
+    phase: Phase = Phase.PREPARING
 
 
 @dataclass(frozen=True)

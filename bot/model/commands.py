@@ -1,19 +1,91 @@
-"""Reads `/rerun-kvtests` out of a comment."""
+"""The commands that people write in comments, and how they are read."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from enum import StrEnum
 
 from markdown_it import MarkdownIt
 
-from checks.phrases import code
+from checks.model import FINDING_ID_LENGTH
+from checks.phrases import code, listing, nearest, printable, shorten
 from checks.stored import Stored
 
 COMMAND = "/rerun-kvtests"
-USAGE = f"{COMMAND} [sha] [failed | CELL-GLOB...]"
+USAGE = f"{COMMAND} [sha] [failed | CELL-GLOB[::TEST]...]"
+PREFIX = "/kvbot"
+REVIEW, TESTS, GPU = "kvstore/review", "kvstore/tests", "kvstore/gpu"
+# It stands for the user's own words in a line to paste.
+REASON = "REASON"
+_FINDING_ID = re.compile(rf"[0-9a-f]{{{FINDING_ID_LENGTH}}}")
+_LONGEST_REASON = 300
 _SHA = re.compile(r"[0-9a-f]{7,40}")
-_GLOB = re.compile(r"(?=.*[/*?])[\w/*?.+!\[\]-]{1,200}", re.ASCII)
+_GLOB = re.compile(r"(?=[^:]*[/*?])[\w/*?.+!\[\]-]{1,200}(::[\w:.\[\]-]{1,200})?", re.ASCII)
 _MAX_GLOBS = 30
+
+
+class Verb(StrEnum):
+    """The word that follows `/kvbot`."""
+
+    OVERRIDE = "override"
+    DISMISS = "dismiss"
+    HELP = "help"
+
+
+@dataclass(frozen=True)
+class Command:
+    """One row of the help: how a command is written, who may use it, and what it does."""
+
+    usage: str
+    who: str
+    effect: str
+
+
+COMMANDS = {
+    COMMAND: Command(
+        USAGE,
+        "Maintainers, and the author of an approved commit",
+        "Runs the tests again. With a sha, it approves that commit",
+    ),
+    f"{PREFIX} {Verb.OVERRIDE}": Command(
+        f"{PREFIX} {Verb.OVERRIDE} CHECK SHA {REASON}",
+        "Maintainers",
+        "Waives one check of that commit, until the next push",
+    ),
+    f"{PREFIX} {Verb.DISMISS}": Command(
+        f"{PREFIX} {Verb.DISMISS} [ID] {REASON}",
+        "Maintainers, and the author for a warning",
+        "Turns a finding into a note. Reply to its comment, or give its id",
+    ),
+    f"{PREFIX} {Verb.HELP}": Command(f"{PREFIX} {Verb.HELP}", "Anyone", "Shows this table"),
+}
+
+
+def help_table() -> str:
+    """As Markdown, for the reply and for the docs."""
+    rows = (
+        "| " + " | ".join((f"`{c.usage}`".replace("|", r"\|"), c.who, c.effect)) + " |"
+        for c in COMMANDS.values()
+    )
+    return "\n".join(("| Command | Who may use it | Effect |", "|---|---|---|", *rows))
+
+
+@dataclass(frozen=True)
+class Order(Stored):
+    """A `/kvbot` command. `subject` is the name of a check, or the id of a finding.
+
+    `problem` says what is wrong with it, if anything. An unknown command has no `verb`.
+    """
+
+    verb: Verb | None
+    subject: str = ""
+    sha: str = ""
+    reason: str = ""
+    problem: str = ""
+
+    @property
+    def usage(self) -> str:
+        return COMMANDS[f"{PREFIX} {self.verb}"].usage if self.verb else ""
 
 
 @dataclass(frozen=True)
@@ -33,12 +105,62 @@ class Rerun(Stored):
 
 def parse_command(comment: str) -> Rerun | None:
     """The first line that starts with the command, outside quotes, lists and code."""
-    if COMMAND not in comment.lower():
+    words = _words_after(COMMAND, comment)
+    return None if words is None else _parse_arguments(list(map(_bare, words)))
+
+
+def parse_order(comment: str) -> Order | None:
+    """Found as `parse_command` finds its own."""
+    words = _words_after(PREFIX, comment)
+    if words is None:
         return None
-    for line in _own_lines(comment):
-        words = line.lower().split()
-        if words[:1] == [COMMAND]:
-            return _parse_arguments([word.strip("`") for word in words[1:]])
+    verb, *rest = words or [Verb.HELP]
+    match _bare(verb):
+        case Verb.HELP:
+            return Order(Verb.HELP)
+        case Verb.OVERRIDE:
+            return _parse_override(rest)
+        case Verb.DISMISS:
+            has_id = rest and _FINDING_ID.fullmatch(_bare(rest[0]))
+            return _reasoned(Verb.DISMISS, _bare(rest.pop(0)) if has_id else "", "", rest)
+    names = {name.removeprefix(f"{PREFIX} ").lstrip("/"): name for name in COMMANDS}
+    meant = names[nearest(_bare(verb)[:60], names, cutoff=0) or Verb.HELP]
+    unknown = f"There is no command {code(f'{PREFIX} {verb}', 60)}."
+    return Order(None, problem=f"{unknown} The nearest is {code(COMMANDS[meant].usage)}.")
+
+
+def override_line(check: str, head: str) -> str:
+    return f"{PREFIX} {Verb.OVERRIDE} {check} {head} {REASON}"
+
+
+def _parse_override(words: list[str]) -> Order:
+    name, sha = [*map(_bare, words[:2]), "", ""][:2]
+    checks = (REVIEW, TESTS, GPU)
+    check = next((each for each in checks if name in (each, each.partition("/")[2])), None)
+    if check is None:
+        known = listing([code(each) for each in checks], last="or")
+        return Order(Verb.OVERRIDE, problem=f"Name the check first: {known}.")
+    if not _SHA.fullmatch(sha):
+        problem = "Name the commit after the check, so that this cannot cover a later push."
+        return Order(Verb.OVERRIDE, problem=problem)
+    return _reasoned(Verb.OVERRIDE, check, sha, words[2:])
+
+
+def _reasoned(verb: Verb, subject: str, sha: str, words: list[str]) -> Order:
+    reason = shorten(printable(" ".join(words)), _LONGEST_REASON)
+    problem = "Give a reason in your own words, on the same line." * (reason in ("", REASON))
+    return Order(verb, subject, sha, reason, problem)
+
+
+def _bare(word: str) -> str:
+    return word.lower().strip("`")
+
+
+def _words_after(command: str, comment: str) -> list[str] | None:
+    for line in _own_lines(comment) if command in comment.lower() else ():
+        first, *others = line.split() or [""]
+        if first.lower() == command:
+            return others
     return None
 
 

@@ -141,5 +141,7 @@ def results_to_keep(rerun: Rerun | None, earlier: Sequence[CellResult]) -> Mappi
         sound = (c for c in earlier if c.outcome is Outcome.PASSED or c.cause is Cause.PREEXISTING)
         return {cell.id: cell for cell in sound if not cell.proves_nothing}
     if rerun and rerun.globs:
-        return {cell.id: cell for cell in earlier if not matches_any(cell.id, rerun.globs)}
+        # The runner decides about a cell of which only single tests are named.
+        whole = [glob for glob in rerun.globs if "::" not in glob]
+        return {cell.id: cell for cell in earlier if not matches_any(cell.id, whole)}
     return {}

@@ -1,9 +1,10 @@
 """A pull request, and one review of one of its commits."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from bot.model.commands import Rerun
+from bot.model.rulings import Ruling, with_dismissals
 from checks._released import state as released
 from checks.model import CellResult, Report, needs_gpu
 
@@ -62,7 +63,7 @@ class Run:
     `stage` is its status. `version` counts the changes that GitHub needs to hear of. `problem` says
     why a run is broken or cancelled. `target` is the base branch's tip when the run fetched it, and
     `sent` is the publisher's record of what GitHub cannot be asked about. A dry run is one that
-    `serve --dry-run` made, and is never published.
+    `serve --dry-run` made, and is never published. `rulings` are those that hold for this run.
     """
 
     id: str
@@ -82,6 +83,12 @@ class Run:
     is_dry: bool = False
     delivery: str = field(default="", compare=False)
     created_at: float = field(default=0, compare=False)
+    rulings: tuple[Ruling, ...] = ()
+
+    @property
+    def as_ruled(self) -> "Run":
+        """As people are shown it. The stored report is never changed by a dismissal."""
+        return replace(self, report=self.report and with_dismissals(self.report, self.rulings))
 
     @property
     def is_swept(self) -> bool:

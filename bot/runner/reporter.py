@@ -12,7 +12,7 @@ from bot.model.runs import Run
 from bot.process.logbook import about_run
 from bot.store.records import Records
 from checks.errors import RunnerError
-from checks.model import CellResult, Outcome, Report
+from checks.model import CellResult, Outcome, Phase, Report
 from checks.outcomes.logs import CellLog, RoleLog
 from checks.phrases import printable, shorten
 
@@ -44,6 +44,7 @@ class Reporter:
         self._lock = threading.Lock()
         self._lines: deque[str] = deque(maxlen=_LINES_KEPT)
         self._cells: dict[str, CellResult | None] = {}
+        self._phase = Phase.PREPARING
         self._saved = WorkProgress()
         self._unsaved_logs: deque[CellLog] = deque()
         self._log_bytes = 0
@@ -71,8 +72,11 @@ class Reporter:
         with self._lock:
             self._cells[cell_id] = result and replace(result, failures=result.failures[:1])
 
+    def note_phase(self, phase: Phase, cells: int) -> None:
+        self._phase = phase
+
     def note_log(self, entry: CellLog) -> None:
-        roles = tuple(RoleLog(r.name, _ends(r.text), _ends(r.stack)) for r in entry.roles)
+        roles = tuple(replace(r, text=_ends(r.text), stack=_ends(r.stack)) for r in entry.roles)
         size = len(json.dumps([vars(role) for role in roles]))
         # Half of the room is kept for the logs that someone will want to read.
         limit = MAX_LOG_BYTES // (2 if entry.outcome is Outcome.PASSED else 1)
@@ -87,7 +91,7 @@ class Reporter:
             self._records.logs.add(self._run.id, self._runner, self._unsaved_logs[0])
             self._unsaved_logs.popleft()
         with self._lock:
-            progress = WorkProgress(tuple(self._lines), dict(self._cells))
+            progress = WorkProgress(tuple(self._lines), dict(self._cells), self._phase)
         if progress != self._saved:
             fleet.note_progress(self._work, progress)
             self._saved = progress

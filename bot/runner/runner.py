@@ -163,6 +163,7 @@ class Runner:
             on_cell=reporter.note_cell,
             pull_request=f"{run.pull.repository}#{run.pull.number}",
             on_card_fault=self._note_card_fault,
+            on_phase=reporter.note_phase,
         )
         request = ReviewRequest(
             Depth.GPU_CELLS if queue is Queue.GPU else Depth.CELLS,
@@ -173,6 +174,7 @@ class Runner:
             kept={cell.id: cell for cell in brief.kept},
             hardware=lambda config: None if brief.is_whole else Hardware(),
             python=local.config.runtime.python,
+            retried=run.rerun.globs if run.rerun else (),
         )
         return review_change(change, host, request).report
 

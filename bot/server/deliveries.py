@@ -9,8 +9,11 @@ from bot.github.events import Event
 from bot.github.publisher import reply_once
 from bot.model import policy
 from bot.model.commands import Rerun
+from bot.model.orders import Overriders
+from bot.model.rulings import after_a_push
 from bot.model.runs import PullRequest, Run
 from bot.process.logbook import about_run
+from bot.server.orders import obey
 from bot.store.history import History
 
 log = logging.getLogger(__name__)
@@ -22,11 +25,18 @@ class Deliveries:
     Handling a delivery twice has the effect of handling it once.
     """
 
-    def __init__(self, github: GitHub, history: History, gpu_check: bool) -> None:
+    def __init__(
+        self,
+        github: GitHub,
+        history: History,
+        gpu_check: bool,
+        overriders: Overriders | None = None,
+    ) -> None:
         """`gpu_check` is false if the operator has switched that check off everywhere."""
         self._github = github
         self._history = history
         self._gpu_check = gpu_check
+        self._overriders = overriders or Overriders()
 
     def with_number(self, event: Event) -> Event | None:
         """A click on a check does not name the pull request when that comes from a fork."""
@@ -48,16 +58,19 @@ class Deliveries:
         if event.pull:
             self._history.note_head(event.pull)
         with self._github.repository(event.repository, event.installation) as client:
+            is_obeyed = False
             if self._history.of_delivery(delivery) is None:
                 pull = client.pull_request(event.number)
                 self._history.note_head(pull)
                 self._release_shared_commit(pull)
+                if event.order:
+                    is_obeyed = obey(client, self._history, self._overriders, event, pull)
                 if event.rerun:
                     self._on_rerun(client, delivery, event, pull)
                 elif event.pull:
                     self._on_pull_request(client, delivery, event, policy.newest(event.pull, pull))
-            if event.comment_id and self._history.of_delivery(delivery):
-                _acknowledge(client, event.number, event.comment_id)
+            if event.comment_id and (is_obeyed or self._history.of_delivery(delivery)):
+                _acknowledge(client, event.number, event.comment_id, event.is_inline)
 
     def _release_shared_commit(self, pull: PullRequest) -> None:
         """A pull request that closes or moves on no longer holds down the others on its commit."""
@@ -138,6 +151,10 @@ class Deliveries:
     ) -> None:
         # It counts only if the run ends before it has read the configuration itself.
         last_read = self._history.last_read(pull)
+        latest = self._history.latest(pull)
+        rulings = latest.rulings if latest else ()
+        if latest and (latest.pull.head, latest.pull.base_branch) != (pull.head, pull.base_branch):
+            rulings = after_a_push(rulings)
         run = Run(
             secrets.token_hex(16),
             pull,
@@ -146,15 +163,16 @@ class Deliveries:
             rerun,
             gpu_check=self._gpu_check and bool(last_read and last_read.gpu_check),
             delivery=delivery,
+            rulings=rulings,
         )
         self._history.start(run, delivery, f"A newer run, of {pull.head[:10]}, took its place.")
         with about_run(run):
             log.info("Run %s: %s at %s", run.id, pull.label, pull.head[:10])
 
 
-def _acknowledge(client: RepositoryClient, number: int, comment_id: int) -> None:
+def _acknowledge(client: RepositoryClient, number: int, comment_id: int, is_inline: bool) -> None:
     try:
-        client.react(number, comment_id)
+        client.react(number, comment_id, is_inline)
     except GitHubError as error:
         if not error.is_refusal:
             raise

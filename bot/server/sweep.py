@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 Listing = Callable[[RepositoryClient], list[PullRequest]]
 # Swept apart, so that a GitHub which refuses one list still has the other seen to.
 _LISTINGS = (RepositoryClient.open_pull_requests, RepositoryClient.merge_groups)
-_READ_AGAIN_IN_TURN = 5
+_READ_AGAIN_IN_TURN, _ORDERS_PER_PULL = 5, 50
 
 
 class Sweep:
@@ -100,13 +100,31 @@ class Sweep:
         for pull in (pull for pull in pulls if read.get(pull.number) != pull.updated_at):
             # Each person's last approval and last rerun say all that their earlier ones did.
             commands = client.commands(pull.number)
-            last = {(e.user, bool(e.rerun and e.rerun.sha)): e for e in commands}.values()
-            runs = self._history.of_pull(pull) if last else []
+            last = {(e.user, bool(e.rerun.sha)): e for e in commands if e.rerun}.values()
+            runs = self._history.of_pull(pull)
+            self._find_orders(client, pull, commands, runs)
             for event in sorted(last, key=lambda event: event.comment_id or 0):
                 if policy.is_unheard(event.comment_id or 0, event.written_at, runs):
-                    self._accept(f"comment-{name}-{event.comment_id}", event)
+                    self._accept(f"comment-{name}-{event.comment_id}", replace(event, order=None))
             read.pop(pull.number, None)
             read[pull.number] = pull.updated_at
+
+    def _find_orders(
+        self,
+        client: RepositoryClient,
+        pull: PullRequest,
+        commands: Sequence[Event],
+        runs: Sequence[Run],
+    ) -> None:
+        """An App that gets no event for comments on the diff hears of those only here."""
+        has_inline = any("review" in run.sent for run in runs)
+        inline = client.inline_commands(pull.number) if has_inline else []
+        obeyed = {ruling.comment_id for run in runs for ruling in run.rulings}
+        for event in [e for e in (*commands, *inline) if e.order][-_ORDERS_PER_PULL:]:
+            # One that was refused stays refused, whatever has changed since.
+            if event.comment_id not in obeyed and not event.is_answered:
+                delivery = f"order-{pull.repository}-{event.is_inline}-{event.comment_id}"
+                self._accept(delivery, replace(event, rerun=None))
 
     def _is_settled(self, run: Run) -> bool:
         return not (run.stage.is_active or run.is_dry or self._history.awaits_publishing(run.id))

@@ -149,7 +149,8 @@ class ServerTasks:
 
     def _publisher(self, client: RepositoryClient, run: Run) -> Publisher:
         remember = partial(self._history.remember_sent, run.id)
-        return Publisher(client, run, remember, self._settings.page(run.id))
+        page, overriders = self._settings.page(run.id), self._settings.overriders
+        return Publisher(client, run, remember, page, overriders.is_enabled)
 
     def _publish_comments(self, client: RepositoryClient, run: Run) -> None:
         latest = self._history.latest(run.pull)

@@ -7,7 +7,8 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from bot.model.credentials import AppCredentials, TokenCredentials
-from bot.settings.envfile import ENV_FILE
+from bot.model.orders import Overriders
+from bot.settings.envfile import ENV_FILE, SOURCE
 from bot.settings.envfile import read_values as read_values
 from checks.config import Config, textfiles
 from checks.config.loading import ConfigFile, load_config
@@ -96,6 +97,7 @@ class ServerSettings(RunnerSettings):
     git_url: str
     public_url: str = ""
     operator_token: str = field(default="", repr=False)
+    overriders: Overriders = field(default_factory=Overriders)
 
     def remote(self, repository: str) -> str:
         return f"{self.git_url}/{self.repositories.get(repository, repository)}.git"
@@ -122,6 +124,7 @@ def local_settings(values: Mapping[str, str]) -> LocalSettings:
     database = values.get("KVBOT_DATABASE_URL", "").partition("sqlite:///")[2]
     databases = [Path(database + suffix).absolute() for suffix in ("", "-wal", "-shm") if database]
     secrets = [data_dir, cache_dir, ENV_FILE.absolute(), path("KVBOT_APP_PRIVATE_KEY_FILE")]
+    secrets.append(path(SOURCE))
     return LocalSettings(cache_dir, data_dir, operator_config, (*filter(None, secrets), *databases))
 
 
@@ -157,7 +160,20 @@ def server_settings(values: Mapping[str, str]) -> ServerSettings:
         git_url=git_url,
         public_url=public_url and checked_url(public_url, "KVBOT_PUBLIC_URL"),
         operator_token=operator_token,
+        overriders=_overriders(values.get("KVBOT_OVERRIDE", "maintainers").lower()),
     )
+
+
+def _overriders(text: str) -> Overriders:
+    if text in ("maintainers", "admins", "off"):
+        return Overriders(text != "off", text == "admins")
+    names = text.replace(",", " ").split()
+    if not names or not all(re.fullmatch(r"@[\w-]+", name) for name in names):
+        raise InputError(
+            f"KVBOT_OVERRIDE is {text!r}. Set it to maintainers, admins or off, or list logins "
+            "with an @ before each."
+        )
+    return Overriders(logins=tuple(name[1:] for name in names))
 
 
 def repository_names(listed: str, setting: str) -> list[str]:

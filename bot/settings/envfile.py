@@ -32,6 +32,7 @@ NAMES = (
     "KVBOT_PUBLIC_URL",
     "KVBOT_ALLOW_UNSANDBOXED",
     "KVBOT_OPERATOR_TOKEN",
+    "KVBOT_OVERRIDE",
     "KVBOT_GIT_TOKEN",
     "KVBOT_LOG_FORMAT",
     "KVBOT_SWEEP_SECONDS",
@@ -42,6 +43,8 @@ NAMES = (
     "KVBOT_WRITES_PER_MINUTE",
     "KVBOT_WRITES_PER_HOUR",
 )
+# Under this name the values say which other file they came from, for the sandbox to hide it.
+SOURCE = "--env-file"
 
 
 def read_values(environment: Mapping[str, str], env_file: Path = ENV_FILE) -> dict[str, str]:
@@ -49,6 +52,12 @@ def read_values(environment: Mapping[str, str], env_file: Path = ENV_FILE) -> di
     values = _read_env_file(env_file) if env_file.is_file() else {}
     values |= {name: value for name, value in environment.items() if value.strip()}
     return {name: value.strip() for name, value in values.items() if value.strip()}
+
+
+def read_chosen(environment: Mapping[str, str], env_file: Path | None) -> dict[str, str]:
+    """With the file that `--env-file` names, if it names one."""
+    source = {SOURCE: str(env_file)} if env_file else {}
+    return read_values(environment, env_file or ENV_FILE) | source
 
 
 def _read_env_file(path: Path) -> dict[str, str]:

@@ -2,21 +2,36 @@
 
 import math
 import time
-from collections.abc import Callable
-from dataclasses import asdict, fields
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, fields
 from typing import Any
 
 import sqlalchemy as sa
 
 from bot.model.commands import Rerun
+from bot.model.rulings import Ruling, with_dismissals
 from bot.model.runs import PullRequest, Run, RunStatus
 from bot.store.database import open_database
 from bot.store.intermittent import IntermittentTest, count_intermittent, most_intermittent
-from bot.store.schema import heads, runs
-from checks.model import Report
+from bot.store.schema import dismissals, heads, runs
+from bot.store.tallies import Tally, count_once_more, count_steadiness, most_dismissed, steadiest
+from checks.model import Report, Verdict
 
 ACTIVE = runs.c.stage.in_([stage for stage in RunStatus if stage.is_active])
 _WITHOUT_REPORT = sa.select(*(column for column in runs.c if column.name != "report"))
+
+
+@dataclass(frozen=True)
+class RunFilter:
+    """Which runs a page of the index lists. `before` is the id of the last run of the page before.
+
+    Unless `verdict` or `number` asks for them, runs that were not applicable are left out.
+    """
+
+    repository: str = ""
+    number: int | None = None
+    verdict: Verdict | None = None
+    before: str = ""
 
 
 class History:
@@ -90,6 +105,30 @@ class History:
     def recent(self, limit: int) -> list[Run]:
         return self._select(sa.select(runs).order_by(runs.c.sequence.desc()).limit(limit))
 
+    def matching(self, wanted: RunFilter, limit: int) -> list[Run]:
+        """Newest first."""
+        query = sa.select(runs).order_by(runs.c.sequence.desc()).limit(limit)
+        if wanted.repository:
+            query = query.where(runs.c.repository == wanted.repository)
+        if wanted.number:
+            query = query.where(runs.c.number == wanted.number)
+        if wanted.verdict:
+            query = query.where(runs.c.verdict == wanted.verdict)
+        elif not wanted.number:
+            query = query.where(runs.c.verdict.is_distinct_from(Verdict.NOT_APPLICABLE))
+        if wanted.before:
+            last = sa.select(runs.c.sequence).where(runs.c.id == wanted.before).correlate(None)
+            query = query.where(runs.c.sequence < last.scalar_subquery())
+        return self._select(query)
+
+    def most_dismissed(self, limit: int) -> list[Tally]:
+        with self.engine.connect() as connection:
+            return most_dismissed(connection, limit)
+
+    def quarantined(self, limit: int) -> list[Tally]:
+        with self.engine.connect() as connection:
+            return steadiest(connection, limit)
+
     def most_intermittent(self, limit: int) -> list[IntermittentTest]:
         with self.engine.connect() as connection:
             return most_intermittent(connection, limit)
@@ -123,6 +162,8 @@ class History:
             "pull": asdict(pull),
             "rerun": run.rerun and asdict(run.rerun),
             "report": run.report and run.report.to_json(),
+            "rulings": list(map(asdict, run.rulings)),
+            "verdict": _verdict(run.stage, run.report, run.rulings),
             "repository": pull.repository,
             "number": pull.number,
             "head": pull.head,
@@ -134,6 +175,15 @@ class History:
         with self.engine.begin() as connection:
             connection.execute(self._cancellation(pull, superseded))
             connection.execute(runs.insert().values(row))
+
+    def add_ruling(self, run: Run, ruling: Ruling) -> None:
+        values: dict[str, object] = {"rulings": list(map(asdict, (*run.rulings, ruling)))}
+        with self.engine.begin() as connection:
+            connection.execute(self._change(values, runs.c.id == run.id))
+            _note_verdict(connection, run.id)
+            if ruling.rule and all(other.subject != ruling.subject for other in run.rulings):
+                key = {"repository": run.pull.repository, "rule": ruling.rule}
+                count_once_more(connection, dismissals, key, run.id)
 
     def cancel(self, pull: PullRequest, reason: str) -> None:
         self._write(self._cancellation(pull, reason))
@@ -154,8 +204,10 @@ class History:
         with self.engine.begin() as connection:
             if not connection.execute(change).rowcount or stage.is_active:
                 return
+            _note_verdict(connection, run.id)
             if report:
                 count_intermittent(connection, run, report)
+                count_steadiness(connection, run, report)
         result = report.verdict if report and stage is RunStatus.DONE else stage
         self._on_end(result, self._clock() - run.created_at)
 
@@ -233,6 +285,18 @@ class History:
             return [_run(dict(row)) for row in connection.execute(query).mappings()]
 
 
+def _note_verdict(connection: sa.Connection, run_id: str) -> None:
+    """From the row itself, which this transaction has locked by writing it."""
+    row = connection.execute(sa.select(runs).where(runs.c.id == run_id)).mappings().one()
+    run = _run(dict(row))
+    verdict = _verdict(run.stage, run.report, run.rulings)
+    connection.execute(runs.update().where(runs.c.id == run_id).values(verdict=verdict))
+
+
+def _verdict(stage: RunStatus, report: Report | None, rulings: Sequence[Ruling]) -> Verdict | None:
+    return with_dismissals(report, rulings).verdict if report and stage is RunStatus.DONE else None
+
+
 def _of_pull(table: sa.Table, pull: PullRequest) -> sa.ColumnElement[bool]:
     return sa.and_(table.c.repository == pull.repository, table.c.number == pull.number)
 
@@ -242,6 +306,7 @@ def _run(row: dict[str, Any]) -> Run:
         "pull": PullRequest(**row["pull"]),
         "rerun": row["rerun"] and Rerun.from_json(row["rerun"]),
         "stage": RunStatus(row["stage"]),
+        "rulings": tuple(map(Ruling.from_json, row["rulings"] or ())),
         "report": row.get("report") and Report.from_json(row["report"]),
     }
     return Run(**{field.name: row[field.name] for field in fields(Run)})

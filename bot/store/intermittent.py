@@ -6,6 +6,7 @@ import sqlalchemy as sa
 
 from bot.model.runs import Run
 from bot.store.schema import intermittent
+from bot.store.tallies import count_once_more
 from checks.model import Report
 from checks.phrases import printable, shorten
 
@@ -33,10 +34,7 @@ def count_intermittent(connection: sa.Connection, run: Run, report: Report) -> N
     }
     for cell, test in sorted(seen):
         key = {"repository": run.pull.repository, "cell": cell, "test": test}
-        again = intermittent.update().filter_by(**key)
-        again = again.values(times=intermittent.c.times + 1, last_run=run.id)
-        if not connection.execute(again).rowcount:
-            connection.execute(intermittent.insert().values(**key, times=1, last_run=run.id))
+        count_once_more(connection, intermittent, key, run.id)
 
 
 def most_intermittent(connection: sa.Connection, limit: int) -> list[IntermittentTest]:

@@ -30,7 +30,11 @@ runs = sa.Table(
     sa.Column("publish_at", sa.Float, index=True),
     sa.Column("sent", sa.JSON, nullable=False),
     sa.Column("is_dry", sa.Boolean, nullable=False, server_default=sa.false()),
+    sa.Column("rulings", sa.JSON),
+    # After dismissals. Null unless the run is done.
+    sa.Column("verdict", sa.String),
     sa.Index("ix_kvbot_runs_pull", "repository", "number"),
+    sa.Index("ix_kvbot_runs_verdict", "verdict", "sequence"),
 )
 
 # Every commit seen at the head of a pull request, and who approved it.
@@ -108,5 +112,24 @@ intermittent = sa.Table(
     sa.Column("cell", sa.String, primary_key=True),
     sa.Column("test", sa.String, primary_key=True),
     sa.Column("times", sa.Integer, nullable=False, index=True),
+    sa.Column("last_run", sa.String, nullable=False),
+)
+
+dismissals = sa.Table(
+    "kvbot_dismissals",
+    metadata,
+    sa.Column("repository", sa.String, primary_key=True),
+    sa.Column("rule", sa.String, primary_key=True),
+    sa.Column("times", sa.Integer, nullable=False),
+    sa.Column("last_run", sa.String, nullable=False),
+)
+
+# `times` counts the runs in a row in which a quarantined test or cell has passed.
+quarantine = sa.Table(
+    "kvbot_quarantine",
+    metadata,
+    sa.Column("repository", sa.String, primary_key=True),
+    sa.Column("entry", sa.String, primary_key=True),
+    sa.Column("times", sa.Integer, nullable=False),
     sa.Column("last_run", sa.String, nullable=False),
 )

@@ -13,7 +13,7 @@ from werkzeug.exceptions import HTTPException
 
 from bot.github.events import Event, MalformedPayload, decode_payload, is_authentic, parse_event
 from bot.process.logbook import about
-from bot.web.pages import add_pages
+from bot.web.pages import add_pages, not_found
 from bot.web.site import Site, add_probes
 
 log = logging.getLogger(__name__)
@@ -82,6 +82,9 @@ def create_app(
 
     @app.errorhandler(HTTPException)
     def as_json(error: HTTPException) -> ResponseReturnValue:
+        # Programs, which do not ask for HTML, still get JSON.
+        if site and error.code == 404 and "text/html" in request.accept_mimetypes.values():
+            return not_found()
         return {
             "error": "the body is over 25 MB" if error.code == 413 else error.name
         }, error.code or 500

@@ -5,33 +5,45 @@ import hashlib
 import hmac
 import re
 import time
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
+from urllib.parse import urlencode
 
 from flask import Flask, Response, make_response, render_template, request
 from flask.typing import ResponseReturnValue
 from jinja2 import StrictUndefined
 from markupsafe import Markup
 
-from bot.model.runs import Run
+from bot.github.checkplan import waivers
+from bot.model.runs import Run, RunStatus
+from bot.store.history import RunFilter
 from bot.web import views
 from bot.web.plots import interval_plot
 from bot.web.site import Site
+from checks.model import Verdict
 from checks.phrases import count, duration, printable
 from checks.render import coverage, words
 
 STYLE = Markup(Path(__file__).with_name("templates").joinpath("style.css").read_text("utf-8"))
-_STYLE_HASH = base64.b64encode(hashlib.sha256(STYLE.encode()).digest()).decode()
+# A browser that is told to refresh an address with a fragment only scrolls.
+_RELOAD = Markup("setTimeout(() => location.reload(), document.currentScript.dataset.wait)")
+_STYLE_HASH, _SCRIPT_HASH = (
+    base64.b64encode(hashlib.sha256(text.encode()).digest()).decode() for text in (STYLE, _RELOAD)
+)
 _HEADERS = {
     "Content-Security-Policy": f"default-src 'none'; style-src 'sha256-{_STYLE_HASH}'; "
-    "img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+    f"script-src 'sha256-{_SCRIPT_HASH}'; "
+    "img-src data:; base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
     # The address is the key to the page.
     "Referrer-Policy": "no-referrer",
     "X-Robots-Tag": "noindex",
     "Cache-Control": "no-store",
 }
-_RECENT_RUNS, _QUEUED_RUNS, _INTERMITTENT_TESTS = 25, 50, 15
+_RECENT_RUNS, _QUEUED_RUNS, _TALLIES = 25, 50, 15
 _LARGEST_ID = 2**31 - 1
+_RUN_ID = r"[0-9a-f]{32}"
 
 
 def add_pages(app: Flask, site: Site) -> None:
@@ -39,7 +51,8 @@ def add_pages(app: Flask, site: Site) -> None:
     _prepare_templates(app)
 
     def find(run_id: str) -> Run | None:
-        return history.get(run_id) if re.fullmatch(r"[0-9a-f]{32}", run_id) else None
+        run = history.get(run_id) if re.fullmatch(_RUN_ID, run_id) else None
+        return run and run.as_ruled
 
     @app.get("/")
     def index() -> ResponseReturnValue:
@@ -49,7 +62,13 @@ def add_pages(app: Flask, site: Site) -> None:
             refusal = _notice(401, "Give KVBOT_OPERATOR_TOKEN as the password, with any name.")
             refusal.headers["WWW-Authenticate"] = 'Basic realm="kvbot", charset="UTF-8"'
             return refusal
-        active = history.active()
+        try:
+            wanted = _filter_of(request.args)
+        except ValueError:
+            return _notice(400, "The filter takes a pull request's number, and a listed verdict.")
+        active, recent = history.active(), history.matching(wanted, _RECENT_RUNS + 1)
+        is_unfiltered = not (wanted.verdict or wanted.number or wanted.before)
+        unrelated = replace(wanted, verdict=Verdict.NOT_APPLICABLE)
         return _page(
             "index.html",
             queue=active[:_QUEUED_RUNS],
@@ -57,8 +76,17 @@ def add_pages(app: Flask, site: Site) -> None:
             work=fleet.assignments(),
             runners=fleet.runners(),
             timeout=site.settings.timing.runner_timeout_seconds,
-            recent=history.recent(_RECENT_RUNS),
-            intermittent=history.most_intermittent(_INTERMITTENT_TESTS),
+            wanted=wanted,
+            repositories=sorted(site.settings.repositories),
+            verdicts=list(Verdict),
+            recent=[run.as_ruled for run in recent[:_RECENT_RUNS]],
+            older=recent[_RECENT_RUNS:] and _query(replace(wanted, before=recent[-2].id)),
+            newest=wanted.before and _query(replace(wanted, before="")),
+            unrelated=history.matching(unrelated, _TALLIES) if is_unfiltered else [],
+            all_unrelated=_query(unrelated),
+            intermittent=history.most_intermittent(_TALLIES),
+            quarantined=history.quarantined(_QUEUED_RUNS),
+            dismissed=history.most_dismissed(_TALLIES),
         )
 
     @app.get("/runs/<run_id>")
@@ -67,7 +95,11 @@ def add_pages(app: Flask, site: Site) -> None:
             return _notice(404, "There is no such run. Follow the link on its check.")
         assigned = fleet.assignments(run.id) if run.stage.is_active else []
         work = [(item, fleet.progress(item)) for item in assigned]
-        entries = logs.of_run(run.id)
+        entries, token = logs.of_run(run.id), site.settings.operator_token
+        is_operator = bool(token) and _is_operator(token)
+        is_waiting = run.stage is RunStatus.AWAITING_APPROVAL
+        others = history.of_pull(run.pull) if is_operator or is_waiting else []
+        is_replaced = is_waiting and others and others[-1].id != run.id
         return _page(
             "run.html",
             run=run,
@@ -76,7 +108,19 @@ def add_pages(app: Flask, site: Site) -> None:
             cells=views.cell_views(run, work, entries),
             builds=[entry for entry in entries if entry.cell == "build"],
             timing=site.settings.timing,
+            newer=others[-1] if is_replaced else None,
+            others=others[::-1][:_QUEUED_RUNS] if is_operator and others[1:] else [],
         )
+
+    @app.get("/runs/<run_id>/patches/<finding_id>.patch")
+    def patch(run_id: str, finding_id: str) -> ResponseReturnValue:
+        run = find(run_id)
+        findings = run.report.findings if run and run.report else ()
+        text = next((f.patch for f in findings if f.id == finding_id and f.patch), None)
+        if text is None:
+            return _notice(404, "There is no such patch. Follow the link on the run's page.")
+        saved = {"Content-Disposition": f'attachment; filename="kvbot-{finding_id}.patch"'}
+        return Response(text.encode(errors="replace"), 200, _HEADERS | saved, "text/x-diff")
 
     @app.get("/runs/<run_id>/logs/<int:log_id>")
     def log_page(run_id: str, log_id: int) -> ResponseReturnValue:
@@ -84,6 +128,27 @@ def add_pages(app: Flask, site: Site) -> None:
         if not (run and log_id <= _LARGEST_ID and (log := logs.get(run.id, log_id))):
             return _notice(404, "There is no such log. It may be past the retention limit.")
         return _page("log.html", run=run, log=log)
+
+
+def not_found() -> Response:
+    return _notice(404, "There is nothing at this address. Follow the link on a check.")
+
+
+def _filter_of(asked: Mapping[str, str]) -> RunFilter:
+    number, verdict = asked.get("number", "").strip().lstrip("#"), asked.get("verdict")
+    if not re.fullmatch(r"[0-9]{0,15}", number):
+        raise ValueError(number)
+    before = re.fullmatch(_RUN_ID, asked.get("before", ""))
+    return RunFilter(
+        printable(asked.get("repository", "")).strip().lower(),
+        int(number) if number else None,
+        Verdict(verdict) if verdict else None,
+        before[0] if before else "",
+    )
+
+
+def _query(wanted: RunFilter) -> str:
+    return f"?{urlencode({name: value for name, value in vars(wanted).items() if value})}#recent"
 
 
 def _prepare_templates(app: Flask) -> None:
@@ -100,6 +165,8 @@ def _prepare_templates(app: Flask) -> None:
     }
     templates.globals |= {
         "style": STYLE,
+        "reload": _RELOAD,
+        "waivers": waivers,
         "views": views,
         "words": words,
         "coverage": coverage,

@@ -1,5 +1,7 @@
 """What the pages say about a run. Pure."""
 
+import json
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,12 +10,20 @@ from markupsafe import Markup, escape
 from bot.model.assignments import Assignment, AssignmentState, Queue, WorkProgress
 from bot.model.commands import COMMAND
 from bot.model.runs import Run, RunStatus
+from bot.store.intermittent import IntermittentTest
 from bot.store.logs import LogEntry
 from checks.model import Cause, CellResult, Outcome, Verdict, needs_gpu
 from checks.phrases import printable
 from checks.render import words
 from checks.render.markup import CODE_SPAN
 from checks.triage.findings import reproduction
+
+# A quarantined test that has passed in so many runs in a row may leave the quarantine.
+STEADY_RUNS = 20
+# A frame's line, and the source and markers that are indented below it.
+_OWN_FRAMES = re.compile(
+    r'((?:^  File "[^"\n]{0,300}/payload/[^"\n]{0,300}", line .*\n(?:    .*\n)*)+)', re.MULTILINE
+)
 
 
 @dataclass(frozen=True)
@@ -91,6 +101,20 @@ def verdict_detail(run: Run) -> str:
     return run.problem
 
 
+def quarantine_entry(test: IntermittentTest) -> str:
+    """The line to paste into the list of `tests.quarantine`."""
+    is_whole = test.test == test.cell
+    return (
+        json.dumps(test.cell if is_whole else f"{test.cell}::{test.test}", ensure_ascii=False) + ","
+    )
+
+
+def stretches(log: str) -> list[tuple[int, str]]:
+    """A log in parts, each with the number of the bot's own frames that it is, or with 0."""
+    parts = _OWN_FRAMES.split(log)
+    return [(n % 2 and part.count('File "'), part) for n, part in enumerate(parts) if part.strip()]
+
+
 def pull_link(run: Run) -> str:
     return run.pull.url if run.pull.url.startswith(("https://", "http://")) else ""
 
@@ -146,6 +170,8 @@ def worst_first(cells: Sequence[CellView]) -> list[CellView]:
 
 def _cell_badge(cell: CellResult) -> Badge:
     word = words.result(cell)
+    if cell.is_quarantined:
+        return Badge("≈", word, "quiet")
     if cell.is_blamed:
         return Badge("✗", word, "bad")
     if cell.is_missing:

@@ -9,13 +9,14 @@ from functools import cached_property
 from pathlib import Path
 
 from checks.change.commit import Blobs, Commit
+from checks.change.desk import forked_from
 from checks.change.gitdir import GitDir, GitError
 from checks.errors import InputError
+from checks.phrases import Progress
 
 # GitHub shows this many unchanged lines around a change, and accepts comments on them.
 CONTEXT_LINES = 3
 _HUNK_HEADER = re.compile(rb"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
-_DEFAULT_BASES = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
 
 
 @dataclass(frozen=True)
@@ -164,8 +165,10 @@ def _merge_base(git: GitDir, target: str, head: str) -> str:
     raise InputError(f"{pair}. Choose a base that shares history with the head.")
 
 
-def open_change(repository: Path, base: str | None, head: str) -> Change:
-    """Compare two revisions of a local clone, which may be bare."""
+def open_change(
+    repository: Path, base: str | None, head: str, say: Progress = lambda message: None
+) -> Change:
+    """Compare two revisions of a local clone, which may be bare. It says which base it chose."""
     try:
         git = GitDir(Path(GitDir(repository).text("rev-parse", "--absolute-git-dir")))
     except GitError as error:
@@ -174,9 +177,9 @@ def open_change(repository: Path, base: str | None, head: str) -> Change:
         ) from None
     head_id = _resolve(git, head, "--head")
     if base is None:
-        base = next((name for name in _DEFAULT_BASES if git.commit_id(name)), None)
-    if base is None:
-        raise InputError(f"{repository} has no main or master branch. Name one with --base.")
+        if (base := forked_from(git, head_id)) is None:
+            raise InputError(f"{repository} has no main or master branch. Name one with --base.")
+        say(f"Comparing with {base}, which the work forks from. --base names another.")
     return Change(git, _resolve(git, base, "--base"), head_id)
 
 

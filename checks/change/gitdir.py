@@ -73,13 +73,15 @@ class GitDir:
 
     Settings travel in the environment, so a secret in them is in no file or argument list.
     `renewed` gives those that may change between commands. With `is_bare`, git never looks for a
-    repository above the path, as it would when this one is damaged.
+    repository above the path, as it would when this one is damaged. With `index`, git uses that
+    file in place of the repository's own.
     """
 
     path: Path
     settings: Mapping[str, str] = field(default_factory=dict, repr=False)
     renewed: Callable[[], Mapping[str, str]] = field(default=dict, repr=False)
     is_bare: bool = False
+    index: Path | None = None
 
     def run(self, *args: str, stdin: bytes = b"") -> bytes:
         """In a partial clone, any command may have to ask the remote."""
@@ -93,8 +95,9 @@ class GitDir:
             if name in _REDIRECTING or name.startswith(_TRACING)
         ]
         place = ["-C", str(self.path), *(["--git-dir=."] if self.is_bare else [])]
+        index = [f"GIT_INDEX_FILE={self.index}"] if self.index else []
         handle = git.Git().execute(
-            ["/usr/bin/env", *unset, "git", "--literal-pathspecs", *place, *args],
+            ["/usr/bin/env", *unset, *index, "git", "--literal-pathspecs", *place, *args],
             istream=subprocess.PIPE,
             as_process=True,
             env=self._environment(),

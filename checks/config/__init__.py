@@ -119,6 +119,7 @@ class TestsSection:
     memory_megabytes: int = _number(Limits.memory_megabytes, 64, 2**22)
     quick: tuple[str, ...] = ("unit/*", "conformance/local", "conformance/dist_sync")
     merge: bool = True
+    quarantine: tuple[str, ...] = ()
     # Those of upstream that are left out download data or models.
     search: Globs = _globs(
         *("test_*.py", "*_test.py", "**/test*/**/dist_*.py"),

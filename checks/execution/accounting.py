@@ -49,7 +49,7 @@ class Accounting:
 
     def with_losses(self, result: CellResult) -> CellResult:
         cell = next((cell for cell in self._ran if cell.id == result.id), None)
-        if cell is None or result.is_blamed or result.is_missing:
+        if cell is None or result.is_blamed or result.is_missing or result.is_quarantined:
             return result
         try:
             losses, shadowed = self._confirmed_losses(cell), self._newly_shadowed(cell)

@@ -14,11 +14,12 @@ from checks.execution.results import ResultCache
 from checks.execution.rig import TestRig
 from checks.matrix.cells import all_cells, base_twin
 from checks.matrix.plan import is_required, not_run
-from checks.model import Cell, CellResult, Outcome
+from checks.model import Cell, CellResult, Outcome, Phase
 from checks.outcomes.attempt import Attempt
 from checks.phrases import code
 from checks.sandbox.pool import expected_megabytes
-from checks.triage.blame import Evidence, triage
+from checks.triage.blame import Evidence
+from checks.triage.quarantine import triage_around
 
 
 class Batch:
@@ -46,6 +47,7 @@ class Batch:
             return [self._error(cell, error) for cell in self._cells]
         if prepared.obstacle:
             return [replace(self._not_run[c.id], reason=prepared.obstacle) for c in self._cells]
+        self._host.on_phase(Phase.CELLS, len(self._cells))
         largest_first = sorted(self._cells, key=expected_megabytes, reverse=True)
         return self._rig.side_by_side(partial(self._run_and_tell, prepared), largest_first)
 
@@ -67,7 +69,7 @@ class Batch:
                 result = self._triaged(prepared, launcher, cell)
         except (RunnerError, OSError) as error:
             return self._error(cell, error)
-        if result.outcome is Outcome.NOT_RUN and cell.backend:
+        if result.outcome is Outcome.NOT_RUN and cell.backend and not result.is_quarantined:
             return replace(self._not_run[cell.id], reason=result.reason)
         result = replace(result, required=result.required and is_required(self._scope, cell))
         return _as_emulated(cell, result) if cell.emulated else result
@@ -75,7 +77,8 @@ class Batch:
     def _triaged(self, prepared: PreparedChange, launcher: CellLauncher, cell: Cell) -> CellResult:
         base, head, twin = self._scope.change.base, self._scope.change.head, self._twins[cell.id]
         sides = (launcher.inputs(head, cell), twin and launcher.inputs(base, twin))
-        inputs = (*sides, prepared.library.unbuilt, hashlib.sha256(prepared.c_api).hexdigest())
+        quarantine, c_api = self._scope.config.tests.quarantine, hashlib.sha256(prepared.c_api)
+        inputs = (*sides, prepared.library.unbuilt, c_api.hexdigest(), quarantine)
         known = self._results.get(inputs, CellResult.from_json)
         if known and self._host.use_cached_results:
             return known
@@ -97,7 +100,8 @@ class Batch:
             self._host.progress(f"      {cell.id} failed; trying it again")
             return launcher.run(head, replace(cell, forked=False), repeat)
 
-        result = triage(cell, Evidence(at_base, at_head, partial(prepared.doubt, cell)))
+        evidence = Evidence(at_base, at_head, partial(prepared.doubt, cell))
+        result = triage_around(quarantine, cell, evidence)
         if result.is_blamed:
             failures = (with_native_stack(failure, launcher, cell) for failure in result.failures)
             result = replace(result, failures=tuple(failures))

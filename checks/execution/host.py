@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from checks.execution.card_proof import CardError, CardProof
-    from checks.model import CellResult
+    from checks.model import CellResult, Phase
     from checks.outcomes.logs import CellLog
     from checks.runtimes.install import Progress
     from checks.sandbox.bubblewrap import Sandbox
@@ -22,7 +22,8 @@ class Host:
     `on_log` is called with each log that is saved in `logs`. `on_cell` is called with None when a
     cell starts, and with its result when it ends. `pull_request` names the one under review, where
     there is one, so that its builds can follow one another across a force-push. `on_card_fault` is
-    given the error of cards that do not work, and the proof that they failed.
+    given the error of cards that do not work, and the proof that they failed. `on_phase` is
+    given each phase as it begins, and the number of its cells.
     """
 
     cache: Path
@@ -35,3 +36,4 @@ class Host:
     on_cell: Callable[[str, CellResult | None], None] = lambda cell_id, result: None
     pull_request: str = ""
     on_card_fault: Callable[[CardError, CardProof], None] = lambda error, proof: None
+    on_phase: Callable[[Phase, int], None] = lambda phase, cells: None

@@ -213,6 +213,8 @@ class CellLauncher:
         """A merge's log is filed under the head that it tested."""
         change = self.scope.change
         sha = change.origin.head.sha if commit.sha == change.head.sha else commit.sha
+        ranks = {failure.rank for failure in attempt.failures} - {None}
+        roles = tuple(replace(role, has_failed=role.rank in ranks) for role in roles)
         log = CellLog(cell.id, sha, attempt.outcome, roles)
         if self.host.logs:
             self.host.on_log(log)

@@ -19,6 +19,24 @@ def matches_any(cell_id: str, globs: Iterable[str]) -> bool:
     return any(fnmatchcase(cell_id.lower(), glob.lower()) for glob in globs)
 
 
+def cell_globs(names: Iterable[str]) -> list[str]:
+    """Each name is a glob of cells, perhaps followed by `::` and a test."""
+    return [name.partition("::")[0] for name in names]
+
+
+def tests_named(cell_id: str, names: Iterable[str]) -> dict[str, str]:
+    """The test that each name picks in this cell. An empty one stands for the whole cell."""
+    parts = ((name, *name.partition("::")) for name in names)
+    return {name: test for name, glob, _, test in parts if matches_any(cell_id, [glob])}
+
+
+def narrowed(cell: Cell, names: Iterable[str]) -> Cell:
+    """Only pytest can run a part of a file."""
+    tests = tuple(tests_named(cell.id, names).values())
+    is_possible = tests and all(tests) and cell.driver is Driver.PYTEST
+    return replace(cell, tests=tests) if is_possible else cell
+
+
 def all_cells(scope: Scope, commit: Commit) -> list[Cell]:
     found = (
         *discover_cells(scope, commit),
@@ -56,7 +74,8 @@ def base_twin(scope: Scope, cell: Cell, base_cells: Iterable[Cell]) -> Cell | No
     ]
     if not twins:
         return None
-    return replace(twins[0], emulated=cell.emulated, forked=cell.forked, topology=cell.topology)
+    twin = replace(twins[0], tests=cell.tests or twins[0].tests)
+    return replace(twin, emulated=cell.emulated, forked=cell.forked, topology=cell.topology)
 
 
 def _program_cells(scope: Scope) -> list[Cell]:

@@ -7,7 +7,15 @@ from checks.change.commit import Commit
 from checks.change.library import Supplier
 from checks.change.scope import NATIVE_SUFFIXES, Scope
 from checks.errors import InputError
-from checks.matrix.cells import all_cells, base_twin, is_enabled, matches_any
+from checks.matrix.cells import (
+    all_cells,
+    base_twin,
+    cell_globs,
+    is_enabled,
+    matches_any,
+    narrowed,
+    tests_named,
+)
 from checks.matrix.forking import with_forking
 from checks.matrix.foundations import quick_choices, unbuilt_foundations
 from checks.matrix.selection import select
@@ -63,7 +71,7 @@ class Plan:
 
 
 def require_matches(globs: Iterable[str], cell_ids: Sequence[str]) -> None:
-    for glob in globs:
+    for glob in cell_globs(globs):
         if not any(matches_any(cell_id, [glob]) for cell_id in cell_ids):
             known = listing([code(cell_id) for cell_id in cell_ids], limit=40)
             choices = f"The cells are {known}." if known else "This change has no cells."
@@ -88,6 +96,7 @@ def plan_cells(scope: Scope, hardware: Hardware, only: Sequence[str] = ()) -> Pl
     if scope.config.gpu.simulate and scope.library.supplier is Supplier.WHEEL:
         hardware = replace(hardware, topology=scope.config.gpu.topology)
     cells = all_cells(scope, scope.change.head)
+    names, only = only, cell_globs(only)
     removed = list(_removed_cells(scope, cells))
     require_matches(only, [cell.id for cell in (*cells, *removed)])
     removed = [cell for cell in removed if not only or matches_any(cell.id, only)]
@@ -99,7 +108,8 @@ def plan_cells(scope: Scope, hardware: Hardware, only: Sequence[str] = ()) -> Pl
         choice = choice if choice.selected else quick.get(cell.id, choice)
         if only:
             named = matches_any(cell.id, only)
-            choice = Choice(cell.id, named, f"`--only` {'names it' if named else 'leaves it out'}")
+            cell, said = narrowed(cell, names), "names it" if named else "leaves it out"
+            choice = Choice(cell.id, named, f"`--only` {said}")
         elif not is_enabled(scope, cell):
             choice = Choice(cell.id, False, "the configuration switches it off")
         elif cell.id == "conformance/gpu/nccl" and not scope.library.may_have_nccl:
@@ -130,6 +140,11 @@ def plan_cells(scope: Scope, hardware: Hardware, only: Sequence[str] = ()) -> Pl
         gaps, unused = (*gaps, *untested.gaps), [*unused, *untested.notes]
     if scope.library.unbuilt and tests and not (gaps or unbuilt_foundations(scope)):
         unused.append(not_built(scope.library.unbuilt))
+    unused += [
+        f"{code(cell.id)} runs whole, since only pytest can run a single test."
+        for cell in runnable
+        if any(tests_named(cell.id, names).values()) and cell.driver is not Driver.PYTEST
+    ]
     forked = tuple(with_forking(scope, runnable))
     if not needed and scope.touches_kvstore and not scope.acting.touches_kvstore:
         unused.append("Only comments, docstrings or formatting changed, so no cell is needed.")
@@ -161,6 +176,8 @@ def lack(cell: Cell, hardware: Hardware) -> str:
 
 def is_required(scope: Scope, cell: Cell) -> bool:
     if cell.driver is Driver.BENCH and scope.config.rules.get(SLOWDOWN) != Level.ERROR:
+        return False
+    if "" in tests_named(cell.id, scope.config.tests.quarantine).values():
         return False
     return not needs_gpu(cell.id) or scope.config.gpu.check
 

@@ -102,7 +102,7 @@ class SupervisorAccount:
     def logs(self) -> tuple[RoleLog, ...]:
         roles = (*self.testers, *(role for role in self.roles if not role.runs_tests))
         return tuple(
-            RoleLog(r.name if r.rank is None else f"{r.who} ({r.name})", r.log, r.stack)
+            RoleLog(r.name if r.rank is None else f"{r.who} ({r.name})", r.log, r.stack, r.rank)
             for r in roles
         )
 

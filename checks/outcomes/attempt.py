@@ -66,7 +66,8 @@ class Attempt(Stored):
     the probe's record is damaged or missing. `corrupted` names the tests that were given wrong
     values, and is None if corrupting them failed. `wants_gpu` says that a test skipped itself for
     lack of a GPU. `native_lines` says of each line of the traced C++ whether it ran.
-    `stopped_early` says that a role which runs tests did not reach its end.
+    `stopped_early` says that a role which runs tests did not reach its end. Of the `skipped`,
+    pytest's settings left out those that are `deselected`.
     """
 
     outcome: Outcome
@@ -87,6 +88,7 @@ class Attempt(Stored):
     native_lines: Mapping[str, Mapping[int, bool]] | None = None
     assertions: tuple[Assertion, ...] = ()
     stopped_early: bool = False
+    deselected: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         released.fill(self, ending=Ending(released.ending_of(self.reason)))
@@ -178,6 +180,7 @@ def _judge(cell: Cell, account: SupervisorAccount, root: str) -> Attempt:
         ),
         passed=tuple(test for test in first.tests("passed") if test not in failed),
         skipped=first.tests("skipped"),
+        deselected=first.tests("deselected"),
         loaded=all(e["stage"] != "load" for role in roles for e in role.recorded("failed")),
         assertions=_assertions(account),
         stopped_early=not all(role.recorded("finished") for role in account.testers),

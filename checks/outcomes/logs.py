@@ -10,12 +10,15 @@ from checks.model import Outcome
 class RoleLog:
     """What one role printed.
 
-    `stack` is the dump that was taken if the process had to be stopped.
+    `stack` is the dump that was taken if the process had to be stopped. `has_failed` marks the
+    roles that the attempt's failures name.
     """
 
     name: str
     text: str
     stack: str = ""
+    rank: int | None = None
+    has_failed: bool = False
 
 
 @dataclass(frozen=True)

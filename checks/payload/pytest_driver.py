@@ -22,7 +22,7 @@ class Plugin:
         self._recorder = recorder
         self._only = only
         # `parameterized` numbers the copies that it makes of a test.
-        self._functions = [re.compile(rf"{re.escape(f)}($|\[|_\d+($|_))") for f in functions]
+        self._functions = [re.compile(rf"(?i){re.escape(f)}($|\[|_\d+($|_))") for f in functions]
 
     def _is_wanted(self, item: Any) -> bool:
         name = _test_name(item.nodeid)
@@ -52,7 +52,8 @@ class Plugin:
 
     def pytest_deselected(self, items: list[Any]) -> None:
         for item in filter(self._is_wanted, items):
-            self._recorder.record("skipped", test=_test_name(item.nodeid))
+            for kind in ("skipped", "deselected"):
+                self._recorder.record(kind, test=_test_name(item.nodeid))
 
     def pytest_collection_finish(self, session: Any) -> None:
         self._recorder.record("collected", tests=[_test_name(i.nodeid) for i in session.items])

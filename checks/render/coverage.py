@@ -40,7 +40,7 @@ _FOLDED_TRAITS = {
     CoverageState.CHECKED: "Checked with",
     CoverageState.MISSING: "No test runs a call with",
 }
-_LEGEND = (
+LEGEND = (
     "Each cell of a store reads: dense small, dense large, sparse. "
     f"{_MARKS[CoverageState.CHECKED]} a test fails when the result is corrupted; "
     f"{_MARKS[CoverageState.EXERCISED]} it runs, and no test notices; "
@@ -154,7 +154,7 @@ def _trait_remarks(entries: Sequence[TraitEntry]) -> Iterator[str]:
 def _explanations(coverage: CoverageMap) -> Iterator[str]:
     entries = coverage.behaviours
     if map_tables(coverage):
-        yield _LEGEND
+        yield LEGEND
     if unrun := _unrun_stores(entries):
         yield f"No test runs {listing([code(store) for store in unrun], limit=12, last='or')}."
     yield from _trait_remarks(coverage.traits)

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Sequence
 
 from checks.behaviours import GeneratedTest
-from checks.model import Category, CellResult, Finding, Level, Outcome, Report
-from checks.phrases import code, count, shorten
+from checks.model import Category, CellResult, Choice, Finding, Level, Outcome, Report
+from checks.phrases import code, count, listing, shorten
 from checks.render import words
 from checks.render.coverage import map_markdown
 from checks.render.markup import fenced, folded, is_verbatim, prose, within
@@ -22,7 +22,7 @@ def finding_text(finding: Finding) -> str:
     return f"**{prose(first)}** {prose(rest)}".rstrip()
 
 
-def inline_comment(finding: Finding) -> str:
+def inline_comment(finding: Finding, with_id: bool = False) -> str:
     parts = [finding_text(finding)]
     replacement = finding.replacement
     if (
@@ -35,9 +35,17 @@ def inline_comment(finding: Finding) -> str:
         parts.append(_generated_test(finding.test))
     if finding.category is Category.FAILURE and finding.detail:
         parts.append(fenced(shorten(finding.detail, _DETAIL_CHARACTERS)))
-    tags = filter(None, (finding.level, finding.rule, words.evidence(finding)))
+    tags = filter(
+        None, (finding.level, finding.rule, words.evidence(finding), _id(finding) * with_id)
+    )
     parts.append(f"<sub>{' · '.join(tags)}</sub>")
     return "\n\n".join(parts)
+
+
+def _id(finding: Finding) -> str:
+    """Only a finding that can be dismissed needs one."""
+    is_open = finding.level is not Level.NOTE and finding.category is not Category.FAILURE
+    return f"id `{finding.id}`" if is_open else ""
 
 
 def _generated_test(test: GeneratedTest) -> str:
@@ -45,12 +53,15 @@ def _generated_test(test: GeneratedTest) -> str:
     return folded("The test", f"{source}\n\n`kvbot review --apply` writes it to your working tree.")
 
 
-def findings_section(findings: Sequence[Finding], inline: Collection[str] = ()) -> str:
+def findings_section(
+    findings: Sequence[Finding], inline: Collection[str] = (), with_ids: bool = False
+) -> str:
     """Findings that have a comment of their own, by fingerprint in `inline`, get one line."""
     blocks, explained = [], words.explained_failures(findings)
     for finding in (f for f in findings if f.fingerprint not in explained):
         where = f"{finding.level.capitalize()} at {prose(code(words.place(finding)))}"
-        where += f" ({basis})" if (basis := words.evidence(finding)) else ""
+        remarks = ", ".join(filter(None, (words.evidence(finding), _id(finding) * with_ids)))
+        where += f" ({remarks})" if remarks else ""
         if finding.fingerprint in inline:
             blocks.append(f"{where}: {prose(words.headline(finding.message)[0])}")
         else:
@@ -68,8 +79,13 @@ def _in_full(finding: Finding) -> str:
 
 
 def cells_section(cells: Sequence[CellResult]) -> str:
-    passed = [cell for cell in cells if cell.outcome is Outcome.PASSED]
-    others = [cell for cell in cells if cell.outcome is not Outcome.PASSED]
+    # A quarantined test that fails is not folded away with the passes.
+    passed = [
+        cell
+        for cell in cells
+        if cell.outcome is Outcome.PASSED and all(test.passed for test in cell.quarantined)
+    ]
+    others = [cell for cell in cells if cell not in passed]
     others.sort(key=lambda cell: (not cell.is_blamed, not cell.is_missing))
     parts = [_table(others)] if others else []
     if passed:
@@ -91,11 +107,24 @@ def _table(cells: Sequence[CellResult]) -> str:
     return within([header, *rows], _CELLS_BUDGET, separator="\n", noun="more rows")
 
 
+def reasons_section(plan: Sequence[Choice], cells: Sequence[CellResult]) -> str:
+    """Why each cell was needed, with the cells that share a reason together."""
+    listed, groups = {cell.id for cell in cells}, dict[str, list[str]]()
+    for choice in plan:
+        if choice.selected and choice.id in listed:
+            groups.setdefault(choice.reason, []).append(code(choice.id))
+    lines = (f"- {prose(f'{listing(ids, limit=8)}: {reason}.')}" for reason, ids in groups.items())
+    body = within(lines, _NOTES_BUDGET // 2, separator="\n", noun="more reasons")
+    return folded("Why these cells", body) if groups else ""
+
+
 def paragraphs(texts: Sequence[str]) -> str:
     return within((prose(shorten(text, _MESSAGE_CHARACTERS)) for text in texts), _NOTES_BUDGET // 2)
 
 
-def render_markdown(report: Report, next_step: str = "", inline: Collection[str] = ()) -> str:
+def render_markdown(
+    report: Report, next_step: str = "", inline: Collection[str] = (), with_ids: bool = False
+) -> str:
     """`next_step` is Markdown, and goes right under the verdict."""
     serious = [finding for finding in report.findings if finding.level is not Level.NOTE]
     notes = [
@@ -105,8 +134,9 @@ def render_markdown(report: Report, next_step: str = "", inline: Collection[str]
         f"**{words.verdict_line(report)}** Commit `{report.head[:10]}`.",
         next_step,
         paragraphs(report.gaps),
-        findings_section(serious, inline),
+        findings_section(serious, inline, with_ids),
         cells_section(report.cells),
+        reasons_section(report.plan, report.cells),
         map_markdown(report.coverage) if report.coverage else "",
         paragraphs(notes),
         paragraphs([*words.fixes(report.cells), *report.notes]),

@@ -18,7 +18,7 @@ def render_text(report: Report, width: int = 100) -> str:
 
 def render_plan(report: Report) -> str:
     if not report.applicable:
-        return f"{words.verdict_line(report)}\n"
+        return for_terminal("\n".join((*report.notes, words.verdict_line(report)))) + "\n"
     known = {choice.id for choice in report.plan}
     rows = [(c.id, "needed" if c.selected else "left out", c.reason) for c in report.plan]
     rows += [(cell.id, "needed", cell.reason) for cell in report.cells if cell.id not in known]

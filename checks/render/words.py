@@ -58,6 +58,9 @@ def tags(finding: Finding) -> str:
 
 def result(cell: CellResult) -> str:
     outcome = cell.outcome.replace("_", " ")
+    if cell.is_quarantined:
+        has_passed = cell.quarantined and all(test.passed for test in cell.quarantined)
+        return f"quarantined ({'passed' if has_passed else outcome})"
     remarks = [
         *([_CAUSES[cell.cause]] if cell.cause else []),
         *(["emulated"] if cell.emulated else []),
@@ -82,11 +85,13 @@ def finding_counts(findings: Sequence[Finding]) -> list[str]:
 
 
 def cell_counts(cells: Sequence[CellResult]) -> str:
+    aside, cells = sum(c.is_quarantined for c in cells), [c for c in cells if not c.is_quarantined]
     numbers = {
         "failed": sum(c.outcome.is_failure and c.cause is not Cause.PREEXISTING for c in cells),
         "passed": sum(c.outcome is Outcome.PASSED for c in cells),
         "already failing at the base": sum(c.cause is Cause.PREEXISTING for c in cells),
         "not run": sum(c.outcome in (Outcome.NOT_RUN, Outcome.ERROR) for c in cells),
+        "quarantined": aside,
     }
     return ", ".join(f"{number} {what}" for what, number in numbers.items() if number)
 
@@ -98,7 +103,8 @@ def verdict_line(report: Report) -> str:
 def verdict_detail(report: Report) -> str:
     if report.verdict is Verdict.NOT_APPLICABLE:
         but = ", and the C++ that kvstore stands on was not tested" * bool(report.untested)
-        return f"the change does not touch kvstore{but}."
+        what = "what is committed" if report.leaves_out_edits else "the change"
+        return f"{what} does not touch kvstore{but}."
     failing = sum(cell.is_blamed for cell in report.cells)
     uncounted = [f for f in report.failures if failing or f.level is not Level.ERROR]
     parts = finding_counts([f for f in report.findings if f not in uncounted])
@@ -117,9 +123,11 @@ def verdict_detail(report: Report) -> str:
             parts.append(f"no evidence from {count(len(empty), 'cell')}")
     if report.static_gaps:
         parts.append(f"{count(len(report.static_gaps), 'file')} not read")
-    if len(report.gaps) > len(report.static_gaps):
+    if report.unbuilt:
+        parts.append("C++ that was not built")
+    if len(report.gaps) > len(report.static_gaps) + bool(report.unbuilt):
         parts.append("code that no test ran")
-    if report.untested:
+    if report.untested and not report.unbuilt:
         parts.append("C++ that was not tested")
     if report.verdict is Verdict.PASSED:
         ran = f"cells: {cell_counts(report.cells)}" if report.cells else "no test was run"

@@ -156,9 +156,12 @@ def _weigh_skips(result: CellResult, head: Attempt, base: Attempt | None) -> Cel
     if newly := [test for test in head.skipped if not base or test not in base.skipped]:
         names = listing([code(test) for test in newly], limit=3)
         reason = f"skipped {names}, which the base does not skip"
+        if set(newly) <= set(head.deselected):
+            reason = f"deselected {names}, which the base runs"
         return replace(result, outcome=Outcome.NOT_RUN, cause=None, reason=reason, failures=())
     if not head.skipped:
         return result
-    reason = f"{result.reason}; the base also skips {count(len(head.skipped), 'test')}"
+    skips = len(set(head.skipped) - set(head.deselected))
+    reason = result.reason + f"; the base also skips {count(skips, 'test')}" * bool(skips)
     nothing_to_run = not head.passed and base is not None and not base.passed
     return replace(result, reason=reason, required=result.outcome.is_failure or not nothing_to_run)

@@ -163,5 +163,7 @@ def test_demo_works_from_a_built_wheel(tmp_path):
         "has no argument `rowids`",
         "No dense test",
         "`test_push_sums_over_devices` fails",
+        "Fixed in",
+        "kvstore/tests       success",
     ):
         assert posted in done.stdout

@@ -9,7 +9,9 @@ import pytest
 from playwright.sync_api import expect
 
 from bot.demo import repository
-from tests.support.bot import MAINTAINER
+from bot.model.runs import PullRequest, Run, RunStatus
+from bot.store.history import History
+from tests.support.bot import MAINTAINER, NAME, OUTSIDER
 from tests.support.command import KVBOT
 from tests.support.project import TESTS, checking
 
@@ -18,6 +20,7 @@ pytestmark = [pytest.mark.long, pytest.mark.usefixtures("sandbox")]
 PHONE = {"width": 360, "height": 740}
 MARKUP = '<img src=x onerror="document.title=1"></pre><script>document.title=1</script>'
 PATIENCE = 120_000
+TOKEN = "a-long-enough-token"
 
 
 @pytest.fixture
@@ -44,9 +47,9 @@ def test_page_follows_a_run_to_its_verdict_and_shows_its_text_as_text(
     bot.send(github.open(1, head, MAINTAINER, title=MARKUP))
     bot.wait_for(lambda: gate.holds_a_cell() and len(bot.conclusions(head)) == 3)
     assert {check["details_url"] for check in github.checks(head).values()} == {bot.page_of(head)}
-    phone.goto(bot.page_of(head))
+    phone.goto(f"{bot.page_of(head)}#cell-1")
     expect(phone.locator("#matrix")).to_contain_text("running", timeout=PATIENCE)
-    expect(phone.locator("#progress")).to_contain_text("Running on")
+    expect(phone.locator("#progress")).to_contain_text("Running cells")
     gate.open()
     expect(phone.locator("#verdict")).to_contain_text("✗\xa0Failed", timeout=PATIENCE)
 
@@ -69,9 +72,66 @@ def test_hang_shows_each_ranks_stack_and_the_map_has_words(start_bot, github, sa
     phone.goto(bot.page_of(head))
     expect(phone.locator("#coverage table").first).to_contain_text("pull")
     assert_fits(phone)
+    names, key = phone.locator("#coverage th").first, phone.locator("#key").bounding_box()
+    before = names.bounding_box()
+    scrolled = phone.locator(".scroll").first.evaluate("e => (e.scrollLeft = 999, e.scrollLeft)")
+    assert scrolled > 0 and names.bounding_box() == before and key["y"] < before["y"]
     phone.get_by_role("link", name="head, hung").first.click()
     rank = phone.locator("section", has=phone.get_by_role("heading", name=re.compile("rank 1")))
     expect(rank).to_contain_text(re.compile("stack when it was stopped.*_barrier", re.S))
+    expect(rank.locator("summary").first).to_contain_text("of the bot's own")
+    assert "/payload/" not in rank.inner_text()
+
+
+def test_patch_applies_and_the_failing_rank_is_marked(start_bot, github, sample, phone):
+    bot = start_bot()
+    head = sample.propose(sample.push_starting_with("assert self.rank != 1"))
+    bot.settle(github.open(1, head, OUTSIDER))
+    phone.goto(bot.page_of(head))
+    with phone.expect_download() as saving:
+        phone.get_by_role("link", name="Download the patch").first.click()
+    patch = saving.value.path().read_text()
+    path = re.search(r"^\+\+\+ b/(.+)", patch, re.MULTILINE)[1]
+    assert b"def test_" in sample.apply("change", patch, path)
+    bot.settle(github.comment(1, MAINTAINER, f"/rerun-kvtests {head}"))
+    phone.goto(bot.page_of(head))
+    phone.get_by_role("link", name="head, failed").first.click()
+    expect(phone.get_by_role("heading", name="it failed here")).to_contain_text("rank 1")
+
+
+def test_index_pages_and_filters_and_a_replaced_run_says_so(start_bot, github, project, browser):
+    bot = start_bot(KVBOT_OPERATOR_TOKEN=TOKEN)
+    head, other = project.propose({TESTS: checking()}), project.propose({"a": "b"}, "other")
+    bot.settle(github.open(1, head, OUTSIDER))
+    waiting = bot.page_of(head)
+    bot.settle(github.comment(1, MAINTAINER, f"/rerun-kvtests {head}"))
+    bot.settle(github.open(2, other, OUTSIDER))
+    history = History(f"sqlite:///{bot.database}", is_dry=True)
+    for number in range(100, 130):
+        pull = PullRequest(NAME, number, "0" * 40, "main", "someone")
+        run = Run(f"{number:032}", pull, None, False, stage=RunStatus.CANCELLED, is_dry=True)
+        history.start(run, run.id, "")
+
+    page = browser.new_page(viewport=PHONE, http_credentials={"username": "", "password": TOKEN})
+    rows = page.locator("#recent > table td a")
+    page.goto(bot.server.url)
+    expect(rows).to_have_count(25)
+    expect(page.locator("#unrelated td a")).to_be_hidden()
+    assert_fits(page)
+    page.get_by_role("link", name="Older").click()
+    expect(rows).to_have_count(7)
+    page.get_by_label("Pull request").fill("1")
+    page.get_by_label("Verdict").select_option("passed")
+    page.get_by_role("button").click()
+    expect(page.locator("#recent > table td").first).to_contain_text(f"{NAME}#1 {head[:7]}")
+    rows.click()
+    page.locator("#others a").click()
+    assert page.url == waiting and "/rerun-kvtests" not in page.locator("#verdict").inner_text()
+    page.get_by_role("link", name="A newer run").click()
+    expect(page.locator("#verdict")).to_contain_text("Passed")
+    assert 'id="others"' not in bot.get(page.url).text
+    page.goto(f"{bot.server.url}/nowhere")
+    expect(page.locator("main")).to_contain_text("nothing at this address")
 
 
 def test_demo_leaves_its_pages_up_until_it_is_interrupted(browser):
@@ -84,7 +144,7 @@ def test_demo_leaves_its_pages_up_until_it_is_interrupted(browser):
             page.goto(index)
             expect(page.locator("#runners")).to_contain_text("idle")
             assert_fits(page)
-            page.locator("#recent a").click()
+            page.locator("#recent td a").last.click()
             assert f"The run:    {page.url}\n" in said
             expect(page.locator("#findings")).to_contain_text("has no argument rowids")
         finally:

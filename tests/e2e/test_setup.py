@@ -84,12 +84,20 @@ def test_setup_loses_nothing_when_it_cannot_finish(enterprise, tmp_path):
     code = enterprise.app.register(json.dumps(manifest), "")[len("?code=") :].partition("&")[0]
     finish = ("setup", *options(enterprise), "--code", code, "--env-file")
     assert_one_line_error(kvbot(*finish, "absent/.env"), "Cannot write")
+    assert_one_line_error(kvbot(*finish, "."), "not a file that you can write")
+    assert_one_line_error(kvbot(*finish, "a", "--public-url", f"{PUBLIC_URL}/webhook/"), "/webhook")
+    assert_one_line_error(kvbot(*finish, "a", KVBOT_OPERATOR_TOKEN="short"), "easy to guess")
+    assert_one_line_error(kvbot(*finish, "a", KVBOT_WEBHOOK_SECRET="old"), "is exported")
+    assert_one_line_error(kvbot(*finish, "a", KVBOT_SWEEP_SECONDS="often"), "whole number")
 
     (folder := tmp_path / "it's #1").mkdir()
     assert kvbot(*finish, folder / ".env").returncode == 0
     key_file = read_values({}, folder / ".env")["KVBOT_APP_PRIVATE_KEY_FILE"]
     assert Path(key_file).read_text() == enterprise.app.pem
     assert_one_line_error(kvbot(*finish, folder / ".env"), "has an App already")
+    unreachable = {"KVBOT_DATABASE_URL": "postgresql://127.0.0.1:1/none"}
+    assert "ok credentials" in doctor("--env-file", folder / ".env", **unreachable)[1]
+    assert_one_line_error(kvbot("serve", "--env-file", "absent"), "is not a file")
     used = kvbot(*finish, ".env")
     assert (used.returncode, "wrong, used" in used.stderr, Path(".env").exists()) == (
         3,

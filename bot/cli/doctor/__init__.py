@@ -3,17 +3,19 @@
 import argparse
 import os
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
+from bot.cli.conventions import add_env_file_option
 from bot.cli.doctor import access, machine
 from bot.cli.doctor.diagnosis import Diagnosis, Health, diagnose
 from bot.model.assignments import Queue
 from bot.settings import (
     RunnerSettings,
     common_settings,
-    read_values,
     runner_settings,
     server_settings,
 )
+from bot.settings.envfile import read_chosen
 from checks.errors import InputError
 from checks.phrases import count, printable
 from checks.runtimes.install import Progress
@@ -21,25 +23,32 @@ from checks.runtimes.install import Progress
 
 def add_arguments(parser: argparse.ArgumentParser, say: Progress) -> None:
     parser.epilog = "Exit status: 0 no fault, 1 a fault."
-    parser.set_defaults(
-        run=lambda options: int(not run_doctor(options.queue and Queue(options.queue), say))
-    )
+
+    def run(options: argparse.Namespace) -> int:
+        return int(not run_doctor(options.queue and Queue(options.queue), say, options.env_file))
+
+    parser.set_defaults(run=run)
+    add_env_file_option(parser)
     queues = list(map(str, Queue))
     parser.add_argument("--queue", choices=queues, help="check a runner instead of the server")
 
 
-def run_doctor(queue: Queue | None, progress: Callable[[str], None]) -> bool:
+def run_doctor(
+    queue: Queue | None, progress: Callable[[str], None], env_file: Path | None = None
+) -> bool:
     faults = 0
-    for diagnosis in _diagnoses(queue, progress):
+    for diagnosis in _diagnoses(queue, progress, env_file):
         faults += diagnosis.health is Health.FAULT
         print(printable(f"{diagnosis.health:<8}{diagnosis.subject}: {diagnosis.text}"), flush=True)
     print(f"\n{count(faults, 'fault')} to fix." if faults else "\nNo fault was found.")
     return not faults
 
 
-def _diagnoses(queue: Queue | None, progress: Callable[[str], None]) -> Iterator[Diagnosis]:
+def _diagnoses(
+    queue: Queue | None, progress: Callable[[str], None], env_file: Path | None
+) -> Iterator[Diagnosis]:
     try:
-        values = read_values(os.environ)
+        values = read_chosen(os.environ, env_file)
         common = common_settings(values)
     except InputError as error:
         yield Diagnosis(Health.FAULT, "settings", str(error))

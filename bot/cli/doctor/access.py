@@ -15,7 +15,12 @@ from checks.change.gitdir import GitDir
 from checks.change.mirror import remote_settings
 from checks.phrases import count, listing
 
-_ONLY_FOR_MERGE_QUEUES = ("merge_queues: read", "the merge_group event")
+# The bot works without these, and only what each names suffers.
+_OPTIONAL = {
+    "merge_queues: read": "merge queues",
+    "the merge_group event": "merge queues",
+    "the pull_request_review_comment event": "prompt answers to `/kvbot dismiss` in a reply",
+}
 _NETWORK = (
     "Check KVBOT_GITHUB_API_URL and the network; for a private certificate authority, set "
     "REQUESTS_CA_BUNDLE."
@@ -68,11 +73,12 @@ def _of_app(github: GitHub, name: str) -> Diagnosis:
         return Diagnosis(Health.FAULT, subject, f"{error}. {fix if error.is_refusal else _NETWORK}")
     if not lacking:
         return Diagnosis(Health.OK, subject, "the App has all that it needs")
-    is_minor = all(item in _ONLY_FOR_MERGE_QUEUES for item in lacking)
+    is_minor = all(item in _OPTIONAL for item in lacking)
+    users = listing(list(dict.fromkeys(_OPTIONAL[item] for item in lacking))) if is_minor else ""
     return Diagnosis(
         Health.WARNING if is_minor else Health.FAULT,
         subject,
-        f"the App lacks {listing(lacking, 20)}{', which merge queues need' if is_minor else ''}. "
+        f"the App lacks {listing(lacking, 20)}{f', which {users} need' if is_minor else ''}. "
         "Add that under Permissions & events in its settings, and accept it in the installation's",
     )
 

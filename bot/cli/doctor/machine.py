@@ -9,7 +9,7 @@ from pathlib import Path
 from bot.cli.doctor.diagnosis import Diagnosis, Health, diagnose
 from bot.model.assignments import Queue
 from bot.settings import RunnerSettings
-from bot.settings.envfile import ENV_FILE
+from bot.settings.envfile import ENV_FILE, SOURCE
 from bot.store.database import describe_database
 from checks.change.gitdir import MERGING_GIT, OLDEST_GIT, git_version
 from checks.change.library import configured_library
@@ -31,7 +31,8 @@ def files(settings: RunnerSettings, values: Mapping[str, str]) -> Iterator[Diagn
     local = settings.local
     for name, folder in (("KVBOT_DATA_DIR", local.data_dir), ("KVBOT_CACHE_DIR", local.cache_dir)):
         yield from diagnose(name, partial(_usable, folder), "Mend that, or choose another folder.")
-    for path in sorted({ENV_FILE, Path(values.get("KVBOT_APP_PRIVATE_KEY_FILE", ENV_FILE))}):
+    env_file = values.get(SOURCE, ENV_FILE)
+    for path in sorted({Path(env_file), Path(values.get("KVBOT_APP_PRIVATE_KEY_FILE", env_file))}):
         if path.is_file() and path.stat().st_mode & 0o007:
             yield Diagnosis(
                 Health.WARNING, "secrets", f"anyone can read {path}. Run `chmod 600 {path}`"

@@ -11,14 +11,14 @@ from checks.errors import InputError
 from checks.phrases import listing
 
 
-def working_tree(repository: Path, head: str) -> Path:
+def working_tree(repository: Path, head: str | None) -> Path:
     """Its root. Asked for before any test runs, so that a refusal wastes no time."""
     git = GitDir(repository)
     try:
         root = Path(git.text("rev-parse", "--show-toplevel"))
     except GitError:
         raise InputError(f"--apply needs a working tree, and {repository} has none.") from None
-    if git.commit_id("HEAD") != head:
+    if head and git.commit_id("HEAD") != head:
         raise InputError(f"--apply writes tests for {head[:10]}. Check that commit out first.")
     return root
 
