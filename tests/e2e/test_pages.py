@@ -85,7 +85,8 @@ def test_hang_shows_each_ranks_stack_and_the_map_has_words(start_bot, github, sa
 
 def test_patch_applies_and_the_failing_rank_is_marked(start_bot, github, sample, phone):
     bot = start_bot()
-    head = sample.propose(sample.push_starting_with("assert self.rank != 1"))
+    sparse_only = repository.mended_change(sample)
+    head = sample.propose(sparse_only | sample.push_starting_with("assert self.rank != 1"))
     bot.settle(github.open(1, head, OUTSIDER))
     phone.goto(bot.page_of(head))
     with phone.expect_download() as saving:
