@@ -63,18 +63,11 @@ BUGS = {
     "10983: an optimizer is saved with its parameters": _optimizer(
         "__getstate__", "pass", "del ret['param_dict']"
     ),
+    # At that time, the attribute did not exist until the store did.
     "10559: states cannot be saved before the first step": _trainer(
-        "save_states", "\n", _MAKE_STORE + _MAKE_KEYS
-    ),
-    "10183: servers learn of multi-precision after the keys": _module(
-        "init_optimizer",
-        "_initialize_kvstore(kvstore, self._exec_group.param_arrays, self._arg_params,\n"
-        "                                    self._param_names, True)\n"
-        "                kvstore.set_optimizer(self._optimizer)\n"
-        "            update_on_kvstore or _initialize_kvstore(",
-        "kvstore.set_optimizer(self._optimizer)\n"
-        "            # copy initialized local parameters to kvstore\n"
-        "            _initialize_kvstore(",
+        "save_states",
+        "if not self._kv_initialized:\n            del self._update_on_kvstore\n",
+        _MAKE_STORE + _MAKE_KEYS,
     ),
     "9224: states are loaded before there is a store": _trainer(
         "load_states", "\n", _MAKE_STORE + _MAKE_KEYS
