@@ -52,7 +52,9 @@ def _review(say: Progress, options: argparse.Namespace) -> int:
     # Syntax trees are many small objects that all live to the end, so collect seldom.
     gc.set_threshold(1_000_000)
     settings = local_settings(read_values(os.environ))
-    change = _open(options, say)
+    # Said beside the report, where it is not lost above minutes of progress or before an error.
+    notices: list[str] = []
+    change = _open(options, notices.append)
     # Someone else's code runs only in the sandbox.
     options.require_sandbox |= bool(options.pr)
     if options.apply and options.plan:
@@ -77,6 +79,8 @@ def _review(say: Progress, options: argparse.Namespace) -> int:
     host = local_host(settings, options, say)
     with with_live_progress(host) if depth is Depth.CELLS else nullcontext(host) as shown:
         report = review_change(change, shown, request).report
+    for notice in notices:
+        say(notice)
     is_at_desk = options.head == "HEAD" and not (options.worktree or options.pr)
     if edited := uncommitted(options.repo) if is_at_desk else []:
         files = listing([code(path) for path in edited], limit=3)

@@ -179,7 +179,7 @@ def open_change(
     if base is None:
         if (base := forked_from(git, head_id)) is None:
             raise InputError(f"{repository} has no main or master branch. Name one with --base.")
-        say(f"Comparing with {base}, which the work forks from. --base names another.")
+        say(f"Compared with {base}, which the work forks from. --base names another.")
     return Change(git, _resolve(git, base, "--base"), head_id)
 
 

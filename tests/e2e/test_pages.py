@@ -92,7 +92,7 @@ def test_patch_applies_and_the_failing_rank_is_marked(start_bot, github, sample,
     with phone.expect_download() as saving:
         phone.get_by_role("link", name="Download the patch").first.click()
     patch = saving.value.path().read_text()
-    path = re.search(r"^\+\+\+ b/(.+)", patch, re.MULTILINE)[1]
+    path = re.search(r"^\+\+\+ b/(\S+)", patch, re.MULTILINE)[1]
     assert b"def test_" in sample.apply("change", patch, path)
     bot.settle(github.comment(1, MAINTAINER, f"/rerun-kvtests {head}"))
     phone.goto(bot.page_of(head))
