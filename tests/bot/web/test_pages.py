@@ -15,7 +15,16 @@ from bot.web.app import create_app
 from bot.web.metrics import Metrics
 from bot.web.plots import interval_plot
 from bot.web.site import Site
-from checks.model import Cause, CellResult, Comparison, Failure, Outcome, Report, Speed
+from checks.model import (
+    Cause,
+    CellResult,
+    Comparison,
+    Failure,
+    Outcome,
+    QuarantinedTest,
+    Report,
+    Speed,
+)
 from checks.outcomes.logs import CellLog, RoleLog
 from tests.support.hostile import HOSTILE, report_with
 
@@ -119,6 +128,22 @@ def test_index_ranks_intermittent_tests_by_the_runs_that_saw_them_afresh(records
     records.fleet.beat(RunnerRecord("1", "rack-4", Queue.GPU, 2))
     index = client.get("/", headers=OPERATOR).text
     assert index.index("rack-4") < index.index("test_often") < index.index("test_rare")
+
+
+def test_quarantined_test_is_steady_for_its_fresh_passes_since_it_last_failed(records, client):
+    def steadiness(passes, cached=False):
+        tests = tuple(QuarantinedTest(*pair) for pair in passes.items())
+        cell = CellResult("unit/a", Outcome.PASSED, seconds=1, cached=cached, quarantined=tests)
+        store_run(records, Report("a", "b", True, cells=(cell,), quarantine=tuple(passes)))
+        return {tally.name: tally.times for tally in records.history.quarantined(9)}
+
+    steady, flaky = "unit/a::test_steady", "unit/a::test_flaky"
+    assert steadiness({steady: True, flaky: True}) == {steady: 1, flaky: 1}
+    assert steadiness({steady: True, flaky: False}) == {steady: 2, flaky: 0}
+    assert steadiness({steady: True, flaky: True}, cached=True) == {steady: 2, flaky: 0}
+    assert steadiness({steady: True}) == {steady: 3}
+    index = client.get("/", headers=OPERATOR).text
+    assert "test_steady" in index and "test_flaky" not in index
 
 
 def test_slower_timing_is_plotted_and_not_ticked(records, client):
