@@ -67,7 +67,9 @@ def _say(message: str) -> None:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     # Unwinding ends child processes and removes checkouts, which dying at once would not.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # A script's background job starts with SIGINT ignored.
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, signal.default_int_handler)
     try:
         options = _parse(sys.argv[1:] if arguments is None else arguments)
         return int(options.run(options))

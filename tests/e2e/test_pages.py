@@ -3,6 +3,7 @@
 import re
 import signal
 import subprocess
+from contextlib import suppress
 from itertools import takewhile
 
 import pytest
@@ -150,6 +151,9 @@ def test_demo_leaves_its_pages_up_until_it_is_interrupted(browser):
             expect(page.locator("#findings")).to_contain_text("has no argument rowids")
         finally:
             demo.send_signal(signal.SIGINT)
+            with suppress(subprocess.TimeoutExpired):
+                demo.wait(120)
+            demo.kill()
     assert demo.returncode == 0
     with pytest.raises(Exception, match="CONNECTION_REFUSED"):
         page.goto(index)
