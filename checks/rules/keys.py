@@ -86,12 +86,10 @@ def _two_stores(scene: Scene, call: StoreEvent) -> Iterator[Answer]:
 def _other_form(scene: Scene, call: StoreEvent) -> Iterator[Answer]:
     store = call.store
     for entry in call.entries if call.method in ("push", "pull", "pushpull") else ():
-        for trait in ("shape", "dtype", "stype"):
-            pushed = {getattr(value.form, trait) for value in entry.values} - {None}
-            if len(pushed) > 1:
-                what = {"shape": "shapes", "dtype": "dtypes", "stype": "storage types"}[trait]
-                message = f"The arrays for one key have different {what}, and cannot be added up."
-                yield Answer(f"{what} differ", f"{message} Make them agree.")
+        # A store converts the other arrays to the dtype and storage type of the first.
+        if len({value.form.shape for value in entry.values} - {None}) > 1:
+            message = "The arrays for one key have different shapes, and cannot be added up."
+            yield Answer("shapes differ", f"{message} Make them agree.")
         held = entry.state
         # Without an updater, a push to a store in this process replaces the value, shape and all.
         keeps = store.is_distributed or store.updater is Updater.OPTIMIZER

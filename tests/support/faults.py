@@ -69,7 +69,8 @@ assert out.sum().asscalar() == 2
 == unlike arrays
 kv = mx.kv.create("local")
 kv.init(0, mx.nd.ones((2, 2)))
-kv.push(0, [mx.nd.ones((2, 2)), <rows(2, 2)|mx.nd.ones((2, 2))>])  # -> key-misuse
+half = mx.nd.ones((2, 2), dtype="float16")
+kv.push(0, [mx.nd.ones((2, 2)), half, rows(<3|2>, 2)])  # -> key-misuse
 == edited after push
 kv = mx.kv.create("local")
 value, out = mx.nd.ones(1), mx.nd.zeros(1)
@@ -232,7 +233,7 @@ net = gluon.nn.Sequential()
 net.add(gluon.nn.Embedding(3, 2, sparse_grad=True))
 net.initialize()
 p = net.collect_params()
-trainer = gluon.Trainer(p, "sgd", {}, "dist_sync", None, <False|None>)  # -> training-misuse
+trainer = gluon.Trainer(p, "sgd", {}, <"dist_sync"|"local">, None, False)  # -> training-misuse
 learn(net, ONE)
 trainer.step(1)
 == split step

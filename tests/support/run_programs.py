@@ -22,6 +22,15 @@ QUIET_SECONDS = float(sys.argv[1])
 WORKERS = 2
 
 
+def play(path):
+    _init_kvstore_server_module()
+    # The names keep the stores alive, since a distributed one waits when it is freed.
+    names = runpy.run_path(path, run_name="__main__")  # noqa: F841
+    mx.nd.waitall()
+    os.close(os.open(f"{path}.{os.getpid()}", os.O_CREAT))
+    signal.pause()
+
+
 def start(path, variables):
     if pid := os.fork():
         return pid
@@ -31,13 +40,11 @@ def start(path, variables):
         os.dup2(log, 1)
         os.dup2(log, 2)
         os.environ.update(variables)
+        # Forks share a hash seed, so their sets would all have one order.
+        if "PYTHONHASHSEED" in variables:
+            os.execv(sys.executable, [sys.executable, __file__, sys.argv[1], "--role", path])
         with contextlib.suppress(SystemExit):
-            _init_kvstore_server_module()
-            # The names keep the stores alive, since a distributed one waits when it is freed.
-            names = runpy.run_path(path, run_name="__main__")  # noqa: F841
-            mx.nd.waitall()
-            os.close(os.open(f"{path}.{os.getpid()}", os.O_CREAT))
-            signal.pause()
+            play(path)
         os._exit(0)
     except BaseException:
         sys.excepthook(*sys.exc_info())
@@ -47,8 +54,9 @@ def start(path, variables):
 
 def roles(path):
     with open(path) as program:  # noqa: PTH123
-        if "dist_" not in program.read():
-            return [], [start(path, {})]
+        text = program.read()
+    if "dist_" not in text:
+        return [], [start(path, {})]
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     job = {
@@ -59,7 +67,8 @@ def roles(path):
         "DMLC_NUM_WORKER": str(WORKERS),
     }
     helpers = [start(path, {**job, "DMLC_ROLE": role}) for role in ("scheduler", "server")]
-    return helpers, [start(path, {**job, "DMLC_ROLE": "worker"}) for _ in range(WORKERS)]
+    seeds = [{"PYTHONHASHSEED": str(n)} if " set(" in text else {} for n in range(WORKERS)]
+    return helpers, [start(path, {**job, "DMLC_ROLE": "worker", **seed}) for seed in seeds]
 
 
 def is_busy(pids):
@@ -88,4 +97,10 @@ def misbehaves(path):
             os.waitpid(pid, 0)
 
 
+if sys.argv[2] == "--role":
+    try:
+        play(sys.argv[3])
+    finally:
+        # Ending in the usual way would wait for the other roles.
+        os._exit(1)
 print(json.dumps({path: misbehaves(path) for path in sys.argv[2:]}))

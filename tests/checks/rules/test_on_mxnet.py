@@ -13,7 +13,7 @@ from tests.support.faults import FAULTY, PREAMBLE, SOUND, indented
 
 pytestmark = pytest.mark.long
 RUNNER = Path(__file__).parents[2] / "support/run_programs.py"
-# Set it to run every program of the catalogue, and many more generated ones.
+# Set it to run many more generated programs.
 THOROUGH = bool(os.environ.get("KVTEST_THOROUGH"))
 
 
@@ -101,7 +101,6 @@ def test_generated_programs_that_are_reported_misbehave(sample, runtime, tmp_pat
 
 
 def test_catalogued_faults_misbehave_and_their_twins_do_not(runtime, tmp_path):
-    names = list(FAULTY) if THOROUGH else random.Random(0).sample(list(FAULTY), 10)
-    faulty = {f"faulty {name}.py": PREAMBLE + FAULTY[name] for name in names}
-    sound = {f"sound {name}.py": PREAMBLE + SOUND[name] for name in names}
+    faulty = {f"faulty {name}.py": PREAMBLE + text for name, text in FAULTY.items()}
+    sound = {f"sound {name}.py": PREAMBLE + SOUND[name] for name in FAULTY}
     assert misbehaving(runtime, tmp_path, faulty | sound) == faulty.keys()
