@@ -27,10 +27,15 @@ def test_only_calls_of_a_store_are_taken_from_a_cell(body, accepted):
 
 @pytest.mark.long
 @pytest.mark.usefixtures("sandbox")
-def test_the_patch_of_a_conformance_failure_makes_the_repository_catch_it(sample):
+@pytest.mark.parametrize(
+    "kind",
+    ["v.stype == 'default' and v.size > 200", "v.stype == 'row_sparse'"],
+    ids=["dense", "sparse"],
+)
+def test_the_patch_of_a_conformance_failure_makes_the_repository_catch_it(sample, kind):
     fault = sample.push_starting_with(
-        "if isinstance(value, list) and getattr(value[0], 'size', 0) > 200 and len(value) == 3:",
-        "    value = value[1:]",
+        "if not isinstance(key, list) and isinstance(value, list) and len(value) == 3:",
+        f"    value = [v for v in value if v is not value[0] or not ({kind})]",
     )
     [finding] = sample.run(fault, "conformance/local").failures
     assert (finding.test.proof, finding.test.path) == (Proof.FINDS_A_BUG, UNIT_TESTS)

@@ -120,7 +120,8 @@ class _Rank(Performer):
         for argument, array in arrays:
             if id(array) not in self._variables:
                 # An output starts as a value that no step gives.
-                is_output = array.size and (array.asnumpy() < -70).all()
+                numbers = array.asnumpy()
+                is_output = numbers.size and (numbers < -70).all()
                 stem = "out" if is_output else argument.replace("out", "") or "value"
                 self._counts[stem] += 1
                 name = stem + (str(self._counts[stem]) if self._counts[stem] > 1 else "")
