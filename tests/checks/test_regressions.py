@@ -35,7 +35,9 @@ def test_only_calls_of_a_store_are_taken_from_a_cell(body, accepted):
 def test_the_patch_of_a_conformance_failure_makes_the_repository_catch_it(sample, kind):
     fault = sample.push_starting_with(
         "if not isinstance(key, list) and isinstance(value, list) and len(value) == 3:",
-        f"    value = [v for v in value if v is not value[0] or not ({kind})]",
+        "    v = value[0]",
+        # A shorter list could crash MXNet, which sizes its buffers at the first push.
+        f"    value = [v.zeros_like().tostype(v.stype) if {kind} else v] + value[1:]",
     )
     [finding] = sample.run(fault, "conformance/local").failures
     assert (finding.test.proof, finding.test.path) == (Proof.FINDS_A_BUG, UNIT_TESTS)
