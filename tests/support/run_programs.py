@@ -23,12 +23,20 @@ WORKERS = 2
 
 
 def play(path):
-    _init_kvstore_server_module()
-    # The names keep the stores alive, since a distributed one waits when it is freed.
-    names = runpy.run_path(path, run_name="__main__")  # noqa: F841
-    mx.nd.waitall()
-    os.close(os.open(f"{path}.{os.getpid()}", os.O_CREAT))
-    signal.pause()
+    """Never returns. Ending in the usual way would wait for the other roles."""
+    try:
+        with contextlib.suppress(SystemExit):
+            _init_kvstore_server_module()
+            # The names keep the stores alive, since a distributed one waits when it is freed.
+            names = runpy.run_path(path, run_name="__main__")  # noqa: F841
+            mx.nd.waitall()
+            os.close(os.open(f"{path}.{os.getpid()}", os.O_CREAT))
+            signal.pause()
+        os._exit(0)
+    except BaseException:
+        sys.excepthook(*sys.exc_info())
+        sys.stderr.flush()
+        os._exit(1)
 
 
 def start(path, variables):
@@ -43,12 +51,9 @@ def start(path, variables):
         # Forks share a hash seed, so their sets would all have one order.
         if "PYTHONHASHSEED" in variables:
             os.execv(sys.executable, [sys.executable, __file__, sys.argv[1], "--role", path])
-        with contextlib.suppress(SystemExit):
-            play(path)
-        os._exit(0)
-    except BaseException:
-        sys.excepthook(*sys.exc_info())
-        sys.stderr.flush()
+        play(path)
+    finally:
+        # A fork whose set-up failed must not go on as the parent.
         os._exit(1)
 
 
@@ -98,9 +103,5 @@ def misbehaves(path):
 
 
 if sys.argv[2] == "--role":
-    try:
-        play(sys.argv[3])
-    finally:
-        # Ending in the usual way would wait for the other roles.
-        os._exit(1)
+    play(sys.argv[3])
 print(json.dumps({path: misbehaves(path) for path in sys.argv[2:]}))
