@@ -15,6 +15,10 @@ class RunnerError(KvbotError):
     """A failure of this machine to do its part, which is never the fault of the change."""
 
 
+class CutShort(RunnerError):
+    """The reason why a review runs nothing more, though it still reports what it has."""
+
+
 class BenchmarkFailed(KvbotError):
     """An error or a wrong result from the code that was to be timed."""
 

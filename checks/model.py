@@ -358,6 +358,7 @@ class CellResult(Stored):
     cell that `proves_nothing` is not the change's failure, but leaves the verdict incomplete.
     `gpus` is how many cards a cell that has not run needs. One that `is_quarantined` neither
     blocks nor counts as a pass. `quarantined` also lists single tests, which the rest leaves out.
+    A failure was not retried if it leads to the same edit as that of the cell `same_cause_as`.
     """
 
     id: str
@@ -383,6 +384,7 @@ class CellResult(Stored):
     gpus: int = 0
     is_quarantined: bool = False
     quarantined: tuple[QuarantinedTest, ...] = ()
+    same_cause_as: str = ""
 
     def __post_init__(self) -> None:
         waiting = Waiting(released.WAITING.get(self.reason, ""))
@@ -420,6 +422,7 @@ class Report(Stored):
     ran on, if that was not the head. `on_wheel` is false when the library is not a wheel's.
     `quarantine` is the list under which the cells ran, and `unbuilt` the C++ that they lacked.
     A review of a clone's checked-out commit `leaves_out_edits` if the working tree has any.
+    A plan gives the `expected_seconds` that its cells will take.
     """
 
     base: str
@@ -440,6 +443,7 @@ class Report(Stored):
     quarantine: tuple[str, ...] = ()
     unbuilt: tuple[str, ...] = ()
     leaves_out_edits: bool = False
+    expected_seconds: int = 0
 
     @property
     def static_findings(self) -> tuple[Finding, ...]:
@@ -481,6 +485,7 @@ class Report(Stored):
             "quarantine": list(self.quarantine),
             "unbuilt": list(self.unbuilt),
             "leaves_out_edits": self.leaves_out_edits,
+            "expected_seconds": self.expected_seconds,
         }
 
     @classmethod

@@ -6,7 +6,7 @@ importing all of that would.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import TYPE_CHECKING
@@ -22,7 +22,7 @@ from checks.configuring import config_for, configuration_findings
 from checks.errors import RunnerError
 from checks.execution.host import Host
 from checks.execution.subjects import subject_of
-from checks.matrix.cells import all_cells, is_enabled, matches_any
+from checks.matrix.cells import all_cells, cell_globs, is_enabled, matches_any
 from checks.matrix.foundations import unbuilt_foundations
 from checks.matrix.plan import (
     Hardware,
@@ -39,6 +39,7 @@ from checks.matrix.split import gpu_share
 from checks.merging import at_head, in_merge, scope_to_test
 from checks.model import (
     Category,
+    Cell,
     CellResult,
     Driver,
     Finding,
@@ -64,6 +65,8 @@ class Depth(Enum):
     PLAN = auto()
     CELLS = auto()
     GPU_CELLS = auto()
+    # Only those that another runner has offered on the host's board.
+    OFFERED_CELLS = auto()
 
 
 @dataclass(frozen=True)
@@ -131,7 +134,11 @@ def review_change(change: Change, host: Host, request: ReviewRequest) -> Review:
     if request.depth is Depth.GPU_CELLS:
         report = run_gpu_cells(tested, report, host, request.kept, request.retried)
         return Review(at_head(tested.change, report, static), config)
+    if request.depth is Depth.OFFERED_CELLS:
+        _help(tested, host)
+        return Review(static, config)
     planned = plan(tested, report, request.only, request.hardware(config))
+    planned = _without_unreached(tested, planned, host, request)
     report = _with_shortage(report, planned)
     if request.depth is Depth.PLAN:
         report = _left_for_later(tested, report, planned, host, request.waiting)
@@ -140,6 +147,26 @@ def review_change(change: Change, host: Host, request: ReviewRequest) -> Review:
     planned = replace(planned, judged_elsewhere=request.judged_elsewhere, notes=notes)
     report = run_cells(tested, report, planned, host, request.kept, request.retried)
     return Review(with_each_test_once(at_head(tested.change, report, static)), config)
+
+
+def _help(scope: Scope, host: Host) -> None:
+    from checks.execution.batch import Batch
+    from checks.execution.rig import TestRig
+
+    assert host.board
+    with TestRig(scope, host) as rig:
+        Batch(rig, host.board.offered(scope.change.head.sha), host.board).help()
+
+
+def _without_unreached(scope: Scope, planned: Plan, host: Host, request: ReviewRequest) -> Plan:
+    """Whoever names cells, or wants no cached result, gets them all."""
+    if planned.is_narrowed or not planned.runnable or not (host.use_cached_results or request.kept):
+        return planned
+    from checks.execution.forecast import Forecast
+
+    globs = cell_globs(request.retried)
+    named = [c.id for c in planned.runnable if c.id in request.kept or matches_any(c.id, globs)]
+    return Forecast(scope, host).without_unreached(planned, named)
 
 
 def _with_shortage(report: Report, planned: Plan) -> Report:
@@ -156,6 +183,10 @@ def _left_for_later(
     scope: Scope, report: Report, planned: Plan, host: Host, waiting: Waiting
 ) -> Report:
     if not waiting:
+        from checks.execution.forecast import Forecast
+
+        seconds = sum(Forecast(scope, host).shares(planned.runnable).values())
+        report = replace(report, expected_seconds=round(seconds))
         return with_cells_waiting(scope, report, planned, "`--plan` runs nothing", Waiting.NO)
     if not has_work(scope, planned):
         report = with_unrun_tests(scope, report, host, "none of the repository's cells can run")
@@ -269,6 +300,7 @@ def run_cells(
     from checks.bench import comparison
     from checks.execution.accounting import Accounting, with_evidence_required
     from checks.execution.batch import Batch
+    from checks.execution.forecast import Forecast
     from checks.execution.retries import with_tests_retried
     from checks.execution.rig import TestRig
     from checks.regressions import RegressionTests
@@ -278,14 +310,13 @@ def run_cells(
     with TestRig(scope, host) as rig:
         kept = with_tests_retried(rig, wanted, kept, retried)
         due = [cell for cell in wanted if cell.id not in kept]
-        ran = Batch(rig, [cell for cell in due if cell.driver is not Driver.BENCH]).run()
+        host.on_forecast(Forecast(scope, host).shares(due) if due else {})
+        ran = Batch(rig, [c for c in due if c.driver is not Driver.BENCH], host.board).run()
         accounting = Accounting(rig, planned, {**kept, **{cell.id: cell for cell in ran}})
-        ran, moved = list(map(accounting.with_losses, ran)), list(accounting.moved_cells())
+        ran, moved = accounting.all_with_losses(ran), list(accounting.moved_cells())
         spent = sum(cell.cpu_seconds for cell in (*ran, *kept.values()))
         findings, coverage = _measure(rig, report, planned, kept, spent)
-        if timed := [cell for cell in due if cell.driver is Driver.BENCH]:
-            host.on_phase(Phase.TIMING, len(timed))
-        ran += [comparison.compare(rig, cell) for cell in timed]
+        ran += _timed(rig, [cell for cell in due if cell.driver is Driver.BENCH], ran)
         prepared, scope = rig.already_prepared, rig.scope
         by_id = {**kept, **{cell.id: cell for cell in ran}}
         elsewhere = (cell for cell in planned.runnable if cell.id in planned.judged_elsewhere)
@@ -323,6 +354,21 @@ def run_cells(
     )
 
 
+def _timed(rig: TestRig, cells: Sequence[Cell], ran: Sequence[CellResult]) -> Iterator[CellResult]:
+    from checks.bench.comparison import compare
+    from checks.execution.recall import Recall
+
+    if any(result.is_blamed for result in ran):
+        yield from (not_run(rig.scope, c, "a change that fails is not timed") for c in cells)
+        return
+    for cell in cells:
+        rig.host.on_phase(Phase.TIMING, len(cells))
+        result = compare(rig, cell)
+        Recall(rig.scope, rig.host).note_habit(cell, result)
+        rig.host.on_cell(cell.id, result)
+        yield result
+
+
 def run_gpu_cells(
     scope: Scope,
     report: Report,
@@ -347,6 +393,8 @@ def _measure(
         obstacle = "coverage is switched off"
     elif report.is_indirect:
         obstacle = "the change does not touch kvstore itself"
+    elif rig.why_cut_short:
+        obstacle = rig.why_cut_short
     elif not has_work(scope, own):
         obstacle = "none of the repository's cells ran"
     else:
@@ -367,6 +415,7 @@ def map_commit(
 ) -> tuple[CoverageMap, list[GeneratedTest]]:
     """The coverage of the head's own tests, and if asked for, tests for its gaps."""
     from checks.coverage import measure
+    from checks.execution.recall import Recall
     from checks.execution.rig import TestRig
 
     cells = [c for c in all_cells(scope, scope.change.head) if c.file]
@@ -378,4 +427,7 @@ def map_commit(
             raise RunnerError(" ".join(rig.prepared().gaps) or rig.prepared().obstacle)
         host.on_phase(Phase.COVERAGE, 0)
         host.progress(f"Measuring coverage in {count(len(planned.runnable), 'cell')}")
-        return measure.measure_commit(rig, subject_of(scope, host), planned, write_tests)
+        drawn, tests = measure.measure_commit(rig, subject_of(scope, host), planned, write_tests)
+    if not only and scope.change.base.sha == scope.change.head.sha:
+        Recall(scope, host).note_base_map(drawn)
+    return drawn, tests

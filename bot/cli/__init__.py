@@ -19,6 +19,7 @@ COMMANDS = {
     "review": "review a change in a local clone",
     "init": "say what a repository has, and which checks it can require",
     "coverage": "map what one commit's tests check",
+    "base": "run a base commit ahead, so that reviews against it are quicker",
     "build": "build one commit's library as a runner would, and show the log",
     "bench": "time kvstore's operations",
     "serve": "receive GitHub's webhooks and review pull requests",

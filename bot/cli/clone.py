@@ -1,4 +1,4 @@
-"""What `kvbot review`, `coverage` and `build` share: all work on a local clone."""
+"""What `kvbot review`, `base`, `coverage` and `build` share: all work on a local clone."""
 
 import argparse
 import shutil
@@ -30,10 +30,18 @@ def _interpreter(text: str) -> str:
     return str(Path(found).absolute())
 
 
-def add_clone_options(parser: argparse.ArgumentParser, formats: Collection[str]) -> None:
+def add_commit_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--repo", type=Path, default=Path(), metavar="PATH", help="the clone (default: here)")
     add("--head", default="HEAD", metavar="REV", help="the commit (default: HEAD)")
+    add("--require-sandbox", action="store_true", help="refuse to run tests without bubblewrap")
+    add("--no-cache", action="store_true", help="run cells again even if their result is cached")
+    add_python_option(parser)
+
+
+def add_clone_options(parser: argparse.ArgumentParser, formats: Collection[str]) -> None:
+    add_commit_options(parser)
+    add = parser.add_argument
     add(
         "--only",
         action="append",
@@ -41,11 +49,8 @@ def add_clone_options(parser: argparse.ArgumentParser, formats: Collection[str])
         metavar="GLOB",
         help="run only these cells, or CELL::TEST",
     )
-    add("--require-sandbox", action="store_true", help="refuse to run tests without bubblewrap")
-    add("--no-cache", action="store_true", help="run cells again even if their result is cached")
     add("--apply", action="store_true", help="write the generated tests to the working tree")
     add("--format", choices=formats, default="text", help="(default: text)")
-    add_python_option(parser)
 
 
 def local_host(settings: LocalSettings, options: argparse.Namespace, say: Progress) -> Host:

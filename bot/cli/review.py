@@ -38,6 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser, say: Progress) -> None:
     )
     add("--remote", metavar="NAME", help="that has the pull request (default: upstream, or origin)")
     add("--no-coverage", action="store_true", help="do not measure what the tests check")
+    add("--fail-fast", action="store_true", help="stop at the first confirmed failure")
     mode = parser.add_mutually_exclusive_group().add_argument
     mode("--static", action="store_true", help="read the change, and run no test")
     mode("--plan", action="store_true", help="say which cells would run and why, and run none")
@@ -76,7 +77,7 @@ def _review(say: Progress, options: argparse.Namespace) -> int:
         base_library=_library("--base-library", options.base_library),
         measures_coverage=not options.no_coverage,
     )
-    host = local_host(settings, options, say)
+    host = replace(local_host(settings, options, say), fails_fast=options.fail_fast)
     with with_live_progress(host) if depth is Depth.CELLS else nullcontext(host) as shown:
         report = review_change(change, shown, request).report
     for notice in notices:

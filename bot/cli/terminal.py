@@ -1,14 +1,16 @@
-"""What only a terminal gets: a live display of progress, and colour. Pipes stay plain."""
+"""A review's progress: live and in colour on a terminal, and as plain lines in a pipe."""
 
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 from checks.execution.host import Host
 from checks.model import CellResult, Phase
-from checks.phrases import for_terminal
+from checks.phrases import code, for_terminal
+from checks.standing import Standing
 
 _STYLES = {
     "bold red": r"^Failed\b|(?<=: )error(?= \[)|(?<=  )(failed|crashed|hung|timed out)(?= \(new)",
@@ -18,10 +20,49 @@ _STYLES = {
 }
 
 
+@dataclass
+class _Tracker:
+    """What a review has told its host so far."""
+
+    phase: Phase = Phase.PREPARING
+    shares: Mapping[str, float] = field(default_factory=dict)
+    cells: dict[str, CellResult | None] = field(default_factory=dict)
+
+    @property
+    def progress(self) -> str:
+        return Standing.of(self.phase, self.shares, dict(self.cells)).progress
+
+    def following(self, host: Host, show: Callable[[CellResult | None], None]) -> Host:
+        def on_phase(phase: Phase, cells: int) -> None:
+            self.phase = phase
+            show(None)
+
+        def on_cell(cell_id: str, result: CellResult | None) -> None:
+            self.cells[cell_id] = result
+            show(result)
+
+        on_forecast = partial(setattr, self, "shares")
+        return replace(host, on_phase=on_phase, on_cell=on_cell, on_forecast=on_forecast)
+
+
+def _failure(result: CellResult) -> str:
+    first = result.failures[0] if result.failures else None
+    what = f"{code(first.test, 80)}: {code(first.error, 150)}" if first else result.reason
+    return f"Failing in {result.id}: {what}"
+
+
 @contextmanager
 def with_live_progress(host: Host) -> Iterator[Host]:
+    tracker = _Tracker()
     if not sys.stderr.isatty():
-        yield host
+
+        def print_line(result: CellResult | None) -> None:
+            if result and result.is_blamed:
+                host.progress(_failure(result))
+            if result and tracker.shares:
+                host.progress(f"      {tracker.progress}")
+
+        yield tracker.following(host, print_line)
         return
     # Imported here, since it takes a tenth as long as a static review.
     from rich import progress
@@ -29,40 +70,29 @@ def with_live_progress(host: Host) -> Iterator[Host]:
 
     display = progress.Progress(
         progress.SpinnerColumn(),
-        progress.TextColumn("{task.description}", markup=False),
-        progress.BarColumn(bar_width=20),
-        progress.TextColumn("{task.fields[done]}"),
         progress.TimeElapsedColumn(),
-        progress.TimeRemainingColumn(compact=True),
+        progress.TextColumn("{task.description}", markup=False),
         progress.TextColumn("{task.fields[latest]}", style="dim", markup=False),
         console=Console(stderr=True),
-        speed_estimate_period=3600,
         transient=True,
     )
-    task = display.add_task(Phase.PREPARING.activity, total=None, done="", latest="")
+    task = display.add_task(tracker.progress, total=None, latest="")
+    keep = partial(display.console.print, markup=False, highlight=False)
 
-    def on_phase(phase: Phase, cells: int) -> None:
-        nonlocal task
-        display.remove_task(task)
-        task = display.add_task(phase.activity, total=cells or None, done="", latest="")
-
-    def on_cell(cell_id: str, result: CellResult | None) -> None:
-        display.advance(task, bool(result))
-        [now] = display.tasks
-        display.update(task, done=f"{now.completed:.0f}/{now.total or '?'}")
+    def redraw(result: CellResult | None) -> None:
+        display.update(task, description=tracker.progress)
         if result and result.is_blamed:
-            failed = for_terminal(f"{cell_id}: {result.reason}")
-            display.console.print(failed, style="red", markup=False, highlight=False)
+            keep(for_terminal(_failure(result)), style="red")
 
     def say(message: str) -> None:
-        if display.tasks[0].description == Phase.PREPARING.activity:
+        if tracker.phase is Phase.PREPARING:
             # Notices, such as that of a missing sandbox, must stay on the screen.
-            display.console.print(for_terminal(message), markup=False, highlight=False)
+            keep(for_terminal(message))
         else:
             display.update(task, latest=" ".join(for_terminal(message).split())[:60])
 
     with display:
-        yield replace(host, progress=say, on_phase=on_phase, on_cell=on_cell)
+        yield tracker.following(replace(host, progress=say), redraw)
 
 
 def print_report(text: str, is_for_people: bool) -> None:

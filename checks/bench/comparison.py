@@ -1,13 +1,13 @@
 """The `bench/` cells: whether a change makes kvstore slower than its base."""
 
 import statistics
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from checks.bench.pairs import run_pair
 from checks.bench.samples import median_interval
 from checks.change.scope import Scope
-from checks.errors import RunnerError, describe
+from checks.errors import CutShort, RunnerError, describe
 from checks.execution.launcher import CellLauncher
 from checks.execution.results import ResultCache
 from checks.execution.rig import TestRig
@@ -53,6 +53,11 @@ def compare(rig: TestRig, cell: Cell) -> CellResult:
             rig.host.progress(f"Timing {cell.id} against the base")
             rig.host.on_cell(cell.id, None)
             result = _compared(launcher, cell, unrun)
+            # Forks of one import share its layout in memory, which a warning must not rest on.
+            if result.is_slower and cell.forked:
+                result = _compared(launcher, replace(cell, forked=False), unrun)
+    except CutShort as error:
+        return replace(unrun, reason=describe(error))
     except (RunnerError, OSError) as error:
         return replace(unrun, outcome=Outcome.ERROR, reason=describe(error))
     # Noise belongs to the moment, and is not worth remembering.
@@ -62,9 +67,11 @@ def compare(rig: TestRig, cell: Cell) -> CellResult:
 
 
 def _compared(launcher: CellLauncher, cell: Cell, unrun: CellResult) -> CellResult:
-    scope, pairs = launcher.scope, []
-    for number in range(scope.config.bench.pairs):
-        pairs.append(run_pair(launcher, cell, number))
+    scope, pairs = launcher.scope, list[tuple[Attempt, Attempt]]()
+    settings, judged = scope.config.bench, dict[str, Comparison]()
+    while len(pairs) < settings.pairs or (_is_open(judged) and len(pairs) < settings.max_pairs):
+        launcher.take_turn()
+        pairs.append(run_pair(replace(launcher, take_turn=lambda: None), cell, len(pairs)))
         failed = [
             (s, a)
             for s, a in zip(("base", "head"), pairs[-1], strict=True)
@@ -73,8 +80,11 @@ def _compared(launcher: CellLauncher, cell: Cell, unrun: CellResult) -> CellResu
         if failed:
             side, attempt = min(failed, key=lambda pair: _was_left_waiting(pair[1]))
             return replace(unrun, reason=f"the {side} could not be timed: {attempt.reason}")
-    comparisons = tuple(judge(pairs, 1 + scope.config.bench.threshold_percent / 100))
-    if not comparisons:
+        if len(pairs) >= settings.pairs:
+            latest = judge(pairs, 1 + settings.threshold_percent / 100)
+            settled = {name: c for name, c in judged.items() if c.speed is not Speed.INCONCLUSIVE}
+            judged = {comparison.workload: comparison for comparison in latest} | settled
+    if not (comparisons := tuple(judged.values())):
         return replace(unrun, reason="the base and the head have no timing in common")
     reason = _summary(comparisons) + (
         "; its C++ was not built or timed" if scope.library.unbuilt else ""
@@ -87,6 +97,11 @@ def _compared(launcher: CellLauncher, cell: Cell, unrun: CellResult) -> CellResu
         seconds=round(sum(head.seconds for _, head in pairs), 1),
         cpu_seconds=round(sum(attempt.cpu_seconds for pair in pairs for attempt in pair), 1),
     )
+
+
+def _is_open(judged: Mapping[str, Comparison]) -> bool:
+    speeds = {comparison.speed for comparison in judged.values()}
+    return Speed.INCONCLUSIVE in speeds and Speed.SLOWER not in speeds
 
 
 def _was_left_waiting(attempt: Attempt) -> bool:

@@ -1,4 +1,4 @@
-"""Runs the base and the head of a `bench/` cell as a pair of fresh processes that take turns."""
+"""Runs the base and the head of a `bench/` cell as a pair of processes that take turns."""
 
 import json
 import os
@@ -36,13 +36,15 @@ def run_pair(runner: CellLauncher, cell: Cell, number: int) -> tuple[Attempt, At
     loads = _LOADS[cell.workers > 0]
     if cell.gpus:
         loads = [load for load in loads if load["devices"] <= len(runner.cards)]
-    with tempfile.TemporaryDirectory(dir=runner.work) as folder:
-        mount = Mount(Path(folder), INSIDE / "turns")
-        inside = runner.interpreter.sandbox.path(mount)
+    # The same for every pair, so that a sandbox can serve the next one too.
+    mount = Mount(runner.work / "turns", INSIDE / "turns")
+    mount.host.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=mount.host) as folder:
+        inside = runner.interpreter.sandbox.path(mount) / Path(folder).name
         pipes = []
         for side in (0, 1):
-            os.mkfifo(mount.host / str(side))
-            pipes.append(os.open(mount.host / str(side), os.O_RDWR | os.O_NONBLOCK))
+            os.mkfifo(Path(folder, str(side)))
+            pipes.append(os.open(Path(folder, str(side)), os.O_RDWR | os.O_NONBLOCK))
 
         def run(side: int) -> Attempt:
             spec = {

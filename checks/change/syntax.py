@@ -15,3 +15,13 @@ _PARSING = threading.Lock()
 def parse_python(source: str | bytes) -> ast.Module:
     with _PARSING, warnings.catch_warnings(action="ignore"):
         return ast.parse(source)  # noqa: TID251
+
+
+def compiles(source: bytes) -> bool:
+    """Some errors, such as a `break` outside a loop, show only after parsing."""
+    try:
+        with _PARSING, warnings.catch_warnings(action="ignore"):
+            compile(source, "", "exec", dont_inherit=True)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return False
+    return True

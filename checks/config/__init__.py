@@ -125,6 +125,7 @@ class TestsSection:
         *("test_*.py", "*_test.py", "**/test*/**/dist_*.py"),
         *("!/tests/python/train/*", "!/tests/nightly/**/test_*.py", "!test_contrib_amp.py"),
     )
+    run_seconds: int = _number(0, 0, 30 * 86_400)
 
     @property
     def limits(self) -> Limits:
@@ -234,6 +235,7 @@ class BenchSection:
     threshold_percent: int = _number(10, 1, 1000)
     # Fewer pairs give no 95% interval.
     pairs: int = _number(6, 6, 200)
+    max_pairs: int = _number(24, 6, 200)
 
 
 @dataclass(frozen=True)
@@ -258,6 +260,14 @@ class Config:
     comments: CommentsSection = field(default_factory=CommentsSection)
     rules: Mapping[str, str] = field(default_factory=dict)
     cells: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+
+    @property
+    def run_seconds(self) -> int:
+        """Unless it is set, there is time to confirm that the slowest cell runs past its limit."""
+        limits = (keys.get("timeout_seconds", 0) for keys in self.cells.values())
+        return self.tests.run_seconds or max(
+            3600, 4 * self.tests.timeout_seconds, *(4 * n for n in limits)
+        )
 
     def level(self, rule: str, default: Level) -> Level | None:
         """The level at which a rule reports, or None when it is off."""

@@ -43,7 +43,7 @@ def measure_change(
     """Gives all the findings, of which measured ones have replaced the guesses that they settle."""
     mapper = CoverageMapper(rig, subject, plan, kept)
     gaps = mapper.find_gaps()
-    coverage = mapper.draw_map(plan_seconds)
+    coverage = mapper.draw_map(plan_seconds, is_whole=False)
     rest, owed = list(findings), []
     for gap in gaps:
         if finding := _finding(subject, gap):

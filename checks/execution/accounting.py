@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
 
@@ -9,7 +10,7 @@ from checks.analysis.definitions import function_bodies, shadowed_tests
 from checks.change.commit import Commit
 from checks.change.diff import Change
 from checks.change.scope import MAX_SOURCE_BYTES, NATIVE_SUFFIXES, Scope
-from checks.errors import RunnerError, describe
+from checks.errors import CutShort, RunnerError, describe
 from checks.execution.rig import TestRig
 from checks.matrix.cells import all_cells, base_twin
 from checks.matrix.plan import Plan, fitted, is_required
@@ -22,6 +23,8 @@ from checks.triage.losses import (
     Losses,
     find_losses,
     gains,
+    may_run_less,
+    passes_over_assertions,
     runs_elsewhere,
     tally,
     unseen_tests,
@@ -47,14 +50,26 @@ class Accounting:
             or not results[cell.id].required
         ]
 
+    def all_with_losses(self, results: Sequence[CellResult]) -> list[CellResult]:
+        def run_base(pair: tuple[Cell, Cell | None]) -> None:
+            with suppress(RunnerError, OSError):
+                if pair[1] and self._is_compared(*pair):
+                    self._attempt(self._scope.change.base, pair[1])
+
+        due = {result.id for result in results if _may_have_losses(result)}
+        cells = [cell for cell in self._ran if cell.id in due]
+        self._rig.side_by_side(run_base, [(cell, self._twin(cell)) for cell in cells])
+        return list(map(self.with_losses, results))
+
     def with_losses(self, result: CellResult) -> CellResult:
         cell = next((cell for cell in self._ran if cell.id == result.id), None)
-        if cell is None or result.is_blamed or result.is_missing or result.is_quarantined:
+        if cell is None or not _may_have_losses(result):
             return result
         try:
             losses, shadowed = self._confirmed_losses(cell), self._newly_shadowed(cell)
         except (RunnerError, OSError) as error:
-            return replace(result, outcome=Outcome.ERROR, cause=None, reason=describe(error))
+            outcome = Outcome.NOT_RUN if isinstance(error, CutShort) else Outcome.ERROR
+            return replace(result, outcome=outcome, cause=None, reason=describe(error))
         if not (losses or shadowed):
             return result
         return replace(
@@ -82,6 +97,8 @@ class Accounting:
 
     def _confirmed_losses(self, cell: Cell) -> Losses:
         """What a test runs may depend on chance, so a loss must show with a second seed too."""
+        if not self._is_compared(cell, self._twin(cell)):
+            return Losses()
         base, head = self._attempts(cell)
         if head and (not base or base.outcome in (Outcome.ERROR, Outcome.TIMED_OUT)):
             if unseen := self._unseen_tests(cell, head):
@@ -98,6 +115,27 @@ class Accounting:
             return losses
         is_alike = base and base_again and base_again.outcome is base.outcome
         return losses & find(cell, base_again if is_alike else base, head_again)
+
+    def _is_compared(self, cell: Cell, twin: Cell | None) -> bool:
+        """The base is run only where the head's own run leaves room for a loss."""
+        change = self._scope.change
+        if not twin or self._known(change.base, twin):
+            return True
+        if (head := self._attempt(change.head, cell)) is None:
+            return False
+        impact = self._rig.prepared().launcher.checkouts.impacts.of(cell)
+        siblings = (self._known(change.head, c) for c in self._ran if c.file == cell.file)
+        of_file = [head, *filter(None, siblings)]
+        return may_run_less(cell, impact, head) or passes_over_assertions(cell, head, of_file)
+
+    def _known(self, commit: Commit, cell: Cell) -> Attempt | None:
+        """Without a lease, which a cell on cards needs even to be looked up."""
+        if cell.gpus and not cell.emulated:
+            return None
+        return self._rig.prepared().runner_for(cell, ()).known(commit, cell)
+
+    def _twin(self, cell: Cell) -> Cell | None:
+        return base_twin(self._scope, cell, self._base_cells)
 
     def _unseen_tests(self, cell: Cell, head: Attempt) -> Losses:
         change = self._scope.change
@@ -121,15 +159,16 @@ class Accounting:
         return sorted(_run_by(cell, after - before))
 
     def _attempts(self, cell: Cell, repeat: int = 0) -> tuple[Attempt | None, Attempt | None]:
-        change, twin = self._scope.change, base_twin(self._scope, cell, self._base_cells)
+        change, twin = self._scope.change, self._twin(cell)
         base = self._attempt(change.base, twin, repeat) if twin else None
         return base, self._attempt(change.head, cell, repeat)
 
     def _attempt(self, commit: Commit, cell: Cell, repeat: int = 0) -> Attempt | None:
-        """Triage has made the first attempts already, so they come from the cache."""
         prepared = self._rig.prepared()
         if prepared.obstacle or (commit is self._scope.change.base and prepared.base_problem):
             return None
+        if not repeat and (known := self._known(commit, cell)):
+            return known
         with self._rig.lease(cell) as launcher:
             if launcher.lacking_backend(cell) or launcher.lacks_program(commit, cell):
                 return None
@@ -141,7 +180,8 @@ class Accounting:
 
     @cached_property
     def _gains(self) -> Gains:
-        pairs = ((cell, *self._attempts(cell)) for cell in self._ran)
+        compared = (cell for cell in self._ran if self._is_compared(cell, self._twin(cell)))
+        pairs = ((cell, *self._attempts(cell)) for cell in compared)
         return gains((tally(cell, base), tally(cell, head)) for cell, base, head in pairs)
 
     @cached_property
@@ -154,6 +194,10 @@ class Accounting:
             if scope.is_test(path) and path.endswith((".py", *NATIVE_SUFFIXES))
         ]
         return function_bodies(scope.change.base, paths), function_bodies(scope.change.head, paths)
+
+
+def _may_have_losses(result: CellResult) -> bool:
+    return not (result.is_blamed or result.is_missing or result.is_quarantined)
 
 
 def _run_by(cell: Cell, names: Iterable[str]) -> list[str]:

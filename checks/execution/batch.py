@@ -1,41 +1,35 @@
-"""Runs the cells of one change, side by side."""
+"""Runs the cells of one change side by side, and shares them with the runners that help."""
 
-import hashlib
 import itertools
-from collections.abc import Sequence
-from dataclasses import replace
-from functools import cache, partial
+import threading
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 
-from checks.errors import RunnerError, describe
-from checks.execution.launcher import CellLauncher
-from checks.execution.native.debugger import with_native_stack
-from checks.execution.preparation import PreparedChange
-from checks.execution.results import ResultCache
+from checks.errors import Cancelled, CutShort, RunnerError, describe
+from checks.execution.board import Board, CellWork
+from checks.execution.forecast import Forecast
+from checks.execution.judge import CellJudge
 from checks.execution.rig import TestRig
-from checks.matrix.cells import all_cells, base_twin
-from checks.matrix.plan import is_required, not_run
 from checks.model import Cell, CellResult, Outcome, Phase
-from checks.outcomes.attempt import Attempt
 from checks.phrases import code
-from checks.sandbox.pool import expected_megabytes
-from checks.triage.blame import Evidence
-from checks.triage.quarantine import triage_around
+
+# While large cells wait for memory, smaller ones behind them can take the free cores.
+_WAITING_CELLS = 16
+_POLL_SECONDS = 0.3
 
 
 class Batch:
     """Some cells of one change, to be run side by side and have their failures triaged."""
 
-    def __init__(self, rig: TestRig, cells: Sequence[Cell]) -> None:
+    def __init__(self, rig: TestRig, cells: Sequence[Cell], board: Board | None = None) -> None:
         self._rig = rig
-        self._scope = scope = rig.scope
         self._host = rig.host
         self._cells = cells
+        self._board = board or Board()
         self._numbers = itertools.count(1)
-        self._results = ResultCache(rig.host.cache / "results")
-        # Git is read here, so that the threads need not.
-        base_cells = all_cells(scope, scope.change.base) if cells else []
-        self._twins = {cell.id: base_twin(scope, cell, base_cells) for cell in cells}
-        self._not_run = {cell.id: not_run(scope, cell, "") for cell in cells}
+        self._judge = CellJudge(rig, cells)
+        self._changed = threading.Event()
 
     def run(self) -> list[CellResult]:
         """A fault of the machine ends the cells it keeps from running as errors, with its cause."""
@@ -44,79 +38,99 @@ class Batch:
         try:
             prepared = self._rig.prepared()
         except RunnerError as error:
-            return [self._error(cell, error) for cell in self._cells]
+            return [self._stopped_by(error, cell) for cell in self._cells]
         if prepared.obstacle:
-            return [replace(self._not_run[c.id], reason=prepared.obstacle) for c in self._cells]
+            return [self._judge.not_run(cell, prepared.obstacle) for cell in self._cells]
         self._host.on_phase(Phase.CELLS, len(self._cells))
-        largest_first = sorted(self._cells, key=expected_megabytes, reverse=True)
-        return self._rig.side_by_side(partial(self._run_and_tell, prepared), largest_first)
+        ordered = Forecast(self._rig.scope, self._host).in_order(self._cells)
+        self._board.offer(self._rig.scope.change.head.sha, ordered)
+        with self._threads() as threads:
+            return list(self._results(threads, ordered))
 
-    def _run_and_tell(self, prepared: PreparedChange, cell: Cell) -> CellResult:
-        result = self._run_one(prepared, cell)
-        self._host.on_cell(cell.id, result)
-        return result
+    def help(self) -> None:
+        """Runs those of another runner's cells that nobody has claimed, and that can run here."""
+        if self._cells and not self._rig.prepared().obstacle:
+            with self._threads() as threads:
+                list(threads.map(self._help_with, itertools.count(), self._cells))
 
-    def _run_one(self, prepared: PreparedChange, cell: Cell) -> CellResult:
+    @contextmanager
+    def _threads(self) -> Iterator[ThreadPoolExecutor]:
+        with ThreadPoolExecutor(self._rig.cores + _WAITING_CELLS) as threads:
+            try:
+                yield threads
+            except BaseException:
+                self._rig.stop()
+                raise
+
+    def _results(self, threads: ThreadPoolExecutor, cells: Sequence[Cell]) -> Iterator[CellResult]:
+        left = {cell.id: (place, cell) for place, cell in enumerate(cells)}
+        tries, shown = dict[str, Future[CellResult | None]](), set[str]()
+        while left:
+            self._changed.clear()
+            if self._host.is_cancelled():
+                raise Cancelled
+            # Read first, so that a cell which is not claimed below is truly free.
+            ended = {name for name, attempt in tries.items() if attempt.done()}
+            claimed = self._board.claimed(left)
+            for name, (place, cell) in list(left.items()):
+                result = tries[name].result() if name in ended else None
+                if not result and (work := claimed.get(name)):
+                    result = self._adopted(cell, work)
+                elif not result and name in ended and self._rig.why_cut_short:
+                    result = self._judge.not_run(cell, self._rig.why_cut_short)
+                if result:
+                    del left[name]
+                    self._tell(result)
+                    yield result
+                elif name in claimed and name not in shown:
+                    shown.add(name)
+                    self._host.on_cell(name, None)
+                elif name not in claimed and (name in ended or name not in tries):
+                    tries[name] = threads.submit(self._run_one, place, cell)
+                    tries[name].add_done_callback(lambda _: self._changed.set())
+            self._changed.wait(_POLL_SECONDS * bool(left))
+
+    def _tell(self, result: CellResult) -> None:
+        self._host.on_cell(result.id, result)
+        if result.is_blamed and self._host.fails_fast:
+            self._rig.cut_short(f"the review stopped at its first failure, in {code(result.id)}")
+        else:
+            self._judge.note_verdict(result)
+
+    def _adopted(self, cell: Cell, work: CellWork) -> CellResult:
         try:
-            with self._rig.lease(cell) as launcher:
+            self._judge.adopt(cell, work)
+        except (RunnerError, OSError) as error:
+            return self._stopped_by(error, cell)
+        return work.result
+
+    def _run_one(self, place: int, cell: Cell) -> CellResult | None:
+        """None if another runner has the cell."""
+        try:
+            with self._rig.lease(cell, place) as launcher:
+                if not self._board.claim(cell.id):
+                    return None
                 self._host.progress(f"[{next(self._numbers)}/{len(self._cells)}] {cell.id}")
                 self._host.on_cell(cell.id, None)
-                if reason := launcher.lacking_backend(cell):
-                    return replace(self._not_run[cell.id], reason=reason)
-                if launcher.lacks_program(self._scope.change.head, cell):
-                    reason = f"the build made no {code(self._scope.config.build.tests)}"
-                    return replace(self._not_run[cell.id], reason=reason)
-                result = self._triaged(prepared, launcher, cell)
+                return self._judge.judge(launcher, cell).result
         except (RunnerError, OSError) as error:
-            return self._error(cell, error)
-        if result.outcome is Outcome.NOT_RUN and cell.backend and not result.is_quarantined:
-            return replace(self._not_run[cell.id], reason=result.reason)
-        result = replace(result, required=result.required and is_required(self._scope, cell))
-        return _as_emulated(cell, result) if cell.emulated else result
+            return self._stopped_by(error, cell)
 
-    def _triaged(self, prepared: PreparedChange, launcher: CellLauncher, cell: Cell) -> CellResult:
-        base, head, twin = self._scope.change.base, self._scope.change.head, self._twins[cell.id]
-        sides = (launcher.inputs(head, cell), twin and launcher.inputs(base, twin))
-        quarantine, c_api = self._scope.config.tests.quarantine, hashlib.sha256(prepared.c_api)
-        inputs = (*sides, prepared.library.unbuilt, c_api.hexdigest(), quarantine)
-        known = self._results.get(inputs, CellResult.from_json)
-        if known and self._host.use_cached_results:
-            return known
+    def _help_with(self, place: int, cell: Cell) -> None:
+        """A fault of this machine is no result: the cell goes back to the others."""
+        try:
+            with self._rig.lease(cell, place) as launcher:
+                if not self._judge.obstacle(launcher, cell) and self._board.claim(cell.id):
+                    self._host.progress(f"Helping with {cell.id}")
+                    work = self._judge.judge(launcher, cell)
+                    if work.result.outcome is Outcome.ERROR:
+                        raise RunnerError(work.result.reason)
+                    self._board.settle(work)
+                    self._judge.note_verdict(work.result)
+        except (RunnerError, OSError) as error:
+            self._host.progress(f"Leaving {cell.id} to another runner: {describe(error)}")
+            self._board.give_back(cell.id)
 
-        @cache
-        def at_base(repeat: int) -> Attempt | None:
-            if twin is None or launcher.lacks_program(base, twin):
-                return None
-            if prepared.base_problem:
-                return Attempt(Outcome.ERROR, prepared.base_problem)
-            try:
-                return launcher.run_once_for_all(base, twin, repeat)
-            except RunnerError as error:
-                return Attempt(Outcome.ERROR, str(error))
-
-        def at_head(repeat: int) -> Attempt:
-            if not repeat:
-                return launcher.run_once_for_all(head, cell)
-            self._host.progress(f"      {cell.id} failed; trying it again")
-            return launcher.run(head, replace(cell, forked=False), repeat)
-
-        evidence = Evidence(at_base, at_head, partial(prepared.doubt, cell))
-        result = triage_around(quarantine, cell, evidence)
-        if result.is_blamed:
-            failures = (with_native_stack(failure, launcher, cell) for failure in result.failures)
-            result = replace(result, failures=tuple(failures))
-        if result.cacheable:
-            self._results.put(inputs, result)
-        return result
-
-    def _error(self, cell: Cell, error: Exception) -> CellResult:
-        return replace(self._not_run[cell.id], outcome=Outcome.ERROR, reason=describe(error))
-
-
-def _as_emulated(cell: Cell, result: CellResult) -> CellResult:
-    """Emulation can find a failure, but is never a pass."""
-    if result.outcome is Outcome.PASSED:
-        how = "on simulated GPUs" if cell.topology else "with GPUs mapped to CPUs"
-        reason = f"no GPU to run it on; {how}, {result.reason}"
-        result = replace(result, outcome=Outcome.NOT_RUN, reason=reason)
-    return replace(result, emulated=True)
+    def _stopped_by(self, error: Exception, cell: Cell) -> CellResult:
+        outcome = Outcome.NOT_RUN if isinstance(error, CutShort) else Outcome.ERROR
+        return self._judge.not_run(cell, describe(error), outcome)

@@ -12,6 +12,7 @@ from checks.change.scope import Scope
 from checks.execution.bytecode import add_bytecode
 from checks.execution.extension import add_outputs
 from checks.execution.native.record import Build
+from checks.matrix.impact import Impacts, is_marked
 from checks.model import Cell
 from checks.mxnet_facts import NUMPY_REGISTRIES, RENAMED_ENTRY_POINTS
 from checks.sandbox.bubblewrap import Mount
@@ -52,6 +53,7 @@ class Checkouts:
             commit.sha: [path for path in commit.entries if self._is_wanted(path, overlaid)]
             for commit in (scope.change.base, scope.change.head)
         }
+        self.impacts = Impacts(scope)
         self.overlaid = overlaid
         self.adapted = adapted
         self._extensions: Mapping[str, Build] = {}
@@ -70,12 +72,13 @@ class Checkouts:
 
     def inputs(self, commit: Commit, cell: Cell) -> object:
         """The files that can affect the cell."""
-        importable = self._package[: self._package.rfind("/") + 1]
-        prefix = "" if cell.file else importable
-        paths = (path for path in self._paths[commit.sha] if path.startswith(prefix))
-        files = [(path, *commit.entries[path]) for path in paths]
+        paths = (p for p in self._paths[commit.sha] if self.impacts.is_input(commit, cell, p))
+        return self.making(commit), [(path, *commit.entries[path]) for path in paths]
+
+    def making(self, commit: Commit) -> object:
+        """What a checkout holds beside the commit's files."""
         built = self._extensions.get(commit.sha)
-        return self.overlaid, self.adapted, files, built and built.record and built.record.library
+        return self.overlaid, self.adapted, built and built.record and built.record.library
 
     def mount(self, commit: Commit) -> Mount:
         source = Mount(self._work / commit.sha, INSIDE / "source")
@@ -110,5 +113,6 @@ class Checkouts:
             add_outputs(built, target)
         if self.adapted:
             self._adapt(commit, target)
-        if self._scope.has_package(commit):
-            add_bytecode(target / self._package, self._bytecode, self._interpreter)
+        found = (str(file.relative_to(target)) for file in target.rglob("*.py"))
+        marked = [path for path in found if is_marked(self._scope, path)]
+        add_bytecode(target, marked, self._bytecode, self._interpreter)

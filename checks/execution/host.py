@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from checks.execution.board import Board
     from checks.execution.card_proof import CardError, CardProof
     from checks.model import CellResult, Phase
     from checks.outcomes.logs import CellLog
     from checks.runtimes.install import Progress
     from checks.sandbox.bubblewrap import Sandbox
+    from checks.sandbox.pool import Pool
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,12 @@ class Host:
     cell starts, and with its result when it ends. `pull_request` names the one under review, where
     there is one, so that its builds can follow one another across a force-push. `on_card_fault` is
     given the error of cards that do not work, and the proof that they failed. `on_phase` is
-    given each phase as it begins, and the number of its cells.
+    given each phase as it begins, and the number of its cells. `on_forecast` is given the seconds
+    that each cell is expected to add.
+
+    `pool` is the machine's, where several reviews take turns, and `board` is where other runners
+    find cells to help with. `suspects` are cells that have failed on this pull request before. With
+    `fails_fast`, nothing more is run once a failure is confirmed.
     """
 
     cache: Path
@@ -37,3 +44,8 @@ class Host:
     pull_request: str = ""
     on_card_fault: Callable[[CardError, CardProof], None] = lambda error, proof: None
     on_phase: Callable[[Phase, int], None] = lambda phase, cells: None
+    on_forecast: Callable[[Mapping[str, float]], None] = lambda shares: None
+    pool: Pool | None = None
+    board: Board | None = None
+    suspects: Collection[str] = ()
+    fails_fast: bool = False

@@ -1,10 +1,9 @@
 """Runs a cell once, on a commit's own Python code and a wheel's or a built library."""
 
-import json
-import tempfile
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import asdict, astuple, dataclass, field, replace
 from pathlib import Path
 
@@ -14,15 +13,14 @@ from checks.errors import Cancelled
 from checks.execution.card_proof import PAYLOAD, CardError, CardProof
 from checks.execution.checkouts import Checkouts
 from checks.execution.host import Host
+from checks.execution.imports import SharedImports, Supervisor
 from checks.execution.native.elf import needed_libraries
 from checks.execution.native.record import GCOV_NOTES, TEST_PROGRAM
 from checks.execution.results import ResultCache, digest
-from checks.matrix.discovery import uses_p3
-from checks.model import MAX_GPUS, Cell, Driver, Outcome
-from checks.mxnet_facts import LIBRARY_NAME, SIZE_BOUNDS, SizeBound
+from checks.model import MAX_GPUS, Cell, Driver
+from checks.mxnet_facts import LIBRARY_NAME, P3, SIZE_BOUNDS, SizeBound
 from checks.outcomes.attempt import Attempt, Origin, read_attempt
 from checks.outcomes.logs import CellLog, RoleLog, as_text
-from checks.outcomes.stops import Ending
 from checks.phrases import printable
 from checks.runtimes.install import numeric_library_settings
 from checks.runtimes.simulator import LINKS_VARIABLE, SIMULATOR, links
@@ -31,16 +29,13 @@ from checks.sandbox.gpus import Card, device_mounts
 from checks.sandbox.interpreter import INSIDE, Interpreter
 from checks.sandbox.pool import cuda_megabytes
 
-_TRIES_AFTER_A_STALL = 3
 # The supervisor keeps the time limit. This much later, the bot stops waiting for the supervisor.
 _SUPERVISOR_GRACE_SECONDS = 60
 _SPARE_EMULATED_GPUS = 4
 _SANITIZERS = ("libasan.", "libtsan.", "libclang_rt.asan", "libclang_rt.tsan")
-
-
-def _library_may_have_stalled(cell: Cell, attempt: Attempt) -> bool:
-    """Harmless changes stall like this now and then, too rarely for the base to show it too."""
-    return attempt.outcome is Outcome.HUNG and (uses_p3(cell) or attempt.ending is Ending.LINGERED)
+_READ_BY_STORES = {*dict(P3), *(bound.variable for bound in SIZE_BOUNDS.values())}
+# Memory from this cache would escape a server's request for zeroed memory.
+_NO_THREAD_CACHE = {"GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"}
 
 
 @dataclass(frozen=True)
@@ -49,6 +44,7 @@ class CellLauncher:
 
     `builds` holds the folder of each commit's own library. Without one, the wheel's is used.
     `bounds` holds each commit's size bounds. `simulator` is the folder of the stand-in for CUDA.
+    `take_turn` is called before each attempt, and waits while other reviews have theirs.
     """
 
     scope: Scope
@@ -65,12 +61,18 @@ class CellLauncher:
     bounds: Mapping[str, Mapping[str, SizeBound]] = field(default_factory=dict)
     simulator: Path | None = None
     card_proof: CardProof | None = None
+    imports: SharedImports = field(default_factory=SharedImports)
+    take_turn: Callable[[], None] = lambda: None
 
     def inputs(self, commit: Commit, cell: Cell) -> str:
+        return digest((self.checkouts.inputs(commit, cell), self.setting(commit, cell)))
+
+    def setting(self, commit: Commit, cell: Cell) -> str:
+        """All the inputs but the commit's files."""
         config, build = self.scope.config, self.builds.get(commit.sha)
         return digest(
             (
-                self.checkouts.inputs(commit, cell),
+                self.checkouts.making(commit),
                 (asdict(self._with_bounds(commit, cell)), config.tests.seed, config.paths.package),
                 (self.interpreter.runtime.identity, build and _identity(build)),
                 (config.runner.mounts, config.runner.libraries, self.interpreter.sandbox.confines),
@@ -79,34 +81,39 @@ class CellLauncher:
             )
         )
 
+    def known(self, commit: Commit, cell: Cell, repeat: int = 0) -> Attempt | None:
+        """What `run_once_for_all` would give without running anything."""
+        key = (self.inputs(commit, cell), repeat)
+        if key in self._made or not self.host.use_cached_results:
+            return self._made.get(key)
+        return ResultCache(self.host.cache / "results").get(key, Attempt.from_json)
+
+    def adopt(self, commit: Commit, cell: Cell, attempt: Attempt) -> None:
+        """Lets it stand for the cell's first attempt, in this review alone."""
+        self._made[self.inputs(commit, cell), 0] = attempt
+
     def run_once_for_all(self, commit: Commit, cell: Cell, repeat: int = 0) -> Attempt:
         """Like `run`, unless any review has already run this `repeat` on the same inputs."""
         key = (self.inputs(commit, cell), repeat)
         with self._making.setdefault(key, threading.Lock()):
-            if key not in self._made:
-                results = ResultCache(self.host.cache / "results")
-                attempt = results.get(key, Attempt.from_json)
-                if not (attempt and self.host.use_cached_results):
-                    attempt = self.run(commit, cell, repeat)
-                    if attempt.is_cacheable:
-                        results.put(key, attempt)
-                self._made[key] = attempt
-            return self._made[key]
+            if (attempt := self.known(commit, cell, repeat)) is None:
+                attempt = self.run(commit, cell, repeat)
+                if attempt.is_cacheable:
+                    ResultCache(self.host.cache / "results").put(key, attempt)
+            return self._made.setdefault(key, attempt)
 
     def run(self, commit: Commit, cell: Cell, repeat: int = 0) -> Attempt:
         """Each `repeat` of the repository's own tests has another seed, as it would upstream."""
+        self.take_turn()
         if self.interpreter.is_cancelled():
             raise Cancelled
         seed = self.scope.config.tests.seed + (0 if cell.driver is Driver.CONFORMANCE else repeat)
         source, cell = self.checkouts.mount(commit), self._with_bounds(commit, cell)
         started = time.monotonic()
-        for _ in range(_TRIES_AFTER_A_STALL):
-            attempt, roles = self._supervise(source, self.builds.get(commit.sha), cell, seed)
-            self._save_log(commit, cell, attempt, roles)
-            # Without its cards a test may fail, or skip itself, or loop over none and pass.
-            self.prove_cards()
-            if not _library_may_have_stalled(cell, attempt):
-                break
+        attempt, roles = self._supervise(source, self.builds.get(commit.sha), cell, seed)
+        self._save_log(commit, cell, attempt, roles)
+        # Without its cards a test may fail, or skip itself, or loop over none and pass.
+        self.prove_cards()
         failures = tuple(replace(failure, seed=seed) for failure in attempt.failures)
         return replace(attempt, failures=failures, seconds=round(time.monotonic() - started, 1))
 
@@ -147,17 +154,23 @@ class CellLauncher:
         self, source: Mount, build: Path | None, cell: Cell, seed: int
     ) -> tuple[Attempt, tuple[RoleLog, ...]]:
         sandbox, runtime = self.interpreter.sandbox, self.interpreter.root
+        key = self._import_key(source, cell, seed) if cell.forked else ""
         # The plan was made before the wheel was chosen.
-        cell = replace(cell, forked=cell.forked and self.scope.library.wheel.forks)
+        may_fork = self.scope.library.wheel.forks and key not in self.imports.failed
+        cell = replace(cell, forked=cell.forked and may_fork)
         mounts = [source, PAYLOAD, *device_mounts(self.cards), *self.lent]
         package = runtime / self.interpreter.runtime.package
         library = runtime / self.interpreter.runtime.library
         if build:
             mounts.append(Mount(build, INSIDE / "library"))
             library = sandbox.path(mounts[-1]) / LIBRARY_NAME
-        with tempfile.TemporaryDirectory(dir=self.work, ignore_cleanup_errors=True) as spare:
-            scratch = sandbox.scratch(Path(spare))
-            checkout = scratch / "checkout"
+        is_shared = cell.forked and not cell.trial.insertions
+        supervisor = (is_shared and self.imports.take(key)) or Supervisor(
+            self.interpreter, self.work, mounts, [str(library.parent)] if build else []
+        )
+        with ExitStack() as closing:
+            closing.callback(supervisor.close)
+            checkout = supervisor.scratch / "checkout"
             if self.scope.contains_mxnet:
                 package = checkout / self.scope.config.paths.package
                 import_path = [package.parent]
@@ -165,35 +178,37 @@ class CellLauncher:
                 import_path = [checkout, checkout / "src", checkout / "python"]
             job = {
                 **_job(cell, seed),
-                "memory_bytes": (cell.limits.memory_megabytes + cuda_megabytes(cell)) * 2**20,
                 "source": str(sandbox.path(source)),
-                "scratch": str(scratch),
+                "scratch": str(supervisor.scratch),
                 "program": str(library.with_name(TEST_PROGRAM)),
                 "gcov_notes": str(library.with_name(GCOV_NOTES)) if build else "",
                 "environment": {
-                    # Otherwise each role starts a busy-waiting thread for every core.
-                    "OMP_NUM_THREADS": "1",
-                    "MXNET_TEST_SEED": str(seed),
-                    "MXNET_MODULE_SEED": str(seed),
-                    "PYTHONHASHSEED": str(seed),
                     **(_sanitizer_settings(build) if build else {}),
                     **self._simulation_settings(cell),
-                    **dict(cell.environment),
+                    **_early_variables(cell, seed),
                     "PYTHONPATH": ":".join(map(str, import_path)),
                     "MXNET_LIBRARY_PATH": str(library),
                     "CUDA_VISIBLE_DEVICES": ",".join(card.uuid for card in self.cards),
-                    "HOME": str(scratch),
-                    "TMPDIR": str(scratch),
+                    "HOME": str(supervisor.scratch),
+                    "TMPDIR": str(supervisor.scratch),
                 },
             }
-            start = sandbox.path(PAYLOAD) / "start.py"
-            finished = self.interpreter.python(
-                [str(start), "supervisor", json.dumps(job)],
-                mounts,
-                cell.limits.timeout_seconds + _SUPERVISOR_GRACE_SECONDS,
-                libraries=[str(library.parent)] if build else [],
-            )
+            finished = supervisor.run(job, cell.limits.timeout_seconds + _SUPERVISOR_GRACE_SECONDS)
+            if is_shared and supervisor.is_ready:
+                closing.pop_all()
+                self.imports.keep(key, supervisor)
+        if cell.forked and b"started\n" not in finished.output:
+            # Fresh processes will meet the same fault, if it is one, and can say what it is.
+            self.imports.failed.add(key)
+            return self._supervise(source, build, cell, seed)
         return read_attempt(cell, finished, Origin(str(package), str(library)), str(checkout))
+
+    def _import_key(self, source: Mount, cell: Cell, seed: int) -> str:
+        """A cell could tamper with the next, so they must run the same files of the change."""
+        edited = self.checkouts.impacts.of(cell).paths
+        return digest(
+            (repr((source, *self.lent)), edited, cell.trial.traced, _early_variables(cell, seed))
+        )
 
     def _simulation_settings(self, cell: Cell) -> dict[str, str]:
         if not self.simulator:
@@ -238,6 +253,24 @@ def _sanitizer_settings(build: Path) -> dict[str, str]:
     return {"LD_PRELOAD": " ".join((*first, "libstdc++.so.6")), "ASAN_OPTIONS": "detect_leaks=0"}
 
 
+def _store_settings(cell: Cell) -> dict[str, str]:
+    """The suite's cells differ only in these, and so can all share an import."""
+    is_own = cell.driver is Driver.CONFORMANCE and cell.forked
+    return {name: value for name, value in cell.environment if is_own and name in _READ_BY_STORES}
+
+
+def _early_variables(cell: Cell, seed: int) -> dict[str, str]:
+    """Those that must be set before MXNet is imported."""
+    later = _store_settings(cell)
+    return {
+        # Otherwise each role starts a busy-waiting thread for every core.
+        "OMP_NUM_THREADS": "1",
+        **dict.fromkeys(("MXNET_TEST_SEED", "MXNET_MODULE_SEED", "PYTHONHASHSEED"), str(seed)),
+        **(_NO_THREAD_CACHE if cell.driver is Driver.CONFORMANCE else {}),
+        **{name: value for name, value in cell.environment if name not in later},
+    }
+
+
 def _job(cell: Cell, seed: int) -> dict[str, object]:
     spare = MAX_GPUS if cell.topology else _SPARE_EMULATED_GPUS
     emulated_gpus = max(cell.gpus, spare * cell.takes_spare_gpus)
@@ -253,6 +286,8 @@ def _job(cell: Cell, seed: int) -> dict[str, object]:
         "timeout_seconds": cell.limits.timeout_seconds,
         "stall_seconds": cell.limits.stall_seconds,
         "output_bytes": cell.limits.output_megabytes * 2**20,
+        "memory_bytes": (cell.limits.memory_megabytes + cuda_megabytes(cell)) * 2**20,
+        "store_settings": _store_settings(cell),
         "simulated": bool(cell.topology),
         "found_tests": cell.tests,
         **asdict(cell.trial),

@@ -16,6 +16,7 @@ from checks.outcomes.attempt import Attempt
 from checks.runtimes.retention import mark_used
 
 Result = TypeVar("Result", Attempt, CellResult)
+Note = TypeVar("Note")
 
 
 def digest(inputs: object) -> str:
@@ -30,7 +31,7 @@ def _code_digest(package: Path) -> str:
 
 
 class ResultCache:
-    """The attempts and cell results that are kept on disk, by their inputs.
+    """The attempts, cell results and other dataclasses that are kept on disk, by their inputs.
 
     A result is found again only by the same code of `checks` that made it.
     """
@@ -40,14 +41,18 @@ class ResultCache:
         self._code = _code_digest(Path(str(files("checks"))))
 
     def get(self, inputs: object, parse: Callable[[Mapping[str, Any]], Result]) -> Result | None:
+        result = self.read(inputs, parse)
+        return replace(result, cached=True) if result else None
+
+    def read(self, inputs: object, parse: Callable[[Mapping[str, Any]], Note]) -> Note | None:
         try:
             result = parse(json.loads(self._path(inputs).read_text()))
         except (OSError, ValueError, LookupError, TypeError):
             return None
         mark_used(self._path(inputs))
-        return replace(result, cached=True)
+        return result
 
-    def put(self, inputs: object, result: Attempt | CellResult) -> None:
+    def put(self, inputs: object, result: Any) -> None:
         # A cache that cannot be written costs a rerun, not a result.
         with suppress(OSError):
             self._folder.mkdir(parents=True, exist_ok=True)

@@ -1,24 +1,27 @@
 """Holds what a review's cells share: a workspace, the prepared change, and a pool of cores."""
 
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from functools import cached_property
+from dataclasses import replace
+from functools import cached_property, partial
 from typing import Self, TypeVar
 
 from checks.change.scope import Scope
-from checks.errors import Cancelled, RunnerError, describe
+from checks.errors import Cancelled, CutShort, RunnerError, describe
 from checks.execution.host import Host
 from checks.execution.launcher import CellLauncher
 from checks.execution.preparation import PreparedChange, prepare_change
 from checks.model import Cell
-from checks.sandbox.gpus import find_cards
-from checks.sandbox.pool import Pool, usable_cores, usable_megabytes
+from checks.phrases import duration
+from checks.sandbox.gpus import Card, find_cards
+from checks.sandbox.pool import Pool, Tenant, usable_cores, usable_megabytes
 from checks.sandbox.workspace import workspace
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+_BUILD_POLL_SECONDS = 0.5
 
 
 class TestRig:
@@ -37,21 +40,44 @@ class TestRig:
         self._held = ExitStack()
         self._stopping = threading.Event()
         self._prepared: PreparedChange | RunnerError | None = None
+        self._tenant = Tenant(self._is_cancelled)
+        self._cut_short = ""
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *error: object) -> None:
-        self._stopping.set()
+        self.stop()
         self._held.close()
+
+    def stop(self) -> None:
+        self._stopping.set()
+
+    def cut_short(self, reason: str) -> None:
+        """Ends what runs, and makes each lease from now on raise `CutShort`."""
+        self._cut_short = self._cut_short or reason
+
+    @property
+    def why_cut_short(self) -> str:
+        if self._tenant.seconds > (limit := self.scope.config.run_seconds):
+            self.cut_short(f"the run used up `tests.run_seconds`, which is {duration(limit)}")
+        return self._cut_short
+
+    @property
+    def cores(self) -> int:
+        return self._pool.cores
 
     def prepared(self) -> PreparedChange:
         """Call it first from the thread that owns the rig, since it reads git."""
         if self._prepared is None:
             try:
                 work = self._held.enter_context(workspace(self.host.cache / "work"))
-                self._prepared = prepare_change(self.scope, self.host, work, self._is_cancelled)
-                self.scope = self._prepared.launcher.scope
+                with self._turn_to_build():
+                    prepared = prepare_change(self.scope, self.host, work, self._is_cancelled)
+                self._prepared, self.scope = prepared, prepared.launcher.scope
+                prepared.launcher.imports.limit = self.cores + 1
+                self._held.callback(prepared.launcher.imports.close)
+                self._held.enter_context(self._pool.tenancy(self._tenant))
             except (RunnerError, OSError) as error:
                 self._prepared = RunnerError(describe(error))
         if isinstance(self._prepared, RunnerError):
@@ -64,29 +90,47 @@ class TestRig:
 
     def side_by_side(self, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
         """Starts the items in order. `work` may lease, but must not call this again."""
-        threads, _ = self._shared
-        return list(threads.map(work, items))
+        return list(self._threads.map(work, items))
 
     @contextmanager
-    def lease(self, cell: Cell) -> Iterator[CellLauncher]:
-        _, pool = self._shared
-        with pool.lease(cell) as cards:
-            if self._is_cancelled():
-                raise Cancelled
-            yield self.prepared().runner_for(cell, cards)
+    def lease(self, cell: Cell, place: int | None = None) -> Iterator[CellLauncher]:
+        try:
+            with self._pool.lease_to(self._tenant, cell, self._cards, place) as lease:
+                if self._is_cancelled():
+                    raise Cancelled
+                launcher = self.prepared().runner_for(cell, lease.cards)
+                yield replace(launcher, take_turn=partial(self._pool.take_turn, lease))
+        except Cancelled:
+            if self._stopping.is_set() or self.host.is_cancelled() or not self._cut_short:
+                raise
+            raise CutShort(self._cut_short) from None
 
     # Their released names.
     stage, used_stage = prepared, already_prepared
 
+    @contextmanager
+    def _turn_to_build(self) -> Iterator[None]:
+        with ExitStack() as held:
+            if self.scope.config.build.command:
+                while not self._pool.building.acquire(timeout=_BUILD_POLL_SECONDS):
+                    if self._is_cancelled():
+                        raise Cancelled
+                held.callback(self._pool.building.release)
+            yield
+
     @cached_property
-    def _shared(self) -> tuple[ThreadPoolExecutor, Pool]:
-        config = self.scope.config
-        cores = usable_cores(config.runner)
-        pool = Pool(
-            cores, usable_megabytes(config.runner), find_cards(config, self.scope.library).usable
-        )
+    def _pool(self) -> Pool:
+        settings = self.scope.config.runner
+        return self.host.pool or Pool(usable_cores(settings), usable_megabytes(settings), ())
+
+    @cached_property
+    def _cards(self) -> Sequence[Card]:
+        return find_cards(self.scope.config, self.scope.library).usable
+
+    @cached_property
+    def _threads(self) -> ThreadPoolExecutor:
         # One spare thread, so that a cell that waits for memory or a GPU leaves no core idle.
-        return self._held.enter_context(ThreadPoolExecutor(cores + 1)), pool
+        return self._held.enter_context(ThreadPoolExecutor(self.cores + 1))
 
     def _is_cancelled(self) -> bool:
-        return self._stopping.is_set() or self.host.is_cancelled()
+        return self._stopping.is_set() or self.host.is_cancelled() or bool(self.why_cut_short)

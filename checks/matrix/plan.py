@@ -57,6 +57,7 @@ class Plan:
     `settled` holds the cells that are needed but known in advance not to run here. `is_narrowed`
     says that `--only` chose the cells. Those `judged_elsewhere` go to a GPU runner, and are
     emulated here only for the coverage map. `removed` are the base's cells that the head lacks.
+    Those that are `unreached` were selected, and then found to run no changed function.
     """
 
     runnable: tuple[Cell, ...] = ()
@@ -68,6 +69,7 @@ class Plan:
     is_narrowed: bool = False
     judged_elsewhere: frozenset[str] = frozenset()
     removed: tuple[Cell, ...] = ()
+    unreached: frozenset[str] = frozenset()
 
 
 def require_matches(globs: Iterable[str], cell_ids: Sequence[str]) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
@@ -75,6 +76,7 @@ class SupervisorAccount:
     """The supervisor's report of one attempt: how it ended, what it used, and each role.
 
     `native_lines` says of each line of the traced C++ whether it ran, if gcov counted any.
+    `trace` holds the marks of the functions that each test ran, and under no name all others.
     """
 
     ending: str
@@ -82,6 +84,7 @@ class SupervisorAccount:
     peak_megabytes: int
     roles: list[Role]
     native_lines: Mapping[str, Mapping[int, bool]] | None = None
+    trace: Mapping[str, tuple[int, ...]] | None = None
 
     @classmethod
     def parse(cls, text: str) -> Self:
@@ -92,7 +95,12 @@ class SupervisorAccount:
             str(path): {int(line): bool(ran) for line, ran in own.items()}
             for path, own in counted.items()
         }
-        return cls(str(data["ending"]), cpu_seconds, int(data["peak_bytes"]) >> 20, roles, lines)
+        trace = defaultdict[str, set[int]](set)
+        for test, marks in data.get("trace") or ():
+            trace[label(test)].update(map(int, marks))
+        by_test = {test: tuple(sorted(marks)) for test, marks in trace.items()} or None
+        megabytes = int(data["peak_bytes"]) >> 20
+        return cls(str(data["ending"]), cpu_seconds, megabytes, roles, lines, by_test)
 
     @property
     def testers(self) -> list[Role]:

@@ -67,7 +67,8 @@ class Attempt(Stored):
     values, and is None if corrupting them failed. `wants_gpu` says that a test skipped itself for
     lack of a GPU. `native_lines` says of each line of the traced C++ whether it ran.
     `stopped_early` says that a role which runs tests did not reach its end. Of the `skipped`,
-    pytest's settings left out those that are `deselected`.
+    pytest's settings left out those that are `deselected`. `trace` holds the marks of the functions
+    that each test ran, and under no name those that ran outside any.
     """
 
     outcome: Outcome
@@ -89,6 +90,7 @@ class Attempt(Stored):
     assertions: tuple[Assertion, ...] = ()
     stopped_early: bool = False
     deselected: tuple[str, ...] = ()
+    trace: Mapping[str, tuple[int, ...]] | None = None
 
     def __post_init__(self) -> None:
         released.fill(self, ending=Ending(released.ending_of(self.reason)))
@@ -98,6 +100,10 @@ class Attempt(Stored):
         """False for endings that a busy or a faulty machine can cause."""
         is_cut_off = self.outcome in (Outcome.ERROR, Outcome.TIMED_OUT)
         return not is_cut_off and self.ending is not Ending.KILLED
+
+    @property
+    def marks(self) -> set[int]:
+        return {mark for marks in (self.trace or {}).values() for mark in marks}
 
     @property
     def is_unfinished(self) -> bool:
@@ -156,6 +162,7 @@ def _with_probe(attempt: Attempt, account: SupervisorAccount) -> Attempt:
         seen=read_seen(account, attempt.outcome.is_failure),
         corrupted=None if any(role.recorded("not_corrupted") for role in testers) else corrupted,
         native_lines=account.native_lines,
+        trace=account.trace,
         wants_gpu=any(map(_ABOUT_GPUS.search, skips)),
     )
 

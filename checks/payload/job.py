@@ -14,6 +14,7 @@ class Job:
     `driver` is pytest, script, conformance, bench or program. `launch` is fresh, fork or mpi. The
     fields from `probed` to `debugged` are those of the bot's `Trial`. `program` and `gcov_notes`
     are paths in a build. `found_tests` are the only ones of a large file that the cell runs.
+    `store_settings` are variables that only a store reads, so they can be set after an import.
     """
 
     driver: str
@@ -42,6 +43,7 @@ class Job:
     gcov_notes: str = ""
     simulated: bool = False
     found_tests: list[str] = field(default_factory=list)
+    store_settings: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def parse(cls, text: str) -> Job:
@@ -54,6 +56,10 @@ class Job:
     @property
     def records(self) -> Path:
         return Path(self.scratch, "records")
+
+    @property
+    def marks(self) -> Path:
+        return Path(self.scratch, ".marks")
 
     @property
     def roles(self) -> list[str]:

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import json
 import os
 import socket
 import subprocess
 import sys
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from .gcov import counts_folder
 from .job import Job
+from .marks import VARIABLE
 
 DEBUGGER = (
     *("gdb", "-batch", "-nx", "-return-child-result", "-iex", "set auto-load off"),
@@ -20,6 +19,7 @@ DEBUGGER = (
     *("-iex", "set disable-randomization off", "-ex", "handle SIGPIPE nostop noprint"),
     *("-ex", "run", "-ex", "backtrace 40", "--args"),
 )
+_VAN = "DMLC_PS_VAN_TYPE"
 
 
 @dataclass
@@ -47,67 +47,75 @@ class Process:
 class Launcher:
     """The part of the supervisor that starts the roles of one cell."""
 
-    def __init__(self, job: Job, job_file: Path) -> None:
+    def __init__(self, job: Job) -> None:
         self._job = job
-        self._command = [sys.executable, "-u", str(Path(__file__).with_name("start.py"))]
-        self._command += ["role", str(job_file)]
-        if job.debugged and job.driver != "program":
-            self._command[:0] = DEBUGGER
-        self._environment = {**os.environ, **_cluster(job), **job.environment}
-        self._environment["GCOV_PREFIX"] = str(counts_folder(job))
-        self._forked_outputs: dict[str, int] = {}
+        self._cluster = _cluster(job)
+        self._folder = (job.root / job.file).parent if job.driver == "script" else job.root
         # A `Popen` that is dropped reaps its process, and the exit status would be lost.
         self._handles: list[subprocess.Popen[bytes]] = []
 
     def fresh(self) -> list[Process]:
         job = self._job
+        command = command_for("role", str(job.records / "job.json"))
+        if job.debugged and job.driver != "program":
+            command[:0] = DEBUGGER
         if job.launch == "mpi":
-            return [
-                self._start(job.roles, ["mpirun", "-np", str(job.workers), *self._command, "mpi"])
-            ]
-        return [
-            self._start([name], [*self._command, name], name.split()[0] if job.workers else None)
-            for name in job.roles
-        ]
+            return [self._start(job.roles, ["mpirun", "-np", str(job.workers), *command, "mpi"])]
+        return [self._start([name], [*command, name]) for name in job.roles]
 
-    def loader(self) -> Process:
-        """The process that imports MXNet, forks the roles and exits."""
-        pipes = {name: os.pipe() for name in self._job.roles}
-        self._forked_outputs = {name: read for name, (read, _) in pipes.items()}
-        ends = {name: write for name, (_, write) in pipes.items()}
-        command = [*self._command, "loader", json.dumps(ends)]
-        loader = self._start(["loader"], command, inherited=list(ends.values()))
-        for end in ends.values():
-            os.close(end)
-        return loader
+    def fork(self) -> tuple[str, list[Process]]:
+        """Returns in each role with its name, and in the supervisor with the roles."""
+        processes: list[Process] = []
+        for name in self._job.roles:
+            read, write = os.pipe()
+            pid = os.fork()
+            if not pid:
+                nothing = os.open(os.devnull, os.O_RDONLY)
+                for source, target in ((nothing, 0), (write, 1), (write, 2)):
+                    os.dup2(source, target)
+                for descriptor in (nothing, read, write, *(other.output for other in processes)):
+                    os.close(descriptor)
+                os.environ.update(self._variables(name))
+                os.chdir(self._folder)
+                return name, []
+            os.close(write)
+            processes.append(Process([name], pid, read))
+        return "", processes
 
-    def forked(self) -> list[Process]:
-        """Empty if the loader did not get as far as forking."""
-        record = self._job.record("loader", "pids")
-        pids = json.loads(record.read_text()) if record.exists() else {}
-        return [Process([name], pid, self._forked_outputs[name]) for name, pid in pids.items()]
-
-    def _start(
-        self,
-        roles: list[str],
-        command: list[str],
-        cluster_role: str | None = None,
-        inherited: Sequence[int] = (),
-    ) -> Process:
+    def _variables(self, role: str) -> dict[str, str]:
         job = self._job
+        own = {**self._cluster, **job.environment, **job.store_settings}
+        if self._cluster:
+            own["DMLC_ROLE"] = role.split()[0]
+        # p3's van sends messages of one priority in any order. The scheduler's own release from
+        # the last barrier can overtake the others', and it then exits with theirs unsent.
+        if role == "scheduler" and own.get(_VAN) == "p3":
+            own[_VAN] = "zmq"
+        return own
+
+    def _start(self, roles: list[str], command: list[str]) -> Process:
         read, write = os.pipe()
         handle = subprocess.Popen(
             command,
-            cwd=(job.root / job.file).parent if job.driver == "script" else job.root,
-            env={**self._environment, **({"DMLC_ROLE": cluster_role} if cluster_role else {})},
+            cwd=self._folder,
+            env={**environment(self._job), **self._variables(roles[0])},
             stdin=subprocess.DEVNULL,
             stdout=write,
             stderr=write,
-            pass_fds=inherited,
         )
         os.close(write)
         self._handles.append(handle)
         return Process(roles, handle.pid, read)
+
+
+def command_for(module: str, argument: str) -> list[str]:
+    return [sys.executable, "-u", str(Path(__file__).with_name("start.py")), module, argument]
+
+
+def environment(job: Job) -> dict[str, str]:
+    """What an interpreter of the cell starts with."""
+    own = {"GCOV_PREFIX": str(counts_folder(job)), VARIABLE: str(job.marks)}
+    return {**os.environ, **job.environment, **own}
 
 
 def _exit_code(status: int) -> int:
@@ -126,8 +134,4 @@ def _cluster(job: Job) -> dict[str, str]:
         "DMLC_PS_ROOT_URI": "127.0.0.1",
         "DMLC_NODE_HOST": "127.0.0.1",
         "DMLC_PS_ROOT_PORT": str(port),
-        # Memory from this cache would escape a server's request for zeroed memory.
-        **(
-            {"GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"} if job.driver == "conformance" else {}
-        ),
     }

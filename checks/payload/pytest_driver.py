@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from .job import Job
+from .marks import Marks
 from .recorder import TEXT_LIMIT, Recorder
 from .stray import CALLBACK_ERROR
 
@@ -67,6 +70,22 @@ class Plugin:
         self._recorder.record_failure(_test_name(report.nodeid), error, stage)
 
 
+class TestTrace:
+    """The pytest plugin that tells each test's marks from those of imports and fixtures."""
+
+    def __init__(self, job: Job, role: str) -> None:
+        self._marks = Marks(job.marks)
+        self._file = job.record(role, "trace").open("a", encoding="utf-8", buffering=1)
+
+    def pytest_runtest_call(self, item: Any) -> Iterator[None]:
+        self._note("")
+        yield
+        self._note(_test_name(item.nodeid))
+
+    def _note(self, test: str) -> None:
+        self._file.write(json.dumps([test, self._marks.take()]) + "\n")
+
+
 def _test_name(node_id: str) -> str:
     return node_id.partition("::")[2] or Path(node_id).name
 
@@ -76,13 +95,19 @@ def _skip_reason(report: Any) -> str:
 
 
 def run_pytest(
-    recorder: Recorder, arguments: list[str], only: list[str], functions: Sequence[str] = ()
+    recorder: Recorder,
+    arguments: list[str],
+    only: list[str],
+    functions: Sequence[str],
+    trace: TestTrace,
 ) -> int:
     import pytest
 
+    pytest.hookimpl(hookwrapper=True)(TestTrace.pytest_runtest_call)
     options = ["-p", "no:cacheprovider", "--capture=no", "--tb=short", "--color=no"]
     # pytest's own handler would take over the signal that asks for a stack.
     options += ["-p", "no:faulthandler"]
     options += ["-W", f"error:{CALLBACK_ERROR}:pytest.PytestUnraisableExceptionWarning"]
     options += ["-W", "error::pytest.PytestUnhandledThreadExceptionWarning"]
-    return int(pytest.main([*options, *arguments], plugins=[Plugin(recorder, only, functions)]))
+    plugins = [Plugin(recorder, only, functions), trace]
+    return int(pytest.main([*options, *arguments], plugins=plugins))

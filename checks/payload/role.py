@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ctypes
 import faulthandler
-import gc
 import importlib
 import json
 import os
@@ -23,7 +22,7 @@ from .loading import Declined, emulate_gpus, when_mxnet_is_loaded
 from .observer import Observer
 from .probe import Probe
 from .program import run_program
-from .pytest_driver import run_pytest
+from .pytest_driver import TestTrace, run_pytest
 from .recorder import Recorder
 from .stray import on_stray_errors
 from .tracer import Tracer
@@ -89,7 +88,8 @@ class Role:
             # One failure answers a challenge.
             options = ["--exitfirst"] if job.corrupted else []
             arguments = [str(self._script), *job.args, *options]
-            return run_pytest(self._recorder, arguments, job.tests, job.found_tests)
+            trace = TestTrace(job, self._name)
+            return run_pytest(self._recorder, arguments, job.tests, job.found_tests, trace)
         if job.driver == "conformance":
             from .conformance.suite import run_suite
 
@@ -140,7 +140,7 @@ class Role:
             _zero_new_memory()
         try:
             if "mxnet" in sys.modules:
-                _server_start_up()()
+                server_start_up()()
             else:
                 import mxnet  # noqa: F401
         except SystemExit as stop:
@@ -172,37 +172,14 @@ def _was_serving(error: BaseException) -> bool:
     return any(Path(f.filename).stem == _SERVER_MODULE and f.name == "run" for f in frames)
 
 
-def _server_start_up() -> Any:
+def server_start_up() -> Any:
     [module] = {m for name, m in sys.modules.items() if name.endswith(f".{_SERVER_MODULE}")}
     return module._init_kvstore_server_module
 
 
-def _fork_roles(job: Job, outputs: dict[str, int]) -> str:
-    """Import MXNet once and return in each role, with its name. The parent ends here."""
-    import mxnet  # noqa: F401
-
-    _server_start_up()
-    # Otherwise each child's collector would touch, and so copy, the whole heap.
-    gc.freeze()
-    pids = {}
-    for name, output in outputs.items():
-        pids[name] = os.fork()
-        if not pids[name]:
-            os.dup2(output, 1)
-            os.dup2(output, 2)
-            for descriptor in outputs.values():
-                os.close(descriptor)
-            os.environ["DMLC_ROLE"] = name.split()[0]
-            return name
-    job.record("loader", "pids").write_text(json.dumps(pids))
-    os._exit(0)
-
-
-def main(job_file: str, name: str, outputs: str = "") -> int:
+def main(job_file: str, name: str) -> int:
     job = Job.parse(Path(job_file).read_text())
     tracer = Tracer(job)
-    if name == "loader":
-        name = _fork_roles(job, json.loads(outputs))
-    elif name == "mpi":
+    if name == "mpi":
         name = f"worker {next(os.environ[v] for v in _MPI_RANKS if v in os.environ)}"
     return Role(job, name, tracer).run()

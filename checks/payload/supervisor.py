@@ -7,6 +7,7 @@ not used because it exits 0 when workers fail, and hangs when one dies.
 from __future__ import annotations
 
 import json
+import os
 import resource
 import shutil
 import signal
@@ -17,20 +18,12 @@ from pathlib import Path
 from . import family
 from .gcov import native_lines
 from .job import Job
-from .launch import Launcher, Process
+from .launch import Launcher, Process, command_for, environment
+from .marks import Marks
 from .watch import Watch
 
 _RECORD_BYTES = {"events": 8 * 2**20, "probe": 8 * 2**20, "stack": 32_768, "call": 128}
-
-
-def _start(job: Job, launcher: Launcher, watch: Watch) -> list[Process]:
-    if job.launch == "fork":
-        forked = launcher.forked() if watch.until_end([launcher.loader()]) == "exited" else []
-        if forked:
-            return forked
-        # Fresh processes will meet the same fault, if it is one, and can say what it is.
-        family.end_all()
-    return launcher.fresh()
+_TRACE_BYTES = 2 * 2**20
 
 
 def _ask_for_stacks(processes: list[Process]) -> None:
@@ -60,6 +53,60 @@ def _insert_generated_tests(job: Job) -> None:
         file.write_bytes(content[:offset] + text.encode() + content[offset:])
 
 
+def _trace(job: Job) -> list[object] | None:
+    """Each test with its marks. Those of no test have an empty name."""
+    try:
+        files = list(job.records.glob("*.trace"))
+        if sum(file.stat().st_size for file in files) > _TRACE_BYTES:
+            return None
+        lines = (line for file in files for line in file.read_text().splitlines())
+        return [*map(json.loads, lines), ["", Marks(job.marks).take()]]
+    except (OSError, ValueError):
+        return None
+
+
+def lay_out(job: Job, job_text: str) -> None:
+    # Tests write beside their sources, so each cell gets a copy of its own.
+    job.root.mkdir(exist_ok=True)
+    for source in Path(job.source).iterdir():
+        name = source.name
+        if os.path.lexists(job.root / name):
+            continue
+        if source.is_dir() and not source.is_symlink():
+            shutil.copytree(source, job.root / name, symlinks=True, copy_function=shutil.copy)
+        else:
+            shutil.copy(source, job.root / name, follow_symlinks=False)
+    _insert_generated_tests(job)
+    job.records.mkdir()
+    (job.records / "job.json").write_text(job_text)
+    Marks(job.marks)
+
+
+def announce() -> None:
+    """Tells the bot that whatever goes wrong from here on is the doing of the code under test."""
+    print("started", flush=True)
+
+
+def supervise(job: Job, processes: list[Process], earlier_seconds: float = 0) -> None:
+    watch = Watch(job)
+    try:
+        ending = watch.until_end(processes)
+        if ending in ("hung", "timed_out"):
+            _ask_for_stacks(processes)
+    finally:
+        family.end_all()
+    watch.drain()
+    account = {
+        "ending": ending,
+        "cpu_seconds": earlier_seconds + sum(os.times()[:4]),
+        "peak_bytes": watch.peak_bytes,
+        "native_lines": native_lines(job),
+        "trace": _trace(job),
+        "roles": [_describe(job, role, process) for process in processes for role in process.roles],
+    }
+    print(json.dumps(account), flush=True)
+
+
 def main(job_text: str) -> None:
     job = Job.parse(job_text)
     # When memory runs out, the kernel should end the cell and not the bot.
@@ -67,29 +114,10 @@ def main(job_text: str) -> None:
         Path("/proc/self/oom_score_adj").write_text("1000")
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     family.adopt_orphans()
-    # Tests write beside their sources, so each cell gets a copy of its own.
-    shutil.copytree(job.source, job.root, symlinks=True)
-    _insert_generated_tests(job)
-    job.records.mkdir()
-    job_file = job.records / "job.json"
-    job_file.write_text(job_text)
-    # Tells the bot that whatever goes wrong from here on is the doing of the code under test.
-    print("started", flush=True)
-    watch = Watch(job)
-    try:
-        processes = _start(job, Launcher(job, job_file), watch)
-        ending = watch.until_end(processes)
-        if ending in ("hung", "timed_out"):
-            _ask_for_stacks(processes)
-    finally:
-        family.end_all()
-    watch.drain()
-    usage = [resource.getrusage(who) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)]
-    account = {
-        "ending": ending,
-        "cpu_seconds": sum(part.ru_utime + part.ru_stime for part in usage),
-        "peak_bytes": watch.peak_bytes,
-        "native_lines": native_lines(job),
-        "roles": [_describe(job, role, process) for process in processes for role in process.roles],
-    }
-    print(json.dumps(account), flush=True)
+    lay_out(job, job_text)
+    if job.launch == "fork":
+        command = command_for("importer", job_text)
+        os.execve(command[0], command, environment(job))
+    announce()
+    launcher = Launcher(job)
+    supervise(job, launcher.fresh())

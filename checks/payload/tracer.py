@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from .job import Job
+from .marks import marked
 
 _DECORATOR = "__kvbot_traced__"
 
@@ -92,7 +93,8 @@ class Tracer:
                 else:
                     name = ast.Name(_DECORATOR, ast.Load())
                     node.decorator_list.append(ast.copy_location(name, node))
-        return compile(tree, file, "exec", dont_inherit=True)
+        path = next(path for path, own in self._files.items() if own == os.path.realpath(file))
+        return compile(marked(tree, path), file, "exec", dont_inherit=True)
 
     def _traced(self, function: Callable[..., Any]) -> Callable[..., Any]:
         # Bound here, because a store's destructor may run after the modules are gone.

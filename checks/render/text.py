@@ -1,14 +1,15 @@
 """A report for a terminal."""
 
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from checks.behaviours import CoverageMap
-from checks.model import Report
+from checks.model import CellResult, Report
 from checks.phrases import count, for_terminal
 from checks.render import words
 from checks.render.coverage import map_lines, map_remarks
+from checks.standing import about
 
 
 def render_text(report: Report, width: int = 100) -> str:
@@ -25,7 +26,16 @@ def render_plan(report: Report) -> str:
     id_width = max((len(row[0]) for row in rows), default=0)
     table = "\n".join(f"{name:<{id_width}}  {state:<8}  {reason}" for name, state, reason in rows)
     total = f"The change needs {len(report.cells)} of {count(len(rows), 'cell')}. Nothing was run."
+    if report.expected_seconds:
+        total += f" Running them here should take {about(report.expected_seconds)}."
     return for_terminal("\n\n".join(filter(None, (table, *report.gaps, total)))) + "\n"
+
+
+def render_health(sha: str, cells: Sequence[CellResult]) -> str:
+    width = max((len(cell.id) for cell in cells), default=0)
+    rows = (f"{cell.id:<{width}}  {words.health(cell)}: {cell.reason}\n" for cell in cells)
+    total = f"{sha[:10]} is ready as a base: {words.health_counts(cells) or 'it has no cell'}."
+    return for_terminal(f"{''.join(rows)}\n{total}".lstrip()) + "\n"
 
 
 def render_map(coverage: CoverageMap, width: int = 100) -> str:

@@ -1,6 +1,7 @@
 """The sentences that every format shares."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 from checks.model import (
@@ -67,6 +68,18 @@ def result(cell: CellResult) -> str:
         *(["cached"] if cell.cached else []),
     ]
     return f"{outcome} ({', '.join(remarks)})" if remarks else outcome
+
+
+def health(cell: CellResult) -> str:
+    """Of a commit that is compared with no other."""
+    if cell.flaky_at_base:
+        return "intermittent"
+    is_only_emulated = cell.emulated and cell.outcome is Outcome.PASSED
+    return "only emulated" if is_only_emulated else cell.outcome.replace("_", " ")
+
+
+def health_counts(cells: Sequence[CellResult]) -> str:
+    return ", ".join(f"{n} {word}" for word, n in Counter(map(health, cells)).most_common())
 
 
 def fixes(cells: Sequence[CellResult]) -> list[str]:

@@ -10,7 +10,7 @@ from checks.errors import RunnerError
 from checks.phrases import code
 from checks.runtimes.install import Runtime, library_folders, numeric_library_settings
 from checks.sandbox.bubblewrap import Mount, Sandbox
-from checks.sandbox.process import Finished, run_limited
+from checks.sandbox.process import Finished, RunningCommand, run_limited
 
 INSIDE = Path("/kvbot")
 _SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
@@ -46,11 +46,13 @@ class Interpreter:
         libraries: Sequence[str] = (),
         environment: Mapping[str, str] | None = None,
     ) -> Finished:
-        command = [str(self.root / self.runtime.executable), *arguments]
-        search_path = ":".join((*libraries, *self._libraries))
-        return self.run(
-            command, mounts, seconds, {"LD_LIBRARY_PATH": search_path, **(environment or {})}
-        )
+        command, variables = self._python(arguments, libraries)
+        return self.run(command, mounts, seconds, {**variables, **(environment or {})})
+
+    def start_python(
+        self, arguments: Sequence[str], mounts: Sequence[Mount], libraries: Sequence[str] = ()
+    ) -> RunningCommand:
+        return RunningCommand(*self._confined(*self._python(arguments, libraries), mounts))
 
     def run(
         self,
@@ -60,6 +62,19 @@ class Interpreter:
         environment: Mapping[str, str],
         on_output: Callable[[bytes], object] = len,
     ) -> Finished:
+        confined = self._confined(command, environment, mounts)
+        return run_limited(*confined, seconds, self.is_cancelled, on_output)
+
+    def _python(
+        self, arguments: Sequence[str], libraries: Sequence[str]
+    ) -> tuple[list[str], dict[str, str]]:
+        search_path = ":".join((*libraries, *self._libraries))
+        command = [str(self.root / self.runtime.executable), *arguments]
+        return command, {"LD_LIBRARY_PATH": search_path}
+
+    def _confined(
+        self, command: Sequence[str], environment: Mapping[str, str], mounts: Sequence[Mount]
+    ) -> tuple[list[str], dict[str, str]]:
         # This is all that the sandbox's first process shows in /proc/1/environ.
         variables = {
             "PATH": self._search_path(self.root),
@@ -71,8 +86,7 @@ class Interpreter:
         }
         lent = [Mount(path, path) for path in (*self.runtime.host_folders, *self._lent_folders)]
         own = [self._mount] if self.runtime.is_movable else []
-        wrapped = self.sandbox.wrap(command, [*lent, *own, *mounts])
-        return run_limited(wrapped, variables, seconds, self.is_cancelled, on_output)
+        return self.sandbox.wrap(command, [*lent, *own, *mounts]), variables
 
     def _search_path(self, runtime: Path) -> str:
         lent = (f"{folder}/bin" for folder in self.settings.mounts)

@@ -6,7 +6,8 @@ import signal
 import subprocess
 import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 
 from checks.errors import Cancelled
@@ -19,7 +20,7 @@ _POLL_SECONDS = 0.2
 class Finished:
     """The output and the exit status of a command that has ended.
 
-    `status` is None when the command had to be stopped.
+    `status` is None when the command had to be stopped, or goes on.
     """
 
     output: bytes
@@ -27,31 +28,47 @@ class Finished:
     status: int | None = None
 
 
-def run_limited(
-    command: Sequence[str],
-    environment: Mapping[str, str],
-    timeout_seconds: float,
-    is_cancelled: Callable[[], bool],
-    on_output: Callable[[bytes], object] = len,
-) -> Finished:
-    """Must wait in the thread that started the command: the sandbox dies with that thread."""
-    deadline = time.monotonic() + timeout_seconds
-    output = bytearray()
-    with (
-        subprocess.Popen(
-            command,
-            env=environment,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            start_new_session=True,
-        ) as process,
-        selectors.DefaultSelector() as selector,
-    ):
+class RunningCommand:
+    """A command that has been started, and lives until it is closed."""
+
+    def __init__(self, command: Sequence[str], environment: Mapping[str, str]) -> None:
+        with ExitStack() as held:
+            # The sandbox dies with the thread that started it.
+            parent = held.enter_context(ThreadPoolExecutor(1))
+            starting = parent.submit(
+                lambda: subprocess.Popen(
+                    command,
+                    bufsize=0,
+                    env=environment,
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    stderr=subprocess.STDOUT,
+                    start_new_session=True,
+                )
+            )
+            self._process = held.enter_context(starting.result())
+            self._held = held.pop_all()
+
+    def send(self, line: str) -> None:
+        assert self._process.stdin
+        # Reading will show that it has ended.
+        with suppress(BrokenPipeError):
+            self._process.stdin.write(f"{line}\n".encode())
+
+    def read(
+        self,
+        timeout_seconds: float,
+        is_cancelled: Callable[[], bool],
+        on_output: Callable[[bytes], object] = len,
+        until: bytes | None = None,
+    ) -> Finished:
+        """Its output up to its end, or until that output ends with `until`."""
+        process, output = self._process, bytearray()
+        deadline = time.monotonic() + timeout_seconds
         assert process.stdout
-        selector.register(process.stdout, selectors.EVENT_READ)
-        try:
-            while len(output) < MAX_OUTPUT_BYTES:
+        with selectors.DefaultSelector() as selector:
+            selector.register(process.stdout, selectors.EVENT_READ)
+            while len(output) < MAX_OUTPUT_BYTES and not (until and output.endswith(until)):
                 if is_cancelled():
                     raise Cancelled
                 if time.monotonic() > deadline:
@@ -65,7 +82,19 @@ def run_limited(
                 if not selector.get_map():
                     with suppress(subprocess.TimeoutExpired):
                         return Finished(bytes(output), status=process.wait(_POLL_SECONDS))
-            return Finished(bytes(output))
-        finally:
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
+        return Finished(bytes(output))
+
+    def close(self) -> None:
+        with self._held, suppress(ProcessLookupError):
+            os.killpg(self._process.pid, signal.SIGKILL)
+
+
+def run_limited(
+    command: Sequence[str],
+    environment: Mapping[str, str],
+    timeout_seconds: float,
+    is_cancelled: Callable[[], bool],
+    on_output: Callable[[bytes], object] = len,
+) -> Finished:
+    with closing(RunningCommand(command, environment)) as running:
+        return running.read(timeout_seconds, is_cancelled, on_output)

@@ -22,12 +22,15 @@ class Evidence:
 
     `base(n)` gives the base's nth attempt, or None when the base has no such cell. `head(n)` runs
     the head, in fresh processes from the second time on. `doubt` says why a failure would prove
-    nothing, or is empty.
+    nothing, or is empty. `confirmed_in` names a cell that has confirmed these failures' cause, if
+    any has. `compares_a_pass` says whether the base is worth running beside a head that passed.
     """
 
     base: Callable[[int], Attempt | None]
     head: Callable[[int], Attempt]
     doubt: Callable[[Failure], str] = lambda failure: ""
+    confirmed_in: Callable[[Sequence[Failure]], str] = lambda failures: ""
+    compares_a_pass: Callable[[Attempt], bool] = lambda head: True
 
 
 def triage(cell: Cell, evidence: Evidence) -> CellResult:
@@ -57,6 +60,8 @@ def triage(cell: Cell, evidence: Evidence) -> CellResult:
     if cell.driver is Driver.CONFORMANCE and result.cause is Cause.PREEXISTING:
         result = _weigh_suite(result, head)
     if cell.emulated or not (head.passed or head.outcome is Outcome.PASSED):
+        return result
+    if not (head.failures or head.skipped or evidence.compares_a_pass(head)):
         return result
     return replace(result, fixed=_fixed(cell, head, evidence))
 
@@ -88,6 +93,12 @@ def _blame(cell: Cell, result: CellResult, head: Attempt, evidence: Evidence) ->
         return unproven(f"the base could not be run: {base.reason}")
 
     racy = _is_racy(cell, new) and head.loaded
+    if other := evidence.confirmed_in(new):
+        if racy:
+            # One run of the base cannot clear a race, and the change fails anyway.
+            doubt = f"it was not repeated, since {code(other)} already fails through that edit"
+            return replace(unproven(doubt), same_cause_as=other)
+        return replace(result, cause=Cause.NEW, failures=new, same_cause_as=other, cacheable=False)
     is_slow = head.outcome in (Outcome.HUNG, Outcome.TIMED_OUT)
     recovered = False
     for index in range(1, 1 + (RETRIES_IF_RACY if racy and not is_slow else 1)):

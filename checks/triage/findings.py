@@ -111,6 +111,8 @@ def _finding(scope: Scope, group: Group, ran: Sequence[tuple[CellResult, Case]])
         many = f"{count(len(tests), 'test')} in {cells} {'fails' if len(tests) == 1 else 'fail'}"
         sentences.append(f"In all, {many}{f', among them {others}' if others else ''}.")
     proven = _EVIDENCE.get(cell.cause or Cause.UNKNOWN)
+    if proven and cell.same_cause_as:
+        proven = f"The base does not fail this way, and {code(cell.same_cause_as)} fails here too."
     sentences.append(proven or f"It may not be this change's fault: {cell.doubt.rstrip('.')}.")
     rivals = (*group.rivals, *(other for other in cases[0].anchors if other.edit != edit))
     sentences += filter(None, [_rivals(scope, rivals)])
@@ -134,8 +136,15 @@ def _finding(scope: Scope, group: Group, ran: Sequence[tuple[CellResult, Case]])
 def _least_telling_last(case: Case) -> tuple[bool, ...]:
     cell, is_ambiguous = case.source, len(case.anchors) > 1
     if isinstance(cell, Finding):
-        return False, True, True, True
-    return not cell.is_blamed, cell.cause is not Cause.NEW, cell.emulated, is_ambiguous
+        return False, True, True, True, True
+    is_retried = not cell.same_cause_as
+    return (
+        not cell.is_blamed,
+        cell.cause is not Cause.NEW,
+        cell.emulated,
+        is_ambiguous,
+        not is_retried,
+    )
 
 
 def reproduction(target: str, head: str, cell_id: str, seed: int | None) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 
+from checks.matrix.impact import Breadth, Impact
 from checks.model import Cell, Driver, Outcome
 from checks.outcomes.attempt import Assertion, Attempt
 
@@ -55,6 +56,31 @@ class Losses:
     def __and__(self, other: "Losses") -> "Losses":
         nothing = self.checks_nothing and other.checks_nothing
         return Losses(self.tests & other.tests, self.lines & other.lines, nothing)
+
+
+def may_run_less(cell: Cell, impact: Impact, head: Attempt) -> bool:
+    """Whether the base may have tests or assertions of which the head's run shows no sign."""
+    if impact.edits_tests:
+        return True
+    if cell.driver is Driver.SCRIPT:
+        return False
+    is_collected = cell.driver is Driver.PYTEST
+    outside_tests = head.trace.get("", ()) if head.trace else None
+    return impact.breadth is Breadth.ANYTHING or (
+        is_collected and (outside_tests is None or impact.is_reached(outside_tests))
+    )
+
+
+def passes_over_assertions(cell: Cell, head: Attempt, of_file: Sequence[Attempt]) -> bool:
+    """Whether the cell comes near an assertion that none of its file's cells gets past."""
+    held = [assertion for attempt in of_file for assertion in attempt.assertions if assertion.held]
+    lines, entered = {a.line for a in held}, {a.function for a in held}
+    entered |= {failure.test for attempt in of_file for failure in attempt.failures}
+    idle = {assertion.function for assertion in head.assertions if assertion.line not in lines}
+    own = {a.function for a in head.assertions if a.held} | {*map(function_of, head.passed)}
+    if cell.driver is not Driver.SCRIPT:
+        return not idle.isdisjoint(own - {""})
+    return bool(idle & own or idle - entered) or not _checks(tally(cell, head))
 
 
 def tally(cell: Cell, attempt: Attempt | None) -> Tally:

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Collection, Iterator
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
+from typing import TypeVar
 
 from checks.analysis.subject import Subject
 from checks.behaviours import (
@@ -13,6 +14,7 @@ from checks.behaviours import (
     CoverageState,
     Data,
     MapEntry,
+    Target,
     TraitEntry,
 )
 from checks.coverage.catalogue import Catalogue
@@ -24,6 +26,7 @@ from checks.coverage.mapping.survey import CoverageSurvey
 from checks.coverage.mapping.touches import EditMapper, MappedEdit
 from checks.coverage.mapping.witnesses import find_witnesses
 from checks.coverage.trials import Trials
+from checks.execution.recall import Recall
 from checks.execution.rig import TestRig
 from checks.matrix.plan import Plan
 from checks.model import Driver
@@ -31,6 +34,8 @@ from checks.outcomes.attempt import Attempt
 
 # Challenges that have begun run to their end, so the share leaves room for them.
 _SHARE_OF_THE_PLAN, _LEAST_SECONDS = 0.7, 90
+_CHEAP_SECONDS = 10
+Entry = TypeVar("Entry", MapEntry, TraitEntry)
 
 
 class CoverageMapper:
@@ -63,15 +68,19 @@ class CoverageMapper:
         return [*self._cannot_fail(), *self._unchecked(), *self._lost()]
 
     def draw_map(
-        self, plan_seconds: float = math.inf, challenges_traits: bool = False
+        self, plan_seconds: float = math.inf, challenges_traits: bool = False, is_whole: bool = True
     ) -> CoverageMap:
         """Spends what is left of the budget on the behaviours that no warning depends on.
 
         Emulated cells are costly and prove least, so they stop short of what the plan cost. No
-        warning depends on a trait, so a review does without `challenges_traits`.
+        warning depends on a trait, so a review does without `challenges_traits`. Unless the map
+        `is_whole`, what the change cannot alter is not challenged, and comes from the base's map.
         """
         behaviours = list(dict.fromkeys((*self._catalogue.behaviours, *self._head.observed())))
         rest = [behaviour for behaviour in behaviours if behaviour not in self._entries]
+        if not is_whole:
+            self._entries |= {b: self._unchallenged(b) for b in rest if not self._is_altered(b)}
+            rest = [behaviour for behaviour in rest if behaviour not in self._entries]
         rest.sort(key=self._head.least_cost)
         emulated = [behaviour for behaviour in rest if self._head.least_cost(behaviour)[0]]
         self._entries |= self._measured([b for b in rest if b not in emulated])
@@ -89,7 +98,50 @@ class CoverageMapper:
             lines = (*(lines or ()), *native)
         seconds = round(self.trials.cpu_seconds, 1)
         traits = self._traits(challenges_traits)
+        if not is_whole:
+            traits = tuple(self._or_the_bases(entry.variation, entry) for entry in traits)
         return CoverageMap(tuple(entries), lines, self._is_conclusive, seconds, traits)
+
+    def _is_altered(self, behaviour: Behaviour) -> bool:
+        """Whether an edited test runs it, or it runs edited code and the base's map lacks it."""
+        runs_it = [
+            witness.cell
+            for witness in self._head.affected
+            if any(call.behaviour == behaviour for call in self._head.observations(witness))
+        ]
+        if any(cell.id in self._edited_cells for cell in runs_it):
+            return True
+        is_touched = any(behaviour in touch.behaviours for touch in self._touches.found)
+        is_cheap = self._head.least_cost(behaviour) < (False, _CHEAP_SECONDS)
+        return is_touched and is_cheap and behaviour not in self._known
+
+    def _unchallenged(self, behaviour: Behaviour) -> MapEntry:
+        return self._or_the_bases(behaviour, self._head.entry(behaviour, challenges=False))
+
+    def _or_the_bases(self, target: Target, entry: Entry) -> Entry:
+        known = self._known.get(target)
+        if entry.state is not CoverageState.UNMEASURED or not isinstance(known, type(entry)):
+            return entry
+        # A test that the change has edited or removed may have checked it, or may check it now.
+        is_open = known.cell in self._edited_cells or (
+            known.cell and known.cell not in self._head_files
+        )
+        if is_open or (known.state.is_gap and self._edited_cells):
+            return entry
+        return known if self._head.bears_out(target, known) else entry
+
+    @cached_property
+    def _edited_cells(self) -> set[str]:
+        impacts = self._rig.prepared().launcher.checkouts.impacts
+        return {w.cell.id for w in self._head.affected if impacts.of(w.cell).edits_tests}
+
+    @cached_property
+    def _known(self) -> dict[Target, MapEntry | TraitEntry]:
+        """What the base's map has measured, if there is one."""
+        known = Recall(self._rig.scope, self._rig.host).base_map() or CoverageMap()
+        entries: dict[Target, MapEntry | TraitEntry] = {e.behaviour: e for e in known.behaviours}
+        entries |= {entry.variation: entry for entry in known.traits}
+        return {key: e for key, e in entries.items() if e.state is not CoverageState.UNMEASURED}
 
     def _traits(self, challenges: bool) -> tuple[TraitEntry, ...]:
         variations = dict.fromkeys((*self._catalogue.variations, *self._head.observed_variations()))

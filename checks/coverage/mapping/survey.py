@@ -21,6 +21,7 @@ from checks.outcomes.stops import Ending
 from checks.phrases import code
 
 _NOT_CHALLENGED = "tests run it, but a trait is challenged only by `kvbot coverage`, on CPU cells"
+_UNALTERED = "tests run it, and this change leaves them alone. `kvbot coverage` challenges them"
 
 
 @dataclass(frozen=True)
@@ -67,11 +68,15 @@ class CoverageSurvey:
             ((w.cell.emulated, self.attempt(w).cpu_seconds) for w in able), default=(False, 0)
         )
 
-    def entry(self, behaviour: Behaviour, thorough: bool = False, repeat: int = 0) -> MapEntry:
+    def entry(
+        self, behaviour: Behaviour, thorough: bool = False, repeat: int = 0, challenges: bool = True
+    ) -> MapEntry:
         """With `thorough`, cells that the change does not affect are run if they might matter."""
         calls = [o for w in self.affected for o in self.observations(w) if o.behaviour == behaviour]
 
         def ask(witness: WitnessCell, tests: Sequence[str]) -> Answer:
+            if not challenges:
+                return Answer(doubt=_UNALTERED)
             answer = self._challenge(witness, behaviour, tests, repeat)
             self._answers.setdefault(witness.cell.id, {})[behaviour] = answer
             return answer
@@ -85,6 +90,14 @@ class CoverageSurvey:
             devices=tuple(sorted({call.devices for call in calls})),
             **asdict(found),
         )
+
+    def bears_out(self, target: Target, known: MapEntry | TraitEntry) -> bool:
+        """Whether the cells still make the calls on which an entry of the base's map rests."""
+        if known.state is CoverageState.CHECKED:
+            own = (witness for witness in self.affected if witness.cell.id == known.cell)
+            return all(self._tests_of(witness, target) for witness in own)
+        is_run = any(self._tests_of(witness, target) for witness in self.affected)
+        return known.state is CoverageState.EXERCISED or not is_run
 
     def trait_entry(self, variation: Variation, challenges: bool) -> TraitEntry:
         """Without `challenges` it costs nothing, and rests on those of the behaviours so far."""

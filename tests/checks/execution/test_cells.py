@@ -9,11 +9,9 @@ import pytest
 from bot.demo import repository
 from bot.demo.repository import UNIT_TESTS
 from checks.execution.host import Host
-from checks.execution.launcher import CellLauncher
 from checks.execution.rig import TestRig
 from checks.matrix.plan import Hardware, plan_cells
 from checks.model import Cause, Outcome, Verdict
-from checks.outcomes.attempt import Attempt
 from checks.render.text import render_text
 from checks.runtimes.install import Runtime
 from checks.sandbox.bubblewrap import find_sandbox
@@ -71,53 +69,31 @@ def test_hang_says_where_each_rank_is(sample):
     assert cell.reason.endswith("rank 0 waits in pull at line 7; rank 1 is at the exit barrier")
 
 
-@pytest.mark.parametrize(
-    ("stuck_runs", "outcome", "reason"),
-    [
-        (1, Outcome.PASSED, "1 worker passed"),
-        (3, Outcome.HUNG, "a server did not shut down after the workers had finished"),
-    ],
-)
 @pytest.mark.long
-def test_server_that_outlives_its_workers_gets_a_second_chance(
-    sample, monkeypatch, stuck_runs, outcome, reason
-):
+def test_server_that_outlives_its_workers_counts_the_first_time(sample):
     sample.configure("[tests]\nworkers = 1\nstall_seconds = 4")
     server = "python/mxnet/kvstore/kvstore_server.py"
-    stuck = "import os, time; time.sleep(int(os.environ.get('STUCK', 0))); sys.exit()"
-    scope = sample.scope({server: sample.read("main", server).replace("sys.exit()", stuck)})
-    [cell] = plan_cells(scope, Hardware(0), ["dist/*"]).runnable
-    supervise, delays = CellLauncher._supervise, iter(["999"] * stuck_runs + ["0"])
+    # Only the first attempt has this seed.
+    stuck = "import os, time; time.sleep(999 * (os.environ['PYTHONHASHSEED'] == '1')); sys.exit()"
+    files = {server: sample.read("main", server).replace("sys.exit()", stuck)}
+    [cell] = sample.run(files, "dist/*").cells
+    assert (cell.outcome, cell.cause) == (Outcome.HUNG, Cause.INTERMITTENT)
+    assert cell.reason == "a server did not shut down after the workers had finished"
 
-    def with_delay(runner, source, build, cell, seed):
-        delayed = replace(cell, environment=(("STUCK", next(delays)),))
-        return supervise(runner, source, build, delayed, seed)
 
+def test_p3_is_the_van_of_every_role_but_the_scheduler(sample):
+    """On it, the scheduler now and then exits before it has released the others."""
+    server = "python/mxnet/kvstore/kvstore_server.py"
+    run = "    def run(self):\n"
+    telling = f"{run}        print('van', __import__('os').environ['DMLC_PS_VAN_TYPE'])\n"
+    scope = sample.scope({server: sample.read("main", server).replace(run, telling)})
+    [cell] = plan_cells(scope, Hardware(0), ["conformance/p3/lowered"]).runnable
     with TestRig(scope, Host(CACHE, lambda: find_sandbox([], required=True))) as rig:
         rig.prepared()
-        monkeypatch.setattr(CellLauncher, "_supervise", with_delay)
-        with rig.lease(cell) as runner:
-            attempt = runner.run(scope.change.head, cell)
-
-    assert (attempt.outcome, attempt.reason) == (outcome, reason)
-
-
-@pytest.mark.parametrize(("cell_id", "runs"), [("conformance/p3", 3), ("conformance/dist_sync", 1)])
-def test_only_a_hang_of_p3_is_tried_again_before_it_counts(sample, monkeypatch, cell_id, runs):
-    scope, made = sample.scope(sample.harmless_change()), []
-    [cell] = plan_cells(scope, Hardware(0), [cell_id]).runnable
-
-    def hang(*arguments):
-        made.append(Attempt(Outcome.HUNG, "stopped making progress"))
-        return made[-1], ""
-
-    with TestRig(scope, Host(CACHE, lambda: find_sandbox([], required=True))) as rig:
-        rig.prepared()
-        monkeypatch.setattr(CellLauncher, "_supervise", hang)
-        with rig.lease(cell) as runner:
-            attempt = runner.run(scope.change.head, cell)
-
-    assert (attempt.outcome, len(made)) == (Outcome.HUNG, runs)
+        with rig.lease(cell) as launcher:
+            logs = launcher.logs_of(scope.change.head, replace(cell, forked=True))
+    vans = [(log.name, log.text.split()[-1]) for log in logs if "van" in log.text]
+    assert vans == [("scheduler", "zmq"), ("server 0", "p3"), ("server 1", "p3")]
 
 
 @pytest.mark.long

@@ -1,0 +1,97 @@
+"""Runs the tip of a base branch before any review needs it.
+
+Reviews on this machine then find the base's results, traces, repeats and coverage map in the cache.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from checks.change.diff import Change
+from checks.change.scope import Scope
+from checks.coverage.measure import measure_commit
+from checks.errors import RunnerError
+from checks.execution.forecast import Forecast
+from checks.execution.host import Host
+from checks.execution.recall import Recall
+from checks.execution.rig import TestRig
+from checks.execution.subjects import subject_of
+from checks.matrix.cells import all_cells, is_enabled
+from checks.matrix.plan import Plan
+from checks.model import Cause, Cell, CellResult, Driver, Outcome, Phase, Report
+from checks.outcomes.attempt import Attempt
+from checks.review import ReviewRequest, configure, plan
+from checks.triage.blame import BASE_RUNS_IF_RACY
+
+_RUNS_IF_PASSING = 2
+
+
+def ready_base(
+    change: Change,
+    host: Host,
+    request: ReviewRequest,
+    on_health: Callable[[list[CellResult]], None] = lambda cells: None,
+) -> list[CellResult]:
+    """For a commit that is compared with itself. `on_health` hears of the cells before the end."""
+    config = configure(change, request.operator, request.seed).config
+    scope = Scope(change, request.applied_to(config))
+    tests = [cell for cell in all_cells(scope, change.head) if cell.driver is not Driver.BENCH]
+    if not (named := [cell.id for cell in tests if is_enabled(scope, cell)]):
+        return []
+    planned = plan(scope, Report("", "", applicable=True), named, request.hardware(config))
+    recall = Recall(scope, host)
+    with TestRig(scope, host) as rig:
+        if obstacle := rig.prepared().obstacle or rig.prepared().base_problem:
+            raise RunnerError(" ".join(rig.prepared().gaps) or obstacle)
+        cells = Forecast(scope, host).in_order(planned.runnable)
+        host.on_phase(Phase.CELLS, len(cells))
+        # What saves a review most comes first, since a pull request may arrive at any time.
+        on_health(rig.side_by_side(partial(_health, rig, recall, repeats=False), cells))
+        own = Plan(tuple(c for c in cells if c.file), planned.settled, hardware=planned.hardware)
+        if scope.config.coverage.enabled and own.runnable:
+            host.on_phase(Phase.COVERAGE, 0)
+            recall.note_base_map(measure_commit(rig, subject_of(scope, host), own, False)[0])
+        host.on_phase(Phase.CELLS, len(cells))
+        results = rig.side_by_side(partial(_health, rig, recall, repeats=True), cells)
+    return sorted(results, key=lambda result: named.index(result.id))
+
+
+def _health(rig: TestRig, recall: Recall, cell: Cell, repeats: bool) -> CellResult:
+    """With `repeats`, it runs as often as blame would, or until it has passed and failed."""
+    commit, attempts = rig.scope.change.base, list[Attempt]()
+    with rig.lease(cell) as launcher:
+        if reason := launcher.lacking_backend(cell):
+            return CellResult(cell.id, Outcome.NOT_RUN, reason=reason)
+        rig.host.progress(f"{'Repeating' if repeats else 'Running'} {cell.id}")
+        first = launcher.run_once_for_all(commit, cell)
+        runs = BASE_RUNS_IF_RACY if first.outcome is Outcome.FAILED else _RUNS_IF_PASSING
+        for repeat in range(runs if repeats and first.is_cacheable else 1):
+            attempts.append(launcher.run_once_for_all(commit, cell, repeat))
+            if unsteady := _unsteady_tests(attempts):
+                break
+    shown = next((attempt for attempt in attempts if attempt.outcome.is_failure), first)
+    result = CellResult(
+        cell.id,
+        shown.outcome,
+        Cause.PREEXISTING if shown.outcome.is_failure else None,
+        cell.emulated,
+        shown.reason,
+        file=cell.file,
+        failures=tuple(f for f in shown.failures if not unsteady or f.test in unsteady),
+        seconds=first.seconds,
+        flaky_at_base=bool(unsteady),
+    )
+    recall.note_base_attempt(cell, first)
+    recall.note_habit(cell, replace(result, cached=first.cached))
+    rig.host.on_cell(cell.id, result)
+    return result
+
+
+def _unsteady_tests(attempts: list[Attempt]) -> set[str]:
+    """Those that failed in one attempt and passed in another."""
+    return {
+        failure.test
+        for attempt in attempts
+        for failure in attempt.failures
+        if any(o.outcome is Outcome.PASSED or failure.test in o.passed for o in attempts)
+    }

@@ -1,0 +1,148 @@
+"""Runs only the part of a cell that a difference can affect, and takes the rest from before."""
+
+import ast
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from checks.change.commit import Commit
+from checks.change.gitdir import GitError
+from checks.change.scope import MAX_SOURCE_BYTES, Scope
+from checks.change.syntax import parse_python
+from checks.execution.launcher import CellLauncher
+from checks.execution.recall import LastPush
+from checks.matrix.impact import Impact, functions_of
+from checks.matrix.modules import Modules
+from checks.model import Cell, Driver, Outcome, Trial
+from checks.outcomes.attempt import Attempt
+from checks.outcomes.observations import ProbeRecord
+from checks.phrases import count
+from checks.triage.losses import function_of
+
+# Through these, a test can depend on what an earlier one did.
+_SHARES_STATE = re.compile(
+    rb"\bglobal\s|\bscope\s*=|cache\b|def (?:setUp|setup_)(?i:class|module)"
+    rb"|^(?:\w+ *=.*\.create\(|\w+ *= *(?:\[\]|\{\}))",
+    re.MULTILINE,
+)
+
+
+def setting_of(launcher: CellLauncher, commit: Commit, cell: Cell) -> str:
+    return launcher.setting(commit, replace(cell, forked=False, trial=Trial()))
+
+
+def tests_to_run(scope: Scope, cell: Cell, impact: Impact, earlier: Attempt) -> Sequence[str]:
+    """Those that reach a changed function. Empty unless they can run without the others."""
+    trace = earlier.trace or {}
+    if cell.driver is not Driver.PYTEST or cell.workers or impact.is_reached(trace.get("", ())):
+        return ()
+    reaching = [test for test in trace if impact.is_reached(trace[test])]
+    if set(reaching) >= set(earlier.passed):
+        return ()
+    modules = Modules(scope, scope.change.head)
+    texts = map(modules.content, (cell.file, *modules.conftests(cell.file)))
+    return () if any(map(_SHARES_STATE.search, texts)) else reaching
+
+
+def shortcut(
+    launcher: CellLauncher, cell: Cell, twin: Cell | None, last: LastPush | None
+) -> Attempt | None:
+    """A pass of the head that took less than a whole run, if an earlier pass allows one."""
+    scope, head = launcher.scope, launcher.scope.change.head
+    for commit, earlier in _earlier_passes(launcher, cell, twin, last):
+        impact = launcher.checkouts.impacts.between(commit, head, cell)
+        if not impact.is_traceable(earlier.marks):
+            continue
+        if not impact.is_reached(earlier.marks):
+            # Where the base's trace said so and the plan kept the cell, it is meant to run.
+            if commit is not scope.change.base:
+                seen = earlier.seen and _moved(earlier.seen, cell, impact, commit, head)
+                return replace(earlier, cached=True, seen=seen)
+        elif tests := tests_to_run(scope, cell, impact, earlier):
+            part = replace(cell, trial=replace(cell.trial, tests=tuple(tests)))
+            attempt = launcher.run_once_for_all(head, part)
+            if attempt.outcome is not Outcome.PASSED or not set(tests) <= set(attempt.passed):
+                return None
+            seen = earlier.seen and _moved(earlier.seen, cell, impact, commit, head)
+            return _completed(attempt, replace(earlier, seen=seen))
+    return None
+
+
+def _earlier_passes(
+    launcher: CellLauncher, cell: Cell, twin: Cell | None, last: LastPush | None
+) -> Iterator[tuple[Commit, Attempt]]:
+    change = launcher.scope.change
+    setting = setting_of(launcher, change.head, cell)
+    if last and last.attempt and last.setting == setting:
+        # At a desk, nothing else says that the earlier commit was the same person's.
+        if launcher.host.pull_request or last.head in change.origin.head.history:
+            commit = Commit(change.head.git, last.commit, change.head.blobs)
+            if _is_readable(commit):
+                yield commit, last.attempt
+    if twin and setting_of(launcher, change.base, twin) == setting:
+        if (base := launcher.known(change.base, twin)) and base.outcome is Outcome.PASSED:
+            yield change.base, base
+
+
+def _is_readable(commit: Commit) -> bool:
+    try:
+        return bool(commit.entries)
+    except GitError:
+        return False
+
+
+def _completed(part: Attempt, earlier: Attempt) -> Attempt:
+    """As if the tests that were left out had run again."""
+    spared = [test for test in earlier.passed if test not in part.passed]
+    ran = {*map(function_of, part.passed)} - {*map(function_of, spared)}
+    held = {a.line for a in earlier.assertions if a.held and a.function not in ran}
+    seen = None
+    if part.seen and earlier.seen:
+        lines, others = part.seen.unrun, earlier.seen.unrun
+        seen = ProbeRecord(
+            (*part.seen.observations, *(o for o in earlier.seen.observations if o.test in spared)),
+            (*part.seen.raised, *(test for test in earlier.seen.raised if test in spared)),
+            lines and others and {p: sorted({*lines[p]} & {*others.get(p, ())}) for p in lines},
+        )
+    return replace(
+        part,
+        reason=f"{part.reason}; the change cannot reach its other {count(len(spared), 'test')}",
+        passed=(*part.passed, *spared),
+        skipped=earlier.skipped,
+        deselected=earlier.deselected,
+        wants_gpu=earlier.wants_gpu,
+        assertions=tuple(replace(a, held=a.held or a.line in held) for a in part.assertions),
+        seen=seen,
+        trace=part.trace and {**(earlier.trace or {}), **part.trace},
+    )
+
+
+def _moved(seen: ProbeRecord, cell: Cell, impact: Impact, old: Commit, new: Commit) -> ProbeRecord:
+    """With the lines of the new commit. What is taken from before runs no changed function."""
+    if seen.unrun is None:
+        return seen
+    unrun = {}
+    for path in cell.trial.traced:
+        unrun[path] = list(seen.unrun.get(path, ()))
+        if path in impact.paths:
+            changed = {name for own, name in impact.functions if own == path}
+            sources = (commit.read(path, MAX_SOURCE_BYTES) or b"" for commit in (old, new))
+            (before, _), (after, inside) = (_lines(source, changed) for source in sources)
+            moved: Mapping[int, int] = dict(zip(before, after, strict=True))
+            unrun[path] = sorted({moved[n] for n in unrun[path] if n in moved} | inside)
+    return replace(seen, unrun=unrun)
+
+
+def _lines(source: bytes, changed: Collection[str]) -> tuple[list[int], set[int]]:
+    """The first lines of the statements outside the changed functions, and of those in them."""
+    tree, inside = parse_python(source), set[int]()
+    for name, function in list(functions_of(tree)):
+        if name in changed:
+            body = function.body[ast.get_docstring(function) is not None :]
+            inside.update(line for statement in body for line in _statement_lines(statement))
+            function.body = []
+    return _statement_lines(tree), inside
+
+
+def _statement_lines(node: ast.AST) -> list[int]:
+    return [n.lineno for n in ast.walk(node) if isinstance(n, ast.stmt | ast.ExceptHandler)]
