@@ -220,7 +220,7 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class Cell:
+class Cell(Stored):
     """One test file, or one part of the conformance suite, run one way.
 
     It needs `gpus` cards, and with `takes_spare_gpus` uses all that the runner has. `emulated`

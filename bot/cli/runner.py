@@ -22,6 +22,7 @@ from bot.process.logbook import start_logging
 from bot.process.sandboxing import server_sandbox
 from bot.process.timers import repeat
 from bot.process.upkeep import keep_pruned
+from bot.runner.bases import BaseKeeper
 from bot.runner.runner import CARD_RETRY_SECONDS, HEARTBEAT_SECONDS, Runner
 from bot.settings import (
     RunnerSettings,
@@ -88,7 +89,9 @@ def run_runner(settings: RunnerSettings, queue: Queue, name: str | None) -> NoRe
             repeat("send a heartbeat", runner.beat, HEARTBEAT_SECONDS)
             repeat("prove the GPUs again", runner.prove_cards_again, CARD_RETRY_SECONDS)
             keep_pruned(settings.local, settings.timing.retention_days)
-            start_runner(settings.database_url, identity.id, queue, runner.take)
+            start_runner(settings.database_url, identity.id, queue, runner.take, runner.assist)
+            if queue is Queue.CPU:
+                BaseKeeper(runner, settings, records).start()
             print(f"{name} takes {queue} jobs", flush=True)
             while True:
                 signal.pause()

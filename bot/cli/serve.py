@@ -18,9 +18,12 @@ from bot.process.logbook import start_logging
 from bot.process.sandboxing import server_sandbox
 from bot.process.timers import repeat
 from bot.process.upkeep import DAY, keep_pruned
+from bot.runner.bases import BaseKeeper
 from bot.runner.runner import CARD_RETRY_SECONDS, HEARTBEAT_SECONDS, Runner
+from bot.server.branches import BranchWatch
 from bot.server.deliveries import Deliveries
 from bot.server.scheduler import Scheduler
+from bot.server.standings import LOOK_SECONDS, StandingWatch
 from bot.server.sweep import Sweep
 from bot.server.tasks import ServerTasks
 from bot.settings import (
@@ -89,6 +92,9 @@ def serve(
 
         def work() -> None:
             _start(settings, github, records, jobs, has_runner)
+            BranchWatch(settings, github, records, scheduler.brief_for).start()
+            if runner:
+                BaseKeeper(runner, settings, records, tasks.access_to).start()
             address = f"[{host}]" if ":" in host else host
             print(f"Listening on http://{address}:{listener.getsockname()[1]}", flush=True)
             run_server(listener, app)
@@ -122,6 +128,7 @@ def _start(
     if not has_runner and not records.fleet.runners():
         log.warning("No runner has joined yet. Start `kvbot runner`, or use --with-runner.")
     jobs.start()
+    repeat("show progress", StandingWatch(records, github.pace).look, LOOK_SECONDS)
     soundness = records.soundness
     repeat("examine the database", soundness.examine, _EXAMINE_SECONDS, soundness.watch())
     if seconds := settings.timing.sweep_seconds:

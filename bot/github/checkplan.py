@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
+from bot.model.assignments import Queue
 from bot.model.commands import COMMAND, override_line
 from bot.model.commands import GPU as GPU
 from bot.model.commands import REVIEW as REVIEW
@@ -151,6 +152,16 @@ def _unfinished(run: Run, name: str, activity: str) -> Check:
     return Check(name, None, activity)
 
 
+def _running(run: Run, name: str, queue: Queue, activity: str) -> Check:
+    """One runner may have the cells of both checks."""
+    standing = run.standings.get(queue) or run.standings.get(Queue.CPU)
+    if standing is None or not run.stage.is_active:
+        return _unfinished(run, name, activity)
+    failing = (f"{code(test)} fails in {code(cell)}." for cell, test in standing.failing[:50])
+    later = ["A comment with the cause follows when the run ends."] * bool(standing.failing)
+    return Check(name, None, standing.title, markdown.paragraphs([*failing, *later]))
+
+
 def _review(report: Report) -> Check:
     findings = report.static_findings
     unread = [f"{code(path)} could not be read, so no rule checked it." for path in report.unread]
@@ -176,7 +187,7 @@ def _tests(run: Run, report: Report) -> Check:
         title += f" with {COMMAND} {run.pull.head}" * report.is_indirect
         return Check(TESTS, Conclusion.ACTION_REQUIRED, title, approval_request(run))
     if run.stage not in (RunStatus.DONE, RunStatus.AWAITING_GPU):
-        return _unfinished(run, TESTS, "Running the tests")
+        return _running(run, TESTS, Queue.CPU, "Running the tests")
     measured = (f for f in report.findings if f.evidence is Basis.MEASURED)
     findings = tuple(finding for finding in measured if finding.level is not Level.NOTE)
     cells = [cell for cell in report.cells if not needs_gpu(cell.id) or _is_adopted(run, cell)]
@@ -199,7 +210,7 @@ def _gpu(run: Run, report: Report) -> Check:
     if any(not cell.emulated for cell in waiting):
         if run.stage is RunStatus.AWAITING_APPROVAL:
             return replace(_tests(run, report), name=GPU)
-        return _unfinished(run, GPU, "Running the tests, or waiting for a GPU runner")
+        return _running(run, GPU, Queue.GPU, "Running the tests, or waiting for a GPU runner")
     # With no GPU to wait for, this check can conclude before the emulated cells have run.
     cells = [replace(c, reason="no GPU to run it on") if c.waiting else c for c in cells]
     if all(cell.emulated or cell.outcome is Outcome.NOT_RUN for cell in cells):

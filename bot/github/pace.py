@@ -10,6 +10,8 @@ from bot.github.errors import Paced
 # The rest of each limit is kept for work that someone is waiting for.
 _BULK_SHARE = 0.75
 _BULK_GAP_SECONDS = 1
+# News that can be done without, such as a run's progress, stops sooner still.
+_SPARE_SHARE = 0.5
 # GitHub counts a write when it arrives, which is a little after it is counted here.
 _SLACK_SECONDS = 1
 _LONGEST_SLEEP_SECONDS = 2
@@ -35,6 +37,14 @@ class Pace:
         """Raises if a write would have to wait long, so that no read is spent before it."""
         with self._lock:
             self._short_wait(is_bulk)
+
+    def has_spare_room(self) -> bool:
+        with self._lock:
+            now = self._clock()
+            return all(
+                sum(now - moment < span for moment in self._writes) < limit * _SPARE_SHARE
+                for span, limit in self._limits.items()
+            )
 
     def admit(self, is_bulk: bool) -> None:
         """Counts one write. It sleeps through a short wait, and raises for a long one."""

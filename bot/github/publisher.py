@@ -168,7 +168,9 @@ class Publisher:
             output["summary"] += f"\n\n{override_offer([check.name], self._run.pull.head)}"
         status = "completed" if check.conclusion else "in_progress"
         waiting = [_annotation(f) for f in check.annotations[:_MAX_ANNOTATIONS] if f.line]
-        if posted and posted.status in (status, "completed"):
+        if posted and (
+            posted.status == "completed" or (posted.status, posted.title) == (status, _title(check))
+        ):
             # Annotations append, so send only those that an interrupted attempt left out.
             check_id = posted.id
             del waiting[: len(waiting) if posted.annotations is None else posted.annotations]
@@ -214,7 +216,9 @@ def has_unsent_status(run: Run) -> bool:
 
 
 def _as_sent(check: Check) -> str:
-    """Only its description tells a waived status from a pass, so that is sent anew."""
+    """Only its description tells a waived status from a pass, or shows progress."""
+    if check.conclusion is None:
+        return f"pending: {_title(check)}"
     return check.conclusion if check.conclusion is Conclusion.NEUTRAL else _STATES[check.conclusion]
 
 

@@ -5,10 +5,13 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from checks.model import CellResult, Phase
+from checks.standing import Standing
 from checks.stored import Stored
 
 # The runner inside `kvbot serve`.
 EMBEDDED = "server"
+# They take turns at its cores. Each more costs a checkout, and the memory of its idle imports.
+RUNS_PER_RUNNER = 4
 
 
 class Queue(StrEnum):
@@ -32,12 +35,14 @@ class WorkBrief(Stored):
 
     `config` is the text of the operator's file, and `kept` holds the results that need not be run
     again. With `is_whole`, no GPU runner takes part, and the runner uses whatever cards it has.
+    `suspects` are the cells that failed in the pull request's previous run.
     """
 
     git_url: str
     config: str = ""
     kept: tuple[CellResult, ...] = ()
     is_whole: bool = False
+    suspects: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -67,12 +72,18 @@ class Assignment:
 class WorkProgress(Stored):
     """A runner's progress on an assignment: its latest messages, and the cells it has begun.
 
-    A cell that is still running has None for its result.
+    A cell that is still running has None for its result. `shares` holds the time that each cell is
+    expected to add.
     """
 
     lines: tuple[str, ...] = ()
     cells: Mapping[str, CellResult | None] = field(default_factory=dict)
     phase: Phase = Phase.PREPARING
+    shares: Mapping[str, float] = field(default_factory=dict)
+
+    @property
+    def standing(self) -> Standing:
+        return Standing.of(self.phase, self.shares, self.cells)
 
 
 @dataclass(frozen=True)

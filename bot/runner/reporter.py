@@ -4,6 +4,7 @@ import json
 import logging
 import threading
 from collections import deque
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Self
 
@@ -30,17 +31,25 @@ class Reporter:
     """A runner's link to the database while it works on one assignment.
 
     It saves progress and logs from a thread of its own, so cells never wait for the database, and
-    carry on while it is away.
+    carry on while it is away. A runner that only `helps` with the assignment saves just its logs.
     """
 
     def __init__(
-        self, records: Records, run: Run, work: Assignment, runner: str, token: str | None
+        self,
+        records: Records,
+        run: Run,
+        work: Assignment,
+        runner: str,
+        token: str | None,
+        helps: bool = False,
     ) -> None:
         self.token = token
         self._records = records
         self._run = run
         self._work = work
         self._runner = runner
+        self._helps = helps
+        self._shares: Mapping[str, float] = {}
         self._lock = threading.Lock()
         self._lines: deque[str] = deque(maxlen=_LINES_KEPT)
         self._cells: dict[str, CellResult | None] = {}
@@ -75,6 +84,9 @@ class Reporter:
     def note_phase(self, phase: Phase, cells: int) -> None:
         self._phase = phase
 
+    def note_forecast(self, shares: Mapping[str, float]) -> None:
+        self._shares = shares
+
     def note_log(self, entry: CellLog) -> None:
         roles = tuple(replace(r, text=_ends(r.text), stack=_ends(r.stack)) for r in entry.roles)
         size = len(json.dumps([vars(role) for role in roles]))
@@ -91,8 +103,10 @@ class Reporter:
             self._records.logs.add(self._run.id, self._runner, self._unsaved_logs[0])
             self._unsaved_logs.popleft()
         with self._lock:
-            progress = WorkProgress(tuple(self._lines), dict(self._cells), self._phase)
-        if progress != self._saved:
+            progress = WorkProgress(
+                tuple(self._lines), dict(self._cells), self._phase, self._shares
+            )
+        if progress != self._saved and not self._helps:
             fleet.note_progress(self._work, progress)
             self._saved = progress
 

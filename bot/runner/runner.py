@@ -3,7 +3,8 @@
 import logging
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
@@ -12,6 +13,7 @@ from bot.model.runs import Run
 from bot.process.logbook import about_run, problem_of
 from bot.process.mirrors import Access, RunMirror, mirror_path
 from bot.process.sandboxing import server_sandbox
+from bot.runner.board import FleetBoard
 from bot.runner.reporter import Reporter, within_limit
 from bot.settings import RunnerSettings
 from bot.store.records import Records, patiently
@@ -19,12 +21,14 @@ from checks.change.diff import Change
 from checks.change.mirror import Mirror
 from checks.config.loading import ConfigFile
 from checks.errors import Cancelled, RunnerError
+from checks.execution.board import Board
 from checks.execution.card_proof import CardError, CardProof
 from checks.execution.host import Host
 from checks.matrix.plan import Hardware
 from checks.model import Outcome, Report
 from checks.phrases import printable
 from checks.review import Depth, ReviewRequest, review_change
+from checks.sandbox.pool import Pool, usable_cores, usable_megabytes
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +38,7 @@ MAX_STARTS = 6
 
 
 class Runner:
-    """The runner, which takes assignments one at a time and runs their cells.
+    """The runner, which takes a few assignments at once and lets their cells take turns.
 
     Only the server's own runner has `own_access`. Any other is lent a token with the assignment.
     """
@@ -50,7 +54,10 @@ class Runner:
         self._settings = settings
         self._records = records
         self._own_access = own_access
-        self._busy = threading.Lock()
+        machine = settings.local.config.runner
+        self._pool = Pool(usable_cores(machine), usable_megabytes(machine), ())
+        self._jobs, self._idle_since = 0, time.monotonic()
+        self._jobs_changed = threading.Condition()
         self._draining = threading.Event()
         self._beating = threading.Lock()
         self._has_left = False
@@ -85,7 +92,23 @@ class Runner:
     def drain(self, seconds: float) -> bool:
         """Starts nothing more, and says whether the work in hand ended in time."""
         self._draining.set()
-        return self._busy.acquire(timeout=seconds)
+        with self._jobs_changed:
+            return self._jobs_changed.wait_for(lambda: not self._jobs, seconds)
+
+    @property
+    def idle_seconds(self) -> float:
+        return 0 if self._jobs or self._draining.is_set() else time.monotonic() - self._idle_since
+
+    @contextmanager
+    def _busy(self) -> Iterator[None]:
+        with self._jobs_changed:
+            self._jobs += 1
+        try:
+            yield
+        finally:
+            with self._jobs_changed:
+                self._jobs, self._idle_since = self._jobs - 1, time.monotonic()
+                self._jobs_changed.notify_all()
 
     def leave(self) -> None:
         """Whatever this runner still holds is taken over at once."""
@@ -95,13 +118,13 @@ class Runner:
 
     def take(self, work: Assignment) -> None:
         if self._draining.is_set():
-            # The job keeps this runner's one slot, and passes to another when the process ends.
+            # The job stays here, and passes to another when the process ends.
             threading.Event().wait()
         if work.queue is Queue.GPU and self.identity.fault:
             # The server had not heard yet. When the job ends, it gives the work to another.
             time.sleep(2 * HEARTBEAT_SECONDS)
             return
-        with self._busy:
+        with self._busy():
             claim = self._records.fleet.claim(work, self.identity.name)
             run = self._records.history.get(work.run_id)
             if claim is None or run is None:
@@ -119,24 +142,73 @@ class Runner:
                 except Exception as error:
                     self._save(reporter, work, None, problem_of(run, error))
 
+    def assist(self, work: Assignment) -> None:
+        """Runs cells that the work's own runner has offered. Nothing depends on its success."""
+        fleet, name = self._records.fleet, self.identity.name
+        with self._busy():
+            claim, run = fleet.held(work), self._records.history.get(work.run_id)
+            if claim is None or run is None or self._draining.is_set():
+                return
+            offers, is_draining = self._records.offers, self._draining.is_set
+            board = FleetBoard(offers, run.id, self.identity.id, lambda: not is_draining())
+            reporter = Reporter(self._records, run, work, name, claim.token, helps=True)
+            review = partial(self._review, run, Depth.OFFERED_CELLS, claim.brief, reporter, board)
+            with about_run(run):
+                try:
+                    with reporter:
+                        source = self._source(run, work, claim.brief, reporter)
+                        source.work_on(partial(self._fetch, run), review)
+                except Cancelled:
+                    log.info("Run %s: it needs no more help", run.id)
+                except Exception as error:
+                    log.warning("Run %s: cannot help: %s", run.id, problem_of(run, error))
+                finally:
+                    board.give_back()
+                    patiently("save the logs", reporter.flush)
+
+    def host(self, pull_request: str, is_cancelled: Callable[[], bool]) -> Host:
+        return Host(
+            cache=self._settings.local.cache_dir,
+            find_sandbox=partial(server_sandbox, self._settings),
+            is_cancelled=is_cancelled,
+            pull_request=pull_request,
+            on_card_fault=self._note_card_fault,
+            pool=self._pool,
+        )
+
     def _test(self, run: Run, work: Assignment, brief: WorkBrief, reporter: Reporter) -> Report:
+        assert run.report
+        source, board = self._source(run, work, brief, reporter), None
+        reporter.say(f"Started on {self.identity.name}")
+        # A helper would need a library of its own, which takes longer than the cells.
+        if work.queue is Queue.CPU and self._settings.is_fleet and run.report.on_wheel:
+            board = FleetBoard(self._records.offers, run.id, self.identity.id)
+        depth = Depth.GPU_CELLS if work.queue is Queue.GPU else Depth.CELLS
+        review = partial(self._review, run, depth, brief, reporter, board)
+        try:
+            report = source.work_on(partial(self._fetch, run), review)
+            if any(cell.outcome is Outcome.ERROR for cell in report.cells) and source.mirror.heal():
+                report = source.work_on(partial(self._fetch, run), review)
+        except Cancelled:
+            if board:
+                board.give_back()
+            raise
+        return report
+
+    def _source(
+        self, run: Run, work: Assignment, brief: WorkBrief, reporter: Reporter
+    ) -> RunMirror:
         settings, name = self._settings, run.pull.repository
         lent = Access(
             lambda: settings.git_token or reporter.token,
             partial(self._records.fleet.reject_token, work),
         )
-        source = RunMirror(
+        return RunMirror(
             mirror_path(settings.local.data_dir, name),
             brief.git_url,
             self._own_access(run) if self._own_access else lent,
             reporter.is_cancelled,
         )
-        reporter.say(f"Started on {self.identity.name}")
-        run_cells = partial(self._run_cells, run, work.queue, brief, reporter)
-        report = source.work_on(partial(self._fetch, run), run_cells)
-        if any(cell.outcome is Outcome.ERROR for cell in report.cells) and source.mirror.heal():
-            report = source.work_on(partial(self._fetch, run), run_cells)
-        return report
 
     def _fetch(self, run: Run, mirror: Mirror) -> Change:
         if self._own_access:
@@ -147,33 +219,33 @@ class Runner:
                 log.info("Run %s: its commits are fetched again", run.id)
         return mirror.fetch_commits(run.target, run.pull.head)
 
-    def _run_cells(
-        self, run: Run, queue: Queue, brief: WorkBrief, reporter: Reporter, change: Change
+    def _review(
+        self,
+        run: Run,
+        depth: Depth,
+        brief: WorkBrief,
+        reporter: Reporter,
+        board: Board | None,
+        change: Change,
     ) -> Report:
-        assert run.report
-        local = self._settings.local
-        host = Host(
-            cache=local.cache_dir,
-            find_sandbox=partial(server_sandbox, self._settings),
+        host = replace(
+            self.host(f"{run.pull.repository}#{run.pull.number}", reporter.is_cancelled),
             progress=reporter.say,
-            is_cancelled=reporter.is_cancelled,
             use_cached_results=run.rerun is None,
-            logs=local.data_dir / "logs" / run.id,
+            logs=self._settings.local.data_dir / "logs" / run.id,
             on_log=reporter.note_log,
             on_cell=reporter.note_cell,
-            pull_request=f"{run.pull.repository}#{run.pull.number}",
-            on_card_fault=self._note_card_fault,
             on_phase=reporter.note_phase,
+            on_forecast=reporter.note_forecast,
+            board=board,
+            suspects=brief.suspects,
         )
-        request = ReviewRequest(
-            Depth.GPU_CELLS if queue is Queue.GPU else Depth.CELLS,
-            ConfigFile("KVBOT_CONFIG", brief.config, is_operators=True),
+        request = replace(
+            request_for(brief, self._settings),
+            depth=depth,
             static=run.report,
-            machine=local.config.runner,
             judged_elsewhere=frozenset(c.id for c in run.meant_for_gpus if not brief.is_whole),
             kept={cell.id: cell for cell in brief.kept},
-            hardware=lambda config: None if brief.is_whole else Hardware(),
-            python=local.config.runtime.python,
             retried=run.rerun.globs if run.rerun else (),
         )
         return review_change(change, host, request).report
@@ -184,3 +256,12 @@ class Runner:
         """A result is worth waiting for the database."""
         patiently("save the result", reporter.flush)
         patiently("save the result", partial(self._records.fleet.finish, work, report, problem))
+
+
+def request_for(brief: WorkBrief, settings: RunnerSettings) -> ReviewRequest:
+    return ReviewRequest(
+        operator=ConfigFile("KVBOT_CONFIG", brief.config, is_operators=True),
+        machine=settings.local.config.runner,
+        hardware=lambda config: None if brief.is_whole else Hardware(),
+        python=settings.local.config.runtime.python,
+    )

@@ -1,12 +1,15 @@
 """Decides what a run needs next. Pure: the dispatcher gathers the facts, and acts."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from bot.model.assignments import Assignment, AssignmentState, Queue, RunnerRecord
+from bot.model.assignments import RUNS_PER_RUNNER, Assignment, AssignmentState, Queue, RunnerRecord
 from bot.model.runs import Run, RunStatus
 from bot.settings import Timing
+
+# A runner that has missed a few heartbeats may be dead, and is chosen last.
+_QUIET_SECONDS = 3
 
 
 class Step(Enum):
@@ -75,19 +78,32 @@ def next_actions(
     return actions
 
 
-def gpu_runner_for(
-    work: Assignment, runners: Sequence[RunnerRecord], busy: Collection[str], now: Moment
+def runner_for(
+    work: Assignment,
+    runners: Sequence[RunnerRecord],
+    jobs: Mapping[str, int],
+    now: Moment,
+    most_jobs: int = RUNS_PER_RUNNER,
+    familiar: str = "",
 ) -> str | None:
-    """The idle runner with the fewest cards that suffice, so that larger ones stay free."""
-    alive = living(runners, now)
+    """The one with fewest `jobs`, and then with the fewest cards that suffice.
+
+    Among equals it is the `familiar` one, whose cache has the pull request's earlier pushes.
+    """
+    alive, is_for_gpus = living(runners, now), work.queue is Queue.GPU
     able = (
         runner
         for runner in runners
-        if runner.id in alive and runner.id not in busy and not runner.is_draining
-        if runner.usable_gpus(work.on_wheel) >= max(1, work.gpus)
+        if alive.get(runner.id) is work.queue and not runner.is_draining
+        if jobs.get(runner.id, 0) < most_jobs
+        if not is_for_gpus or runner.usable_gpus(work.on_wheel) >= max(1, work.gpus)
     )
-    chosen = min(able, key=lambda runner: runner.usable_gpus(work.on_wheel), default=None)
-    return chosen.id if chosen else None
+
+    def rank(runner: RunnerRecord) -> tuple[int, ...]:
+        is_quiet, cards = runner.silent_seconds > _QUIET_SECONDS, runner.usable_gpus(work.on_wheel)
+        return is_quiet, jobs.get(runner.id, 0), cards, runner.id != familiar
+
+    return chosen.id if (chosen := min(able, key=rank, default=None)) else None
 
 
 def _is_overdue(work: Assignment, now: Moment, has_cpu_runner: bool) -> bool:

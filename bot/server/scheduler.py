@@ -8,6 +8,7 @@ from dataclasses import replace
 from bot.github.client import GitHub, GitHubError
 from bot.model import policy
 from bot.model.assignments import Assignment, AssignmentState, Queue, WorkBrief
+from bot.model.branches import Branch
 from bot.model.runs import Run, RunStatus
 from bot.process.logbook import about_run
 from bot.server.schedule import Action, Moment, Step, next_actions
@@ -15,7 +16,7 @@ from bot.settings import ServerSettings
 from bot.store.records import Records
 from checks.matrix.split import joined, with_gpu_cells_unrun
 from checks.model import Waiting
-from checks.phrases import duration
+from checks.phrases import duration, printable
 
 log = logging.getLogger(__name__)
 
@@ -32,6 +33,7 @@ class Scheduler:
         self._github = github
         self._history = records.history
         self._fleet = records.fleet
+        self._branches = records.branches
         self._lend_after = 0.0
         self._cpu_runner_seen_at = time.monotonic()
 
@@ -92,19 +94,32 @@ class Scheduler:
         tested = (run.report.base, run.report.merge)
         cells = earlier.cells if earlier and (earlier.base, earlier.merge) == tested else ()
         kept = policy.results_to_keep(run.rerun, [replace(cell, cached=True) for cell in cells])
-        operator = settings.local.operator_config
-        brief = WorkBrief(
-            settings.remote(run.pull.repository),
-            operator.text if operator else "",
-            tuple(kept.values()),
-            is_whole=not settings.is_fleet,
-        )
+        brief = self.brief_for(run.pull.repository)
+        brief = replace(brief, kept=tuple(kept.values()), suspects=self._suspects(run))
         with_gpu = settings.is_fleet and run.meant_for_gpus
         # A personal token can write, so it is never lent.
         lends = settings.is_fleet and self._github.is_app and brief.git_url.startswith("http")
         queues = list(Queue) if with_gpu else [Queue.CPU]
         gpus = max((cell.gpus for cell in run.meant_for_gpus), default=0)
         self._fleet.assign(run.id, queues, brief, lends, gpus, run.report.on_wheel)
+        if settings.timing.base_seconds:
+            pull = run.pull
+            base = (pull.repository, printable(pull.base_branch), run.installation, run.target)
+            self._branches.note_use(Branch(*base, brief, lends))
+
+    def brief_for(self, repository: str) -> WorkBrief:
+        settings = self._settings
+        config = settings.local.operator_config.text if settings.local.operator_config else ""
+        return WorkBrief(settings.remote(repository), config, is_whole=not settings.is_fleet)
+
+    def _suspects(self, run: Run) -> tuple[str, ...]:
+        """A run that a push cut off has no results, but may have shown failures."""
+        others = [other for other in self._history.of_pull(run.pull) if other.id != run.id]
+        if not (last := others and self._history.get(others[-1].id)):
+            return ()
+        shown = (cell for standing in last.standings.values() for cell, _ in standing.failing)
+        blamed = (cell.id for cell in (last.report.cells if last.report else ()) if cell.is_blamed)
+        return tuple(dict.fromkeys((*shown, *blamed)))
 
     def _collect(self, run: Run, work: dict[Queue, Assignment]) -> None:
         cpu, gpu = work[Queue.CPU], work.get(Queue.GPU)

@@ -51,9 +51,11 @@ class ServerTasks:
         self._commit_locks = [threading.Lock() for _ in range(_COMMIT_LOCKS)]
 
     def access(self, run: Run) -> Access:
-        name = run.pull.repository
+        return self.access_to(run.pull.repository, run.installation)
+
+    def access_to(self, name: str, installation: int | None) -> Access:
         return Access(
-            partial(self._github.git_token, name, run.installation),
+            partial(self._github.git_token, name, installation),
             partial(self._github.forget_git_token, name),
         )
 
@@ -84,6 +86,7 @@ class ServerTasks:
             cache=self._settings.local.cache_dir,
             find_sandbox=partial(server_sandbox, self._settings),
             progress=lambda message: log.info("Run %s: %s", run.id, message.strip()),
+            use_cached_results=run.rerun is None,
         )
         waiting = Waiting.RUNNER if run.may_run_code else Waiting.APPROVAL
         operator = self._settings.local.operator_config
@@ -155,8 +158,12 @@ class ServerTasks:
     def _publish_comments(self, client: RepositoryClient, run: Run) -> None:
         latest = self._history.latest(run.pull)
         assert latest
-        if latest.id == run.id and not run.pull.is_merge_group:
+        # Progress alone changes no comment.
+        state = f"{run.stage} {len(run.rulings)}"
+        is_told = run.stage.is_active and run.sent.get("comments") == state
+        if latest.id == run.id and not (run.pull.is_merge_group or is_told):
             self._publisher(client, run).publish_comments(self._history.is_first(run))
+            self._history.remember_sent(run.id, "comments", state)
 
     def _publish_checks(self, client: RepositoryClient, run: Run) -> None:
         # Jobs take turns only within a pull request, and two of those may have one head.

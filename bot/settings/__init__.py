@@ -52,7 +52,8 @@ class Timing:
     """The intervals and time limits of a server and its runners.
 
     Each field is the setting `KVBOT_<NAME>`. Zero switches off the sweep in `sweep_seconds`,
-    pruning in `retention_days`, and a limit on writes to GitHub in the last two.
+    pruning in `retention_days`, a limit on writes to GitHub, and the runs of base branches in
+    `base_seconds`.
     """
 
     sweep_seconds: int = 300
@@ -62,6 +63,7 @@ class Timing:
     retention_days: int = 30
     writes_per_minute: int = 80
     writes_per_hour: int = 500
+    base_seconds: int = 60
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -42,6 +42,7 @@ NAMES = (
     "KVBOT_RETENTION_DAYS",
     "KVBOT_WRITES_PER_MINUTE",
     "KVBOT_WRITES_PER_HOUR",
+    "KVBOT_BASE_SECONDS",
 )
 # Under this name the values say which other file they came from, for the sandbox to hide it.
 SOURCE = "--env-file"

@@ -2,12 +2,13 @@
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields
 from typing import Any
 
 import sqlalchemy as sa
 
+from bot.model.assignments import Queue
 from bot.model.commands import Rerun
 from bot.model.rulings import Ruling, with_dismissals
 from bot.model.runs import PullRequest, Run, RunStatus
@@ -16,6 +17,7 @@ from bot.store.intermittent import IntermittentTest, count_intermittent, most_in
 from bot.store.schema import dismissals, heads, runs
 from bot.store.tallies import Tally, count_once_more, count_steadiness, most_dismissed, steadiest
 from checks.model import Report, Verdict
+from checks.standing import Standing
 
 ACTIVE = runs.c.stage.in_([stage for stage in RunStatus if stage.is_active])
 _WITHOUT_REPORT = sa.select(*(column for column in runs.c if column.name != "report"))
@@ -163,6 +165,7 @@ class History:
             "rerun": run.rerun and asdict(run.rerun),
             "report": run.report and run.report.to_json(),
             "rulings": list(map(asdict, run.rulings)),
+            "standings": _as_json(run.standings),
             "verdict": _verdict(run.stage, run.report, run.rulings),
             "repository": pull.repository,
             "number": pull.number,
@@ -210,6 +213,9 @@ class History:
                 count_steadiness(connection, run, report)
         result = report.verdict if report and stage is RunStatus.DONE else stage
         self._on_end(result, self._clock() - run.created_at)
+
+    def note_standings(self, run: Run, standings: Mapping[Queue, Standing]) -> None:
+        self._write(self._change({"standings": _as_json(standings)}, runs.c.id == run.id, ACTIVE))
 
     def remember_sent(self, run_id: str, key: str, value: str) -> None:
         run = self.get(run_id)
@@ -297,6 +303,10 @@ def _verdict(stage: RunStatus, report: Report | None, rulings: Sequence[Ruling])
     return with_dismissals(report, rulings).verdict if report and stage is RunStatus.DONE else None
 
 
+def _as_json(standings: Mapping[Queue, Standing]) -> dict[str, object]:
+    return {queue: asdict(standing) for queue, standing in standings.items()}
+
+
 def _of_pull(table: sa.Table, pull: PullRequest) -> sa.ColumnElement[bool]:
     return sa.and_(table.c.repository == pull.repository, table.c.number == pull.number)
 
@@ -307,6 +317,7 @@ def _run(row: dict[str, Any]) -> Run:
         "rerun": row["rerun"] and Rerun.from_json(row["rerun"]),
         "stage": RunStatus(row["stage"]),
         "rulings": tuple(map(Ruling.from_json, row["rulings"] or ())),
+        "standings": {Queue(q): Standing.from_json(s) for q, s in (row["standings"] or {}).items()},
         "report": row.get("report") and Report.from_json(row["report"]),
     }
     return Run(**{field.name: row[field.name] for field in fields(Run)})

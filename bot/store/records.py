@@ -7,10 +7,12 @@ from functools import partial
 import sqlalchemy as sa
 from tenacity import Retrying, retry_if_exception, wait_fixed
 
+from bot.store.branches import Branches
 from bot.store.fleet import Fleet
 from bot.store.history import History
 from bot.store.inbox import Inbox
 from bot.store.logs import Logs
+from bot.store.offers import Offers
 from bot.store.soundness import Soundness
 
 log = logging.getLogger(__name__)
@@ -19,12 +21,14 @@ RETRY_SECONDS = 2
 
 
 class Records:
-    """Everything in one database: the history, the inbox, the fleet and the logs."""
+    """Everything in one database: the history, the inbox, the fleet, branches and logs."""
 
     def __init__(self, history: History) -> None:
         self.history = history
         self.inbox = Inbox(history.engine)
         self.fleet = Fleet(history.engine)
+        self.offers = Offers(history.engine)
+        self.branches = Branches(history.engine)
         self.logs = Logs(history.engine)
         self.soundness = Soundness(history.engine)
 

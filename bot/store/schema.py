@@ -33,6 +33,7 @@ runs = sa.Table(
     sa.Column("rulings", sa.JSON),
     # After dismissals. Null unless the run is done.
     sa.Column("verdict", sa.String),
+    sa.Column("standings", sa.JSON),
     sa.Index("ix_kvbot_runs_pull", "repository", "number"),
     sa.Index("ix_kvbot_runs_verdict", "verdict", "sequence"),
 )
@@ -89,6 +90,38 @@ assignments = sa.Table(
     sa.Column("problem", sa.Text, nullable=False),
     sa.Column("gpus", sa.Integer, nullable=False, server_default="0"),
     sa.Column("on_wheel", sa.Boolean, nullable=False, server_default=sa.false()),
+)
+
+# The cells that other runners may help with. A row lasts only while its run is active.
+offers = sa.Table(
+    "kvbot_offers",
+    metadata,
+    sa.Column("run_id", sa.String, primary_key=True),
+    sa.Column("key", sa.String, primary_key=True),
+    sa.Column("place", sa.Integer, nullable=False),
+    sa.Column("since", sa.Float, nullable=False),
+    sa.Column("sha", sa.String, nullable=False),
+    sa.Column("cell", sa.JSON, nullable=False),
+    # A runner's id, or empty.
+    sa.Column("holder", sa.String, nullable=False),
+    sa.Column("work", sa.JSON),
+)
+
+branches = sa.Table(
+    "kvbot_branches",
+    metadata,
+    sa.Column("repository", sa.String, primary_key=True),
+    sa.Column("name", sa.String, primary_key=True),
+    sa.Column("installation", sa.BigInteger),
+    sa.Column("used_at", sa.Float, nullable=False),
+    sa.Column("tip", sa.String, nullable=False),
+    sa.Column("moves", sa.Integer, nullable=False),
+    sa.Column("brief", sa.JSON, nullable=False),
+    sa.Column("lends", sa.Boolean, nullable=False),
+    sa.Column("wants_token", sa.Boolean, nullable=False),
+    # Reads one repository. The runner that asked for it erases it.
+    sa.Column("token", sa.String),
+    sa.Column("health", sa.JSON),
 )
 
 logs = sa.Table(

@@ -75,6 +75,7 @@ def add_pages(app: Flask, site: Site) -> None:
             more_queued=len(active[_QUEUED_RUNS:]),
             work=fleet.assignments(),
             runners=fleet.runners(),
+            branches=site.records.branches.in_use(),
             timeout=site.settings.timing.runner_timeout_seconds,
             wanted=wanted,
             repositories=sorted(site.settings.repositories),

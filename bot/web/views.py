@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from markupsafe import Markup, escape
 
 from bot.model.assignments import Assignment, AssignmentState, Queue, WorkProgress
+from bot.model.branches import CellHealth, Health
 from bot.model.commands import COMMAND
 from bot.model.runs import Run, RunStatus
 from bot.store.intermittent import IntermittentTest
@@ -103,9 +104,28 @@ def verdict_detail(run: Run) -> str:
 
 def quarantine_entry(test: IntermittentTest) -> str:
     """The line to paste into the list of `tests.quarantine`."""
-    is_whole = test.test == test.cell
+    return entry_for(test.cell, test.test)
+
+
+def entry_for(cell: str, test: str) -> str:
+    return json.dumps(cell if test == cell else f"{cell}::{test}", ensure_ascii=False) + ","
+
+
+def ailing(health: Health) -> list[CellHealth]:
+    """The red cells, those that once passed first, and then the intermittent ones."""
+    cells = (c for c in health.cells if c.result.outcome not in (Outcome.PASSED, Outcome.NOT_RUN))
+    return sorted(cells, key=lambda cell: (not cell.red_since, not cell.last_passed))
+
+
+def health_badge(health: Health) -> Badge:
+    if not health.commit:
+        return Badge("○", "not run yet", "quiet")
+    said = words.health_counts([cell.result for cell in health.cells]) or "no cell"
+    if any(cell.red_since for cell in health.cells):
+        return Badge("✗", said, "bad")
+    has_passed = any(cell.result.outcome is Outcome.PASSED for cell in health.cells)
     return (
-        json.dumps(test.cell if is_whole else f"{test.cell}::{test.test}", ensure_ascii=False) + ","
+        Badge("✓", said, "good") if has_passed and not ailing(health) else Badge("!", said, "open")
     )
 
 

@@ -2,24 +2,34 @@
 
 import logging
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 
 from dbos import DBOS, SetEnqueueOptions, SetWorkflowID, WorkflowStatus
 
-from bot.model.assignments import EMBEDDED, Assignment, AssignmentState, Queue, RunnerRecord
+from bot.model.assignments import (
+    EMBEDDED,
+    RUNS_PER_RUNNER,
+    Assignment,
+    AssignmentState,
+    Queue,
+    RunnerRecord,
+)
 from bot.model.runs import Run, RunStatus
 from bot.process.logbook import about_run
-from bot.server.schedule import Action, Moment, Step, gpu_runner_for, living, next_actions
+from bot.server.schedule import Action, Moment, Step, living, next_actions, runner_for
 from bot.server.scheduler import Scheduler
 from bot.store.records import Records
-from bot.workflows.engine import OWN_QUEUE, SERVER_QUEUES, own_queue
+from bot.workflows.engine import SERVER_QUEUES, own_queue, owner_of
 
 log = logging.getLogger(__name__)
 
 LIVE = ["ENQUEUED", "PENDING", "DELAYED"]
 _PUBLISH_RETRY_SECONDS = 1
+# A helper must first fetch and prepare the change, which a cell that is next in line is not worth.
+_UNCLAIMED_SECONDS = 1
+_REMEMBERED_PULL_REQUESTS = 1000
 
 
 @dataclass(frozen=True)
@@ -29,6 +39,7 @@ class Kinds:
     publish: Callable[..., None]
     review: Callable[..., None]
     test: Callable[..., None]
+    help: Callable[..., None] | None = None
 
 
 class Dispatcher:
@@ -50,7 +61,9 @@ class Dispatcher:
         self._runner_timeout = runner_timeout
         self._in_touch_since = self._last_pass = time.monotonic()
         self._live: dict[str, WorkflowStatus] = {}
-        self._busy: set[str] = set()
+        self._offers = records.offers
+        self._jobs = Counter[str]()
+        self._familiar = dict[tuple[str, Queue], str]()
 
     def dispatch(self) -> None:
         # A second pass gives new work its job at once.
@@ -61,13 +74,13 @@ class Dispatcher:
         """Says whether any run has moved on."""
         # Jobs come first, so that a runner which holds one is sure to be among the runners.
         jobs = DBOS.list_workflows(
-            name=["publish", "review", "test"],
+            name=["publish", "review", "test", "help"],
             status=LIVE,
             load_input=False,
             load_output=False,
         )
         self._live = {job.workflow_id: job for job in jobs}
-        self._busy = set(map(_holder, jobs))
+        self._jobs = Counter(map(_holder, jobs))
         runners, now = self._runners()
         active = self._history.active()
         work, wanted, has_moved = self._assignments(active), set(), False
@@ -89,6 +102,8 @@ class Dispatcher:
                         has_moved |= self._scheduler.carry_out(action, run, work[run.id])
         for run, item in sorted(offered, key=lambda offer: offer[0].is_swept):
             wanted.add(self._dispatch_test(run, item, runners, now))
+        if self._kinds.help:
+            wanted.update(self._dispatch_help(self._kinds.help, offered, runners, now))
         for run in self._to_publish():
             self._dispatch_publishing(run)
         self._cancel_others(wanted, living(runners, now))
@@ -104,8 +119,11 @@ class Dispatcher:
 
     def _runners(self) -> tuple[list[RunnerRecord], Moment]:
         runners = self._fleet.runners()
-        if Queue.CPU in self._listened:
-            runners.append(RunnerRecord(EMBEDDED, EMBEDDED, Queue.CPU))
+        if own_queue(EMBEDDED, Queue.CPU) in self._listened:
+            # It lives as long as this process does, whatever its heartbeat says.
+            is_draining = any(runner.id == EMBEDDED and runner.is_draining for runner in runners)
+            runners = [runner for runner in runners if runner.id != EMBEDDED]
+            runners.append(RunnerRecord(EMBEDDED, EMBEDDED, Queue.CPU, is_draining=is_draining))
         # While the database was away no heartbeat could arrive, so that silence proves nothing.
         if time.monotonic() - self._last_pass > self._runner_timeout / 2:
             self._in_touch_since = time.monotonic()
@@ -138,17 +156,48 @@ class Dispatcher:
     def _dispatch_test(
         self, run: Run, work: Assignment, runners: Sequence[RunnerRecord], now: Moment
     ) -> str:
-        job_id, queue = _job_id(work), work.queue.value
-        is_unplaced = work.state is AssignmentState.WAITING and job_id not in self._live
-        if work.queue is Queue.GPU and is_unplaced:
-            if (runner := gpu_runner_for(work, runners, self._busy, now)) is None:
-                return job_id
-            queue = own_queue(runner)
-            self._busy.add(runner)
-        arguments = (run, work.queue.value, work.attempt)
-        if not self._keep_alive(job_id, queue, self._kinds.test, *arguments):
+        if (job_id := _job_id(work)) in self._live:
+            return job_id
+        if work.state is not AssignmentState.WAITING or DBOS.get_workflow_status(job_id):
             self._reassign(run, work)
+            return job_id
+        # Swept work takes only an idle runner, so live work always finds a place beside it.
+        most, key = 1 if run.is_swept else RUNS_PER_RUNNER, (run.pull.label, work.queue)
+        if runner := runner_for(work, runners, self._jobs, now, most, self._familiar.get(key, "")):
+            self._jobs[runner] += 1
+            self._familiar = dict(
+                [*self._familiar.items(), (key, runner)][-_REMEMBERED_PULL_REQUESTS:]
+            )
+            arguments = (run, work.queue.value, work.attempt)
+            self._keep_alive(job_id, own_queue(runner, work.queue), self._kinds.test, *arguments)
         return job_id
+
+    def _dispatch_help(
+        self,
+        kind: Callable[..., None],
+        offered: Sequence[tuple[Run, Assignment]],
+        runners: Sequence[RunnerRecord],
+        now: Moment,
+    ) -> set[str]:
+        """Gives each idle runner to the run with unclaimed cells that has fewest helpers."""
+        self._offers.tidy(living(runners, now))
+        unclaimed = self._offers.unclaimed_for(_UNCLAIMED_SECONDS)
+        needy = [
+            (f"help-{run.id}-{work.attempt}-", run, work)
+            for run, work in offered
+            if work.queue is Queue.CPU and work.state is AssignmentState.RUNNING
+            if run.id in unclaimed
+        ]
+        helping = {job for job in self._live for prefix, _, _ in needy if job.startswith(prefix)}
+        for runner in runners:
+            needy.sort(key=lambda need: sum(job.startswith(need[0]) for job in helping))
+            for prefix, run, work in needy:
+                if runner_for(work, [runner], self._jobs, now, most_jobs=1):
+                    queue = own_queue(runner.id, Queue.CPU)
+                    if self._keep_alive(prefix + runner.id, queue, kind, run, work.attempt):
+                        self._jobs[runner.id] += 1
+                        helping.add(prefix + runner.id)
+        return helping
 
     def _reassign(self, run: Run, work: Assignment) -> None:
         if self._fleet.reassign(work):
@@ -191,9 +240,9 @@ def _job_id(work: Assignment) -> str:
 def _holder(job: WorkflowStatus | None) -> str:
     """The runner that has taken a job or been given it, if one has."""
     queue = (job and job.queue_name) or ""
-    if queue.startswith(OWN_QUEUE):
-        return queue.removeprefix(OWN_QUEUE)
+    if owner := owner_of(queue):
+        return owner
     if job and job.status == "PENDING" and queue in tuple(Queue):
         return job.executor_id or ""
-    # An earlier release put GPU work where no runner listens now, so it must be taken back.
-    return "nobody" if queue == Queue.GPU else ""
+    # An earlier release put work where no runner listens now, so it must be taken back.
+    return "nobody" if queue in tuple(Queue) else ""

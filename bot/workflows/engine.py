@@ -1,6 +1,7 @@
 """DBOS itself: its queues, and the job that a runner takes."""
 
 import logging
+import re
 import sys
 import threading
 from collections.abc import Callable, Sequence
@@ -10,7 +11,7 @@ from typing import Any
 from dbos import DBOS, StepOptions, WorkflowSerializationFormat
 from dbos import error as dbos_errors
 
-from bot.model.assignments import Assignment, Queue
+from bot.model.assignments import RUNS_PER_RUNNER, Assignment, Queue
 from bot.store.records import RETRY_SECONDS, is_worth_waiting_for
 
 # Jobs in flight resume only under the version that made them. Keep each job's name, arguments
@@ -24,9 +25,9 @@ SERVER_QUEUES: dict[str, dict[str, Any]] = {
     "publish": {"worker_concurrency": 2, "partition_concurrency": 1},
     "review": {"worker_concurrency": 2, "partition_concurrency": 1},
 }
-_ONE_AT_A_TIME: dict[str, Any] = {"worker_concurrency": 1}
-_QUEUES = SERVER_QUEUES | {queue.value: _ONE_AT_A_TIME for queue in Queue}
-OWN_QUEUE = "gpu-of-"
+# The server keeps to the limit. The margin is for jobs that it has given up, and are still ending.
+_OWN_QUEUE_LIMITS: dict[str, Any] = {"worker_concurrency": 2 * RUNS_PER_RUNNER}
+_OWN_QUEUE = re.compile(r"[cg]pu-of-(.+)")
 
 
 def configure(database_url: str, executor: str) -> None:
@@ -49,15 +50,19 @@ def _is_news(record: logging.LogRecord) -> bool:
     return not isinstance(error, dbos_errors.DBOSAwaitedWorkflowCancelledError)
 
 
-def own_queue(runner_id: str) -> str:
-    """GPU runners differ, so each has a queue to itself and the server chooses between them."""
-    return f"{OWN_QUEUE}{runner_id}"
+def own_queue(runner_id: str, queue: Queue) -> str:
+    """Each runner has a queue to itself, so that the server can choose between them."""
+    return f"{queue}-of-{runner_id}"
+
+
+def owner_of(queue_name: str) -> str:
+    return found[1] if (found := _OWN_QUEUE.fullmatch(queue_name)) else ""
 
 
 def launch(listened: Sequence[str]) -> None:
     DBOS.listen_queues(listened)
     DBOS.launch()
-    for name, limits in (dict.fromkeys(listened, _ONE_AT_A_TIME) | _QUEUES).items():
+    for name, limits in (dict.fromkeys(listened, _OWN_QUEUE_LIMITS) | SERVER_QUEUES).items():
         DBOS.register_queue(
             name, polling_interval_sec=_POLL_SECONDS, on_conflict="always_update", **limits
         )
@@ -107,9 +112,24 @@ def testing_job(
     return workflow("test", single_step(work, done))
 
 
+def helping_job(
+    assist: Callable[[Assignment], None] | None, done: threading.Event
+) -> Callable[..., None]:
+    def work(run_id: str, attempt: int) -> None:
+        if assist:
+            assist(Assignment(run_id, Queue.CPU, attempt))
+
+    return workflow("help", single_step(work, done))
+
+
 def start_runner(
-    database_url: str, runner_id: str, queue: Queue, take: Callable[[Assignment], None]
+    database_url: str,
+    runner_id: str,
+    queue: Queue,
+    take: Callable[[Assignment], None],
+    assist: Callable[[Assignment], None] | None = None,
 ) -> None:
     configure(database_url, runner_id)
     testing_job(take, threading.Event())
-    launch([own_queue(runner_id) if queue is Queue.GPU else queue.value])
+    helping_job(assist, threading.Event())
+    launch([own_queue(runner_id, queue)])

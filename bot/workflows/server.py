@@ -58,7 +58,10 @@ class Jobs:
         self._is_fleet = settings.is_fleet
         self._wake = wake = threading.Event()
         self._arrived = threading.Event()
-        self._listened = [*engine.SERVER_QUEUES, *([Queue.CPU.value] if worker else [])]
+        self._listened = [
+            *engine.SERVER_QUEUES,
+            *[engine.own_queue(EMBEDDED, Queue.CPU)] * bool(worker),
+        ]
         engine.configure(settings.database_url, EMBEDDED)
         self._delivery = engine.workflow("delivery", self._run_delivery)
         review = engine.single_step(stages.review, wake, patient="review")
@@ -67,6 +70,9 @@ class Jobs:
             publish=engine.workflow("publish", publish),
             review=engine.workflow("review", review, _MAX_RESTARTS_OF_A_REVIEW),
             test=engine.testing_job(worker.take if worker else None, wake),
+            help=engine.helping_job(worker.assist if worker else None, wake)
+            if settings.is_fleet
+            else None,
         )
         timeout = settings.timing.runner_timeout_seconds
         self._dispatcher = Dispatcher(records, scheduler, kinds, self._listened, timeout)
@@ -104,10 +110,9 @@ class Jobs:
         ):
             DBOS.delete_workflows([job.workflow_id for job in old])
             removed += len(old)
-        known = {engine.own_queue(runner.id) for runner in self._fleet.runners()}
+        known = {"", EMBEDDED, *(runner.id for runner in self._fleet.runners())}
         for queue in DBOS.list_queues():
-            is_orphan = queue.name.startswith(engine.OWN_QUEUE) and queue.name not in known
-            if is_orphan and not _has_live_job(queue.name):
+            if engine.owner_of(queue.name) not in known and not _has_live_job(queue.name):
                 DBOS.delete_queue(queue.name)
         return removed
 

@@ -65,6 +65,13 @@ class Mirror:
             self._fetch(f"+{target}:refs/kvbot/last/base", f"+{head}:refs/kvbot/last/head")
         return self.compare(target, head)
 
+    def tip_of(self, branch: str) -> str | None:
+        """Where the remote has the branch now, if it still has it."""
+        with self._fetching(branch):
+            listed = self._git.text("ls-remote", "origin", f"refs/heads/{branch}").splitlines()
+        refs = {ref: sha for sha, _, ref in (line.partition("\t") for line in listed)}
+        return refs.get(f"refs/heads/{branch}")
+
     def compare(self, target: str, head: str) -> Change:
         """Compare two commits that were fetched before."""
         return Change(self._git, target, head)

@@ -73,10 +73,11 @@ class Batch:
             ended = {name for name, attempt in tries.items() if attempt.done()}
             claimed = self._board.claimed(left)
             for name, (place, cell) in list(left.items()):
+                is_idle = name in ended or name not in tries
                 result = tries[name].result() if name in ended else None
                 if not result and (work := claimed.get(name)):
                     result = self._adopted(cell, work)
-                elif not result and name in ended and self._rig.why_cut_short:
+                elif not result and is_idle and self._rig.why_cut_short:
                     result = self._judge.not_run(cell, self._rig.why_cut_short)
                 if result:
                     del left[name]
@@ -85,7 +86,7 @@ class Batch:
                 elif name in claimed and name not in shown:
                     shown.add(name)
                     self._host.on_cell(name, None)
-                elif name not in claimed and (name in ended or name not in tries):
+                elif name not in claimed and is_idle:
                     tries[name] = threads.submit(self._run_one, place, cell)
                     tries[name].add_done_callback(lambda _: self._changed.set())
             self._changed.wait(_POLL_SECONDS * bool(left))

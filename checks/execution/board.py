@@ -39,5 +39,5 @@ class Board:
         pass
 
     def claimed(self, cell_ids: Collection[str]) -> Mapping[str, CellWork | None]:
-        """Those of these cells that some runner has, each with its work once that is done."""
+        """Those of these cells that another runner has, each with its work once that is done."""
         return {}

@@ -34,13 +34,12 @@ def test_two_runners_share_the_work_with_read_only_tokens(
 
     first = start_runner("first")
     bot.wait_for(gate.holds_a_cell)
-    bot.send(github.open(2, failing, MAINTAINER))
-    bot.wait_for(lambda: bot.conclusions(failing).get("review"))
     [lent] = {token for (token,) in bot.query("SELECT token FROM kvbot_assignments") if token}
     read_only = {"permissions": {"contents": "read"}, "repositories": ["mxnet"]}
     assert github.app.scopes[lent] == read_only
 
     second = start_runner("second")
+    bot.send(github.open(2, failing, MAINTAINER))
     bot.wait_for(lambda: bot.conclusions(failing).get("tests"))
     gate.open()
     bot.settle()
@@ -94,9 +93,9 @@ def test_sigterm_drains_and_a_restart_takes_its_work_back_at_once(
     runner.start()
     bot.wait_for(lambda: starts(runner) == 2 and gate.holds_a_cell())
 
-    bot.send(github.open(2, later, MAINTAINER))
     runner.process.terminate()
     bot.wait_for(lambda: bot.query("SELECT 1 FROM kvbot_runners WHERE is_draining"))
+    bot.send(github.open(2, later, MAINTAINER))
     bot.wait_for(lambda: bot.conclusions(later).get("review"))
     gate.open()
     assert runner.process.wait(60) == 0

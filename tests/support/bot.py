@@ -16,8 +16,9 @@ from tests.support.sample import CACHE
 NAME = "sample/mxnet"
 MAINTAINER, OUTSIDER = "maintainer", "outsider"
 PASSED = {"review": "success", "tests": "success", "gpu": "skipped"}
-# The tests share one cache, and most would be disturbed by a sweep.
+# The tests share one cache, and most would be disturbed by a sweep or a run of the base.
 QUIET = {"KVBOT_CACHE_DIR": str(CACHE), "KVBOT_SWEEP_SECONDS": "0", "KVBOT_RETENTION_DAYS": "0"}
+QUIET["KVBOT_BASE_SECONDS"] = "0"
 
 
 def wait_for(condition, seconds=120, explain=lambda: ""):

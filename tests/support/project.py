@@ -37,6 +37,12 @@ class Gate:
         (folder / "operator.toml").write_text(f'[runner]\nmounts = ["{folder}"]\n')
         self.settings = {"KVBOT_CONFIG": str(folder / "operator.toml")}
 
+    def with_cores(self, cores):
+        (file := self._flag.with_name(f"{cores}.toml")).write_text(
+            f'[runner]\nmounts = ["{self._flag.parent}"]\ncores = {cores}\n'
+        )
+        return {"KVBOT_CONFIG": str(file)}
+
     def test(self):
         wait = f"until [ -e {self._flag} ]; do echo waiting; sleep 0.1; done"
         return checking("import subprocess", f"subprocess.run(['sh', '-c', {wait!r}], check=True)")

@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import pytest
 
-from bot.model.assignments import Assignment, AssignmentState, Queue, RunnerRecord
+from bot.model.assignments import RUNS_PER_RUNNER, Assignment, AssignmentState, Queue, RunnerRecord
 from bot.model.runs import PullRequest, Run, RunStatus
-from bot.server.schedule import Moment, gpu_runner_for, next_actions
+from bot.server.schedule import Moment, next_actions, runner_for
 from bot.settings import Timing
 
 RUN = Run("run", PullRequest("a/b", 1, "b" * 40, "main", "author"), None, True)
@@ -102,4 +102,22 @@ GPU_RUNNERS = [
 )
 def test_gpu_work_goes_to_the_smallest_runner_that_can_do_it(gpus, on_wheel, busy, chosen):
     work = Assignment("run", Queue.GPU, gpus=gpus, on_wheel=on_wheel)
-    assert gpu_runner_for(work, GPU_RUNNERS, busy, Moment(999, 0, Timing())) == chosen
+    jobs = dict.fromkeys(busy, RUNS_PER_RUNNER)
+    assert runner_for(work, GPU_RUNNERS, jobs, Moment(999, 0, Timing())) == chosen
+
+
+@pytest.mark.parametrize(
+    ("jobs", "familiar", "chosen"),
+    [
+        ({}, "", "a"),
+        ({}, "b", "b"),
+        ({"a": 1, "b": 2}, "b", "a"),
+        ({"a": 3, "b": 3}, "quiet", "a"),
+        ({"a": 4, "b": 4}, "", "quiet"),
+        ({"a": 4, "b": 4, "quiet": 4}, "", None),
+    ],
+)
+def test_cpu_work_goes_to_the_least_busy_runner_that_answers(jobs, familiar, chosen):
+    runners = [RunnerRecord("quiet", "", Queue.CPU, silent_seconds=9), ON_GPUS]
+    runners += [RunnerRecord(name, "", Queue.CPU) for name in "ab"]
+    assert runner_for(CPU, runners, jobs, NOW, familiar=familiar) == chosen

@@ -1,12 +1,14 @@
 """The routes over a real database, with text that a pull request could have written."""
 
 import secrets
+from dataclasses import replace
 from html.parser import HTMLParser
 
 import pytest
 from hypothesis import HealthCheck, given, settings
 
 from bot.model.assignments import Queue, RunnerRecord, WorkBrief, WorkProgress
+from bot.model.branches import Branch
 from bot.model.runs import PullRequest, Run, RunStatus
 from bot.settings import server_settings
 from bot.store.history import History
@@ -26,6 +28,7 @@ from checks.model import (
     Speed,
 )
 from checks.outcomes.logs import CellLog, RoleLog
+from checks.phrases import printable
 from tests.support.hostile import HOSTILE, report_with
 
 TOKEN = "sixteen characters"
@@ -69,16 +72,21 @@ def test_text_of_a_pull_request_never_becomes_markup(records, client):
     def pages_with(text):
         run = store_run(records, report_with(text), RunStatus.TESTING, text)
         role = RoleLog(text, text, text)
+        red = CellResult(text, Outcome.FAILED, reason=text, failures=(Failure(text, text, text),))
         records.logs.add(run.id, "runner", CellLog(text, "b" * 40, Outcome.HUNG, (role, role)))
         records.fleet.assign(run.id, [Queue.CPU], WorkBrief(""), False)
         [work], [log] = records.fleet.assignments(run.id), records.logs.of_run(run.id)
         records.fleet.claim(work, "runner")
-        records.fleet.note_progress(work, WorkProgress((text,)))
+        records.fleet.note_progress(work, WorkProgress((text,), {text: red}))
+        records.branches.note_use(branch := Branch("a/b", printable(text), 1, "c", WorkBrief("")))
+        results = [red, replace(red, id="flaky", flaky_at_base=True)]
+        records.branches.note_health(branch, lambda health: health.after("c", 0, results))
         for address in ("/", f"/runs/{run.id}", f"/runs/{run.id}/logs/{log.id}"):
             response = client.get(address, headers=OPERATOR)
             assert response.status_code == 200
             assert not {"\x1b", "\u202e"} & set(response.text)
             yield from elements(response.text)
+        records.branches.forget(branch)
 
     own = {*pages_with("a/plain/`word`"), *pages_with("")}
 

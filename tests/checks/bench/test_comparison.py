@@ -1,3 +1,5 @@
+import uuid
+
 import pytest
 
 from bot.demo.repository import KVSTORE, SETTINGS, UNIT_TESTS
@@ -31,6 +33,29 @@ def test_only_a_whole_interval_past_the_limit_is_slower(ratios, speed):
     pairs = [(timed(1, 4, 1), timed(ratio, 4 * ratio, 50)) for ratio in ratios]
 
     assert [comparison.speed for comparison in judge(pairs, 1.1)] == [speed]
+
+
+@pytest.mark.parametrize(
+    ("ratios", "pairs", "speed"),
+    [
+        ([1] * 6, 6, Speed.NOT_SLOWER),
+        ([1, 1.3, *[1] * 7], 9, Speed.NOT_SLOWER),
+        ([1, 1.3] * 12, 24, Speed.INCONCLUSIVE),
+        # Once from the shared imports, and once more from fresh ones.
+        ([1.3] * 12, 12, Speed.SLOWER),
+    ],
+)
+def test_pairs_are_added_only_while_the_answer_is_open(sample, monkeypatch, ratios, pairs, speed):
+    """A stand-in gives each pair's timings."""
+    given = []
+
+    def run_pair(launcher, cell, number):
+        given.append(ratios[len(given)])
+        return timed(1), timed(given[-1])
+
+    monkeypatch.setattr("checks.bench.comparison.run_pair", run_pair)
+    report = sample.run(sample.push_starting_with(f"_ = '{uuid.uuid4()}'"), "bench/local")
+    assert (len(given), report.cells[0].comparisons[0].speed) == (pairs, speed)
 
 
 def test_an_operation_that_one_side_lacks_is_not_compared():

@@ -145,6 +145,25 @@ def test_roles_are_forked_unless_start_up_matters(repo, files, forked):
     assert [cell.forked for cell in plan(repo.scope(files), only=["dist/*"]).runnable] == [forked]
 
 
+@pytest.mark.parametrize(
+    ("text", "others", "forked"),
+    [
+        ("import os, helper\nimport mxnet\nos.environ['A'] = '1'\n", {}, True),
+        ("import os\nos.environ['A'] = '1'\nimport mxnet\n", {}, False),
+        ("import sys\nsys.modules['scipy'] = None\nimport mxnet\n", {}, False),
+        ("def test_a():\n    import mxnet\n", {}, False),
+        ("import mxnet, os\nos.environ['MXNET_ENGINE_TYPE'] = 'NaiveEngine'\n", {}, False),
+        ("import mxnet\n", {"conftest.py": "import os\nos.environ['A'] = '1'\n"}, False),
+        ("import helper\nimport mxnet\n", {"tests/helper.py": "os.putenv('A', '1')\n"}, False),
+    ],
+)
+def test_single_process_is_forked_only_if_nothing_comes_before_its_import(
+    repo, text, others, forked
+):
+    [cell] = plan(repo.scope({UNIT: text, **others}), only=["unit/test_kvstore"]).runnable
+    assert cell.forked == forked
+
+
 @pytest.mark.parametrize("moved", [{}, {"tests/python/unittest/parked.py": TREE[UNIT]}])
 def test_removing_a_test_file_is_not_green(repo, moved):
     [cell] = plan(repo.scope({UNIT: None, **moved})).settled

@@ -1,0 +1,213 @@
+"""What a review leaves unrun, on real MXNet, and that it still finds what it must."""
+
+import uuid
+from collections import Counter
+from dataclasses import replace
+
+import pytest
+
+from checks.baseline import ready_base
+from checks.behaviours import CoverageState
+from checks.change.diff import open_change
+from checks.execution.forecast import Forecast
+from checks.execution.host import Host
+from checks.matrix.plan import Hardware, plan_cells
+from checks.model import Cause, Outcome, Verdict
+from checks.render.text import render_plan
+from checks.review import Depth, ReviewRequest, review_change
+from checks.sandbox.bubblewrap import find_sandbox
+from tests.support.command import kvbot
+from tests.support.project import PROJECT, checking
+from tests.support.sample import CACHE
+
+pytestmark = pytest.mark.usefixtures("sandbox")
+
+LIBRARY = "sums.py"
+SUMS = """\
+import mxnet as mx
+
+
+def pushed(number):
+    kv, out = mx.kv.create(), mx.nd.zeros(1)
+    kv.init(0, out)
+    kv.push(0, mx.nd.array([number]))
+    kv.pull(0, out=out)
+    return out.asscalar()
+
+
+def doubled(number):
+    return pushed(number) * 2
+
+
+def halved(number):
+    return pushed(number) / 2
+
+
+def is_supported():
+    return True
+
+
+def unused():
+    return 0
+"""
+HEADER = "import mxnet\nimport sums\n"
+DOUBLED = "def test_doubled():\n    assert sums.doubled(2) == 4\n"
+HALVED = "def test_halved():\n    if sums.is_supported():\n        assert sums.halved(2) == 1\n"
+PUSHED = "def test_pushed():\n    assert sums.pushed(2) == 2\n"
+A, B = "unit/test_kvstore_a", "unit/test_kvstore_b"
+
+
+class Project:
+    """A library on MXNet, with two test files. `runs` counts the attempts of the last review."""
+
+    def __init__(self, repository, logs):
+        self.repository, self.logs, self.name = repository, logs, uuid.uuid4().hex
+        tests = {"a": HEADER + DOUBLED + PUSHED, "b": HEADER + HALVED + PUSHED}
+        files = {f"tests/test_kvstore_{name}.py": text for name, text in tests.items()}
+        self.sums = f"{SUMS}# {self.name}\n"
+        repository.extend_main({**PROJECT, **files, LIBRARY: self.sums})
+
+    def host(self, **options):
+        self.runs, base = Counter(), self.repository.resolve("main")
+        return Host(
+            CACHE,
+            lambda: find_sandbox([], required=True),
+            logs=self.logs,
+            on_log=lambda log: self.runs.update([(log.cell, log.commit == base and "base")]),
+            pull_request=f"{self.name}#1",
+            **options,
+        )
+
+    def ready(self):
+        change = open_change(self.repository.path, "main", "main")
+        return ready_base(change, self.host(), ReviewRequest())
+
+    def review(self, *edits, files=None, depth=Depth.CELLS, **options):
+        text = self.sums
+        for old, new in edits:
+            text = text.replace(old, new)
+        head = self.repository.propose({LIBRARY: text, **(files or {})})
+        change = open_change(self.repository.path, "main", head)
+        return review_change(change, self.host(**options), ReviewRequest(depth)).report
+
+
+@pytest.fixture
+def project(empty, tmp_path):
+    return Project(empty, tmp_path / "logs")
+
+
+def test_base_is_not_run_for_a_pass_and_a_push_reruns_only_what_it_touches(project):
+    first = ("* 2", "* 2.0")
+    assert project.review(first).verdict is Verdict.PASSED
+    assert project.runs == {(A, False): 1, (B, False): 1}
+
+    report = project.review(first, ("/ 2", "/ 2.0"))
+    assert (report.verdict, project.runs) == (Verdict.PASSED, {(B, False): 1})
+    assert [cell.cached for cell in report.cells] == [True, False]
+
+    longer = {"tests/test_kvstore_a.py": HEADER + DOUBLED + PUSHED + "MORE = 1\n"}
+    project.review(first, ("/ 2", "/ 2.0"), files=longer)
+    assert project.runs == {(A, False): 1, (A, "base"): 1}
+
+    report = project.review(first, ("/ 2", "/ 3"))
+    assert [cell.cause for cell in report.cells] == [None, Cause.NEW]
+
+
+@pytest.mark.long
+def test_assertion_that_the_library_keeps_from_running_is_still_a_loss(project):
+    report = project.review(("return True", "return False"))
+    assert [cell.outcome for cell in report.cells] == [Outcome.PASSED, Outcome.NOT_RUN]
+    assert "no longer gets past the assertion" in report.cells[1].reason
+
+
+def test_ready_base_tells_which_cells_and_tests_a_function_can_affect(project):
+    assert [cell.outcome for cell in project.ready()] == [Outcome.PASSED] * 2
+
+    shown = render_plan(project.review(("* 2", "* 3"), depth=Depth.PLAN))
+    assert f"{B}  left out  at the base it runs no changed function" in shown
+    assert "only 1 test can reach the change" in shown and "should take about" in shown
+
+    [cell] = project.review(("* 2", "* 2.0")).cells
+    assert cell.reason == "1 test passed; the change cannot reach its other 1 test"
+    [cell] = project.review(("* 2", "* 3")).cells
+    assert (cell.cause, project.runs[A, "base"]) == (Cause.NEW, 0)
+
+    def planned(*edit, **options):
+        return len(project.review(edit, depth=Depth.PLAN, **options).cells)
+
+    assert planned("return 0", "return 1") == 1
+    assert planned("def unused():", "LIMIT = 1\ndef unused():") == 2
+    assert planned("* 2", "* 3", use_cached_results=False) == 2
+
+
+@pytest.mark.long
+def test_cause_is_confirmed_once_and_its_cell_then_goes_first(project):
+    (settings := project.logs.with_name("one.toml")).write_text("[runner]\ncores = 1")
+    head = project.repository.propose({LIBRARY: project.sums.replace("[number]", "[number + 1]")})
+    arguments = ("review", "--repo", project.repository.path, "--base", "main", "--head", head)
+
+    done = kvbot(*arguments, "--fail-fast", KVBOT_CONFIG=str(settings))
+    assert done.returncode == 1 and f"Failing in {A}: `test_doubled`" in done.stderr
+    assert f"{B}  not run: the review stopped at its first failure" in done.stdout
+    assert "1 of 2 cells done" in done.stderr
+
+    done = kvbot(*arguments, "--no-cache", KVBOT_CONFIG=str(settings))
+    assert done.stderr.count("trying it again") == 1
+    assert done.stdout.count("failed (new)") == 2 and done.stdout.count("[test-failure]") == 1
+
+
+def test_order_is_earlier_failures_then_what_names_the_change(project):
+    scope = project.repository.scope({LIBRARY: project.sums.replace("/ 2", "/ 3")})
+    cells, host = plan_cells(scope, Hardware()).runnable, project.host()
+
+    def first(host):
+        return Forecast(scope, host).in_order(cells)[0].id
+
+    assert (first(host), first(replace(host, suspects=[A]))) == (B, A)
+
+
+@pytest.mark.long
+def test_cells_that_share_an_import_share_nothing_else(project):
+    project.repository.extend_main({"tests/data.txt": "clean"})
+    meddling = checking(
+        "import os, pathlib, subprocess",
+        "data, left = pathlib.Path('tests/data.txt'), pathlib.Path.home() / 'left'",
+        "assert (data.read_text(), left.exists()) == ('clean', False)",
+        "assert not (hasattr(mx, 'touched') or 'TOUCHED' in os.environ)",
+        "commands = [file.read_bytes() for file in pathlib.Path('/proc').glob('*/cmdline')]",
+        "assert not any(command.startswith(b'sleep') for command in commands)",
+        "data.write_text('dirty'), left.mkdir(), subprocess.Popen(['sleep', '99'])",
+        "mx.touched = os.environ['TOUCHED'] = '1'",
+        "print('importer', id(mx))",
+    )
+    project.repository.extend_main({f"tests/test_kvstore_{n}.py": meddling for n in "abcde"})
+    report = project.review(("* 2", "* 2.0"))
+    assert [cell.outcome for cell in report.cells] == [Outcome.PASSED] * 5
+    lines = (line for log in project.logs.iterdir() for line in log.open() if "importer" in line)
+    assert len({line.partition("importer")[2] for line in lines}) < 5
+
+
+@pytest.mark.long
+def test_run_that_uses_up_its_time_is_incomplete(project):
+    project.repository.configure("[tests]\nrun_seconds = 5")
+    report = project.review(("return pushed(number) * 2", "while True: pass"))
+    assert report.verdict is Verdict.INCOMPLETE
+    assert report.cells[0].reason == "the run used up `tests.run_seconds`, which is 5 seconds"
+
+
+@pytest.mark.long
+def test_map_takes_from_the_base_what_the_change_cannot_alter(sample, tmp_path):
+    sample.extend_main({".kvbot.toml": sample.read("main", ".kvbot.toml").split("[coverage]")[0]})
+    sample.extend_main({"README.md": uuid.uuid4().hex})
+    head = sample.propose(sample.push_starting_with("priority = int(priority)"))
+
+    def states():
+        entries = sample.review(head).coverage.behaviours
+        return {
+            e.operation: e.state for e in entries if (e.store, e.data) == ("local", "dense_small")
+        }
+
+    assert (states()["push"], states()["pull"]) == (CoverageState.CHECKED, CoverageState.UNMEASURED)
+    done = kvbot("base", "--repo", sample.path, "--head", "main")
+    assert done.returncode == 0 and "is ready as a base: 2 passed." in done.stdout
+    assert states()["pull"] is CoverageState.CHECKED

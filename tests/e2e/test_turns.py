@@ -1,0 +1,94 @@
+"""Pull requests that share runners, runners that share a pull request, and idle runners."""
+
+import re
+
+import pytest
+
+from tests.support.bot import MAINTAINER, PASSED
+from tests.support.project import TESTS, checking
+
+pytestmark = [pytest.mark.long, pytest.mark.usefixtures("sandbox")]
+
+TOKEN = "an operator's token"
+
+
+def title(github, head):
+    return github.checks(head).get("kvstore/tests", {}).get("output", {}).get("title", "")
+
+
+def test_failure_shows_while_a_cell_runs_and_another_pull_request_passes_it(
+    start_bot, github, project, gate
+):
+    bot = start_bot(**gate.with_cores(2))
+    files = {"tests/test_kvstore_held.py": gate.test(), TESTS: checking("assert out.size == 3")}
+    slow, quick = project.propose(files, "slow"), project.propose({TESTS: checking()}, "quick")
+    bot.send(github.open(1, slow, MAINTAINER))
+    bot.wait_for(lambda: title(github, slow).startswith("Failing: test_pull. 1 of 2 cells done"))
+    assert (bot.conclusions(slow)["tests"], bot.api.review_comments) == (None, [])
+
+    bot.send(github.open(2, quick, MAINTAINER))
+    bot.wait_for(lambda: bot.conclusions(quick) == PASSED)
+    assert gate.holds_a_cell()
+    gate.open()
+    bot.settle()
+    assert bot.conclusions(slow)["tests"] == "failure"
+
+
+def test_idle_runners_take_cells_and_a_dead_ones_are_run_again(
+    start_server, start_runner, github, project, gate
+):
+    bot = start_server(KVBOT_RUNNER_TIMEOUT_SECONDS="5")
+    files = {f"tests/test_kvstore_{name}.py": gate.test() for name in "ab"}
+    head = project.propose({**files, "tests/test_kvstore_c.py": checking("assert out.size == 3")})
+    bot.send(github.open(1, head, MAINTAINER))
+    bot.wait_for(lambda: title(github, head) == "Waiting for a runner, number 1 in the queue")
+    own = start_runner("own", **gate.with_cores(1))
+    bot.wait_for(gate.holds_a_cell)
+    killed = start_runner("killed", **gate.with_cores(1))
+    bot.wait_for(lambda: "Helping with unit/test_kvstore_b" in killed.log.read_text())
+    helper = start_runner("helper", **gate.with_cores(1))
+    bot.wait_for(lambda: title(github, head).startswith("Failing: test_pull."))
+    helper.stop()
+    killed.stop()
+    gate.open()
+    bot.settle()
+
+    assert "test_kvstore_b" in own.log.read_text() and "test_kvstore_c" not in own.log.read_text()
+    assert "test_kvstore_c` | failed (new)" in bot.summary and "2 cells passed" in bot.summary
+    assert bot.query("SELECT DISTINCT runner FROM kvbot_logs WHERE outcome = 'failed'") == [
+        ("helper",)
+    ]
+    bot.wait_for(lambda: not bot.query("SELECT 1 FROM kvbot_offers"))
+
+
+def test_idle_runner_runs_the_base_yields_and_finds_where_it_went_red(
+    start_server, start_runner, github, project, gate
+):
+    green = project.extend_main({TESTS: checking()})
+    bot = start_server(KVBOT_BASE_SECONDS="1", KVBOT_OPERATOR_TOKEN=TOKEN)
+    runner = start_runner("only", KVBOT_BASE_SECONDS="1")
+
+    def index():
+        return re.sub("</?code>", "", bot.get("/", auth=("", TOKEN)).text)
+
+    def pull_request(number):
+        head = project.propose({f"tests/test_kvstore_{number}.py": checking()}, f"change-{number}")
+        bot.settle(github.open(number, head, MAINTAINER))
+        assert bot.conclusions(head) == PASSED
+
+    pull_request(1)
+    bot.wait_for(lambda: f"{green[:10]} is ready" in runner.log.read_text())
+    assert "1 passed" in index()
+
+    red = project.extend_main({TESTS: gate.test() + "    assert out.size == 3\n"})
+    bot.wait_for(gate.holds_a_cell)
+    pull_request(2)
+    assert "yields to a pull request" in runner.log.read_text()
+    gate.open()
+    bot.wait_for(lambda: f"Went red at {red[:10]}. It last passed at {green[:10]}." in index())
+    assert not github.checks(red) and not bot.query("SELECT 1 FROM kvbot_branches WHERE token > ''")
+
+    bot.server.stop()
+    bot.server.environment["KVBOT_BASE_SECONDS"] = "0"
+    bot.server.start()
+    bot.wait_for(lambda: "Base branches" not in index())
