@@ -63,6 +63,11 @@ class Learner(ABC):
         spread = self.recipe.spread
         return self.mx.kv.create(spread.store) if spread.as_object else spread.store
 
+    def wait_for_nccl(self) -> None:
+        """An NCCL store that is freed destroys the communicators that its pending work needs."""
+        if self.recipe.spread.store == "nccl":
+            self.mx.nd.waitall()
+
     def optimizer(self, rescale: float | None) -> tuple[Any, dict[str, Any]]:
         """A name and its arguments, or an object and none."""
         settings = {k: v for k, v in self.recipe.settings.items() if k != "rescale_grad"}

@@ -154,7 +154,13 @@ class FeedForwardLearner(ModuleLearner):
             **given["optimizer_params"],
         )
         with environment(self._variables()):
-            model.fit(self._examples(batch), eval_metric="loss", kvstore=given["kvstore"])
+            model.fit(
+                self._examples(batch),
+                eval_metric="loss",
+                kvstore=given["kvstore"],
+                # The store is freed when `fit` returns.
+                epoch_end_callback=lambda *state: self.wait_for_nccl(),
+            )
         self._weights = model.arg_params
 
     def weights(self) -> Iterator[tuple[str, str, Any]]:

@@ -80,6 +80,7 @@ class _Run:
         batches = {sender: draw_batch(self._random, size) for sender in ranks}
         if rank in batches:
             self._learner.step(batches[rank], action)
+            self._learner.wait_for_nccl()
         if self._workers > 1:
             self._seat.mx.nd.waitall()
         if action is not Action.IDLE_STEP:
