@@ -6,7 +6,7 @@ importing all of that would.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import TYPE_CHECKING
@@ -145,8 +145,13 @@ def review_change(change: Change, host: Host, request: ReviewRequest) -> Review:
         return Review(at_head(tested.change, report, static), config, has_work(tested, planned))
     notes = (*planned.notes, *(notes if planned.runnable else ()))
     planned = replace(planned, judged_elsewhere=request.judged_elsewhere, notes=notes)
-    report = run_cells(tested, report, planned, host, request.kept, request.retried)
-    return Review(with_each_test_once(at_head(tested.change, report, static)), config)
+
+    def finished(report: Report) -> Report:
+        return with_each_test_once(at_head(tested.change, report, static))
+
+    telling = replace(host, on_verdict=lambda early: host.on_verdict(finished(early)))
+    report = run_cells(tested, report, planned, telling, request.kept, request.retried)
+    return Review(finished(report), config)
 
 
 def _help(scope: Scope, host: Host) -> None:
@@ -297,8 +302,7 @@ def run_cells(
     retried: Sequence[str] = (),
 ) -> Report:
     """`kept` holds earlier results on this same change, which stand in for running those cells."""
-    from checks.bench import comparison
-    from checks.execution.accounting import Accounting, with_evidence_required
+    from checks.execution.accounting import Accounting
     from checks.execution.batch import Batch
     from checks.execution.forecast import Forecast
     from checks.execution.retries import with_tests_retried
@@ -311,30 +315,52 @@ def run_cells(
         kept = with_tests_retried(rig, wanted, kept, retried)
         due = [cell for cell in wanted if cell.id not in kept]
         host.on_forecast(Forecast(scope, host).shares(due) if due else {})
-        ran = Batch(rig, [c for c in due if c.driver is not Driver.BENCH], host.board).run()
+        timed = [cell for cell in due if cell.driver is Driver.BENCH]
+        tests = [cell for cell in due if cell not in timed]
+        ran = Batch(rig, tests, host.board, takes_shortcuts=not planned.is_narrowed).run()
         accounting = Accounting(rig, planned, {**kept, **{cell.id: cell for cell in ran}})
         ran, moved = accounting.all_with_losses(ran), list(accounting.moved_cells())
         spent = sum(cell.cpu_seconds for cell in (*ran, *kept.values()))
         findings, coverage = _measure(rig, report, planned, kept, spent)
-        ran += _timed(rig, [cell for cell in due if cell.driver is Driver.BENCH], ran)
-        prepared, scope = rig.already_prepared, rig.scope
+        scope = rig.scope
         by_id = {**kept, **{cell.id: cell for cell in ran}}
         elsewhere = (cell for cell in planned.runnable if cell.id in planned.judged_elsewhere)
         by_id |= {cell.id: not_run(scope, cell, "it is a GPU runner's") for cell in elsewhere}
+        by_id |= {
+            cell.id: not_run(scope, cell, "a change that fails is not timed") for cell in timed
+        }
         results = (by_id[cell.id] for cell in planned.runnable)
         offer = RegressionTests(rig, planned.runnable).offer
         failures = list(failure_findings(scope, results, findings, offer))
+        findings = (*(finding for finding in findings if not finding.failure), *failures)
+        report = replace(report, findings=findings, coverage=coverage)
+        if timed and not any(cell.is_blamed for cell in ran):
+            if not any(by_id[cell.id].required for cell in timed):
+                later = (not_run(scope, cell, "it is timed after the verdict") for cell in timed)
+                by_id |= {cell.id: replace(cell, waiting=Waiting.RUNNER) for cell in later}
+                host.on_verdict(_concluded(rig, report, planned, by_id, moved))
+            by_id |= {cell.id: _timed(rig, cell) for cell in timed}
+        return _concluded(rig, report, planned, by_id, moved)
+
+
+def _concluded(
+    rig: TestRig,
+    report: Report,
+    planned: Plan,
+    results: Mapping[str, CellResult],
+    moved: Sequence[str],
+) -> Report:
+    from checks.bench import comparison
+    from checks.execution.accounting import with_evidence_required
+
+    prepared, scope = rig.already_prepared, rig.scope
     cells = (
-        *(by_id[cell.id] for cell in planned.runnable),
+        *(results[cell.id] for cell in planned.runnable),
         *(cell for cell in planned.settled if cell.id not in moved),
     )
     unreached = tuple(unreached_edits(scope, planned.runnable, cells))
     cells = with_evidence_required(scope, cells)
-    findings = (
-        *(finding for finding in findings if not finding.failure),
-        *(prepared.findings if prepared else ()),
-        *failures,
-    )
+    findings = (*report.findings, *(prepared.findings if prepared else ()))
     return replace(
         report,
         findings=most_serious_first((*findings, *comparison.slowdown_findings(scope, cells))),
@@ -348,25 +374,20 @@ def run_cells(
             *(prepared.notes if prepared else ()),
         ),
         plan=planned.choices,
-        coverage=coverage,
         quarantine=scope.config.tests.quarantine,
         unbuilt=tuple(scope.acting.library.unbuilt) if planned.gaps else (),
     )
 
 
-def _timed(rig: TestRig, cells: Sequence[Cell], ran: Sequence[CellResult]) -> Iterator[CellResult]:
+def _timed(rig: TestRig, cell: Cell) -> CellResult:
     from checks.bench.comparison import compare
     from checks.execution.recall import Recall
 
-    if any(result.is_blamed for result in ran):
-        yield from (not_run(rig.scope, c, "a change that fails is not timed") for c in cells)
-        return
-    for cell in cells:
-        rig.host.on_phase(Phase.TIMING, len(cells))
-        result = compare(rig, cell)
-        Recall(rig.scope, rig.host).note_habit(cell, result)
-        rig.host.on_cell(cell.id, result)
-        yield result
+    rig.host.on_phase(Phase.TIMING, 1)
+    result = compare(rig, cell)
+    Recall(rig.scope, rig.host).note_habit(cell, result)
+    rig.host.on_cell(cell.id, result)
+    return result
 
 
 def run_gpu_cells(

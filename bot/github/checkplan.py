@@ -186,7 +186,7 @@ def _tests(run: Run, report: Report) -> Check:
         # No comment shows the line, and a commit status has no summary.
         title += f" with {COMMAND} {run.pull.head}" * report.is_indirect
         return Check(TESTS, Conclusion.ACTION_REQUIRED, title, approval_request(run))
-    if run.stage not in (RunStatus.DONE, RunStatus.AWAITING_GPU):
+    if run.stage not in (RunStatus.DONE, RunStatus.TIMING, RunStatus.AWAITING_GPU):
         return _running(run, TESTS, Queue.CPU, "Running the tests")
     measured = (f for f in report.findings if f.evidence is Basis.MEASURED)
     findings = tuple(finding for finding in measured if finding.level is not Level.NOTE)

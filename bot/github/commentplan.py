@@ -18,7 +18,17 @@ from bot.model.commands import COMMAND, USAGE, help_table
 from bot.model.orders import Help
 from bot.model.policy import Refuse
 from bot.model.runs import Run, RunStatus
-from checks.model import Basis, Category, Finding, Level, Outcome, Report, Verdict, needs_gpu
+from checks.model import (
+    Basis,
+    Category,
+    Finding,
+    Level,
+    Outcome,
+    Report,
+    Verdict,
+    Waiting,
+    needs_gpu,
+)
 from checks.phrases import listing
 from checks.render import markdown, words
 from checks.render.markup import fenced, folded, prose
@@ -95,7 +105,11 @@ def _is_outdated(kind: str, finding: Finding, report: Report) -> bool:
 def _is_fixed(kind: str, comment: Comment, report: Report) -> bool:
     if kind == _MEASURED:
         is_conclusive = report.coverage is not None and report.coverage.conclusive
-        return is_conclusive or not report.cells
+        # A slowdown is measured last, and not at all beside a failure.
+        is_untimed = any(c.waiting is Waiting.RUNNER or c.is_blamed for c in report.cells) and any(
+            cell.id.startswith("bench/") and not cell.comparisons for cell in report.cells
+        )
+        return (is_conclusive and not is_untimed) or not report.cells
     if kind == _FAILURE:
         return _shows_no_failure(report)
     return kind == _FINDING and comment.path not in report.unread

@@ -168,9 +168,7 @@ class Publisher:
             output["summary"] += f"\n\n{override_offer([check.name], self._run.pull.head)}"
         status = "completed" if check.conclusion else "in_progress"
         waiting = [_annotation(f) for f in check.annotations[:_MAX_ANNOTATIONS] if f.line]
-        if posted and (
-            posted.status == "completed" or (posted.status, posted.title) == (status, _title(check))
-        ):
+        if posted and not _is_behind(posted, check):
             # Annotations append, so send only those that an interrupted attempt left out.
             check_id = posted.id
             del waiting[: len(waiting) if posted.annotations is None else posted.annotations]
@@ -209,6 +207,13 @@ class Publisher:
         if self._link:
             fields["target_url"] = self._link
         self._client.set_status(self._run.pull.head, fields)
+
+
+def _is_behind(posted: PostedCheck, check: Check) -> bool:
+    """A conclusion is never changed, but what is said beside it may be."""
+    if posted.status == "completed":
+        return posted.conclusion == check.conclusion and posted.title != _title(check)
+    return bool(check.conclusion) or (posted.status, posted.title) != ("in_progress", _title(check))
 
 
 def has_unsent_status(run: Run) -> bool:

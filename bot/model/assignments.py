@@ -53,6 +53,7 @@ class Assignment:
     `attempt` rises when the work is taken from a runner, whose writes are then ignored. `seconds`
     is the time spent in its present state. An assignment that has ended has a report, or else a
     `problem`. GPU work needs `gpus` cards, which with `on_wheel` MXNet's wheel must have code for.
+    One that `has_report` before its end has its verdict, and only timing left to do.
     """
 
     run_id: str
@@ -66,6 +67,7 @@ class Assignment:
     holder: str = ""
     gpus: int = 0
     on_wheel: bool = False
+    has_report: bool = False
 
 
 @dataclass(frozen=True)

@@ -50,13 +50,16 @@ class RunStatus(StrEnum):
     TESTING = "testing"
     AWAITING_APPROVAL = "awaiting_approval"
     AWAITING_GPU = "awaiting_gpu"
+    # The CPU cells' verdict is in, and their runner is timing the change.
+    TIMING = "timing"
     DONE = "done"
     BROKEN = "broken"
     CANCELLED = "cancelled"
 
     @property
     def is_active(self) -> bool:
-        return self in (RunStatus.REVIEWING, RunStatus.TESTING, RunStatus.AWAITING_GPU)
+        later = (RunStatus.TIMING, RunStatus.AWAITING_GPU)
+        return self in (RunStatus.REVIEWING, RunStatus.TESTING, *later)
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,13 @@ import threading
 from collections import deque
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Self
 
-from bot.model.assignments import Assignment, WorkProgress
+from bot.model.assignments import Assignment, Queue, WorkProgress
 from bot.model.runs import Run
 from bot.process.logbook import about_run
-from bot.store.records import Records
+from bot.store.records import Records, patiently
 from checks.errors import RunnerError
 from checks.model import CellResult, Outcome, Phase, Report
 from checks.outcomes.logs import CellLog, RoleLog
@@ -86,6 +87,11 @@ class Reporter:
 
     def note_forecast(self, shares: Mapping[str, float]) -> None:
         self._shares = shares
+
+    def note_verdict(self, report: Report) -> None:
+        if self._work.queue is Queue.CPU:
+            saving = partial(self._records.fleet.note_verdict, self._work, within_limit(report))
+            patiently("save the result", saving)
 
     def note_log(self, entry: CellLog) -> None:
         roles = tuple(replace(r, text=_ends(r.text), stack=_ends(r.stack)) for r in entry.roles)

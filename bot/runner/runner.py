@@ -132,6 +132,8 @@ class Runner:
             reporter = Reporter(self._records, run, work, self.identity.name, claim.token)
             with about_run(run):
                 try:
+                    if self._records.fleet.report(work):
+                        raise RunnerError("Its runner stopped after the verdict, while timing.")
                     if claim.starts > MAX_STARTS:
                         raise RunnerError(f"Its runner stopped during each of {MAX_STARTS} tries.")
                     with reporter:
@@ -236,6 +238,7 @@ class Runner:
             on_log=reporter.note_log,
             on_cell=reporter.note_cell,
             on_phase=reporter.note_phase,
+            on_verdict=reporter.note_verdict,
             on_forecast=reporter.note_forecast,
             board=board,
             suspects=brief.suspects,

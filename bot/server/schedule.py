@@ -65,8 +65,10 @@ def next_actions(
     if not work:
         return [Action(Step.ASSIGN)]
     ended = {item.queue for item in work if item.state is AssignmentState.ENDED}
-    # The CPU cells' verdict does not wait for the GPU cells.
-    is_due = len(ended) == len(work) or (Queue.CPU in ended and run.stage is RunStatus.TESTING)
+    # The CPU cells' verdict waits neither for their timing nor for the GPU cells.
+    has_verdict = any(item.has_report for item in work if item.queue is Queue.CPU)
+    is_due = len(ended) == len(work) or (has_verdict and run.stage is RunStatus.TESTING)
+    is_due = is_due or (Queue.CPU in ended and run.stage is not RunStatus.AWAITING_GPU)
     actions, alive = [Action(Step.COLLECT)] if is_due else [], living(runners, now)
     for item in (item for item in work if item.queue not in ended):
         if item.holder and item.holder not in alive:

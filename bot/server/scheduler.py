@@ -127,8 +127,17 @@ class Scheduler:
             self._history.advance(run, RunStatus.BROKEN, problem=cpu.problem)
             return
         stage, wanted = RunStatus.DONE, run.meant_for_gpus
-        if gpu and gpu.state is not AssignmentState.ENDED:
-            stage = RunStatus.AWAITING_GPU
+        if cpu.state is not AssignmentState.ENDED:
+            stage = RunStatus.TIMING
+        elif any(cell.waiting for cell in report.cells):
+            stopped = "its runner stopped before the timing ended"
+            cells = (
+                replace(c, reason=stopped, waiting=Waiting.NO) if c.waiting else c
+                for c in report.cells
+            )
+            report = replace(report, cells=tuple(cells))
+        if gpu and (gpu.state is not AssignmentState.ENDED or stage is RunStatus.TIMING):
+            stage = stage if stage is RunStatus.TIMING else RunStatus.AWAITING_GPU
             report = with_gpu_cells_unrun(report, wanted, Waiting.GPU.reason, Waiting.GPU)
         elif gpu and (on_gpus := self._fleet.report(gpu)):
             report = joined(report, on_gpus)

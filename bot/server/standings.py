@@ -63,7 +63,7 @@ class StandingWatch:
             if item.state is AssignmentState.WAITING:
                 waiting[item.queue] += 1
                 own[item.queue] = Standing(waiting[item.queue])
-            else:
+            elif not item.has_report:
                 own[item.queue] = self._fleet.progress(item).standing
         return found
 

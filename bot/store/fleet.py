@@ -86,10 +86,10 @@ class Fleet:
 
     def assignments(self, run_id: str | None = None) -> list[Assignment]:
         lacks_token = sa.and_(_row.token.is_(None), _row.renew_token_at.is_not(None))
-        query = sa.select(
+        query: sa.Executable = sa.select(
             *(_row.run_id, _row.queue, _row.attempt, _row.state, _row.runner),
             *(self._now - _row.since, _row.problem, lacks_token),
-            *(sa.literal(""), _row.gpus, _row.on_wheel),
+            *(sa.literal(""), _row.gpus, _row.on_wheel, _row.report.is_not(None)),
         ).where(_row.run_id == run_id if run_id else sa.true())
         with self._engine.connect() as connection:
             return [
@@ -101,6 +101,10 @@ class Fleet:
         self._write(assignments.delete().where(~_RUN_IS_ACTIVE))
 
     def reassign(self, work: Assignment) -> bool:
+        """Work that has given its verdict ends instead, without its timing."""
+        self._change(
+            work, self._entering(AssignmentState.ENDED) | {"token": None}, _row.report.is_not(None)
+        )
         values = {"attempt": work.attempt + 1, "runner": "", "progress": sa.null()}
         return self._change(work, values | self._entering(AssignmentState.WAITING))
 
@@ -127,8 +131,16 @@ class Fleet:
     def note_progress(self, work: Assignment, progress: WorkProgress) -> None:
         self._change(work, {"progress": asdict(progress)})
 
+    def note_verdict(self, work: Assignment, report: Report) -> None:
+        self._change(work, {"report": report.to_json()})
+
     def finish(self, work: Assignment, report: Report | None, problem: str = "") -> None:
-        values = {"report": report and report.to_json(), "problem": problem, "token": None}
+        """Without a report, one that was noted earlier stands."""
+        values = {
+            "problem": problem,
+            "token": None,
+            **({"report": report.to_json()} if report else {}),
+        }
         self._change(work, values | self._entering(AssignmentState.ENDED))
 
     def progress(self, work: Assignment) -> WorkProgress:

@@ -48,6 +48,7 @@ _VERDICTS = {
 _STATUSES = {
     RunStatus.REVIEWING: Badge("…", "Reading the change", "busy"),
     RunStatus.TESTING: Badge("…", "Testing", "busy"),
+    RunStatus.TIMING: Badge("…", "Timing", "busy"),
     RunStatus.AWAITING_GPU: Badge("…", "Waiting for GPU cells", "busy"),
     RunStatus.AWAITING_APPROVAL: Badge("!", "Awaiting approval", "open"),
     RunStatus.BROKEN: Badge("!", "Could not finish", "open"),

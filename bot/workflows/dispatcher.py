@@ -182,13 +182,14 @@ class Dispatcher:
         """Gives each idle runner to the run with unclaimed cells that has fewest helpers."""
         self._offers.tidy(living(runners, now))
         unclaimed = self._offers.unclaimed_for(_UNCLAIMED_SECONDS)
-        needy = [
+        running = [
             (f"help-{run.id}-{work.attempt}-", run, work)
             for run, work in offered
             if work.queue is Queue.CPU and work.state is AssignmentState.RUNNING
-            if run.id in unclaimed
         ]
-        helping = {job for job in self._live for prefix, _, _ in needy if job.startswith(prefix)}
+        # One that is resumed after a restart must run, if only to give back what it holds.
+        helping = {job for job in self._live for prefix, _, _ in running if job.startswith(prefix)}
+        needy = [(prefix, run, work) for prefix, run, work in running if run.id in unclaimed]
         for runner in runners:
             needy.sort(key=lambda need: sum(job.startswith(need[0]) for job in helping))
             for prefix, run, work in needy:

@@ -3,6 +3,7 @@
 import base64
 import os
 import shutil
+import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,6 +19,7 @@ _FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--recurse-s
 _LOCAL_UPLOAD_PACK = (
     "git -c uploadpack.allowFilter=true -c uploadpack.allowAnySHA1InWant=true upload-pack"
 )
+_ABANDONED_SECONDS = 600
 Token = str | Callable[[], str | None] | None
 
 
@@ -81,7 +83,9 @@ class Mirror:
         if not self._path.exists():
             return False
         with self._lock():
-            stale = [*self._path.rglob("*.lock"), *self._path.glob("objects/pack/tmp_*")]
+            # Another run may be fetching the contents of files, which takes no lock.
+            packs = self._path.glob("objects/pack/tmp_*")
+            stale = [*self._path.rglob("*.lock"), *filter(_is_abandoned, packs)]
             for path in stale:
                 path.unlink(missing_ok=True)
             try:
@@ -122,6 +126,13 @@ class Mirror:
 
     def _fetch(self, *refspecs: str) -> None:
         self._git.run(*_FETCH, "--filter=blob:none", "origin", *refspecs)
+
+
+def _is_abandoned(pack: Path) -> bool:
+    try:
+        return time.time() - pack.stat().st_mtime > _ABANDONED_SECONDS
+    except FileNotFoundError:
+        return False
 
 
 def _is_about_form(line: str) -> bool:

@@ -17,10 +17,14 @@ def parse_python(source: str | bytes) -> ast.Module:
         return ast.parse(source)  # noqa: TID251
 
 
-def compiles(source: bytes) -> bool:
-    """Some errors, such as a `break` outside a loop, show only after parsing."""
+def compiles(source: bytes, version: tuple[int, int] | None = None) -> bool:
+    """Some errors, such as a `break` outside a loop, show only after parsing.
+
+    With `version`, it must also have none of the syntax that came after that Python.
+    """
     try:
         with _PARSING, warnings.catch_warnings(action="ignore"):
+            ast.parse(source, feature_version=version)  # noqa: TID251
             compile(source, "", "exec", dont_inherit=True)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return False

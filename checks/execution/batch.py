@@ -20,15 +20,24 @@ _POLL_SECONDS = 0.3
 
 
 class Batch:
-    """Some cells of one change, to be run side by side and have their failures triaged."""
+    """Some cells of one change, to be run side by side and have their failures triaged.
 
-    def __init__(self, rig: TestRig, cells: Sequence[Cell], board: Board | None = None) -> None:
+    Unless it `takes_shortcuts`, no trace spares any part of a cell.
+    """
+
+    def __init__(
+        self,
+        rig: TestRig,
+        cells: Sequence[Cell],
+        board: Board | None = None,
+        takes_shortcuts: bool = True,
+    ) -> None:
         self._rig = rig
         self._host = rig.host
         self._cells = cells
         self._board = board or Board()
         self._numbers = itertools.count(1)
-        self._judge = CellJudge(rig, cells)
+        self._judge = CellJudge(rig, cells, takes_shortcuts)
         self._changed = threading.Event()
 
     def run(self) -> list[CellResult]:

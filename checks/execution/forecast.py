@@ -37,15 +37,15 @@ class Forecast:
         reach = {cell.id: self._reaches(cell) for cell in plan.runnable}
         unreached = [c for c in plan.runnable if reach[c.id] is False and c.id not in named]
         reasons = {}
-        # A check needs one pass, and an edit can break the import of a function that nothing runs.
         for on_gpu in (False, True):
             own = [c for c in plan.runnable if needs_gpu(c.id) == on_gpu and not c.emulated]
-            spare = [cell for cell in own if cell in unreached]
-            if spare and not any(self._recall.base_attempt(c) for c in own if c not in spare):
-                unreached.remove(kept := min(spare, key=self._seconds))
-                reasons[kept.id] = (
-                    "no cell is known to run a changed function, so the quickest runs"
-                )
+            # Coverage is measured in the repository's cells, and a check needs one pass.
+            for group in ([c for c in own if c.file], list(filter(self._recall.base_attempt, own))):
+                if group and all(cell in unreached for cell in group):
+                    unreached.remove(kept := min(group, key=self._seconds))
+                    reasons[kept.id] = (
+                        "it runs no changed function, but is the quickest of its kind"
+                    )
         choices = {choice.id: choice for choice in plan.choices}
         settled = list(plan.settled)
         for cell in plan.runnable:

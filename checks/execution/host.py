@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from checks.execution.board import Board
     from checks.execution.card_proof import CardError, CardProof
-    from checks.model import CellResult, Phase
+    from checks.model import CellResult, Phase, Report
     from checks.outcomes.logs import CellLog
     from checks.runtimes.install import Progress
     from checks.sandbox.bubblewrap import Sandbox
@@ -30,7 +30,8 @@ class Host:
 
     `pool` is the machine's, where several reviews take turns, and `board` is where other runners
     find cells to help with. `suspects` are cells that have failed on this pull request before. With
-    `fails_fast`, nothing more is run once a failure is confirmed.
+    `fails_fast`, nothing more is run once a failure is confirmed. `on_verdict` is given the report
+    so far, when all that is left is timing that cannot change its verdict.
     """
 
     cache: Path
@@ -49,3 +50,4 @@ class Host:
     board: Board | None = None
     suspects: Collection[str] = ()
     fails_fast: bool = False
+    on_verdict: Callable[[Report], None] = lambda report: None

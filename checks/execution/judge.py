@@ -28,8 +28,9 @@ from checks.triage.quarantine import triage_around
 class CellJudge:
     """The judge of some cells of one change. Safe to use from several threads."""
 
-    def __init__(self, rig: TestRig, cells: Sequence[Cell]) -> None:
+    def __init__(self, rig: TestRig, cells: Sequence[Cell], takes_shortcuts: bool) -> None:
         self._rig = rig
+        self._takes_shortcuts = takes_shortcuts
         self._scope = scope = rig.scope
         self._host = rig.host
         self._results = ResultCache(rig.host.cache / "results")
@@ -61,7 +62,7 @@ class CellJudge:
             self._recall.note_base_attempt(twin, base)
         if is_whole:
             self._recall.note_habit(cell, result)
-        passed = head if result.outcome is Outcome.PASSED else None
+        passed = head if head and head.outcome is result.outcome is Outcome.PASSED else None
         setting = setting_of(launcher, change.head, cell)
         push = LastPush(change.head.sha, change.origin.head.sha, setting, result.is_blamed, passed)
         self._recall.note_push(cell, push)
@@ -109,7 +110,8 @@ class CellJudge:
         if self._host.use_cached_results:
             if known := self._results.get(inputs, CellResult.from_json):
                 return known, False
-            if not launcher.known(head, cell):
+            # Where the two sides are alike, the head's attempt would count as the base's too.
+            if self._takes_shortcuts and sides[0] != sides[1] and not launcher.known(head, cell):
                 brief = shortcut(launcher, cell, twin, self._recall.last_push(cell))
         if brief:
             launcher.adopt(head, cell, brief)

@@ -37,10 +37,11 @@ def tests_to_run(scope: Scope, cell: Cell, impact: Impact, earlier: Attempt) -> 
     if cell.driver is not Driver.PYTEST or cell.workers or impact.is_reached(trace.get("", ())):
         return ()
     reaching = [test for test in trace if impact.is_reached(trace[test])]
-    if set(reaching) >= set(earlier.passed):
+    # A module that one test imports is there for all the later ones.
+    if set(reaching) >= set(earlier.passed) or not impact.is_traceable(trace.get("", ())):
         return ()
     modules = Modules(scope, scope.change.head)
-    texts = map(modules.content, (cell.file, *modules.conftests(cell.file)))
+    texts = map(modules.content, {cell.file, *modules.conftests(cell.file), *impact.paths})
     return () if any(map(_SHARES_STATE.search, texts)) else reaching
 
 

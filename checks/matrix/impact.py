@@ -15,11 +15,18 @@ from checks.change.commit import Commit
 from checks.change.scope import MAX_SOURCE_BYTES, Scope
 from checks.change.syntax import compiles, parse_python
 from checks.config import FILE_NAME
+from checks.matrix.modules import Modules
 from checks.model import Cell
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 _TEST_FILE = re.compile(r"(?:.*/)?((?:test|dist)_\w*|\w+_test)\.py")
 _ALWAYS_LOADED = ("conftest.py", "__init__.py", ".ini", ".cfg", ".toml")
+# Syntax that is new to a file may keep an old runtime from importing it.
+_OLDEST_PYTHON = (3, 7)
+# A file that is run as a program is compiled afresh, without marks.
+_RUNS_PROGRAMS = re.compile(
+    rb"\b(?:runpy|subprocess|os\.(?:system|popen|exec\w+|spawn\w+))\b|\bexec\("
+)
 
 
 def mark_of(path: str, function: str = "") -> int:
@@ -31,7 +38,7 @@ class Breadth(IntEnum):
     """How much of the code under test differs, least first."""
 
     BODIES = auto()
-    # Also signatures, decorators or new functions.
+    # Also signatures, decorators, new functions, or code that may run without leaving marks.
     DEFINITIONS = auto()
     # Also what runs at import, C++, data, or a function that is gone.
     ANYTHING = auto()
@@ -69,6 +76,7 @@ class Impacts:
         self._compared = cache(self._compare)
         self._unrelated = cache(self._find_unrelated)
         self._outside = cache(self._find_outside)
+        self._runs_programs = cache(self._find_programs)
         self._words: dict[str, set[str]] = {}
 
     def is_input(self, commit: Commit, cell: Cell, path: str) -> bool:
@@ -95,6 +103,8 @@ class Impacts:
                         breadth = max(breadth, own)
                     else:
                         edits_tests = True
+            if not scope.contains_mxnet and self._runs_programs(new, cell.file):
+                breadth = max(breadth, Breadth.DEFINITIONS)
         return Impact(tuple(paths), frozenset(functions), breadth, edits_tests)
 
     def of(self, cell: Cell) -> Impact:
@@ -114,10 +124,19 @@ class Impacts:
             before, after = (_Outline.of(s) for s in sources if s is not None and compiles(s))
         except (ValueError, RecursionError):
             return set(), Breadth.ANYTHING
+        if compiles(sources[0] or b"", _OLDEST_PYTHON) > compiles(
+            sources[1] or b"", _OLDEST_PYTHON
+        ):
+            return set(), Breadth.ANYTHING
         names = {name for name, body in after.bodies.items() if before.bodies.get(name) != body}
         if before.statements != after.statements or before.bodies.keys() - after.bodies.keys():
             return names, Breadth.ANYTHING
         return names, Breadth.BODIES if before.skeleton == after.skeleton else Breadth.DEFINITIONS
+
+    def _find_programs(self, commit: Commit, file: str) -> bool:
+        modules = Modules(self._scope, commit)
+        tests = filter(self._scope.is_test, modules.closures([file])[file])
+        return any(_RUNS_PROGRAMS.search(modules.content(path)) for path in tests)
 
     def _find_outside(self, commit: Commit) -> list[str]:
         scope = self._scope
@@ -143,7 +162,7 @@ class Impacts:
                 return set()
             words = words.union(*(self._words[blob] for blob in ids.values()))
             loaded = {path for path in left if _module_name(path) in words}
-        return {path for path in left if _TEST_FILE.fullmatch(path)}
+        return {path for path in left if _TEST_FILE.fullmatch(path) and self._scope.is_test(path)}
 
 
 def _module_name(path: str) -> str:

@@ -68,7 +68,8 @@ class Attempt(Stored):
     lack of a GPU. `native_lines` says of each line of the traced C++ whether it ran.
     `stopped_early` says that a role which runs tests did not reach its end. Of the `skipped`,
     pytest's settings left out those that are `deselected`. `trace` holds the marks of the functions
-    that each test ran, and under no name those that ran outside any.
+    that each test ran, and under no name those that ran outside any. A script that `was_exited`
+    ended by `sys.exit`.
     """
 
     outcome: Outcome
@@ -91,6 +92,7 @@ class Attempt(Stored):
     stopped_early: bool = False
     deselected: tuple[str, ...] = ()
     trace: Mapping[str, tuple[int, ...]] | None = None
+    was_exited: bool = False
 
     def __post_init__(self) -> None:
         released.fill(self, ending=Ending(released.ending_of(self.reason)))
@@ -190,6 +192,7 @@ def _judge(cell: Cell, account: SupervisorAccount, root: str) -> Attempt:
         deselected=first.tests("deselected"),
         loaded=all(e["stage"] != "load" for role in roles for e in role.recorded("failed")),
         assertions=_assertions(account),
+        was_exited=any(role.recorded("exited") for role in account.testers),
         stopped_early=not all(role.recorded("finished") for role in account.testers),
     )
     if stop:

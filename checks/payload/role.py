@@ -104,6 +104,7 @@ class Role:
         except SystemExit as stop:
             if stop.code:
                 raise
+            self._recorder.record("exited")
         # Operations are asynchronous: an error in one that nobody waited for surfaces here.
         if "mxnet" in sys.modules:
             sys.modules["mxnet"].nd.waitall()

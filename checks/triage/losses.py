@@ -63,7 +63,9 @@ def may_run_less(cell: Cell, impact: Impact, head: Attempt) -> bool:
     if impact.edits_tests:
         return True
     if cell.driver is Driver.SCRIPT:
-        return False
+        return head.was_exited
+    if cell.driver is Driver.CONFORMANCE and cell.args[0] == "backends":
+        return True
     is_collected = cell.driver is Driver.PYTEST
     outside_tests = head.trace.get("", ()) if head.trace else None
     return impact.breadth is Breadth.ANYTHING or (
@@ -72,15 +74,20 @@ def may_run_less(cell: Cell, impact: Impact, head: Attempt) -> bool:
 
 
 def passes_over_assertions(cell: Cell, head: Attempt, of_file: Sequence[Attempt]) -> bool:
-    """Whether the cell comes near an assertion that none of its file's cells gets past."""
-    held = [assertion for attempt in of_file for assertion in attempt.assertions if assertion.held]
-    lines, entered = {a.line for a in held}, {a.function for a in held}
-    entered |= {failure.test for attempt in of_file for failure in attempt.failures}
-    idle = {assertion.function for assertion in head.assertions if assertion.line not in lines}
+    """Whether the cell leaves out an assertion in a function that it runs.
+
+    A script's main block chooses what each of its cells runs. So there, and in a function that
+    this cell does not enter, an assertion counts only if none of the file's cells gets past it.
+    """
+    idle = [assertion for assertion in head.assertions if not assertion.held]
     own = {a.function for a in head.assertions if a.held} | {*map(function_of, head.passed)}
-    if cell.driver is not Driver.SCRIPT:
-        return not idle.isdisjoint(own - {""})
-    return bool(idle & own or idle - entered) or not _checks(tally(cell, head))
+    if any(assertion.function in own - {""} for assertion in idle):
+        return True
+    held = [assertion for attempt in of_file for assertion in attempt.assertions if assertion.held]
+    entered = {a.function for a in held} | {f.test for attempt in of_file for f in attempt.failures}
+    lines = {assertion.line for assertion in held}
+    is_lost = any(a.line not in lines and a.function not in entered - {""} for a in idle)
+    return cell.driver is Driver.SCRIPT and (is_lost or not _checks(tally(cell, head)))
 
 
 def tally(cell: Cell, attempt: Attempt | None) -> Tally:

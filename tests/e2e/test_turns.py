@@ -92,3 +92,29 @@ def test_idle_runner_runs_the_base_yields_and_finds_where_it_went_red(
     bot.server.environment["KVBOT_BASE_SECONDS"] = "0"
     bot.server.start()
     bot.wait_for(lambda: "Base branches" not in index())
+
+
+@pytest.mark.parametrize("is_killed", [False, True])
+def test_check_concludes_before_the_timing(start_bot, github, sample, gate, is_killed):
+    settings = sample.read("main", ".kvbot.toml").replace("bench/*", "dist/dist_*")
+    sample.extend_main({".kvbot.toml": settings})
+    # Only the timing pushes a key of this size.
+    wait = f"until [ -e {gate.flag} ]; do echo waiting; sleep 0.1; done"
+    held = (
+        "if key == 0 and not hasattr(self, 'held') and value.size == 64:",
+        f"    self.held = __import__('os').system('{wait}')",
+    )
+    head = sample.propose(sample.push_starting_with(*held))
+    bot = start_bot(**gate.settings)
+    bot.send(github.open(1, head, MAINTAINER))
+    bot.wait_for(lambda: bot.conclusions(head) == PASSED)
+    assert title(github, head) == "1 passed, 1 not run"
+    if is_killed:
+        bot.server.stop()
+        bot.server.start()
+    else:
+        gate.open()
+    bot.settle()
+    assert (bot.conclusions(head), len(bot.api.check_runs)) == (PASSED, 3)
+    assert ("stopped before the timing ended" in bot.summary) == is_killed
+    assert title(github, head) == ("1 passed, 1 not run" if is_killed else "2 passed")

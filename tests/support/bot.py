@@ -88,7 +88,7 @@ class Bot:
                  + (SELECT count(*) FROM kvbot_inbox)
                  + (SELECT count(*) FROM kvbot_runs
                     WHERE publish_at IS NOT NULL
-                       OR stage IN ('reviewing', 'testing', 'awaiting_gpu'))
+                       OR stage IN ('reviewing', 'testing', 'timing', 'awaiting_gpu'))
         """
         return self.query(query) == [(0,)]
 

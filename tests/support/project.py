@@ -33,22 +33,22 @@ class Gate:
 
     def __init__(self, folder):
         folder.mkdir()
-        self._flag = folder / f"open-{uuid.uuid4().hex}"
+        self.flag = folder / f"open-{uuid.uuid4().hex}"
         (folder / "operator.toml").write_text(f'[runner]\nmounts = ["{folder}"]\n')
         self.settings = {"KVBOT_CONFIG": str(folder / "operator.toml")}
 
     def with_cores(self, cores):
-        (file := self._flag.with_name(f"{cores}.toml")).write_text(
-            f'[runner]\nmounts = ["{self._flag.parent}"]\ncores = {cores}\n'
+        (file := self.flag.with_name(f"{cores}.toml")).write_text(
+            f'[runner]\nmounts = ["{self.flag.parent}"]\ncores = {cores}\n'
         )
         return {"KVBOT_CONFIG": str(file)}
 
     def test(self):
-        wait = f"until [ -e {self._flag} ]; do echo waiting; sleep 0.1; done"
+        wait = f"until [ -e {self.flag} ]; do echo waiting; sleep 0.1; done"
         return checking("import subprocess", f"subprocess.run(['sh', '-c', {wait!r}], check=True)")
 
     def holds_a_cell(self):
-        return bool(processes_with(self._flag.name))
+        return bool(processes_with(self.flag.name))
 
     def open(self):
-        self._flag.touch()
+        self.flag.touch()

@@ -50,6 +50,7 @@ def impact(empty, files, cell=UNIT):
         ("import os", "import sys", set(), Breadth.ANYTHING),
         ("def push", "def shove", {"KVStore.shove"}, Breadth.ANYTHING),
         ("return key", "break", set(), Breadth.ANYTHING),
+        ("return key", "return (new := key)", set(), Breadth.ANYTHING),
     ],
 )
 def test_only_an_edit_within_bodies_is_narrow(empty, old, new, functions, breadth):
@@ -79,6 +80,15 @@ def test_another_test_file_matters_only_if_the_cell_can_load_it(empty, path, edi
 def test_native_change_and_a_module_without_marks_cannot_be_traced(empty):
     assert not impact(empty, {"src/kvstore/comm.h": "int x;"}).is_traceable({mark_of(MODULE)})
     assert not impact(empty, {MODULE: STORE.replace("return key", "pass")}).is_traceable({})
+
+
+def test_project_whose_test_runs_a_program_cannot_be_traced(empty):
+    files = {"train.py": STORE, "pkg/dist_ps.py": "", "tests/test_a.py": "import train\n"}
+    empty.extend_main({**files, "tests/test_b.py": "import train, subprocess\n"})
+    impacts = Impacts(empty.scope({"train.py": STORE.replace("return key", "pass")}))
+    cells = [Cell("unit/a", f"tests/test_{name}.py") for name in "ab"]
+    assert [impacts.of(cell).is_traceable({mark_of("train.py")}) for cell in cells] == [True, False]
+    assert Impacts(empty.scope({"pkg/dist_ps.py": "x = 1"})).of(cells[0]).paths
 
 
 def indented(head, bodies):

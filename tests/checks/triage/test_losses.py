@@ -5,7 +5,15 @@ import pytest
 from checks.analysis.definitions import shadowed_tests
 from checks.model import Cell, Driver, Failure, Outcome
 from checks.outcomes.attempt import Assertion, Attempt
-from checks.triage.losses import Gains, Losses, find_losses, gains, tally, unseen_tests
+from checks.triage.losses import (
+    Gains,
+    Losses,
+    find_losses,
+    gains,
+    passes_over_assertions,
+    tally,
+    unseen_tests,
+)
 
 UNIT, SCRIPT = Cell("unit/a", "a.py"), Cell("dist/a", "a.py", driver=Driver.SCRIPT)
 OLD = {"test_a": frozenset("xy")}
@@ -96,3 +104,28 @@ def test_flaky_failure_explains_what_comes_after_it():
 def test_shadowing(later, is_shadowed):
     text = f"def test_a():\n    check()\n{later}\n"
     assert list(shadowed_tests(text.encode())) == ["test_a"] * is_shadowed
+
+
+@pytest.mark.parametrize(
+    ("cell", "functions", "own", "sibling", "needs_base"),
+    [
+        (SCRIPT, "aab", "110", "001", False),
+        (SCRIPT, "aab", "100", "111", True),
+        (SCRIPT, "aab", "110", "110", True),
+        (SCRIPT, "a__", "110", "001", False),
+        (SCRIPT, "a__", "110", "110", True),
+        (SCRIPT, "aab", "000", "111", True),
+        (UNIT, "aab", "100", "111", True),
+        (UNIT, "ab_", "100", "100", False),
+    ],
+)
+def test_base_is_needed_where_the_head_passes_over_an_assertion(
+    cell, functions, own, sibling, needs_base
+):
+    """A column is an assertion: its function, with `_` for the main block, and whether it held."""
+    names = [name.strip("_") for name in functions]
+    head, other = (
+        checking(*((name, "x", digit == "1") for name, digit in zip(names, held, strict=True)))
+        for held in (own, sibling)
+    )
+    assert passes_over_assertions(cell, head, [head, other]) == needs_base
