@@ -4,7 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import asdict, astuple, dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from checks.change.commit import Commit
@@ -14,11 +14,11 @@ from checks.execution.card_proof import PAYLOAD, CardError, CardProof
 from checks.execution.checkouts import Checkouts
 from checks.execution.host import Host
 from checks.execution.imports import SharedImports, Supervisor
-from checks.execution.native.elf import needed_libraries
+from checks.execution.jobs import early_variables, job_for, sanitizer_settings
 from checks.execution.native.record import GCOV_NOTES, TEST_PROGRAM
 from checks.execution.results import ResultCache, digest
-from checks.model import MAX_GPUS, Cell, Driver
-from checks.mxnet_facts import LIBRARY_NAME, P3, SIZE_BOUNDS, SizeBound
+from checks.model import Cell, Driver
+from checks.mxnet_facts import LIBRARY_NAME, SIZE_BOUNDS, SizeBound
 from checks.outcomes.attempt import Attempt, Origin, read_attempt
 from checks.outcomes.logs import CellLog, RoleLog, as_text
 from checks.phrases import printable
@@ -27,15 +27,9 @@ from checks.runtimes.simulator import LINKS_VARIABLE, SIMULATOR, links
 from checks.sandbox.bubblewrap import Mount
 from checks.sandbox.gpus import Card, device_mounts
 from checks.sandbox.interpreter import INSIDE, Interpreter
-from checks.sandbox.pool import cuda_megabytes
 
 # The supervisor keeps the time limit. This much later, the bot stops waiting for the supervisor.
 _SUPERVISOR_GRACE_SECONDS = 60
-_SPARE_EMULATED_GPUS = 4
-_SANITIZERS = ("libasan.", "libtsan.", "libclang_rt.asan", "libclang_rt.tsan")
-_READ_BY_STORES = {*dict(P3), *(bound.variable for bound in SIZE_BOUNDS.values())}
-# Memory from this cache would escape a server's request for zeroed memory.
-_NO_THREAD_CACHE = {"GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"}
 
 
 @dataclass(frozen=True)
@@ -177,15 +171,15 @@ class CellLauncher:
             else:
                 import_path = [checkout, checkout / "src", checkout / "python"]
             job = {
-                **_job(cell, seed),
+                **job_for(cell, seed),
                 "source": str(sandbox.path(source)),
                 "scratch": str(supervisor.scratch),
                 "program": str(library.with_name(TEST_PROGRAM)),
                 "gcov_notes": str(library.with_name(GCOV_NOTES)) if build else "",
                 "environment": {
-                    **(_sanitizer_settings(build) if build else {}),
+                    **(sanitizer_settings(build) if build else {}),
                     **self._simulation_settings(cell),
-                    **_early_variables(cell, seed),
+                    **early_variables(cell, seed),
                     "PYTHONPATH": ":".join(map(str, import_path)),
                     "MXNET_LIBRARY_PATH": str(library),
                     "CUDA_VISIBLE_DEVICES": ",".join(card.uuid for card in self.cards),
@@ -207,7 +201,7 @@ class CellLauncher:
         """A cell could tamper with the next, so they must run the same files of the change."""
         edited = self.checkouts.impacts.of(cell).paths
         return digest(
-            (repr((source, *self.lent)), edited, cell.trial.traced, _early_variables(cell, seed))
+            (repr((source, *self.lent)), edited, cell.trial.traced, early_variables(cell, seed))
         )
 
     def _simulation_settings(self, cell: Cell) -> dict[str, str]:
@@ -242,54 +236,3 @@ class CellLauncher:
 def _identity(build: Path) -> tuple[str, int]:
     """A build can be made again under its name."""
     return build.name, (build / LIBRARY_NAME).stat().st_mtime_ns
-
-
-def _sanitizer_settings(build: Path) -> dict[str, str]:
-    """A sanitizer must be loaded first, and Python was not built with it."""
-    needed = needed_libraries(build / LIBRARY_NAME)
-    if not (first := [name for name in needed if name.startswith(_SANITIZERS)]):
-        return {}
-    # It must find `__cxa_throw` at once. Python itself leaks on purpose.
-    return {"LD_PRELOAD": " ".join((*first, "libstdc++.so.6")), "ASAN_OPTIONS": "detect_leaks=0"}
-
-
-def _store_settings(cell: Cell) -> dict[str, str]:
-    """The suite's cells differ only in these, and so can all share an import."""
-    is_own = cell.driver is Driver.CONFORMANCE and cell.forked
-    return {name: value for name, value in cell.environment if is_own and name in _READ_BY_STORES}
-
-
-def _early_variables(cell: Cell, seed: int) -> dict[str, str]:
-    """Those that must be set before MXNet is imported."""
-    later = _store_settings(cell)
-    return {
-        # Otherwise each role starts a busy-waiting thread for every core.
-        "OMP_NUM_THREADS": "1",
-        **dict.fromkeys(("MXNET_TEST_SEED", "MXNET_MODULE_SEED", "PYTHONHASHSEED"), str(seed)),
-        **(_NO_THREAD_CACHE if cell.driver is Driver.CONFORMANCE else {}),
-        **{name: value for name, value in cell.environment if name not in later},
-    }
-
-
-def _job(cell: Cell, seed: int) -> dict[str, object]:
-    spare = MAX_GPUS if cell.topology else _SPARE_EMULATED_GPUS
-    emulated_gpus = max(cell.gpus, spare * cell.takes_spare_gpus)
-    return {
-        "driver": cell.driver,
-        "launch": "mpi" if cell.uses_mpi else "fork" if cell.forked else "fresh",
-        "file": cell.file,
-        "args": cell.args,
-        "workers": cell.workers,
-        "servers": cell.servers,
-        "seed": seed,
-        "emulated_gpus": emulated_gpus if cell.emulated else 0,
-        "timeout_seconds": cell.limits.timeout_seconds,
-        "stall_seconds": cell.limits.stall_seconds,
-        "output_bytes": cell.limits.output_megabytes * 2**20,
-        "memory_bytes": (cell.limits.memory_megabytes + cuda_megabytes(cell)) * 2**20,
-        "store_settings": _store_settings(cell),
-        "simulated": bool(cell.topology),
-        "found_tests": cell.tests,
-        **asdict(cell.trial),
-        "corrupted": [astuple(behaviour) for behaviour in cell.trial.corrupted],
-    }
