@@ -120,4 +120,4 @@ def test_one_test_runs_alone_and_only_a_terminal_gets_progress_and_colour(origin
             while chunk := os.read(screen, 4096):
                 shown += chunk
     os.close(screen)
-    assert b"Running cells" in shown and b"\x1b[1;32mPassed" in shown
+    assert b"0 of 1 cell done" in shown and b"\x1b[1;32mPassed" in shown

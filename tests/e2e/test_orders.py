@@ -16,7 +16,8 @@ def test_override_lasts_until_the_next_push(start_bot, github, project):
     bot.settle(github.open(1, head, OUTSIDER))
     offered = github.checks(head)["kvstore/tests"]["output"]["summary"]
     line = re.search("^/kvbot override .*", offered, re.MULTILINE)[0].replace("REASON", "Ran it")
-    bot.settle(github.comment(1, OUTSIDER, line), github.comment(1, OUTSIDER, "/kvbot help"))
+    bot.settle(github.comment(1, OUTSIDER, line))
+    bot.settle(github.comment(1, OUTSIDER, "/kvbot help"))
     assert bot.conclusions(head)["tests"] == "action_required"
     refusal, helped = bot.comments("reply")
     assert "Only maintainers" in refusal and "`/kvbot dismiss [ID] REASON`" in helped

@@ -50,7 +50,7 @@ def test_page_follows_a_run_to_its_verdict_and_shows_its_text_as_text(
     assert {check["details_url"] for check in github.checks(head).values()} == {bot.page_of(head)}
     phone.goto(f"{bot.page_of(head)}#cell-1")
     expect(phone.locator("#matrix")).to_contain_text("running", timeout=PATIENCE)
-    expect(phone.locator("#progress")).to_contain_text("Running cells")
+    expect(phone.locator("#progress")).to_contain_text("1 of 2 cells done")
     gate.open()
     expect(phone.locator("#verdict")).to_contain_text("✗\xa0Failed", timeout=PATIENCE)
 

@@ -70,14 +70,14 @@ def test_hang_says_where_each_rank_is(sample):
 
 
 @pytest.mark.long
-def test_server_that_outlives_its_workers_counts_the_first_time(sample):
+def test_server_that_outlives_its_workers_counts_the_first_time(sample, tmp_path):
     sample.configure("[tests]\nworkers = 1\nstall_seconds = 4")
     server = "python/mxnet/kvstore/kvstore_server.py"
-    # Only the first attempt has this seed.
-    stuck = "import os, time; time.sleep(999 * (os.environ['PYTHONHASHSEED'] == '1')); sys.exit()"
-    files = {server: sample.read("main", server).replace("sys.exit()", stuck)}
-    [cell] = sample.run(files, "dist/*").cells
-    assert (cell.outcome, cell.cause) == (Outcome.HUNG, Cause.INTERMITTENT)
+    stuck = "import time; time.sleep(999); sys.exit()"
+    files, logs = {server: sample.read("main", server).replace("sys.exit()", stuck)}, []
+    [cell] = sample.run(files, "dist/*", logs=tmp_path / "logs", on_log=logs.append).cells
+    # The first attempt, and the retry that any failure gets.
+    assert (cell.cause, [log.outcome for log in logs].count(Outcome.HUNG)) == (Cause.NEW, 2)
     assert cell.reason == "a server did not shut down after the workers had finished"
 
 
