@@ -1,4 +1,4 @@
-"""What the probe and the challenges cost, and how much of the map the challenges reach.
+"""What the probe and a review's challenges cost, and how much of a whole map challenges reach.
 
 usage: ./dev bench coverage_cost PATH/TO/CLONE/OF/apache/mxnet
 
@@ -10,12 +10,13 @@ from dataclasses import replace
 
 from faults import HARMLESS
 from matrix import Fork, compare, fork_from_arguments, host
+from serving import judge
 
 from checks import review
 from checks.execution.rig import TestRig
 from checks.model import Report, Trial, needs_gpu
 
-MAX_PROBE_RATIO, MAX_CHALLENGE_RATIO, MIN_CHALLENGED = 1.05, 1, 0.9
+MAX_PROBE_RATIO, MAX_CHALLENGE_RATIO, MIN_CHALLENGED = 1.05, 0.25, 0.9
 PROBED = ("unit/*", "dist/*/default_cpu", "dist/*/gluon_step_cpu", "dist/dist_async_kvstore")
 ROUNDS = 5
 EDIT = HARMLESS["priority is converted"]
@@ -43,20 +44,23 @@ def challenges_are_cheap(fork: Fork) -> bool:
     report = fork.review(
         EDIT, settings='[cells."bench/*"]\nenabled = false', cached=False, measure=True
     )
-    exercised = [
-        entry for entry in report.coverage.behaviours if entry.dtypes and not needs_gpu(entry.cell)
-    ]
-    challenged = sum(entry.challenged for entry in exercised)
-    share = challenged / len(exercised)
-    print(f"Challenged: {challenged} of {len(exercised)} = {share:.2f} (target {MIN_CHALLENGED})")
     plan = sum(cell.cpu_seconds for cell in report.cells)
-    is_cheap = compare("Challenges / plan", report.coverage.cpu_seconds, plan, MAX_CHALLENGE_RATIO)
-    return is_cheap and share >= MIN_CHALLENGED
+    return compare("Challenges / plan", report.coverage.cpu_seconds, plan, MAX_CHALLENGE_RATIO)
+
+
+def whole_map_is_challenged(fork: Fork) -> bool:
+    drawn, _ = review.map_commit(fork.scope(EDIT), host(), (), write_tests=False)
+    exercised = [entry for entry in drawn.behaviours if entry.dtypes and not needs_gpu(entry.cell)]
+    challenged = sum(entry.challenged for entry in exercised)
+    is_met = challenged >= MIN_CHALLENGED * len(exercised)
+    return judge("Challenged", f"{challenged} of {len(exercised)}", f"{MIN_CHALLENGED:.0%}", is_met)
 
 
 def main() -> int:
     with fork_from_arguments(__doc__) as fork:
-        return int(not all([probe_is_cheap(fork), challenges_are_cheap(fork)]))
+        figures = (probe_is_cheap, challenges_are_cheap, whole_map_is_challenged)
+        met = [is_met(fork) for is_met in figures]
+    return int(not all(met))
 
 
 if __name__ == "__main__":
