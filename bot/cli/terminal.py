@@ -59,7 +59,8 @@ def with_live_progress(host: Host) -> Iterator[Host]:
         def print_line(result: CellResult | None) -> None:
             if result and result.is_blamed:
                 host.progress(_failure(result))
-            if result and tracker.shares:
+            # A review that is cut short ends all its other cells at once.
+            if result and tracker.shares and (result.seconds or not result.is_missing):
                 host.progress(f"      {tracker.progress}")
 
         yield tracker.following(host, print_line)
