@@ -77,6 +77,9 @@ class Forecast:
         suspects = [cell for cell in by_cost if self._has_failed(cell)]
         edited = [cell for cell in by_cost if self._scope.change.file_at(cell.file)]
         quick = [cell for cell in likely if seconds[cell.id] <= _QUICK_SECONDS]
+        # Some faults show only in one process and others only across several, so both start.
+        leading = {bool(cell.workers): cell for cell in reversed(quick)}.values()
+        quick = sorted(quick, key=lambda cell: cell not in leading)
         # These can only run one after another, so one core starts on them early.
         large = [cell for cell in by_cost if self._is_large(cell) and self._cores > 1]
         first = (*suspects, *edited, *quick[: self._cores], *large, *quick, *likely[::-1])

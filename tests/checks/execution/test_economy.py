@@ -12,7 +12,7 @@ from checks.change.diff import open_change
 from checks.execution.forecast import Forecast
 from checks.execution.host import Host
 from checks.matrix.plan import Hardware, plan_cells
-from checks.model import Cause, Outcome, Verdict
+from checks.model import Cause, Driver, Outcome, Verdict
 from checks.render.text import render_plan
 from checks.review import Depth, ReviewRequest, review_change
 from checks.sandbox.bubblewrap import find_sandbox
@@ -149,7 +149,7 @@ def test_cause_is_confirmed_once_and_its_cell_then_goes_first(project):
     done = kvbot(*arguments, "--fail-fast", KVBOT_CONFIG=str(settings))
     assert done.returncode == 1 and f"Failing in {A}: `test_doubled`" in done.stderr
     assert f"{B}  not run: the review stopped at its first failure" in done.stdout
-    assert "1 of 2 cells done" in done.stderr
+    assert "1 of 2 cells done" in done.stderr and "2 of 2 cells done" not in done.stderr
 
     done = kvbot(*arguments, "--no-cache", KVBOT_CONFIG=str(settings))
     assert done.stderr.count("trying it again") == 1
@@ -164,6 +164,14 @@ def test_order_is_earlier_failures_then_what_names_the_change(project):
         return Forecast(scope, host).in_order(cells)[0].id
 
     assert (first(host), first(replace(host, suspects=[A]))) == (B, A)
+
+
+def test_a_distributed_cell_does_not_wait_for_all_the_quicker_ones(project):
+    scope = project.repository.scope({LIBRARY: project.sums.replace("/ 2", "/ 3")})
+    [cell] = [cell for cell in plan_cells(scope, Hardware()).runnable if cell.id == B]
+    cells = [replace(cell, id=name) for name in "abc"]
+    cells += [replace(cell, id=name, driver=Driver.SCRIPT, workers=2) for name in "xy"]
+    assert [cell.id for cell in Forecast(scope, project.host()).in_order(cells)] == list("axbcy")
 
 
 @pytest.mark.long
