@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 
@@ -65,7 +66,8 @@ def shortcut(
             if attempt.outcome is not Outcome.PASSED or not set(tests) <= set(attempt.passed):
                 return None
             seen = earlier.seen and _moved(earlier.seen, cell, impact, commit, head)
-            return _completed(attempt, replace(earlier, seen=seen))
+            source = head.read(cell.file, MAX_SOURCE_BYTES) or b""
+            return _completed(attempt, replace(earlier, seen=seen), source)
     return None
 
 
@@ -92,11 +94,29 @@ def _is_readable(commit: Commit) -> bool:
         return False
 
 
-def _completed(part: Attempt, earlier: Attempt) -> Attempt:
-    """As if the tests that were left out had run again."""
+def _with_own_helpers(tests: Collection[str], source: bytes) -> set[str]:
+    """Those functions, and the names that nothing else in their file uses."""
+
+    def names(node: ast.AST) -> Counter[str]:
+        fields = ("id", "attr", "arg")
+        return Counter(getattr(part, field, "") for part in ast.walk(node) for field in fields)
+
+    tree = parse_python(source)
+    theirs = sum((names(f) for _, f in functions_of(tree) if f.name in tests), Counter[str]())
+    return {*tests, *(name for name, uses in names(tree).items() if theirs[name] == uses)}
+
+
+def _completed(part: Attempt, earlier: Attempt, source: bytes) -> Attempt | None:
+    """As if the tests that were left out had run again.
+
+    None if an assertion is left over which may have been theirs, or may now be passed over.
+    """
     spared = [test for test in earlier.passed if test not in part.passed]
-    ran = {*map(function_of, part.passed)} - {*map(function_of, spared)}
-    held = {a.line for a in earlier.assertions if a.held and a.function not in ran}
+    unrun = {*map(function_of, (*spared, *earlier.skipped))} - {*map(function_of, part.passed)}
+    held = {a.line: a.function for a in earlier.assertions if a.held}
+    left_over = {held[a.line] for a in part.assertions if a.line in held and not a.held}
+    if not left_over <= _with_own_helpers(unrun, source):
+        return None
     seen = None
     if part.seen and earlier.seen:
         lines, others = part.seen.unrun, earlier.seen.unrun

@@ -66,11 +66,12 @@ def may_run_less(cell: Cell, impact: Impact, head: Attempt) -> bool:
         return head.was_exited
     if cell.driver is Driver.CONFORMANCE and cell.args[0] == "backends":
         return True
-    is_collected = cell.driver is Driver.PYTEST
-    outside_tests = head.trace.get("", ()) if head.trace else None
-    return impact.breadth is Breadth.ANYTHING or (
-        is_collected and (outside_tests is None or impact.is_reached(outside_tests))
-    )
+    if cell.driver is not Driver.PYTEST:
+        return impact.breadth is Breadth.ANYTHING
+    # A decorator or a signature may decide which cases are collected.
+    if impact.breadth is not Breadth.BODIES or not head.trace:
+        return True
+    return impact.is_reached(head.trace.get("", ()))
 
 
 def passes_over_assertions(cell: Cell, head: Attempt, of_file: Sequence[Attempt]) -> bool:
@@ -81,6 +82,9 @@ def passes_over_assertions(cell: Cell, head: Attempt, of_file: Sequence[Attempt]
     """
     idle = [assertion for assertion in head.assertions if not assertion.held]
     own = {a.function for a in head.assertions if a.held} | {*map(function_of, head.passed)}
+    if cell.driver is not Driver.SCRIPT:
+        # Nothing shows whether a helper or a fixture was entered.
+        own |= {a.function for a in idle if not a.function.startswith("test")}
     if any(assertion.function in own - {""} for assertion in idle):
         return True
     held = [assertion for attempt in of_file for assertion in attempt.assertions if assertion.held]

@@ -148,3 +148,11 @@ def test_account_with_no_proof_of_origin_never_passes_or_raises(events, status, 
         UNIT, Finished(b"started\n" + json.dumps(account).encode()), Origin("a", "b"), "/checkout"
     )
     assert attempt.outcome is not Outcome.PASSED
+
+
+@pytest.mark.parametrize(("cell", "cause"), [(UNIT, Cause.NEW), (DIST, Cause.UNKNOWN)])
+def test_confirmed_cause_is_not_retried_and_blames_no_cell_that_may_race(cell, cause):
+    heads = [failing("a")]
+    evidence = Evidence(lambda n: PASS, heads.__getitem__, confirmed_in=lambda failures: "unit/b")
+    result = triage(cell, evidence)
+    assert (result.cause, result.same_cause_as) == (cause, "unit/b")

@@ -3,6 +3,7 @@ from dataclasses import replace
 import pytest
 
 from checks.analysis.definitions import shadowed_tests
+from checks.matrix.impact import Breadth, Impact, mark_of
 from checks.model import Cell, Driver, Failure, Outcome
 from checks.outcomes.attempt import Assertion, Attempt
 from checks.triage.losses import (
@@ -10,6 +11,7 @@ from checks.triage.losses import (
     Losses,
     find_losses,
     gains,
+    may_run_less,
     passes_over_assertions,
     tally,
     unseen_tests,
@@ -117,15 +119,35 @@ def test_shadowing(later, is_shadowed):
         (SCRIPT, "aab", "000", "111", True),
         (UNIT, "aab", "100", "111", True),
         (UNIT, "ab_", "100", "100", False),
+        (UNIT, "ah_", "100", "100", True),
     ],
 )
 def test_base_is_needed_where_the_head_passes_over_an_assertion(
     cell, functions, own, sibling, needs_base
 ):
-    """A column is an assertion: its function, with `_` for the main block, and whether it held."""
-    names = [name.strip("_") for name in functions]
+    """A column is an assertion: its test (`h`: a helper, `_`: the main block), and if it held."""
+    names = [{"_": "", "h": "check"}.get(name, f"test_{name}") for name in functions]
     head, other = (
         checking(*((name, "x", digit == "1") for name, digit in zip(names, held, strict=True)))
         for held in (own, sibling)
     )
     assert passes_over_assertions(cell, head, [head, other]) == needs_base
+
+
+@pytest.mark.parametrize(
+    ("driver", "argument", "breadth", "in_fixture", "needs_base"),
+    [
+        (Driver.PYTEST, "", Breadth.BODIES, "other", False),
+        (Driver.PYTEST, "", Breadth.BODIES, "changed", True),
+        (Driver.PYTEST, "", Breadth.DEFINITIONS, "other", True),
+        (Driver.CONFORMANCE, "local", Breadth.DEFINITIONS, "changed", False),
+        (Driver.CONFORMANCE, "local", Breadth.ANYTHING, "other", True),
+        (Driver.CONFORMANCE, "backends", Breadth.BODIES, "other", True),
+    ],
+)
+def test_base_is_needed_where_it_may_have_other_tests(
+    driver, argument, breadth, in_fixture, needs_base
+):
+    impact = Impact(("a.py",), frozenset([("a.py", "changed")]), breadth, edits_tests=False)
+    head = passing("test_a", trace={"": [mark_of("a.py", in_fixture)]})
+    assert may_run_less(replace(UNIT, driver=driver, args=(argument,)), impact, head) == needs_base
