@@ -60,6 +60,10 @@ def _state(entry: Path) -> list[tuple[int, int]]:
     return [(found.st_ino, found.st_ctime_ns) for found in map(os.lstat, files)]
 
 
+def _shared_memory() -> set[Path]:
+    return set(Path("/dev/shm").glob("*"))
+
+
 def _clear(job: Job, states: dict[Path, list[tuple[int, int]]]) -> None:
     """Parts of the checkout that the job left alone need not be copied again."""
     if job.root.is_symlink():
@@ -83,6 +87,7 @@ def main(job_text: str) -> int:
     while True:
         marks.put(at_import)
         states = {entry: _state(entry) for entry in job.root.iterdir()}
+        shared_memory = _shared_memory()
         child = os.fork()
         if not child:
             return _run(job, tracer, output, import_seconds)
@@ -92,6 +97,9 @@ def main(job_text: str) -> int:
         try:
             _clear(job, states)
         except OSError:
+            os._exit(0)
+        # Without a sandbox it is the machine's, so it is left alone and the import is given up.
+        if _shared_memory() - shared_memory:
             os._exit(0)
         os.write(output, b"ready\n")
         job_text, import_seconds = sys.stdin.readline(), 0
