@@ -44,14 +44,14 @@ def ready_base(
         if obstacle := rig.prepared().obstacle or rig.prepared().base_problem:
             raise RunnerError(" ".join(rig.prepared().gaps) or obstacle)
         cells = Forecast(scope, host).in_order(planned.runnable)
-        host.on_phase(Phase.CELLS, len(cells))
+        host.on_phase(Phase.CELLS)
         # What saves a review most comes first, since a pull request may arrive at any time.
         on_health(rig.side_by_side(partial(_health, rig, recall, repeats=False), cells))
         own = Plan(tuple(c for c in cells if c.file), planned.settled, hardware=planned.hardware)
         if scope.config.coverage.enabled and own.runnable:
-            host.on_phase(Phase.COVERAGE, 0)
+            host.on_phase(Phase.COVERAGE)
             recall.note_base_map(measure_commit(rig, subject_of(scope, host), own, False)[0])
-        host.on_phase(Phase.CELLS, len(cells))
+        host.on_phase(Phase.CELLS)
         results = rig.side_by_side(partial(_health, rig, recall, repeats=True), cells)
     return sorted(results, key=lambda result: named.index(result.id))
 

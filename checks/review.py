@@ -43,6 +43,7 @@ from checks.model import (
     CellResult,
     Driver,
     Finding,
+    Outcome,
     Phase,
     Report,
     Waiting,
@@ -309,8 +310,7 @@ def run_cells(
     from checks.execution.rig import TestRig
     from checks.regressions import RegressionTests
 
-    # Only the repository's cells are worth emulating for the coverage map alone.
-    wanted = [c for c in planned.runnable if c.file or c.id not in planned.judged_elsewhere]
+    wanted = [cell for cell in planned.runnable if cell.id not in planned.judged_elsewhere]
     with TestRig(scope, host) as rig:
         kept = with_tests_retried(rig, wanted, kept, retried)
         due = [cell for cell in wanted if cell.id not in kept]
@@ -335,7 +335,9 @@ def run_cells(
         findings = (*(finding for finding in findings if not finding.failure), *failures)
         report = replace(report, findings=findings, coverage=coverage)
         if timed and not any(cell.is_blamed for cell in ran):
-            if not any(by_id[cell.id].required for cell in timed):
+            # A runner may mend the cause of an error and start again, so that is no verdict yet.
+            is_settled = all(cell.outcome is not Outcome.ERROR for cell in ran)
+            if is_settled and not any(by_id[cell.id].required for cell in timed):
                 later = (not_run(scope, cell, "it is timed after the verdict") for cell in timed)
                 by_id |= {cell.id: replace(cell, waiting=Waiting.RUNNER) for cell in later}
                 host.on_verdict(_concluded(rig, report, planned, by_id, moved))
@@ -383,7 +385,7 @@ def _timed(rig: TestRig, cell: Cell) -> CellResult:
     from checks.bench.comparison import compare
     from checks.execution.recall import Recall
 
-    rig.host.on_phase(Phase.TIMING, 1)
+    rig.host.on_phase(Phase.TIMING)
     result = compare(rig, cell)
     Recall(rig.scope, rig.host).note_habit(cell, result)
     rig.host.on_cell(cell.id, result)
@@ -425,7 +427,7 @@ def _measure(
             obstacle = "the runner had a problem"
     if obstacle:
         return with_unrun_tests(scope, static, rig.host, obstacle).findings, None
-    rig.host.on_phase(Phase.COVERAGE, 0)
+    rig.host.on_phase(Phase.COVERAGE)
     rig.host.progress(Phase.COVERAGE.activity)
     subject = subject_of(rig.scope, rig.host)
     return measure.measure_change(rig, subject, planned, static.findings, kept, plan_seconds)
@@ -446,7 +448,7 @@ def map_commit(
     with TestRig(scope, host) as rig:
         if planned.runnable and rig.prepared().obstacle:
             raise RunnerError(" ".join(rig.prepared().gaps) or rig.prepared().obstacle)
-        host.on_phase(Phase.COVERAGE, 0)
+        host.on_phase(Phase.COVERAGE)
         host.progress(f"Measuring coverage in {count(len(planned.runnable), 'cell')}")
         drawn, tests = measure.measure_commit(rig, subject_of(scope, host), planned, write_tests)
     if not only and scope.change.base.sha == scope.change.head.sha:

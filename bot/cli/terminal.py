@@ -33,7 +33,7 @@ class _Tracker:
         return Standing.of(self.phase, self.shares, dict(self.cells)).progress
 
     def following(self, host: Host, show: Callable[[CellResult | None], None]) -> Host:
-        def on_phase(phase: Phase, cells: int) -> None:
+        def on_phase(phase: Phase) -> None:
             self.phase = phase
             show(None)
 

@@ -82,7 +82,7 @@ class Reporter:
         with self._lock:
             self._cells[cell_id] = result and replace(result, failures=result.failures[:1])
 
-    def note_phase(self, phase: Phase, cells: int) -> None:
+    def note_phase(self, phase: Phase) -> None:
         self._phase = phase
 
     def note_forecast(self, shares: Mapping[str, float]) -> None:

@@ -149,7 +149,7 @@ class Runner:
         fleet, name = self._records.fleet, self.identity.name
         with self._busy():
             claim, run = fleet.held(work), self._records.history.get(work.run_id)
-            if claim is None or run is None or self._draining.is_set():
+            if not (claim and run and self._has_stock_runtime) or self._draining.is_set():
                 return
             offers, is_draining = self._records.offers, self._draining.is_set
             board = FleetBoard(offers, run.id, self.identity.id, lambda: not is_draining())
@@ -178,12 +178,18 @@ class Runner:
             pool=self._pool,
         )
 
+    @property
+    def _has_stock_runtime(self) -> bool:
+        """Results from an operator's own environment cannot be swapped with other runners'."""
+        return not self._settings.local.config.runtime.python
+
     def _test(self, run: Run, work: Assignment, brief: WorkBrief, reporter: Reporter) -> Report:
         assert run.report
         source, board = self._source(run, work, brief, reporter), None
         reporter.say(f"Started on {self.identity.name}")
         # A helper would need a library of its own, which takes longer than the cells.
-        if work.queue is Queue.CPU and self._settings.is_fleet and run.report.on_wheel:
+        is_shared = self._settings.is_fleet and run.report.on_wheel and self._has_stock_runtime
+        if work.queue is Queue.CPU and is_shared:
             board = FleetBoard(self._records.offers, run.id, self.identity.id)
         depth = Depth.GPU_CELLS if work.queue is Queue.GPU else Depth.CELLS
         review = partial(self._review, run, depth, brief, reporter, board)

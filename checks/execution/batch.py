@@ -50,7 +50,7 @@ class Batch:
             return [self._stopped_by(error, cell) for cell in self._cells]
         if prepared.obstacle:
             return [self._judge.not_run(cell, prepared.obstacle) for cell in self._cells]
-        self._host.on_phase(Phase.CELLS, len(self._cells))
+        self._host.on_phase(Phase.CELLS)
         ordered = Forecast(self._rig.scope, self._host).in_order(self._cells)
         self._board.offer(self._rig.scope.change.head.sha, ordered)
         with self._threads() as threads:

@@ -26,7 +26,6 @@ class Forecast:
 
     def __init__(self, scope: Scope, host: Host) -> None:
         self._scope = scope
-        self._host = host
         self._recall = Recall(scope, host)
         self._impacts = Impacts(scope)
         self._cores = usable_cores(scope.config.runner)
@@ -34,8 +33,9 @@ class Forecast:
 
     def without_unreached(self, plan: Plan, named: Collection[str] = ()) -> Plan:
         """Leaves out the cells in which the base runs no changed function, but not `named` ones."""
-        reach = {cell.id: self._reaches(cell) for cell in plan.runnable}
-        unreached = [c for c in plan.runnable if reach[c.id] is False and c.id not in named]
+        whole = {*named, *(cell.id for cell in plan.runnable if self._recall.has_failed(cell))}
+        reach = {c.id: None if c.id in whole else self._reaches(c) for c in plan.runnable}
+        unreached = [cell for cell in plan.runnable if reach[cell.id] is False]
         reasons = {}
         for on_gpu in (False, True):
             own = [c for c in plan.runnable if needs_gpu(c.id) == on_gpu and not c.emulated]
@@ -74,7 +74,7 @@ class Forecast:
         by_cost = sorted(cells, key=lambda cell: seconds[cell.id])
         texts = self._scope.change.head.read_many({c.file for c in cells}, MAX_SOURCE_BYTES)
         likely = [c for c in by_cost if self._is_likely(c, texts.get(c.file, b""))]
-        suspects = [cell for cell in by_cost if self._has_failed(cell)]
+        suspects = [cell for cell in by_cost if self._recall.has_failed(cell)]
         edited = [cell for cell in by_cost if self._scope.change.file_at(cell.file)]
         quick = [cell for cell in likely if seconds[cell.id] <= _QUICK_SECONDS]
         # Some faults show only in one process and others only across several, so both start.
@@ -104,10 +104,6 @@ class Forecast:
 
     def _is_large(self, cell: Cell) -> bool:
         return 3 * expected_megabytes(cell) > self._megabytes
-
-    def _has_failed(self, cell: Cell) -> bool:
-        last = self._recall.last_push(cell)
-        return cell.id in self._host.suspects or bool(last and last.has_failed)
 
     def _reaches(self, cell: Cell) -> bool | None:
         """None when no trace can say."""

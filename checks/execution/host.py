@@ -25,8 +25,8 @@ class Host:
     cell starts, and with its result when it ends. `pull_request` names the one under review, where
     there is one, so that its builds can follow one another across a force-push. `on_card_fault` is
     given the error of cards that do not work, and the proof that they failed. `on_phase` is
-    given each phase as it begins, and the number of its cells. `on_forecast` is given the seconds
-    that each cell is expected to add.
+    given each phase as it begins. `on_forecast` is given the seconds that each cell is expected
+    to add.
 
     `pool` is the machine's, where several reviews take turns, and `board` is where other runners
     find cells to help with. `suspects` are cells that have failed on this pull request before. With
@@ -44,7 +44,7 @@ class Host:
     on_cell: Callable[[str, CellResult | None], None] = lambda cell_id, result: None
     pull_request: str = ""
     on_card_fault: Callable[[CardError, CardProof], None] = lambda error, proof: None
-    on_phase: Callable[[Phase, int], None] = lambda phase, cells: None
+    on_phase: Callable[[Phase], None] = lambda phase: None
     on_forecast: Callable[[Mapping[str, float]], None] = lambda shares: None
     pool: Pool | None = None
     board: Board | None = None

@@ -111,7 +111,8 @@ class CellJudge:
             if known := self._results.get(inputs, CellResult.from_json):
                 return known, False
             # Where the two sides are alike, the head's attempt would count as the base's too.
-            if self._takes_shortcuts and sides[0] != sides[1] and not launcher.known(head, cell):
+            is_due = sides[0] != sides[1] and not launcher.known(head, cell)
+            if self._takes_shortcuts and is_due and not self._recall.has_failed(cell):
                 brief = shortcut(launcher, cell, twin, self._recall.last_push(cell))
         if brief:
             launcher.adopt(head, cell, brief)

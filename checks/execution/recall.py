@@ -44,6 +44,7 @@ class Recall:
         config = scope.config
         self._notes = ResultCache(host.cache / "results")
         self._pull_request = host.pull_request
+        self._suspects = host.suspects
         self._repository = host.pull_request.partition("#")[0]
         machine = (config.runner.packages, config.runner.mounts, config.runner.libraries)
         settings = (config.runtime, config.build, config.paths, config.tests.seed, machine)
@@ -66,6 +67,11 @@ class Recall:
 
     def last_push(self, cell: Cell) -> LastPush | None:
         return self._notes.read(("push", self._pull_request, cell.id), LastPush.from_json)
+
+    def has_failed(self, cell: Cell) -> bool:
+        """On this pull request's previous run. No trace excuses such a cell from running whole."""
+        last = self.last_push(cell)
+        return cell.id in self._suspects or bool(last and last.has_failed)
 
     def note_push(self, cell: Cell, push: LastPush) -> None:
         self._notes.put(("push", self._pull_request, cell.id), push)

@@ -1,6 +1,7 @@
 """Pull requests that share runners, runners that share a pull request, and idle runners."""
 
 import re
+import sys
 
 import pytest
 
@@ -35,7 +36,7 @@ def test_failure_shows_while_a_cell_runs_and_another_pull_request_passes_it(
 
 
 def test_idle_runners_take_cells_and_a_dead_ones_are_run_again(
-    start_server, start_runner, github, project, gate
+    start_server, start_runner, github, project, gate, tmp_path
 ):
     bot = start_server(KVBOT_RUNNER_TIMEOUT_SECONDS="5")
     files = {f"tests/test_kvstore_{name}.py": gate.test() for name in "ab"}
@@ -44,12 +45,15 @@ def test_idle_runners_take_cells_and_a_dead_ones_are_run_again(
     bot.wait_for(lambda: title(github, head) == "Waiting for a runner, number 1 in the queue")
     own = start_runner("own", **gate.with_cores(1))
     bot.wait_for(gate.holds_a_cell)
+    (settings := tmp_path / "apart.toml").write_text(f'[runtime]\npython = "{sys.executable}"')
+    apart = start_runner("apart", KVBOT_CONFIG=str(settings))
     killed = start_runner("killed", **gate.with_cores(1))
     bot.wait_for(lambda: "Helping with unit/test_kvstore_b" in killed.log.read_text())
     helper = start_runner("helper", **gate.with_cores(1))
     bot.wait_for(lambda: title(github, head).startswith("Failing: test_pull."))
-    helper.stop()
-    killed.stop()
+    assert "Run " not in apart.log.read_text()
+    for runner in (apart, helper, killed):
+        runner.stop()
     gate.open()
     bot.settle()
 

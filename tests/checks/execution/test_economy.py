@@ -17,7 +17,7 @@ from checks.render.text import render_plan
 from checks.review import Depth, ReviewRequest, review_change
 from checks.sandbox.bubblewrap import find_sandbox
 from tests.support.command import kvbot
-from tests.support.project import PROJECT, checking
+from tests.support.project import GPU_TESTS, PROJECT, checking
 from tests.support.sample import CACHE
 
 pytestmark = pytest.mark.usefixtures("sandbox")
@@ -112,12 +112,60 @@ def test_base_is_not_run_for_a_pass_and_a_push_reruns_only_what_it_touches(proje
     report = project.review(first, ("/ 2", "/ 3"))
     assert [cell.cause for cell in report.cells] == [None, Cause.NEW]
 
+    scope = project.repository.scope({LIBRARY: project.sums.replace("* 2", "* 3")})
+    cells, host = plan_cells(scope, Hardware()).runnable, project.host()
+    assert Forecast(scope, host).in_order(cells)[0].id == B
+    assert Forecast(scope, replace(host, pull_request="other#1")).in_order(cells)[0].id == A
+
+
+@pytest.mark.long
+def test_at_a_desk_only_an_ancestors_trace_is_believed(project):
+    def is_kept(divisor, parent):
+        text = project.sums.replace("* 2", "* 2.0").replace("/ 2", divisor)
+        head = project.repository.commit(divisor[2:], {LIBRARY: text}, parent)
+        change = open_change(project.repository.path, "main", head)
+        host = replace(project.host(), pull_request="")
+        return review_change(change, host, ReviewRequest()).report.cells[0].cached
+
+    assert not is_kept("/ 2", "main")
+    assert not is_kept("/ 2.0", "main")
+    assert is_kept("/ (1+1)", "2.0")
+
 
 @pytest.mark.long
 def test_assertion_that_the_library_keeps_from_running_is_still_a_loss(project):
     report = project.review(("return True", "return False"))
     assert [cell.outcome for cell in report.cells] == [Outcome.PASSED, Outcome.NOT_RUN]
     assert "no longer gets past the assertion" in report.cells[1].reason
+
+
+@pytest.mark.parametrize("is_ready", [False, pytest.param(True, marks=pytest.mark.long)])
+def test_assertion_that_a_helper_passes_over_is_a_loss(project, is_ready):
+    helper = HALVED.replace("test_halved", "check") + "def test_halved():\n    check()\n"
+    body = HEADER + helper + "    sums.pushed(1)\n" + PUSHED
+    project.repository.extend_main({"tests/test_kvstore_b.py": body})
+    if is_ready:
+        project.ready()
+    cell = project.review(("return True", "return False")).cells[-1]
+    assert cell.outcome is Outcome.NOT_RUN and "no longer gets past the assertion" in cell.reason
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(
+    ("more", "is_narrowed"),
+    [
+        ("def check():\n    assert sums.pushed(1) == 1\ndef test_own():\n    check()\n", True),
+        ("SEEN = []\n", False),
+        ("@pytest.fixture(autouse=True)\ndef warm():\n    sums.doubled(1)\n", False),
+    ],
+    ids=["a helper of a spared test", "shared state", "a fixture that runs the change"],
+)
+def test_tests_are_left_out_only_where_they_stand_alone(project, more, is_narrowed):
+    body = f"import pytest\n{HEADER}{DOUBLED}{PUSHED}{more}"
+    project.repository.extend_main({"tests/test_kvstore_a.py": body})
+    project.ready()
+    [cell] = project.review(("* 2", "* 2.0")).cells
+    assert cell.outcome is Outcome.PASSED and ("cannot reach" in cell.reason) == is_narrowed
 
 
 def test_ready_base_tells_which_cells_and_tests_a_function_can_affect(project):
@@ -131,17 +179,20 @@ def test_ready_base_tells_which_cells_and_tests_a_function_can_affect(project):
     assert cell.reason == "1 test passed; the change cannot reach its other 1 test"
     [cell] = project.review(("* 2", "* 3")).cells
     assert (cell.cause, project.runs[A, "base"]) == (Cause.NEW, 0)
+    [cell] = project.review(("* 2", "* 2.00 * 1")).cells
+    assert cell.reason == "2 tests passed"
 
     def planned(*edit, **options):
         return len(project.review(edit, depth=Depth.PLAN, **options).cells)
 
     assert planned("return 0", "return 1") == 1
+    assert planned("* 2", "* 3", suspects=[B]) == 2
     assert planned("def unused():", "LIMIT = 1\ndef unused():") == 2
     assert planned("* 2", "* 3", use_cached_results=False) == 2
 
 
 @pytest.mark.long
-def test_cause_is_confirmed_once_and_its_cell_then_goes_first(project):
+def test_cause_is_confirmed_once_and_can_stop_the_review(project):
     (settings := project.logs.with_name("one.toml")).write_text("[runner]\ncores = 1")
     head = project.repository.propose({LIBRARY: project.sums.replace("[number]", "[number + 1]")})
     arguments = ("review", "--repo", project.repository.path, "--base", "main", "--head", head)
@@ -193,6 +244,25 @@ def test_cells_that_share_an_import_share_nothing_else(project):
     assert [cell.outcome for cell in report.cells] == [Outcome.PASSED] * 5
     lines = (line for log in project.logs.iterdir() for line in log.open() if "importer" in line)
     assert len({line.partition("importer")[2] for line in lines}) < 5
+
+
+@pytest.mark.long
+def test_shared_memory_does_not_reach_the_next_cell(project):
+    leaving = checking("open('/dev/shm/left', 'x')", "sums.doubled(1)")
+    files = {f"tests/test_kvstore_{n}.py": f"import sums\n{leaving}" for n in "abc"}
+    project.repository.extend_main(files)
+    assert [cell.outcome for cell in project.review(("* 2", "* 2.0")).cells] == [Outcome.PASSED] * 3
+
+
+@pytest.mark.long
+def test_gpu_runners_cell_is_not_judged_here(project):
+    project.repository.extend_main({GPU_TESTS: HEADER + HALVED})
+    head = project.repository.propose({LIBRARY: project.sums.replace("/ 2", "/ 3")})
+    told = []
+    host = project.host(on_cell=lambda name, result: told.append(name))
+    request = ReviewRequest(judged_elsewhere=frozenset(["gpu/test_kvstore_gpu"]))
+    report = review_change(open_change(project.repository.path, "main", head), host, request).report
+    assert set(told) == {A, B} and report.cells[-1].reason == "it is a GPU runner's"
 
 
 @pytest.mark.long

@@ -1,12 +1,14 @@
 """Reviews that share a machine take turns."""
 
 import threading
+from dataclasses import replace
 
 import pytest
 
 from checks.errors import Cancelled
+from checks.execution.jobs import job_for
 from checks.model import Cell
-from checks.sandbox.pool import Pool, Tenant
+from checks.sandbox.pool import Pool, Tenant, expected_megabytes
 from tests.support.bot import wait_for
 
 CELL = Cell("unit/a", "a.py")
@@ -50,3 +52,10 @@ def test_cancelled_review_stops_waiting_and_holds_nothing():
         pass
     with pool.lease(CELL) as cards:
         assert cards == []
+
+
+def test_each_worker_on_real_cards_gets_memory_for_its_context():
+    real = Cell("gpu/a", "a.py", workers=2, servers=1, gpus=1)
+    emulated = replace(real, emulated=True)
+    assert expected_megabytes(real) - expected_megabytes(emulated) == 2 * 3072
+    assert job_for(real, 1)["memory_bytes"] - job_for(emulated, 1)["memory_bytes"] == 6 * 2**30
