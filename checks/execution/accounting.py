@@ -124,8 +124,9 @@ class Accounting:
         if (head := self._attempt(change.head, cell)) is None:
             return False
         impact = self._rig.prepared().launcher.checkouts.impacts.of(cell)
-        siblings = (self._known(change.head, c) for c in self._ran if c.file == cell.file)
-        of_file = [head, *filter(None, siblings)]
+        # An emulated cell proves nothing of a GPU, but does show that an assertion still runs.
+        siblings = (c for c in self._plan.runnable if c.file == cell.file)
+        of_file = [head, *filter(None, (self._known(change.head, c) for c in siblings))]
         return may_run_less(cell, impact, head) or passes_over_assertions(cell, head, of_file)
 
     def _known(self, commit: Commit, cell: Cell) -> Attempt | None:
