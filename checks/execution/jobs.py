@@ -11,8 +11,14 @@ from checks.sandbox.pool import cuda_megabytes
 _SPARE_EMULATED_GPUS = 4
 _SANITIZERS = ("libasan.", "libtsan.", "libclang_rt.asan", "libclang_rt.tsan")
 _READ_BY_STORES = {*dict(P3), *(bound.variable for bound in SIZE_BOUNDS.values())}
-# Memory from this cache would escape a server's request for zeroed memory.
-_NO_THREAD_CACHE = {"GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"}
+# With small pages, tests of large arrays spend half of their time in page faults.
+_HUGE_PAGES = "glibc.malloc.hugetlb=1"
+_TUNABLES = {
+    # Memory from this cache would escape a server's request for zeroed memory.
+    Driver.CONFORMANCE: f"{_HUGE_PAGES}:glibc.malloc.tcache_count=0",
+    # What is timed gets its memory as a user's program would.
+    Driver.BENCH: "",
+}
 
 
 def sanitizer_settings(build: Path) -> dict[str, str]:
@@ -37,7 +43,7 @@ def early_variables(cell: Cell, seed: int) -> dict[str, str]:
         # Otherwise each role starts a busy-waiting thread for every core.
         "OMP_NUM_THREADS": "1",
         **dict.fromkeys(("MXNET_TEST_SEED", "MXNET_MODULE_SEED", "PYTHONHASHSEED"), str(seed)),
-        **(_NO_THREAD_CACHE if cell.driver is Driver.CONFORMANCE else {}),
+        "GLIBC_TUNABLES": _TUNABLES.get(cell.driver, _HUGE_PAGES),
         **{name: value for name, value in cell.environment if name not in later},
     }
 

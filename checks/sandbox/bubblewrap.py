@@ -11,7 +11,11 @@ from typing import Protocol
 from checks.errors import RunnerError
 
 SCRATCH_BYTES = 2 * 2**30
-_SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc/ld.so.cache", "/etc/alternatives")
+_SYSTEM = (
+    *("/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc/ld.so.cache", "/etc/alternatives"),
+    # glibc reads here whether it may ask for huge pages.
+    "/sys/kernel/mm/transparent_hugepage",
+)
 _ISOLATION = (
     *("--unshare-all", "--unshare-user", "--disable-userns", "--cap-drop", "ALL"),
     *("--uid", "65534", "--gid", "65534", "--hostname", "sandbox"),

@@ -1,8 +1,10 @@
 """What a review leaves unrun, on real MXNet, and that it still finds what it must."""
 
+import platform
 import uuid
 from collections import Counter
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -148,6 +150,57 @@ def test_assertion_that_a_helper_passes_over_is_a_loss(project, is_ready):
         project.ready()
     cell = project.review(("return True", "return False")).cells[-1]
     assert cell.outcome is Outcome.NOT_RUN and "no longer gets past the assertion" in cell.reason
+
+
+BY_TYPE = """\
+import argparse
+
+import mxnet as mx
+import sums
+
+kv = mx.kv.create("dist_sync")
+
+
+def test_plain():
+    assert sums.doubled(1) == 2
+
+
+def test_on_cards():
+    assert mx.nd.ones(1, mx.gpu()).asscalar() == sums.halved(2)
+
+
+parser = argparse.ArgumentParser()
+parser.add_argument("--type")
+options = parser.parse_args()
+if options.type == "plain_cpu":
+    test_plain()
+elif options.type == "cards_gpu":
+    test_on_cards()
+"""
+
+
+@pytest.mark.long
+def test_base_is_not_run_for_an_assertion_that_an_emulated_cell_gets_past(project):
+    project.repository.extend_main({"tests/nightly/dist_kvstore.py": BY_TYPE})
+    report = project.review(("* 2", "* 2.0"))
+    scripts = {c.id.rpartition("/")[2]: c for c in report.cells if "dist_kvstore" in c.id}
+    assert (scripts["plain_cpu"].outcome, scripts["cards_gpu"].emulated) == (Outcome.PASSED, True)
+    assert not [cell for cell, side in project.runs if side == "base"]
+
+
+@pytest.mark.long
+def test_large_arrays_are_offered_huge_pages(project):
+    setting = Path("/sys/kernel/mm/transparent_hugepage/enabled")
+    glibc = tuple(map(int, platform.libc_ver()[1].split(".")))
+    if glibc < (2, 35) or not setting.exists() or "[madvise]" not in setting.read_text():
+        pytest.skip("programs cannot ask for huge pages here")
+    asking = checking(
+        "count = lambda: open('/proc/self/smaps').read().count(' hg ')",
+        "before, large = count(), bytearray(2**27)",
+        "assert count() > before",
+    )
+    report = project.review(files={"tests/test_kvstore_pages.py": asking})
+    assert [cell.outcome for cell in report.cells] == [Outcome.PASSED]
 
 
 @pytest.mark.long
