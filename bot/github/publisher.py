@@ -1,14 +1,15 @@
 """Brings GitHub into line with a saved run.
 
-Every write is preceded by a look at what is there, so publishing can be repeated, or cut off at
-any point, without a duplicate.
+Every write that adds something is preceded by a look at what is there, so publishing can be
+repeated, or cut off at any point, without a duplicate.
 """
 
+import json
 import logging
 import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from bot.github import commentplan, markers
 from bot.github.checkplan import (
@@ -49,6 +50,14 @@ _STATES = {
     Conclusion.ACTION_REQUIRED: "error",
     Conclusion.CANCELLED: "error",
 }
+
+
+class _Shown(NamedTuple):
+    """One check as it was last written, and the ids that GitHub has for it."""
+
+    ids: list[int]
+    conclusion: str | None
+    title: str
 
 
 class Publisher:
@@ -133,19 +142,41 @@ class Publisher:
         return [fingerprint for fingerprint in chosen if fingerprint in unposted]
 
     def publish_check_runs(self, may_add: bool) -> None:
-        run = self._run
+        run, checks = self._run, plan_checks(self._run)
+        if self._shows_progress(checks):
+            return
         posted = [check for check in self._client.checks(run.pull.head) if check.run_id == run.id]
-        for check in plan_checks(run):
+        shown = {}
+        for check in checks:
             if run.rulings and may_add:
                 # A ruling can change a check that has concluded.
                 self.show_check_run(check, posted)
                 continue
             # A request that timed out may have landed after its retry, and so made a twin.
             twins = [twin for twin in posted if twin.name == check.name]
-            for twin in twins:
-                self._publish_check_run(check, twin)
+            ids = [self._publish_check_run(check, twin) for twin in twins]
             if may_add and not twins:
-                self._publish_check_run(check, None)
+                ids = [self._publish_check_run(check, None)]
+            if ids:
+                shown[check.name] = _Shown(ids, check.conclusion, _title(check))
+        self._remember("checks", json.dumps(shown))
+
+    def _shows_progress(self, checks: Sequence[Check]) -> bool:
+        """Writes without looking first, if all that is new is the title of a running check."""
+        before = json.loads(self._run.sent.get("checks", "{}"))
+        shown = {name: _Shown(*entry) for name, entry in before.items()}
+        if self._run.rulings or shown.keys() != {check.name for check in checks}:
+            return False
+        changed = [check for check in checks if shown[check.name].title != _title(check)]
+        is_alike = all(shown[check.name].conclusion == check.conclusion for check in checks)
+        if not (changed and is_alike) or any(check.conclusion for check in changed):
+            return False
+        for check in changed:
+            for check_id in shown[check.name].ids:
+                self._client.edit_check(check_id, {"output": _output(check)})
+            shown[check.name] = shown[check.name]._replace(title=_title(check))
+        self._remember("checks", json.dumps(shown))
+        return True
 
     def show_check_run(self, check: Check, posted: Sequence[PostedCheck]) -> None:
         """Makes this the commit's newest check of its name. `posted` are those of all its runs."""
@@ -162,8 +193,8 @@ class Publisher:
         )
         self._publish_check_run(check, None if is_stale else newest)
 
-    def _publish_check_run(self, check: Check, posted: PostedCheck | None) -> None:
-        output = {"title": _title(check), "summary": check.summary or prose(check.title)}
+    def _publish_check_run(self, check: Check, posted: PostedCheck | None) -> int:
+        output = _output(check)
         if self._offers_override and check.conclusion is Conclusion.ACTION_REQUIRED:
             output["summary"] += f"\n\n{override_offer([check.name], self._run.pull.head)}"
         status = "completed" if check.conclusion else "in_progress"
@@ -192,6 +223,7 @@ class Publisher:
         for start in range(0, len(waiting), _ANNOTATIONS_PER_REQUEST):
             batch = waiting[start : start + _ANNOTATIONS_PER_REQUEST]
             self._client.edit_check(check_id, {"output": output | {"annotations": batch}})
+        return check_id
 
     def publish_statuses(self) -> None:
         for check in plan_checks(self._run):
@@ -251,6 +283,10 @@ def reply_once(client: RepositoryClient, number: int, refusal: Refuse | Help) ->
     key = commentplan.reply_key(refusal)
     if all(markers.key_of(comment.body) != key for comment in client.own_comments(number)):
         client.add_comment(number, commentplan.reply_body(refusal))
+
+
+def _output(check: Check) -> dict[str, str]:
+    return {"title": _title(check), "summary": check.summary or prose(check.title)}
 
 
 def _title(check: Check) -> str:

@@ -68,7 +68,7 @@ class Run:
 
     `stage` is its status. `version` counts the changes that GitHub needs to hear of. `problem` says
     why a run is broken or cancelled. `target` is the base branch's tip when the run fetched it, and
-    `sent` is the publisher's record of what GitHub cannot be asked about. A dry run is one that
+    `sent` is the publisher's record of its own writes to GitHub. A dry run is one that
     `serve --dry-run` made, and is never published. `rulings` are those that hold for this run.
     `standings` is the progress that its checks show, which may lag behind its runners'.
     """
