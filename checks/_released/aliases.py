@@ -142,6 +142,7 @@ _ALIASES = {
     "checks.model:FLAKY_AT_BASE": "checks._released.state:FLAKY_AT_BASE",
     "checks.patches": "checks.change.patches",
     "checks.retention": "checks.runtimes.retention",
+    "checks.review:run_cells": "checks.running:run_cells",
     "checks.rules.misuse:arrays_of": "checks._released.store_calls:arrays_of",
     "checks.rules.misuse:certain_keys": "checks._released.store_calls:certain_keys",
     "checks.rules.misuse:item_values": "checks._released.store_calls:item_values",

@@ -258,3 +258,9 @@ def _gaps(scope: Scope, has_cells: bool) -> Iterator[str]:
             "kvstore changed, but the repository has no kvstore test to run. "
             "Add one, or name yours under `[tests]` in `.kvbot.toml`."
         )
+
+
+def has_work(scope: Scope, planned: Plan) -> bool:
+    """Even with no cell to run, the base can show what a deleted test file checked."""
+    is_deleted = any(not scope.change.head.has_file(c.file) for c in planned.settled if c.file)
+    return bool(planned.runnable) or (scope.config.coverage.enabled and is_deleted)

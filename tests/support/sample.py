@@ -11,6 +11,7 @@ from checks import review
 from checks.analysis.subject import Subject
 from checks.change.diff import open_change
 from checks.execution.host import Host
+from checks.running import run_cells
 from checks.runtimes.wheel import ensure_wheel_sources
 from checks.sandbox.bubblewrap import find_sandbox
 
@@ -71,7 +72,7 @@ class Sample(Remote):
         options = {"cache": CACHE, "find_sandbox": lambda: find_sandbox([], required=False)}
         host = Host(**options | host_options)
         report = review.review_statically(scope, host)
-        return review.run_cells(scope, report, review.plan(scope, report, only), host, {})
+        return run_cells(scope, report, review.plan(scope, report, only), host, {})
 
     def review(self, head, **request):
         """A whole review of a commit, as the command line makes it."""
