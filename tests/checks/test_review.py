@@ -5,12 +5,13 @@ from dataclasses import replace
 import pytest
 
 from checks.change.diff import open_change
+from checks.errors import RunnerError
 from checks.execution.host import Host
 from checks.matrix.plan import Hardware
 from checks.model import Cause, CellResult, Failure, Outcome, Verdict, Waiting
 from checks.review import Depth, ReviewRequest, review_change
 from tests.support.project import EXAMPLE, GPU_TESTS, PROJECT, TESTS, checking, misusing
-from tests.support.sample import CACHE
+from tests.support.sample import CACHE, SETTINGS
 
 UNIT, ON_GPU = "unit/test_kvstore", "gpu/test_kvstore_gpu"
 
@@ -58,3 +59,14 @@ def test_runner_goes_on_from_the_servers_report_and_leaves_gpu_cells_to_others(r
     assert [cell.outcome for cell in report.cells] == [Outcome.FAILED, Outcome.NOT_RUN]
     assert [(f.rule, f.path, f.line) for f in report.findings] == [("test-failure", TESTS, 9)]
     assert "From the server." in report.notes
+
+
+def test_runners_error_is_not_told_as_an_early_verdict(sample):
+    def no_sandbox():
+        raise RunnerError("There is no sandbox.")
+
+    sample.extend_main({".kvbot.toml": SETTINGS.replace("bench/*", "dist/dist_*")})
+    told = []
+    report = sample.run(sample.harmless_change(), find_sandbox=no_sandbox, on_verdict=told.append)
+    outcomes = {cell.id: cell.outcome for cell in report.cells}
+    assert (outcomes[UNIT], "bench/local" in outcomes, told) == (Outcome.ERROR, True, [])

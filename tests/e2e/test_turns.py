@@ -1,5 +1,6 @@
 """Pull requests that share runners, runners that share a pull request, and idle runners."""
 
+import json
 import re
 import sys
 
@@ -33,6 +34,21 @@ def test_failure_shows_while_a_cell_runs_and_another_pull_request_passes_it(
     gate.open()
     bot.settle()
     assert bot.conclusions(slow)["tests"] == "failure"
+
+
+def test_any_runner_is_told_what_failed_in_a_run_that_a_push_cut_off(
+    start_bot, github, project, gate
+):
+    bot = start_bot(**gate.with_cores(2))
+    held = {"tests/test_kvstore_held.py": gate.test()}
+    first = project.propose({**held, TESTS: checking("assert out.size == 3")})
+    bot.send(github.open(1, first, MAINTAINER))
+    bot.wait_for(lambda: title(github, first).startswith("Failing: "))
+    second = project.propose({**held, TESTS: checking()})
+    bot.send(github.push(1, second))
+    bot.wait_for(lambda: title(github, second).startswith("1 of 2 cells done"))
+    briefs = bot.query("SELECT CAST(brief AS TEXT) FROM kvbot_assignments")
+    assert ["unit/test_kvstore"] in [json.loads(brief)["suspects"] for (brief,) in briefs]
 
 
 def test_idle_runners_take_cells_and_a_dead_ones_are_run_again(

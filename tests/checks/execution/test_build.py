@@ -7,6 +7,7 @@ import threading
 import pytest
 
 from checks.model import Cause, Outcome, Verdict
+from checks.sandbox.pool import Pool
 from tests.support.command import assert_one_line_error, kvbot
 from tests.support.native import (
     FAULTY,
@@ -54,6 +55,23 @@ def test_built_library_is_the_one_tested_and_is_built_once(sample):
     report = sample.run(sample.harmless_change(), "*rank", progress=said.append)
     assert report.verdict is Verdict.PASSED
     assert sum(message.startswith("Building") for message in said) == 2
+
+
+@pytest.mark.long
+def test_build_waits_while_another_review_builds(sample):
+    pool, said, reports = Pool(2, 8000, ()), [], []
+    asked = threading.Semaphore(0)
+    host = {"pool": pool, "progress": said.append, "is_cancelled": lambda: bool(asked.release())}
+    run = with_project(sample).run
+    review = threading.Thread(target=lambda: reports.append(run(HARMLESS, "*rank", **host)))
+    with pool.building:
+        review.start()
+        # A review asks whether it is cancelled both while it waits and while it builds.
+        assert all(asked.acquire(timeout=60) for _ in range(5))
+        assert not any(message.startswith("Building") for message in said)
+    review.join()
+    assert reports[0].verdict is Verdict.PASSED
+    assert any(message.startswith("Building") for message in said)
 
 
 @pytest.mark.parametrize(
