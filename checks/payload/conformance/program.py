@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -72,6 +72,19 @@ def step(
 def program(name: str, steps: Iterable[Step], **settings: Any) -> Program:
     name = f"{name} with {'str' if settings['string_keys'] else 'int'} keys"
     return Program(name, tuple(replace(s, salt=n) for n, s in enumerate(steps)), **settings)
+
+
+def safe_on_p3(steps: Iterable[Step]) -> Iterator[Step]:
+    """p3 goes on reading a plain push's memory, which the servers' answer may already have freed.
+
+    That does harm once the caller allocates again. So nothing is pushed, and as `init` pushes
+    too, it gets one key at a time: it then waits for the thread that reads.
+    """
+    for current in steps:
+        if current.operation in CREATING:
+            yield from (replace(current, keys=(key,)) for key in current.keys)
+        else:
+            yield replace(current, operation="pushpull") if current.operation == "push" else current
 
 
 def is_valid(steps: Sequence[Step]) -> bool:

@@ -21,7 +21,7 @@ from . import contracts
 from .cases import THRESHOLDS, Cases
 from .lockstep import Lockstep, Stopped, environment
 from .performer import Performer
-from .program import PUSHING, Program, describe
+from .program import PUSHING, Program, describe, safe_on_p3
 from .sequences import sequence, shrink
 from .target import MAX_DEVICES, Target
 from .training.suite import TrainingSuite
@@ -169,12 +169,12 @@ class Suite:
             self._recorder.record_failure(program.name, stop.error, "run", describe(program), tests)
 
     def _adapted(self, target: Target, program: Program) -> Program:
-        """Without the operations that older trees lack."""
+        """Without the operations that older trees lack, or that p3 gets wrong."""
         if target.is_backend:
             return program
         offered = partial(hasattr, self._mx.kv.KVStore)
         steps = []
-        for step in program.steps:
+        for step in safe_on_p3(program.steps) if target.p3 else program.steps:
             if offered(step.operation) or step.operation not in ("broadcast", "pushpull"):
                 steps.append(step)
                 continue

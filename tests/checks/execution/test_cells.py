@@ -97,6 +97,28 @@ def test_p3_is_the_van_of_every_role_but_the_scheduler(sample):
 
 
 @pytest.mark.long
+def test_p3_gets_no_call_that_reads_freed_memory(sample):
+    """With those, untouched MXNet hangs now and then, and a harmless change is blamed."""
+    guards = """
+def _guarded(call, allows):
+    def guarded(self, key, *arguments, **options):
+        assert allows(key), f"{call.__name__} of {key}"
+        return call(self, key, *arguments, **options)
+    return guarded
+
+def _is_one(key):
+    return isinstance(key, (int, str)) or len(key) == 1
+
+KVStore.push = _guarded(KVStore.push, lambda key: False)
+KVStore.init = _guarded(KVStore.init, _is_one)
+KVStore.broadcast = _guarded(KVStore.broadcast, _is_one)
+"""
+    store = "python/mxnet/kvstore/kvstore.py"
+    report = sample.run({store: sample.read("main", store) + guards}, "conformance/p3*")
+    assert [cell.outcome for cell in report.cells] == [Outcome.PASSED] * 2
+
+
+@pytest.mark.long
 def test_error_that_only_a_server_logs_fails_the_cell(sample):
     sample.configure("[tests]\nworkers = 1")
     server = "python/mxnet/kvstore/kvstore_server.py"
