@@ -138,21 +138,12 @@ def test_port_in_use_gets_one_line():
 
 @pytest.mark.long
 def test_demo_works_from_a_built_wheel(tmp_path):
+    install = ["pip", "install", "--compile-bytecode", "--python", "venv"]
     for arguments in (
         ["build", "--wheel", "--out-dir", "dist", ROOT],
         ["venv", "--python", sys.executable, "venv"],
-        ["pip", "install", "--python", "venv", "-r", ROOT / "requirements.lock"],
-        [
-            "pip",
-            "install",
-            "--python",
-            "venv",
-            "--no-index",
-            "--find-links",
-            "dist",
-            "--no-cache",
-            "kvbot",
-        ],
+        [*install, "-r", ROOT / "requirements.lock"],
+        [*install, "--no-index", "--find-links", "dist", "--no-cache", "kvbot"],
     ):
         subprocess.run([find_uv_bin(), "--quiet", *arguments], check=True)
     done = kvbot(

@@ -117,7 +117,8 @@ def test_idle_runner_runs_the_base_yields_and_finds_where_it_went_red(
 @pytest.mark.parametrize("is_killed", [False, True])
 def test_check_concludes_before_the_timing(start_bot, github, sample, gate, is_killed):
     settings = sample.read("main", ".kvbot.toml").replace("bench/*", "dist/dist_*")
-    sample.extend_main({".kvbot.toml": settings})
+    # A noisy machine would otherwise add pairs for minutes.
+    sample.extend_main({".kvbot.toml": f"{settings}\n[bench]\nmax_pairs = 6\n"})
     # Only the timing pushes a key of this size.
     wait = f"until [ -e {gate.flag} ]; do echo waiting; sleep 0.1; done"
     held = (

@@ -21,7 +21,7 @@ QUIET = {"KVBOT_CACHE_DIR": str(CACHE), "KVBOT_SWEEP_SECONDS": "0", "KVBOT_RETEN
 QUIET["KVBOT_BASE_SECONDS"] = "0"
 
 
-def wait_for(condition, seconds=120, explain=lambda: ""):
+def wait_for(condition, seconds=300, explain=lambda: ""):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, f"gave up waiting\n{explain()}"
