@@ -139,8 +139,11 @@ class CellJudge:
             is_telling = (habit and habit.is_red) or may_run_less(cell, impact, attempt)
             return bool(is_telling or (twin and launcher.known(base, twin)))
 
+        def edits_tests() -> bool:
+            return launcher.checkouts.impacts.of(cell).edits_tests
+
         doubt, confirmed_in = partial(prepared.doubt, cell), partial(self._confirmed_in, cell)
-        evidence = Evidence(at_base, at_head, doubt, confirmed_in, compares_a_pass)
+        evidence = Evidence(at_base, at_head, doubt, confirmed_in, compares_a_pass, edits_tests)
         result = triage_around(quarantine, cell, evidence)
         if result.is_blamed and not result.same_cause_as:
             failures = (with_native_stack(failure, launcher, cell) for failure in result.failures)

@@ -1,5 +1,6 @@
 """Decides whose fault a failure is, by running the cell at the base too."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -14,6 +15,7 @@ BASE_RUNS_IF_INTERMITTENT = 12
 BASE_RUNS_IF_RACY = 7
 RETRIES_IF_RACY = 2
 _NEVER_RACY = ("TypeError", "NameError", "AttributeError", "ImportError", "SyntaxError")
+_ALWAYS_TELLING = ("AssertionError", "MXNetError")
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,7 @@ class Evidence:
     the head, in fresh processes from the second time on. `doubt` says why a failure would prove
     nothing, or is empty. `confirmed_in` names a cell that has confirmed these failures' cause, if
     any has. `compares_a_pass` says whether the base is worth running beside a head that passed.
+    `edits_tests` says whether the change touches the cell's file, or a helper or data of it.
     """
 
     base: Callable[[int], Attempt | None]
@@ -31,6 +34,7 @@ class Evidence:
     doubt: Callable[[Failure], str] = lambda failure: ""
     confirmed_in: Callable[[Sequence[Failure]], str] = lambda failures: ""
     compares_a_pass: Callable[[Attempt], bool] = lambda head: True
+    edits_tests: Callable[[], bool] = lambda: True
 
 
 def triage(cell: Cell, evidence: Evidence) -> CellResult:
@@ -109,10 +113,15 @@ def _blame(cell: Cell, result: CellResult, head: Attempt, evidence: Evidence) ->
         if recovered := _passes(retry, new):
             break
     base_runs = BASE_RUNS_IF_INTERMITTENT if recovered else BASE_RUNS_IF_RACY if racy else 1
+    bases = [base]
     for index in range(1, base_runs if base else 1):
-        if not (new := _absent_from(evidence.base(index), new)):
+        bases.append(evidence.base(index))
+        if not (new := _absent_from(bases[-1], new)):
             reason = f"{preexisting.reason}; the base fails this way now and then"
             return replace(preexisting, reason=reason, flaky_at_base=True)
+    if racy and _is_as_red_as(bases, cell, head, new) and not evidence.edits_tests():
+        remark = "the base fails in every run too, with another error, and passes no more checks"
+        return replace(preexisting, reason=f"{preexisting.reason}; {remark}")
     return replace(result, cause=Cause.INTERMITTENT if recovered else Cause.NEW, failures=new)
 
 
@@ -136,6 +145,33 @@ def _is_racy(cell: Cell, failures: Sequence[Failure]) -> bool:
     """The conformance suite keeps its workers in step. A repository's script may not."""
     is_plain = any(failure.error_type in _NEVER_RACY for failure in failures)
     return cell.workers > 1 and cell.driver is Driver.SCRIPT and not is_plain
+
+
+def _is_as_red_as(
+    bases: Sequence[Attempt | None], cell: Cell, head: Attempt, failures: Sequence[Failure]
+) -> bool:
+    """Whether a script that never passes only trips over its own code in another place.
+
+    Where it trips can depend on the machine's load, so no number of runs shows all the places.
+    """
+    runs = [base for base in bases if base]
+    are_slips = all(_is_slip_of_script(cell, failure) for failure in failures)
+    if not (runs and are_slips and head.outcome is Outcome.FAILED):
+        return False
+    tests = {failure.test for failure in failures}
+    is_always_red = all(tests <= {failure.test for failure in base.failures} for base in runs)
+    return is_always_red and set.intersection(*map(_held, runs)) <= _held(head)
+
+
+def _is_slip_of_script(cell: Cell, failure: Failure) -> bool:
+    """An error in the script's own lines that is neither a check's nor the library's."""
+    if failure.error_type in _ALWAYS_TELLING or re.search(r"\braise\b", failure.statement):
+        return False
+    return {path for path, _ in failure.frames} == {cell.file}
+
+
+def _held(attempt: Attempt) -> set[int]:
+    return {assertion.line for assertion in attempt.assertions if assertion.held}
 
 
 def _passes(attempt: Attempt, failures: Sequence[Failure]) -> bool:

@@ -234,6 +234,28 @@ def test_old_failure_is_not_blamed_though_its_line_and_values_move(sample):
 
 
 @pytest.mark.long
+def test_script_that_never_passes_is_blamed_for_another_slip_only_if_edited(sample):
+    # The library's mark stands in for a race that goes the other way at the head.
+    text = """
+        import json
+        import mxnet as mx
+
+        store, out = mx.kv.create("dist_sync"), mx.nd.zeros(2)
+        store.init(3, out)
+        store.push(3, mx.nd.ones(2))
+        store.pull(3, out=out)
+        assert out.sum().asscalar() == 4
+        if store.rank == 0:
+            json.load(open("/dev/null" if hasattr(store, "_pushed") else "profile.json"))
+    """
+    sample.extend_main({repository.DIST_TESTS: text})
+    [cell] = sample.run(sample.push_starting_with("self._pushed = True"), "dist/*").cells
+    assert (cell.cause, cell.failures[0].error_type) == (Cause.PREEXISTING, "JSONDecodeError")
+    edited = {repository.DIST_TESTS: text.replace("profile.json", "/dev/null")}
+    assert sample.run(edited, "dist/*").cells[0].cause is Cause.NEW
+
+
+@pytest.mark.long
 def test_checkout_that_cannot_load_is_blamed_only_if_the_base_can(sample):
     sample.configure('[runtime]\nmxnet = "1.9.1"')
     init = "python/mxnet/__init__.py"

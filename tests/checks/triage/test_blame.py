@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from checks.model import Cause, Cell, Driver, Failure, Outcome, Waiting
-from checks.outcomes.attempt import Attempt, Origin, read_attempt
+from checks.outcomes.attempt import Assertion, Attempt, Origin, read_attempt
 from checks.outcomes.stops import Ending
 from checks.sandbox.process import Finished
 from checks.triage.blame import Evidence, triage
@@ -51,6 +51,54 @@ def judge(cell, head, bases, retries=(), doubt=""):
 def test_cause(cell, bases, retries, cause):
     result = judge(cell, failing("a"), bases, retries)
     assert (result.cause, result.is_blamed) == (cause, cause in (Cause.NEW, Cause.INTERMITTENT))
+
+
+def tripping(error, held=True, outcome=Outcome.FAILED, **details):
+    failure = replace(Failure("a", error, error, frames=((DIST.file, 9),)), **details)
+    return Attempt(outcome, failures=(failure,), assertions=(Assertion("a", "", 5, True, held),))
+
+
+MISSING, HALF_WRITTEN = tripping("FileNotFoundError"), tripping("JSONDecodeError")
+
+
+@pytest.mark.parametrize(
+    ("cell", "head", "bases", "edits_tests", "is_blamed"),
+    [
+        (DIST, HALF_WRITTEN, [MISSING], False, False),
+        (DIST, MISSING, [HALF_WRITTEN], False, False),
+        (
+            DIST,
+            tripping("EOFError", held=False),
+            [MISSING, tripping("OSError", False)],
+            False,
+            False,
+        ),
+        (DIST, HALF_WRITTEN, [MISSING], True, True),
+        (DIST, HALF_WRITTEN, [MISSING, PASS, MISSING], False, True),
+        (DIST, HALF_WRITTEN, [tripping("OSError", test="b")], False, True),
+        (DIST, HALF_WRITTEN, [None], False, True),
+        (UNIT, HALF_WRITTEN, [MISSING], False, True),
+        (DIST, tripping("EOFError", held=False), [MISSING], False, True),
+        (DIST, tripping("AssertionError"), [MISSING], False, True),
+        (DIST, tripping("MXNetError"), [MISSING], False, True),
+        (DIST, tripping("TypeError"), [MISSING], False, True),
+        (
+            DIST,
+            tripping("ValueError", statement="if bad: raise ValueError"),
+            [MISSING],
+            False,
+            True,
+        ),
+        (DIST, tripping("KeyError", frames=(("a.py", 9), ("kv.py", 3))), [MISSING], False, True),
+        (DIST, tripping("logged", frames=()), [MISSING], False, True),
+        (DIST, tripping("hung", outcome=Outcome.HUNG), [MISSING], False, True),
+    ],
+)
+def test_script_that_never_passes_may_trip_elsewhere(cell, head, bases, edits_tests, is_blamed):
+    evidence = Evidence(lambda n: bases[min(n, len(bases) - 1)], lambda n: head)
+    result = triage(cell, replace(evidence, edits_tests=lambda: edits_tests))
+    assert result.is_blamed is is_blamed
+    assert result.cause is (Cause.NEW if is_blamed else Cause.PREEXISTING)
 
 
 def test_doubted_failure_is_neither_blamed_nor_green():
