@@ -113,13 +113,11 @@ def _blame(cell: Cell, result: CellResult, head: Attempt, evidence: Evidence) ->
         if recovered := _passes(retry, new):
             break
     base_runs = BASE_RUNS_IF_INTERMITTENT if recovered else BASE_RUNS_IF_RACY if racy else 1
-    bases = [base]
     for index in range(1, base_runs if base else 1):
-        bases.append(evidence.base(index))
-        if not (new := _absent_from(bases[-1], new)):
+        if not (new := _absent_from(evidence.base(index), new)):
             reason = f"{preexisting.reason}; the base fails this way now and then"
             return replace(preexisting, reason=reason, flaky_at_base=True)
-    if racy and _is_as_red_as(bases, cell, head, new) and not evidence.edits_tests():
+    if racy and _only_trips_elsewhere(cell, head, new, evidence, base_runs):
         remark = "the base fails in every run too, with another error, and passes no more checks"
         return replace(preexisting, reason=f"{preexisting.reason}; {remark}")
     return replace(result, cause=Cause.INTERMITTENT if recovered else Cause.NEW, failures=new)
@@ -147,16 +145,16 @@ def _is_racy(cell: Cell, failures: Sequence[Failure]) -> bool:
     return cell.workers > 1 and cell.driver is Driver.SCRIPT and not is_plain
 
 
-def _is_as_red_as(
-    bases: Sequence[Attempt | None], cell: Cell, head: Attempt, failures: Sequence[Failure]
+def _only_trips_elsewhere(
+    cell: Cell, head: Attempt, failures: Sequence[Failure], evidence: Evidence, base_runs: int
 ) -> bool:
     """Whether a script that never passes only trips over its own code in another place.
 
     Where it trips can depend on the machine's load, so no number of runs shows all the places.
     """
-    runs = [base for base in bases if base]
+    runs = [base for base in map(evidence.base, range(base_runs)) if base]
     are_slips = all(_is_slip_of_script(cell, failure) for failure in failures)
-    if not (runs and are_slips and head.outcome is Outcome.FAILED):
+    if not (runs and are_slips and head.outcome is Outcome.FAILED) or evidence.edits_tests():
         return False
     tests = {failure.test for failure in failures}
     is_always_red = all(tests <= {failure.test for failure in base.failures} for base in runs)
