@@ -11,7 +11,7 @@ import sys
 from faults import HARMLESS
 from matrix import Fork, compare, fork_from_arguments
 
-from checks.model import Outcome
+from checks.model.results import Outcome
 
 MAX_FORK_RATIO, MAX_CONFORMANCE_RATIO, MAX_TRAINING_RATIO = 0.35, 1, 0.5
 SMALL = ("dist/*/gluon_*", "dist/*/invalid_cpu", "dist/dist_async_kvstore")

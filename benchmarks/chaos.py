@@ -23,7 +23,7 @@ from bot.demo.server_process import BotProcess
 from bot.demo.standin import Delivery
 from bot.demo.standin_http import Outage
 from bot.github import markers
-from checks.errors import RunnerError
+from checks.model.errors import RunnerError
 from tests.support.bot import MAINTAINER, PASSED, QUIET, wait_for
 from tests.support.project import EXAMPLE, TESTS, checking, misusing
 

@@ -14,16 +14,16 @@ from pathlib import Path
 
 from serving import judge
 
-from checks import review
+from checks.analysis.scope import Scope
 from checks.change.diff import open_change
-from checks.change.scope import Scope
-from checks.config.versions import release_of
-from checks.errors import KvbotError
-from checks.execution.batch import Batch
-from checks.execution.host import Host
-from checks.execution.rig import TestRig
-from checks.matrix.plan import Hardware, plan_cells
+from checks.host.machine import Host
+from checks.model.errors import KvbotError
+from checks.mxnet.versions import release_of
+from checks.plan.planner import Hardware, plan_cells
 from checks.render import words
+from checks.review import steps
+from checks.run.batch import Batch
+from checks.run.rig import TestRig
 from checks.sandbox.bubblewrap import find_sandbox
 from tests.support.sample import CACHE
 
@@ -49,7 +49,7 @@ def main() -> int:
     options = parser.parse_args()
     tried, judged = Counter[str](), Counter[str]()
     for row in csv.DictReader(options.list.read_text().splitlines(), delimiter="\t"):
-        scope = review.configure(open_change(options.clone, row["merge_base"], row["head"]), None)
+        scope = steps.configure(open_change(options.clone, row["merge_base"], row["head"]), None)
         release = release_of(scope.library.declared or "")
         if release < (1, 3) or scope.native:
             continue

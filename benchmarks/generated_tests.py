@@ -18,12 +18,14 @@ from dataclasses import replace
 from faults import FAULTS, HARMLESS, KVSTORE, Edit
 from matrix import Fork, fork_from_arguments, host
 
-from checks import review
 from checks.change.diff import open_change
 from checks.coverage.generation.placement import with_test
-from checks.execution.rig import TestRig
-from checks.model import Cell, Outcome, Report, Trial
+from checks.model.cells import Cell, Trial
+from checks.model.results import Outcome
 from checks.outcomes.attempt import Attempt
+from checks.review import steps
+from checks.run.rig import TestRig
+from checks.verdict.report import Report
 
 MIN_CAUGHT, MAX_LINES = 26, 400
 SETTINGS = """
@@ -49,7 +51,7 @@ def with_generated_tests(fork: Fork) -> tuple[Fork, set[str], int]:
     """The fork with them, their files, and the number of lines that they add."""
     change = open_change(fork.remote.path, fork.revision, fork.revision)
     talkative = replace(host(), progress=lambda text: print(text, flush=True))
-    _, tests = review.map_commit(review.configure(change, None), talkative, (), write_tests=True)
+    _, tests = steps.map_commit(steps.configure(change, None), talkative, (), write_tests=True)
     files, lines = {}, 0
     for test in tests:
         before = files.get(test.path) or change.head.read(test.path)
@@ -64,7 +66,7 @@ def with_generated_tests(fork: Fork) -> tuple[Fork, set[str], int]:
 def sound_runs(fork: Fork, is_wanted: Callable[[Cell], bool]) -> list[SoundRun]:
     """Each wanted cell with its run on no fault. Those with servers come last."""
     scope = fork.scope(next(iter(HARMLESS.values())), SETTINGS)
-    cells = review.plan(scope, Report("", "", applicable=True)).runnable
+    cells = steps.plan(scope, Report("", "", applicable=True)).runnable
     with TestRig(scope, host()) as rig:
         rig.prepared()
 

@@ -17,10 +17,11 @@ from matrix import Fork, fork_from_arguments, host
 from real_bugs import BUGS
 from serving import judge
 
-from checks.baseline import ready_base
 from checks.change.diff import open_change
-from checks.model import Report, needs_gpu
-from checks.review import ReviewRequest, review_change
+from checks.model.cells import needs_gpu
+from checks.review.base import ready_base
+from checks.review.steps import ReviewRequest, review_change
+from checks.verdict.report import Report
 
 
 def reviewed(fork: Fork, edit: Edit, cached: bool = True) -> Report:

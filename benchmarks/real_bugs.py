@@ -12,7 +12,7 @@ from faults import Edit
 from matrix import Fork, fork_from_arguments
 from serving import judge
 
-from checks.matrix.plan import Hardware, plan_cells
+from checks.plan.planner import Hardware, plan_cells
 
 LEAST_SHARE = 0.9
 # These run first, since one cell that blames a bug is enough.

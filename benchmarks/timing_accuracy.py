@@ -16,8 +16,10 @@ from matrix import Fork, compare, fork_from_arguments, host
 
 from checks.bench.push import PushBenchmark, PushOptions
 from checks.bench.session import Session, elements_in
-from checks.execution.rig import TestRig
-from checks.model import Cell, Driver, Report, Speed, Trial
+from checks.model.cells import Cell, Driver, Trial
+from checks.model.results import Speed
+from checks.run.rig import TestRig
+from checks.verdict.report import Report
 
 COMPARISONS, MIN_REPORTED, MAX_DISAGREEMENT = 20, 18, 0.1
 IDENTICAL = Edit("push", "pass")

@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, settings
 
 from bot.demo import repository
 from bot.demo.remote import Remote
-from checks.config.versions import DEFAULT_VERSION
+from checks.mxnet.versions import DEFAULT_VERSION
 from checks.runtimes.install import Runtime, ensure_runtime
 from checks.sandbox.bubblewrap import NoSandbox, find_sandbox
 from tests.support.browser import launch_browser

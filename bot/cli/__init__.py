@@ -11,9 +11,9 @@ from types import ModuleType
 from typing import NoReturn
 
 from bot.cli.conventions import EXIT_BAD_INPUT, EXIT_INCOMPLETE, EXIT_INTERRUPTED, EXIT_STATUS
-from checks.errors import BenchmarkFailed, InputError, KvbotError, RunnerError
-from checks.model import Verdict
-from checks.phrases import for_terminal
+from checks.model.errors import BenchmarkFailed, InputError, KvbotError, RunnerError
+from checks.model.phrases import for_terminal
+from checks.verdict.report import Verdict
 
 COMMANDS = {
     "review": "review a change in a local clone",

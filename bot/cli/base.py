@@ -6,12 +6,13 @@ from functools import partial
 
 from bot.cli.clone import add_commit_options, local_host
 from bot.cli.terminal import print_report, with_live_progress
-from bot.settings import local_settings, read_values
-from checks.baseline import ready_base
+from bot.settings import local_settings
+from bot.settings.envfile import read_values
 from checks.change.diff import open_change
-from checks.phrases import Progress
+from checks.model.phrases import Progress
 from checks.render.text import render_health
-from checks.review import ReviewRequest
+from checks.review.base import ready_base
+from checks.review.steps import ReviewRequest
 
 
 def add_arguments(parser: argparse.ArgumentParser, say: Progress) -> None:

@@ -12,19 +12,20 @@ from pathlib import Path
 from typing import Any
 
 from bot.cli.conventions import whole_number
-from bot.settings import local_settings, read_values
-from checks import review
+from bot.settings import local_settings
+from bot.settings.envfile import read_values
 from checks.bench.push import PushBenchmark, PushOptions
 from checks.bench.session import Session
 from checks.change.diff import empty_change, open_change
 from checks.config import MAX_SEED
-from checks.config.versions import VERSIONS, release_of
-from checks.errors import InputError
-from checks.execution.host import Host
-from checks.execution.rig import TestRig
-from checks.model import MAX_GPUS
+from checks.host.machine import Host
+from checks.model.cells import MAX_GPUS
+from checks.model.errors import InputError
+from checks.model.phrases import Progress
+from checks.mxnet.versions import VERSIONS, release_of
 from checks.render.bench import BENCH_FORMATS
-from checks.runtimes.install import Progress
+from checks.review import steps
+from checks.run.rig import TestRig
 from checks.sandbox.bubblewrap import find_sandbox
 
 _TIMED_STEPS_SINCE = (1, 6)
@@ -164,7 +165,7 @@ def _run(
         change = (
             open_change(options.repo, head, head) if options.repo else empty_change(Path(spare))
         )
-        scope = review.configure(change, settings.operator_config, wheel=options.mxnet)
+        scope = steps.configure(change, settings.operator_config, wheel=options.mxnet)
         if options.repo and not scope.contains_mxnet:
             raise InputError(
                 f"{options.repo} has no {scope.config.paths.package} at {head}. "

@@ -10,15 +10,15 @@ from pathlib import Path
 
 from bot.cli.clone import add_python_option, local_host
 from bot.cli.conventions import EXIT_STATUS
-from bot.settings import local_settings, read_values
+from bot.settings import local_settings
+from bot.settings.envfile import read_values
+from checks.analysis.scope import Scope
 from checks.change.diff import open_change
-from checks.change.scope import Scope
-from checks.errors import InputError
-from checks.execution.rehearsal import rehearse_build
-from checks.model import Verdict
-from checks.phrases import printable
-from checks.review import ReviewRequest, configure
-from checks.runtimes.install import Progress
+from checks.model.errors import InputError
+from checks.model.phrases import Progress, printable
+from checks.prepare.build_check import check_build
+from checks.review.steps import ReviewRequest, configure
+from checks.verdict.report import Verdict
 
 
 def add_arguments(parser: argparse.ArgumentParser, say: Progress) -> None:
@@ -53,6 +53,6 @@ def _build(say: Progress, options: argparse.Namespace) -> int:
         sys.stdout.buffer.write(printable(decoder.decode(chunk)).encode())
         sys.stdout.flush()
 
-    rehearsal = rehearse_build(scope, local_host(settings, options, say), show)
-    show("".join(f"{sentence}\n" for sentence in rehearsal.sentences).encode())
-    return EXIT_STATUS[Verdict.PASSED if rehearsal.works else Verdict.FAILED]
+    checked = check_build(scope, local_host(settings, options, say), show)
+    show("".join(f"{sentence}\n" for sentence in checked.sentences).encode())
+    return EXIT_STATUS[Verdict.PASSED if checked.works else Verdict.FAILED]

@@ -8,11 +8,11 @@ from functools import partial
 from pathlib import Path
 
 from bot.settings import LocalSettings
-from checks.behaviours import GeneratedTest
 from checks.coverage.generation.worktree import write_tests
-from checks.errors import InputError
-from checks.execution.host import Host
-from checks.phrases import Progress
+from checks.host.machine import Host
+from checks.model.behaviours import GeneratedTest
+from checks.model.errors import InputError
+from checks.model.phrases import Progress
 from checks.sandbox.bubblewrap import find_sandbox
 
 

@@ -4,8 +4,8 @@ import argparse
 from collections.abc import Callable
 from pathlib import Path
 
-from checks.errors import InputError
-from checks.model import Verdict
+from checks.model.errors import InputError
+from checks.verdict.report import Verdict
 
 EXIT_BAD_INPUT, EXIT_INCOMPLETE, EXIT_INTERRUPTED = 2, 3, 130
 EXIT_STATUS = {

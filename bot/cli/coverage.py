@@ -8,15 +8,16 @@ from functools import partial
 from bot.cli.clone import add_clone_options, apply_tests, local_host
 from bot.cli.conventions import EXIT_INCOMPLETE
 from bot.cli.terminal import with_live_progress
-from bot.settings import local_settings, read_values
-from checks.behaviours import CoverageState
+from bot.settings import local_settings
+from bot.settings.envfile import read_values
+from checks.analysis.scope import Scope
 from checks.change.diff import open_change
-from checks.change.scope import Scope
 from checks.coverage.generation.worktree import working_tree
-from checks.errors import InputError
+from checks.model.behaviours import CoverageState
+from checks.model.errors import InputError
+from checks.model.phrases import Progress
 from checks.render.formats import MAP_FORMATS
-from checks.review import ReviewRequest, configure, map_commit
-from checks.runtimes.install import Progress
+from checks.review.steps import ReviewRequest, configure, map_commit
 
 
 def add_arguments(parser: argparse.ArgumentParser, say: Progress) -> None:

@@ -5,8 +5,9 @@ import os
 from functools import partial
 
 from bot.demo.show import run_demo
-from bot.settings import local_settings, read_values
-from checks.runtimes.install import Progress
+from bot.settings import local_settings
+from bot.settings.envfile import read_values
+from checks.model.phrases import Progress
 
 
 def add_arguments(parser: argparse.ArgumentParser, say: Progress) -> None:

@@ -5,16 +5,17 @@ import os
 from pathlib import Path
 
 from bot.model.commands import GPU, REVIEW, TESTS
-from bot.settings import local_settings, read_values
-from checks.change.desk import commit_of_worktree
+from bot.settings import local_settings
+from bot.settings.envfile import read_values
+from checks.analysis.scope import Scope
+from checks.change.clone import commit_of_worktree
 from checks.change.diff import open_change
-from checks.change.scope import Scope
 from checks.config import FILE_NAME
 from checks.coverage.generation.worktree import working_tree
-from checks.errors import InputError
-from checks.phrases import Progress, for_terminal
-from checks.readiness import needed_settings, readiness
-from checks.review import configure
+from checks.model.errors import InputError
+from checks.model.phrases import Progress, for_terminal
+from checks.review.init import needed_settings, readiness
+from checks.review.steps import configure
 from checks.sandbox.gpus import visible_cards
 
 

@@ -11,17 +11,18 @@ from pathlib import Path
 from bot.cli.clone import add_clone_options, apply_tests, local_host
 from bot.cli.conventions import EXIT_STATUS, whole_number
 from bot.cli.terminal import print_report, with_live_progress
-from bot.settings import local_settings, read_values
-from checks.change.desk import commit_of_worktree, fetch_pull_request, uncommitted
+from bot.settings import local_settings
+from bot.settings.envfile import read_values
+from checks.change.clone import commit_of_worktree, fetch_pull_request, uncommitted
 from checks.change.diff import Change, open_change
 from checks.config import MAX_SEED
 from checks.coverage.generation.worktree import working_tree
-from checks.errors import InputError
-from checks.mxnet_facts import LIBRARY_NAME
-from checks.phrases import Progress, code, listing
+from checks.model.errors import InputError
+from checks.model.phrases import Progress, code, listing
+from checks.mxnet.facts import LIBRARY_NAME
 from checks.render.formats import FORMATS
 from checks.render.text import render_plan
-from checks.review import Depth, ReviewRequest, review_change
+from checks.review.steps import Depth, ReviewRequest, review_change
 
 
 def add_arguments(parser: argparse.ArgumentParser, say: Progress) -> None:
@@ -115,7 +116,7 @@ def _open(options: argparse.Namespace, say: Progress) -> Change:
 def _library(option: str, path: Path | None) -> str:
     if path is None:
         return ""
-    from checks.execution.native.elf import why_unusable
+    from checks.runtimes.elf import why_unusable
 
     path = path / LIBRARY_NAME if path.is_dir() else path
     try:

@@ -24,21 +24,17 @@ from bot.process.timers import repeat
 from bot.process.upkeep import keep_pruned
 from bot.runner.bases import BaseKeeper
 from bot.runner.runner import CARD_RETRY_SECONDS, HEARTBEAT_SECONDS, Runner
-from bot.settings import (
-    RunnerSettings,
-    local_settings,
-    read_values,
-    runner_settings,
-)
+from bot.settings import RunnerSettings, local_settings, runner_settings
+from bot.settings.envfile import read_values
 from bot.store.history import History
 from bot.store.records import Records
 from bot.workflows.engine import start_runner
-from checks.change.library import configured_library
 from checks.config import Config
-from checks.config.versions import Flavour
-from checks.errors import InputError, RunnerError
-from checks.phrases import printable
-from checks.runtimes.install import Progress, install_runtime
+from checks.config.library import configured_library
+from checks.model.errors import InputError, RunnerError
+from checks.model.phrases import Progress, printable
+from checks.mxnet.versions import Flavour
+from checks.runtimes.install import install_runtime
 from checks.sandbox.gpus import Cards, supported_cards, visible_cards
 
 log = logging.getLogger(__name__)

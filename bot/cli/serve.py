@@ -22,8 +22,8 @@ from bot.runner.bases import BaseKeeper
 from bot.runner.runner import CARD_RETRY_SECONDS, HEARTBEAT_SECONDS, Runner
 from bot.server.branches import BranchWatch
 from bot.server.deliveries import Deliveries
+from bot.server.progress import LOOK_SECONDS, ProgressWatch
 from bot.server.scheduler import Scheduler
-from bot.server.standings import LOOK_SECONDS, StandingWatch
 from bot.server.sweep import Sweep
 from bot.server.tasks import ServerTasks
 from bot.settings import (
@@ -39,8 +39,8 @@ from bot.web.metrics import Metrics
 from bot.web.server import listen, run_server
 from bot.web.site import Site
 from bot.workflows import Jobs
-from checks.errors import InputError, RunnerError
-from checks.runtimes.install import Progress
+from checks.model.errors import InputError, RunnerError
+from checks.model.phrases import Progress
 from checks.sandbox.gpus import visible_cards
 
 log = logging.getLogger(__name__)
@@ -77,7 +77,7 @@ def serve(
     )
     with _claim_data_dir(settings), listen(host, port) as listener:
         records = Records(History(settings.database_url, is_dry=is_dry, on_end=metrics.count_run))
-        records.soundness.require_at_start()
+        records.damage_watch.require_at_start()
         _claim_database(records)
         metrics.watch(records, settings.timing.runner_timeout_seconds)
         tasks = ServerTasks(settings, github, records)
@@ -128,9 +128,9 @@ def _start(
     if not has_runner and not records.fleet.runners():
         log.warning("No runner has joined yet. Start `kvbot runner`, or use --with-runner.")
     jobs.start()
-    repeat("show progress", StandingWatch(records, github.pace).look, LOOK_SECONDS)
-    soundness = records.soundness
-    repeat("examine the database", soundness.examine, _EXAMINE_SECONDS, soundness.watch())
+    repeat("show progress", ProgressWatch(records, github.pace).look, LOOK_SECONDS)
+    damage_watch = records.damage_watch
+    repeat("examine the database", damage_watch.examine, _EXAMINE_SECONDS, damage_watch.watch())
     if seconds := settings.timing.sweep_seconds:
         sweep = Sweep(settings.repositories, github, records.history, jobs.accept)
         repeat("look for missed work", sweep.sweep, seconds)

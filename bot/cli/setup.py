@@ -19,7 +19,7 @@ from bot.settings.envfile import ENV_FILE, read_values
 from bot.web.handshake import Handshake
 from bot.web.server import listen
 from checks.config import textfiles
-from checks.errors import InputError, RunnerError
+from checks.model.errors import InputError, RunnerError
 
 _LONGEST_APP_NAME = 34
 _OF_THE_APP = ("KVBOT_APP_ID", "KVBOT_APP_PRIVATE_KEY_FILE", "KVBOT_WEBHOOK_SECRET")

@@ -7,10 +7,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from checks.execution.host import Host
-from checks.model import CellResult, Phase
-from checks.phrases import code, for_terminal
-from checks.standing import Standing
+from checks.host.machine import Host
+from checks.model.phrases import code, for_terminal
+from checks.model.progress import Phase, ReviewProgress
+from checks.model.results import CellResult
 
 _STYLES = {
     "bold red": r"^Failed\b|(?<=: )error(?= \[)|(?<=  )(failed|crashed|hung|timed out)(?= \(new)",
@@ -30,7 +30,7 @@ class _Tracker:
 
     @property
     def progress(self) -> str:
-        return Standing.of(self.phase, self.shares, dict(self.cells)).progress
+        return ReviewProgress.of(self.phase, self.shares, dict(self.cells)).progress
 
     def following(self, host: Host, show: Callable[[CellResult | None], None]) -> Host:
         def on_phase(phase: Phase) -> None:

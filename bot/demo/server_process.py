@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from bot.demo.standin import Delivery
-from checks.errors import RunnerError
+from checks.model.errors import RunnerError
 
 
 class BotProcess:

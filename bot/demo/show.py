@@ -16,12 +16,11 @@ from bot.demo.server_process import ServerProcess
 from bot.demo.standin import Delivery, StandIn
 from bot.demo.standin_api import Json
 from bot.github import markers
-from bot.github.checkplan import GPU, REVIEW, TESTS
-from bot.model.commands import COMMAND
-from checks.config.versions import DEFAULT_VERSION
-from checks.errors import RunnerError
-from checks.phrases import shorten
-from checks.runtimes.install import Progress, Runtime, ensure_runtime
+from bot.model.commands import COMMAND, GPU, REVIEW, TESTS
+from checks.model.errors import RunnerError
+from checks.model.phrases import Progress, shorten
+from checks.mxnet.versions import DEFAULT_VERSION
+from checks.runtimes.install import Runtime, ensure_runtime
 
 _NAME, _AUTHOR = "sample/mxnet", "maintainer"
 _TITLE = "Skip the list handling when pushing to a string key"

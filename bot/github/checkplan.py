@@ -5,17 +5,17 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from bot.model.assignments import Queue
-from bot.model.commands import COMMAND, override_line
-from bot.model.commands import GPU as GPU
-from bot.model.commands import REVIEW as REVIEW
-from bot.model.commands import TESTS as TESTS
+from bot.model.commands import COMMAND, GPU, REVIEW, TESTS, override_line
 from bot.model.rulings import Ruling, overrides
 from bot.model.runs import Run, RunStatus
-from checks.model import SLOWDOWN, Basis, CellResult, Finding, Level, Outcome, Report, needs_gpu
-from checks.phrases import code, listing
+from checks.failures.findings import RULE as FAILURE_RULE
+from checks.model.cells import needs_gpu
+from checks.model.findings import SLOWDOWN, Basis, Finding, Level
+from checks.model.phrases import code, listing
+from checks.model.results import CellResult, Outcome
 from checks.render import markdown, words
 from checks.render.markup import fenced, prose
-from checks.triage.findings import RULE as FAILURE_RULE
+from checks.verdict.report import Report
 
 
 class Conclusion(StrEnum):
@@ -154,12 +154,12 @@ def _unfinished(run: Run, name: str, activity: str) -> Check:
 
 def _running(run: Run, name: str, queue: Queue, activity: str) -> Check:
     """One runner may have the cells of both checks."""
-    standing = run.standings.get(queue) or run.standings.get(Queue.CPU)
-    if standing is None or not run.stage.is_active:
+    so_far = run.progress.get(queue) or run.progress.get(Queue.CPU)
+    if so_far is None or not run.stage.is_active:
         return _unfinished(run, name, activity)
-    failing = (f"{code(test)} fails in {code(cell)}." for cell, test in standing.failing[:50])
-    later = ["A comment with the cause follows when the run ends."] * bool(standing.failing)
-    return Check(name, None, standing.title, markdown.paragraphs([*failing, *later]))
+    failing = (f"{code(test)} fails in {code(cell)}." for cell, test in so_far.failing[:50])
+    later = ["A comment with the cause follows when the run ends."] * bool(so_far.failing)
+    return Check(name, None, so_far.title, markdown.paragraphs([*failing, *later]))
 
 
 def _review(report: Report) -> Check:

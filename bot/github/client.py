@@ -15,7 +15,7 @@ from bot.github.errors import GitHubError, Moved, Paced, translated_errors
 from bot.github.pace import Pace
 from bot.github.repository import Comment, DryClient, InlineComment, PostedCheck, RepositoryClient
 from bot.model.credentials import AppCredentials, TokenCredentials
-from checks.errors import InputError
+from checks.model.errors import InputError
 
 __all__ = ["Comment", "GitHub", "GitHubError", "InlineComment", "PostedCheck", "RepositoryClient"]
 

@@ -14,24 +14,17 @@ from bot.github.checkplan import (
     waivers,
 )
 from bot.github.client import Comment, InlineComment
+from bot.model.command_policy import Help
 from bot.model.commands import COMMAND, USAGE, help_table
-from bot.model.orders import Help
 from bot.model.policy import Refuse
 from bot.model.runs import Run, RunStatus
-from checks.model import (
-    Basis,
-    Category,
-    Finding,
-    Level,
-    Outcome,
-    Report,
-    Verdict,
-    Waiting,
-    needs_gpu,
-)
-from checks.phrases import listing
+from checks.model.cells import needs_gpu
+from checks.model.findings import Basis, Category, Finding, Level
+from checks.model.phrases import listing
+from checks.model.results import Outcome, Waiting
 from checks.render import markdown, words
 from checks.render.markup import fenced, folded, prose
+from checks.verdict.report import Report, Verdict
 
 _FINDING, _FAILURE, _MEASURED, _FIXED = "finding:", "failure:", "measured:", "fixed:"
 

@@ -8,8 +8,8 @@ from http import HTTPStatus
 import github
 import requests
 
-from checks.errors import RunnerError
-from checks.phrases import shorten
+from checks.model.errors import RunnerError
+from checks.model.phrases import shorten
 
 _RATE_LIMIT_SECONDS = 60
 # A write that timed out may still land, and must be there to see before it is sent again.

@@ -12,11 +12,11 @@ from typing import Any
 from urllib.parse import parse_qs
 
 from bot.github.markers import has_marker, is_reply
-from bot.model.commands import Order, Rerun, parse_command, parse_order
+from bot.model.commands import BotCommand, Rerun, parse_bot_command, parse_command
 from bot.model.runs import PullRequest
 from checks._released import state as released
-from checks.phrases import printable, shorten
-from checks.stored import Stored
+from checks.model.phrases import printable, shorten
+from checks.model.stored import Stored
 
 RERUN_BUTTON = "rerun"
 QUEUE_BRANCHES = "heads/gh-readonly-queue"
@@ -62,7 +62,7 @@ class Event(Stored):
     is_merge_group: bool | None = None
     written_at: float | None = None
     is_answered: bool = False
-    order: Order | None = None
+    order: BotCommand | None = None
     is_inline: bool = False
     thread: int | None = None
 
@@ -202,7 +202,7 @@ def _parse_comment(event: Event, payload: Mapping[str, Any]) -> Event | None:
     is_bot = _optional(payload, "comment.user.type") == "Bot" or user.endswith("[bot]")
     if is_bot or not user or has_marker(body):
         return None
-    rerun, order = None if event.is_inline else parse_command(body), parse_order(body)
+    rerun, order = None if event.is_inline else parse_command(body), parse_bot_command(body)
     if not (rerun or order):
         return None
     is_reply_to_one = _optional(payload, "comment.in_reply_to_id") is not None

@@ -12,23 +12,17 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from bot.github import commentplan, markers
-from bot.github.checkplan import (
-    GPU,
-    REVIEW,
-    TESTS,
-    Check,
-    Conclusion,
-    override_offer,
-    plan_checks,
-)
+from bot.github.checkplan import Check, Conclusion, override_offer, plan_checks
 from bot.github.client import Comment, GitHubError, PostedCheck, RepositoryClient
 from bot.github.events import RERUN_BUTTON
-from bot.model.orders import Help
+from bot.model.command_policy import Help
+from bot.model.commands import GPU, REVIEW, TESTS
 from bot.model.policy import Refuse
 from bot.model.runs import Run, RunStatus
-from checks.model import Basis, Finding, Level, Report
-from checks.phrases import printable, shorten
+from checks.model.findings import Basis, Finding, Level
+from checks.model.phrases import printable, shorten
 from checks.render.markup import prose
+from checks.verdict.report import Report
 
 log = logging.getLogger(__name__)
 

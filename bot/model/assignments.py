@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from checks.model import CellResult, Phase
-from checks.standing import Standing
-from checks.stored import Stored
+from checks.model.progress import Phase, ReviewProgress
+from checks.model.results import CellResult
+from checks.model.stored import Stored
 
 # The runner inside `kvbot serve`.
 EMBEDDED = "server"
@@ -84,8 +84,8 @@ class WorkProgress(Stored):
     shares: Mapping[str, float] = field(default_factory=dict)
 
     @property
-    def standing(self) -> Standing:
-        return Standing.of(self.phase, self.shares, self.cells)
+    def so_far(self) -> ReviewProgress:
+        return ReviewProgress.of(self.phase, self.shares, self.cells)
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from bot.model.assignments import WorkBrief
-from checks.model import CellResult, Outcome
-from checks.stored import Stored
+from checks.model.results import CellResult, Outcome
+from checks.model.stored import Stored
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from enum import StrEnum
 
 from markdown_it import MarkdownIt
 
-from checks.model import FINDING_ID_LENGTH
-from checks.phrases import code, listing, nearest, printable, shorten
-from checks.stored import Stored
+from checks.model.findings import FINDING_ID_LENGTH
+from checks.model.phrases import code, listing, nearest, printable, shorten
+from checks.model.stored import Stored
 
 COMMAND = "/rerun-kvtests"
 USAGE = f"{COMMAND} [sha] [failed | CELL-GLOB[::TEST]...]"
@@ -71,7 +71,7 @@ def help_table() -> str:
 
 
 @dataclass(frozen=True)
-class Order(Stored):
+class BotCommand(Stored):
     """A `/kvbot` command. `subject` is the name of a check, or the id of a finding.
 
     `problem` says what is wrong with it, if anything. An unknown command has no `verb`.
@@ -109,7 +109,7 @@ def parse_command(comment: str) -> Rerun | None:
     return None if words is None else _parse_arguments(list(map(_bare, words)))
 
 
-def parse_order(comment: str) -> Order | None:
+def parse_bot_command(comment: str) -> BotCommand | None:
     """Found as `parse_command` finds its own."""
     words = _words_after(PREFIX, comment)
     if words is None:
@@ -117,7 +117,7 @@ def parse_order(comment: str) -> Order | None:
     verb, *rest = words or [Verb.HELP]
     match _bare(verb):
         case Verb.HELP:
-            return Order(Verb.HELP)
+            return BotCommand(Verb.HELP)
         case Verb.OVERRIDE:
             return _parse_override(rest)
         case Verb.DISMISS:
@@ -126,30 +126,30 @@ def parse_order(comment: str) -> Order | None:
     names = {name.removeprefix(f"{PREFIX} ").lstrip("/"): name for name in COMMANDS}
     meant = names[nearest(_bare(verb)[:60], names, cutoff=0) or Verb.HELP]
     unknown = f"There is no command {code(f'{PREFIX} {verb}', 60)}."
-    return Order(None, problem=f"{unknown} The nearest is {code(COMMANDS[meant].usage)}.")
+    return BotCommand(None, problem=f"{unknown} The nearest is {code(COMMANDS[meant].usage)}.")
 
 
 def override_line(check: str, head: str) -> str:
     return f"{PREFIX} {Verb.OVERRIDE} {check} {head} {REASON}"
 
 
-def _parse_override(words: list[str]) -> Order:
+def _parse_override(words: list[str]) -> BotCommand:
     name, sha = [*map(_bare, words[:2]), "", ""][:2]
     checks = (REVIEW, TESTS, GPU)
     check = next((each for each in checks if name in (each, each.partition("/")[2])), None)
     if check is None:
         known = listing([code(each) for each in checks], last="or")
-        return Order(Verb.OVERRIDE, problem=f"Name the check first: {known}.")
+        return BotCommand(Verb.OVERRIDE, problem=f"Name the check first: {known}.")
     if not _SHA.fullmatch(sha):
         problem = "Name the commit after the check, so that this cannot cover a later push."
-        return Order(Verb.OVERRIDE, problem=problem)
+        return BotCommand(Verb.OVERRIDE, problem=problem)
     return _reasoned(Verb.OVERRIDE, check, sha, words[2:])
 
 
-def _reasoned(verb: Verb, subject: str, sha: str, words: list[str]) -> Order:
+def _reasoned(verb: Verb, subject: str, sha: str, words: list[str]) -> BotCommand:
     reason = shorten(printable(" ".join(words)), _LONGEST_REASON)
     problem = "Give a reason in your own words, on the same line." * (reason in ("", REASON))
-    return Order(verb, subject, sha, reason, problem)
+    return BotCommand(verb, subject, sha, reason, problem)
 
 
 def _bare(word: str) -> str:

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from bot.model.commands import COMMAND, Rerun
 from bot.model.runs import PullRequest, Run, RunStatus
 from checks._released import state as released
-from checks.errors import InputError
-from checks.matrix.cells import matches_any
-from checks.matrix.plan import require_matches
-from checks.model import Cause, CellResult, Outcome
+from checks.model.errors import InputError
+from checks.model.results import Cause, CellResult, Outcome
+from checks.plan.cells import matches_any
+from checks.plan.planner import require_matches
 
 
 @dataclass(frozen=True)

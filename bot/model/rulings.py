@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from bot.model.commands import Verb
-from checks.model import Category, Finding, Level, Report, most_serious_first
-from checks.phrases import code
-from checks.stored import Stored
+from checks.model.findings import Category, Finding, Level, most_serious_first
+from checks.model.phrases import code
+from checks.model.stored import Stored
+from checks.verdict.report import Report
 
 
 @dataclass(frozen=True)

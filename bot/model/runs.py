@@ -8,8 +8,10 @@ from bot.model.assignments import Queue
 from bot.model.commands import Rerun
 from bot.model.rulings import Ruling, with_dismissals
 from checks._released import state as released
-from checks.model import CellResult, Report, needs_gpu
-from checks.standing import Standing
+from checks.model.cells import needs_gpu
+from checks.model.progress import ReviewProgress
+from checks.model.results import CellResult
+from checks.verdict.report import Report
 
 # What the id of a delivery starts with when a dry run took it, and when the sweep made it.
 DRY_DELIVERY, SWEPT_DELIVERY = "dry-", "sweep-"
@@ -70,7 +72,7 @@ class Run:
     why a run is broken or cancelled. `target` is the base branch's tip when the run fetched it, and
     `sent` is the publisher's record of its own writes to GitHub. A dry run is one that
     `serve --dry-run` made, and is never published. `rulings` are those that hold for this run.
-    `standings` is the progress that its checks show, which may lag behind its runners'.
+    `progress` is the progress that its checks show, which may lag behind its runners'.
     """
 
     id: str
@@ -91,7 +93,7 @@ class Run:
     delivery: str = field(default="", compare=False)
     created_at: float = field(default=0, compare=False)
     rulings: tuple[Ruling, ...] = ()
-    standings: Mapping[Queue, Standing] = field(default_factory=dict)
+    progress: Mapping[Queue, ReviewProgress] = field(default_factory=dict)
 
     @property
     def as_ruled(self) -> "Run":

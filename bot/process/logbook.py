@@ -10,8 +10,8 @@ from contextvars import ContextVar
 from datetime import UTC, datetime
 
 from bot.model.runs import Run
-from checks.errors import KvbotError, describe
-from checks.phrases import code, printable
+from checks.model.errors import KvbotError, describe
+from checks.model.phrases import code, printable
 
 log = logging.getLogger(__name__)
 

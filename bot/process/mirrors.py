@@ -14,7 +14,7 @@ from bot.github.errors import GitHubError
 from checks.change.diff import Change
 from checks.change.gitdir import GitError
 from checks.change.mirror import FetchError, Mirror
-from checks.errors import Cancelled, KvbotError
+from checks.model.errors import Cancelled, KvbotError
 
 log = logging.getLogger(__name__)
 

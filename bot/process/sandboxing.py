@@ -1,7 +1,7 @@
 """The sandbox that a server or a runner must have before it runs a pull request's code."""
 
 from bot.settings import RunnerSettings
-from checks.errors import RunnerError
+from checks.model.errors import RunnerError
 from checks.sandbox.bubblewrap import Sandbox, find_sandbox
 
 

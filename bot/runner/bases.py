@@ -12,10 +12,10 @@ from bot.process.timers import repeat
 from bot.runner.runner import Runner, request_for
 from bot.settings import RunnerSettings
 from bot.store.records import Records
-from checks.baseline import ready_base
-from checks.errors import Cancelled, KvbotError, describe
-from checks.model import CellResult
-from checks.phrases import printable
+from checks.model.errors import Cancelled, KvbotError, describe
+from checks.model.phrases import printable
+from checks.model.results import CellResult
+from checks.review.base import ready_base
 
 log = logging.getLogger(__name__)
 

@@ -6,8 +6,8 @@ from typing import TypeVar
 
 from bot.store.offers import Offers
 from bot.store.records import Records, patiently
-from checks.execution.board import Board, CellWork
-from checks.model import Cell
+from checks.host.board import Board, CellWork
+from checks.model.cells import Cell
 
 Answer = TypeVar("Answer")
 

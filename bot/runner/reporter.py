@@ -13,10 +13,12 @@ from bot.model.assignments import Assignment, Queue, WorkProgress
 from bot.model.runs import Run
 from bot.process.logbook import about_run
 from bot.store.records import Records, patiently
-from checks.errors import RunnerError
-from checks.model import CellResult, Outcome, Phase, Report
+from checks.model.errors import RunnerError
+from checks.model.phrases import printable, shorten
+from checks.model.progress import Phase
+from checks.model.results import CellResult, Outcome
 from checks.outcomes.logs import CellLog, RoleLog
-from checks.phrases import printable, shorten
+from checks.verdict.report import Report
 
 log = logging.getLogger(__name__)
 

@@ -20,15 +20,16 @@ from bot.store.records import Records, patiently
 from checks.change.diff import Change
 from checks.change.mirror import Mirror
 from checks.config.loading import ConfigFile
-from checks.errors import Cancelled, RunnerError
-from checks.execution.board import Board
-from checks.execution.card_proof import CardError, CardProof
-from checks.execution.host import Host
-from checks.matrix.plan import Hardware
-from checks.model import Outcome, Report
-from checks.phrases import printable
-from checks.review import Depth, ReviewRequest, review_change
+from checks.host.board import Board
+from checks.host.machine import Host
+from checks.model.errors import Cancelled, RunnerError
+from checks.model.phrases import printable
+from checks.model.results import Outcome
+from checks.plan.planner import Hardware
+from checks.review.steps import Depth, ReviewRequest, review_change
+from checks.sandbox.card_proof import CardError, CardProof
 from checks.sandbox.pool import Pool, usable_cores, usable_megabytes
+from checks.verdict.report import Report
 
 log = logging.getLogger(__name__)
 

@@ -10,7 +10,7 @@ from bot.process.timers import repeat
 from bot.settings import ServerSettings
 from bot.store.records import Records
 from checks.change.mirror import Mirror
-from checks.errors import KvbotError
+from checks.model.errors import KvbotError
 
 log = logging.getLogger(__name__)
 

@@ -8,12 +8,12 @@ from bot.github.client import GitHub, GitHubError, RepositoryClient
 from bot.github.events import Event
 from bot.github.publisher import reply_once
 from bot.model import policy
+from bot.model.command_policy import Overriders
 from bot.model.commands import Rerun
-from bot.model.orders import Overriders
 from bot.model.rulings import after_a_push
 from bot.model.runs import PullRequest, Run
 from bot.process.logbook import about_run
-from bot.server.orders import obey
+from bot.server.commands import obey
 from bot.store.history import History
 
 log = logging.getLogger(__name__)

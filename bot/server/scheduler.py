@@ -11,12 +11,12 @@ from bot.model.assignments import Assignment, AssignmentState, Queue, WorkBrief
 from bot.model.branches import Branch
 from bot.model.runs import Run, RunStatus
 from bot.process.logbook import about_run
-from bot.server.schedule import Action, Moment, Step, next_actions
+from bot.server.next_steps import Action, Moment, Step, next_actions
 from bot.settings import ServerSettings
 from bot.store.records import Records
-from checks.matrix.split import joined, with_gpu_cells_unrun
-from checks.model import Waiting
-from checks.phrases import duration, printable
+from checks.model.phrases import duration, printable
+from checks.model.results import Waiting
+from checks.review.gpu_share import joined, with_gpu_cells_unrun
 
 log = logging.getLogger(__name__)
 
@@ -117,7 +117,7 @@ class Scheduler:
         others = [other for other in self._history.of_pull(run.pull) if other.id != run.id]
         if not (last := others and self._history.get(others[-1].id)):
             return ()
-        shown = (cell for standing in last.standings.values() for cell, _ in standing.failing)
+        shown = (cell for so_far in last.progress.values() for cell, _ in so_far.failing)
         blamed = (cell.id for cell in (last.report.cells if last.report else ()) if cell.is_blamed)
         return tuple(dict.fromkeys((*shown, *blamed)))
 

@@ -15,14 +15,14 @@ from bot.server.shared_commit import SharedCommit
 from bot.settings import ServerSettings
 from bot.store.records import Records
 from checks.change.diff import Change
-from checks.change.library import Supplier, configured_library
 from checks.change.mirror import Mirror
 from checks.config import Config
-from checks.errors import Cancelled
-from checks.execution.host import Host
-from checks.matrix.plan import Hardware
-from checks.model import Waiting
-from checks.review import Depth, ReviewRequest, review_change
+from checks.config.library import Supplier, configured_library
+from checks.host.machine import Host
+from checks.model.errors import Cancelled
+from checks.model.results import Waiting
+from checks.plan.planner import Hardware
+from checks.review.steps import Depth, ReviewRequest, review_change
 
 log = logging.getLogger(__name__)
 

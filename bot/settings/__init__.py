@@ -6,13 +6,12 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+from bot.model.command_policy import Overriders
 from bot.model.credentials import AppCredentials, TokenCredentials
-from bot.model.orders import Overriders
 from bot.settings.envfile import ENV_FILE, SOURCE
-from bot.settings.envfile import read_values as read_values
 from checks.config import Config, textfiles
 from checks.config.loading import ConfigFile, load_config
-from checks.errors import InputError
+from checks.model.errors import InputError
 from checks.rules.registry import RULE_IDS
 
 _REPOSITORY = re.compile(r"[A-Za-z0-9][\w-]*/(?!\.\.?$)[\w.-]+", re.ASCII)

@@ -9,8 +9,8 @@ from pathlib import Path
 from dotenv import dotenv_values
 
 from checks.config import textfiles
-from checks.errors import InputError
-from checks.phrases import did_you_mean
+from checks.model.errors import InputError
+from checks.model.phrases import did_you_mean
 
 # It would warn of other programs' lines. Ours get an error that names the line.
 logging.getLogger("dotenv").setLevel(logging.ERROR)

@@ -14,8 +14,8 @@ from alembic.script import ScriptDirectory
 from alembic.util import CommandError
 from tenacity import Retrying, retry_if_result, stop_after_delay, wait_fixed
 
-from bot.store.soundness import Damaged, is_damage, require_sound
-from checks.errors import InputError
+from bot.store.damage import Damaged, is_damage, require_sound
+from checks.model.errors import InputError
 
 # Numbers of PostgreSQL's advisory locks.
 _MIGRATING, _SERVING = 0x6B76_0001, 0x6B76_0002

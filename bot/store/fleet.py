@@ -16,7 +16,7 @@ from bot.model.assignments import (
 from bot.store.database import now
 from bot.store.history import ACTIVE
 from bot.store.schema import assignments, runners, runs
-from checks.model import Report
+from checks.verdict.report import Report
 
 _row = assignments.c
 _IS_OPEN = _row.state != AssignmentState.ENDED

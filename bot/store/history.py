@@ -16,8 +16,8 @@ from bot.store.database import open_database
 from bot.store.intermittent import IntermittentTest, count_intermittent, most_intermittent
 from bot.store.schema import dismissals, heads, runs
 from bot.store.tallies import Tally, count_once_more, count_steadiness, most_dismissed, steadiest
-from checks.model import Report, Verdict
-from checks.standing import Standing
+from checks.model.progress import ReviewProgress
+from checks.verdict.report import Report, Verdict
 
 ACTIVE = runs.c.stage.in_([stage for stage in RunStatus if stage.is_active])
 _WITHOUT_REPORT = sa.select(*(column for column in runs.c if column.name != "report"))
@@ -160,12 +160,12 @@ class History:
     def start(self, run: Run, delivery: str, superseded: str) -> None:
         """Save a new run, and cancel the pull request's active one with the given reason."""
         pull, now = run.pull, self._clock()
-        row = {field.name: getattr(run, field.name) for field in fields(run)} | {
+        row = {name: value for name, value in vars(run).items() if name in runs.c} | {
             "pull": asdict(pull),
             "rerun": run.rerun and asdict(run.rerun),
             "report": run.report and run.report.to_json(),
             "rulings": list(map(asdict, run.rulings)),
-            "standings": _as_json(run.standings),
+            "standings": _as_json(run.progress),
             "verdict": _verdict(run.stage, run.report, run.rulings),
             "repository": pull.repository,
             "number": pull.number,
@@ -214,8 +214,8 @@ class History:
         result = report.verdict if report and stage is RunStatus.DONE else stage
         self._on_end(result, self._clock() - run.created_at)
 
-    def note_standings(self, run: Run, standings: Mapping[Queue, Standing]) -> None:
-        self._write(self._change({"standings": _as_json(standings)}, runs.c.id == run.id, ACTIVE))
+    def note_progress(self, run: Run, progress: Mapping[Queue, ReviewProgress]) -> None:
+        self._write(self._change({"standings": _as_json(progress)}, runs.c.id == run.id, ACTIVE))
 
     def remember_sent(self, run_id: str, key: str, value: str) -> None:
         run = self.get(run_id)
@@ -303,8 +303,8 @@ def _verdict(stage: RunStatus, report: Report | None, rulings: Sequence[Ruling])
     return with_dismissals(report, rulings).verdict if report and stage is RunStatus.DONE else None
 
 
-def _as_json(standings: Mapping[Queue, Standing]) -> dict[str, object]:
-    return {queue: asdict(standing) for queue, standing in standings.items()}
+def _as_json(progress: Mapping[Queue, ReviewProgress]) -> dict[str, object]:
+    return {queue: asdict(so_far) for queue, so_far in progress.items()}
 
 
 def _of_pull(table: sa.Table, pull: PullRequest) -> sa.ColumnElement[bool]:
@@ -317,7 +317,9 @@ def _run(row: dict[str, Any]) -> Run:
         "rerun": row["rerun"] and Rerun.from_json(row["rerun"]),
         "stage": RunStatus(row["stage"]),
         "rulings": tuple(map(Ruling.from_json, row["rulings"] or ())),
-        "standings": {Queue(q): Standing.from_json(s) for q, s in (row["standings"] or {}).items()},
+        "progress": {
+            Queue(q): ReviewProgress.from_json(s) for q, s in (row["standings"] or {}).items()
+        },
         "report": row.get("report") and Report.from_json(row["report"]),
     }
     return Run(**{field.name: row[field.name] for field in fields(Run)})

@@ -7,8 +7,8 @@ import sqlalchemy as sa
 from bot.model.runs import Run
 from bot.store.schema import intermittent
 from bot.store.tallies import count_once_more
-from checks.model import Report
-from checks.phrases import printable, shorten
+from checks.model.phrases import printable, shorten
+from checks.verdict.report import Report
 
 _TESTS_PER_CELL = 20
 

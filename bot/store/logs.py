@@ -6,9 +6,9 @@ import sqlalchemy as sa
 
 from bot.store.database import now
 from bot.store.schema import logs
-from checks.model import Outcome
+from checks.model.phrases import printable
+from checks.model.results import Outcome
 from checks.outcomes.logs import CellLog, RoleLog
-from checks.phrases import printable
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ import sqlalchemy as sa
 from bot.store.database import now
 from bot.store.history import ACTIVE
 from bot.store.schema import offers, runs
-from checks.execution.board import CellWork
-from checks.execution.results import digest
-from checks.model import Cell
+from checks.host.board import CellWork
+from checks.host.cache import digest
+from checks.model.cells import Cell
 
 _row = offers.c
 _IS_OPEN = _row.work.is_(None)

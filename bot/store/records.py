@@ -8,12 +8,12 @@ import sqlalchemy as sa
 from tenacity import Retrying, retry_if_exception, wait_fixed
 
 from bot.store.branches import Branches
+from bot.store.damage import DamageWatch
 from bot.store.fleet import Fleet
 from bot.store.history import History
 from bot.store.inbox import Inbox
 from bot.store.logs import Logs
 from bot.store.offers import Offers
-from bot.store.soundness import Soundness
 
 log = logging.getLogger(__name__)
 
@@ -30,12 +30,12 @@ class Records:
         self.offers = Offers(history.engine)
         self.branches = Branches(history.engine)
         self.logs = Logs(history.engine)
-        self.soundness = Soundness(history.engine)
+        self.damage_watch = DamageWatch(history.engine)
 
     def is_reachable(self) -> bool:
         """It also notes any damage that a quick look shows."""
         try:
-            self.soundness.examine(is_thorough=False)
+            self.damage_watch.examine(is_thorough=False)
         except sa.exc.SQLAlchemyError:
             return False
         return True

@@ -13,7 +13,7 @@ from flask.typing import ResponseReturnValue
 
 from bot.web.pages import STYLE
 from bot.web.server import run_server
-from checks.errors import KvbotError
+from checks.model.errors import KvbotError
 
 
 class Handshake:

@@ -21,9 +21,9 @@ from bot.store.history import RunFilter
 from bot.web import views
 from bot.web.plots import interval_plot
 from bot.web.site import Site
-from checks.model import Verdict
-from checks.phrases import count, duration, printable
+from checks.model.phrases import count, duration, printable
 from checks.render import coverage, words
+from checks.verdict.report import Verdict
 
 STYLE = Markup(Path(__file__).with_name("templates").joinpath("style.css").read_text("utf-8"))
 # A browser that is told to refresh an address with a fragment only scrolls.

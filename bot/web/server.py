@@ -6,7 +6,7 @@ from flask import Flask
 from waitress.server import create_server
 
 from bot.web.app import MAX_BODY_BYTES
-from checks.errors import InputError
+from checks.model.errors import InputError
 
 
 def listen(host: str, port: int) -> socket.socket:

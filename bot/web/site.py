@@ -26,7 +26,7 @@ def add_probes(app: Flask, site: Site | None) -> None:
     def health() -> ResponseReturnValue:
         if site and not site.records.is_reachable():
             return {"status": "the database does not answer"}, 503
-        if site and site.records.soundness.damage:
+        if site and site.records.damage_watch.damage:
             return {"status": "the database is damaged; the server's log says how to recover"}, 503
         # A draining server still stores deliveries, so a proxy should go on sending them.
         return {"status": "draining" if site and site.is_draining() else "ok"}

@@ -13,11 +13,13 @@ from bot.model.commands import COMMAND
 from bot.model.runs import Run, RunStatus
 from bot.store.intermittent import IntermittentTest
 from bot.store.logs import LogEntry
-from checks.model import Cause, CellResult, Outcome, Verdict, needs_gpu
-from checks.phrases import printable
+from checks.failures.findings import reproduction
+from checks.model.cells import needs_gpu
+from checks.model.phrases import printable
+from checks.model.results import Cause, CellResult, Outcome
 from checks.render import words
 from checks.render.markup import CODE_SPAN
-from checks.triage.findings import reproduction
+from checks.verdict.report import Verdict
 
 # A quarantined test that has passed in so many runs in a row may leave the quarantine.
 STEADY_RUNS = 20

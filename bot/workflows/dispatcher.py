@@ -18,7 +18,7 @@ from bot.model.assignments import (
 )
 from bot.model.runs import Run, RunStatus
 from bot.process.logbook import about_run
-from bot.server.schedule import Action, Moment, Step, living, next_actions, runner_for
+from bot.server.next_steps import Action, Moment, Step, living, next_actions, runner_for
 from bot.server.scheduler import Scheduler
 from bot.store.records import Records
 from bot.workflows.engine import SERVER_QUEUES, own_queue, owner_of

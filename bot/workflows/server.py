@@ -52,7 +52,7 @@ class Jobs:
         self._history = records.history
         self._inbox = records.inbox
         self._fleet = records.fleet
-        self._soundness = records.soundness
+        self._damage_watch = records.damage_watch
         self._deliveries = deliveries
         self._scheduler = scheduler
         self._is_fleet = settings.is_fleet
@@ -86,7 +86,7 @@ class Jobs:
 
     def accept(self, delivery: str, event: Event) -> None:
         """Returns once the event is stored. A delivery that is stored already changes nothing."""
-        self._soundness.require()
+        self._damage_watch.require()
         if (located := self._deliveries.with_number(event)) is None:
             return
         # A real server must not take a delivery for done because a dry run has seen it.

@@ -19,7 +19,7 @@ from checks.analysis.python.values import (
     constants,
 )
 from checks.analysis.resolver import Resolver
-from checks.mxnet_facts import (
+from checks.mxnet.facts import (
     COPYING_METHODS,
     FILLED_ARRAY_MAKERS,
     RANDOM_ARRAY_MAKERS,

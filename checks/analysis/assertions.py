@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from checks.analysis.file import PythonFile
 from checks.analysis.python.module import FunctionNode, last_name
 from checks.analysis.python.values import Function
-from checks.change.scope import uses_kvstore
+from checks.analysis.scope import uses_kvstore
 
 CHECK_NAME = re.compile(
     r"_?(assert|check|verify|expect|compare|validate|fail$|raises$|same$|warns$)", re.I

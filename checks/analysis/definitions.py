@@ -3,10 +3,10 @@
 import ast
 from collections.abc import Iterable, Iterator, Sequence
 
+from checks.analysis.cpp.syntax import CppFile, text
 from checks.analysis.python.source import parse_source
+from checks.analysis.scope import MAX_SOURCE_BYTES
 from checks.change.commit import Commit
-from checks.change.cpp_syntax import CppFile, text
-from checks.change.scope import MAX_SOURCE_BYTES
 
 _FUNCTIONS = ast.FunctionDef | ast.AsyncFunctionDef
 

@@ -12,7 +12,7 @@ from checks.analysis.python.module import last_name
 from checks.analysis.python.suite import line_span
 from checks.analysis.resolver import Resolver
 from checks.analysis.subject import Subject
-from checks.mxnet_facts import OPERATIONS, SENDING_OPERATIONS
+from checks.mxnet.facts import OPERATIONS, SENDING_OPERATIONS
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,11 @@ from functools import partial
 from pathlib import PurePosixPath
 
 from checks.analysis.cpp.native import VARIABLE
+from checks.analysis.cpp.syntax import CppFile
 from checks.analysis.python.module import FunctionNode, Module, is_star
 from checks.analysis.python.project import Project
-from checks.change.cpp_syntax import CppFile
+from checks.analysis.scope import NATIVE_SUFFIXES, Scope
 from checks.change.diff import ChangedFile
-from checks.change.scope import NATIVE_SUFFIXES, Scope
 
 _WORD = re.compile(rb"\w+")
 

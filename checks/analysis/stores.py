@@ -20,7 +20,7 @@ from checks.analysis.python.values import (
     Values,
     constants,
 )
-from checks.mxnet_facts import BASE_CLASS, NATIVE_CLASS
+from checks.mxnet.facts import BASE_CLASS, NATIVE_CLASS
 
 if TYPE_CHECKING:
     from checks.analysis.resolver import Resolver

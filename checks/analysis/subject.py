@@ -6,6 +6,7 @@ from pathlib import Path
 
 from checks.analysis.cpp.edits import cpp_edits
 from checks.analysis.cpp.native import NativeFacts
+from checks.analysis.cpp.syntax import CppFile
 from checks.analysis.edits import Edit
 from checks.analysis.file import PythonFile
 from checks.analysis.interface import dependants
@@ -13,9 +14,8 @@ from checks.analysis.python.edits import python_edits
 from checks.analysis.python.project import ParsedFiles, Project
 from checks.analysis.python.source import MAX_DEPTH
 from checks.analysis.resolver import Resolver
-from checks.change.cpp_syntax import CppFile
+from checks.analysis.scope import MAX_SOURCE_BYTES, NATIVE_SUFFIXES, Scope, is_test_path
 from checks.change.diff import ChangedFile
-from checks.change.scope import MAX_SOURCE_BYTES, NATIVE_SUFFIXES, Scope, is_test_path
 
 # Of the changed kvstore files, and again of the untouched ones that depend on them.
 MAX_FILES, MAX_TOTAL_BYTES = 300, 4 * 2**20

@@ -4,31 +4,22 @@ import statistics
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from checks.analysis.scope import Scope
 from checks.bench.pairs import run_pair
 from checks.bench.samples import median_interval
-from checks.change.scope import Scope
-from checks.errors import CutShort, RunnerError, describe
-from checks.execution.launcher import CellLauncher
-from checks.execution.results import ResultCache
-from checks.execution.rig import TestRig
-from checks.matrix.plan import not_run
-from checks.model import (
-    SLOWDOWN,
-    Basis,
-    Category,
-    Cell,
-    CellResult,
-    Comparison,
-    Failure,
-    Finding,
-    Level,
-    Outcome,
-    Speed,
-)
+from checks.failures.anchors import Anchors
+from checks.failures.findings import reproduction
+from checks.host.cache import ResultCache
+from checks.launch.launcher import CellLauncher
+from checks.model.cells import Cell
+from checks.model.errors import CutShort, RunnerError, describe
+from checks.model.failures import Failure
+from checks.model.findings import SLOWDOWN, Basis, Category, Finding, Level
+from checks.model.phrases import code, count, listing
+from checks.model.results import CellResult, Comparison, Outcome, Speed
 from checks.outcomes.attempt import Attempt
-from checks.phrases import code, count, listing
-from checks.triage.anchors import Anchors
-from checks.triage.findings import reproduction
+from checks.plan.planner import not_run
+from checks.run.rig import TestRig
 
 
 def compare(rig: TestRig, cell: Cell) -> CellResult:

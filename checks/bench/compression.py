@@ -8,7 +8,7 @@ from checks.bench.gradient import open_gradient, save_as_float32
 from checks.bench.methods import BASELINE, Method, find_method
 from checks.bench.samples import Summary
 from checks.bench.session import Lend, Session, Spec, elements_in
-from checks.errors import InputError
+from checks.model.errors import InputError
 
 _DEFAULT_MEGABYTES = 16
 # The gradient, its residual, buffers for both directions, and the sums for the error.

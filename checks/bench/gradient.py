@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from checks.errors import InputError
+from checks.model.errors import InputError
 
 _MAGIC = b"\x93NUMPY"
 _ADVICE = "Save one array of numbers with `numpy.save`."

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from checks.analysis.python.source import parse_source
 from checks.bench.session import unknown
-from checks.errors import InputError
-from checks.phrases import code
+from checks.model.errors import InputError
+from checks.model.phrases import code
 
 BASELINE = "none"
 EXAMPLES = {"topk": "TopK", "randomk": "RandomK"}

@@ -9,8 +9,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from checks.execution.launcher import CellLauncher
-from checks.model import Cell
+from checks.launch.launcher import CellLauncher
+from checks.model.cells import Cell
 from checks.outcomes.attempt import Attempt
 from checks.sandbox.bubblewrap import Mount
 from checks.sandbox.interpreter import INSIDE

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from checks.bench.samples import Summary
 from checks.bench.session import ELEMENT_BYTES, Session, elements_in, unknown
-from checks.errors import InputError
-from checks.mxnet_facts import BACKENDS, P3, USUAL_STORE_TYPES
+from checks.model.errors import InputError
+from checks.mxnet.facts import BACKENDS, P3, USUAL_STORE_TYPES
 
 _WORDS = ("local", "device", "nccl", "dist", "sync", "async", "allreduce", "update", "cpu")
 

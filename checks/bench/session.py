@@ -9,13 +9,14 @@ from typing import Any
 
 from checks.analysis.cpp.native import NativeFacts
 from checks.analysis.subject import Subject
-from checks.errors import BenchmarkFailed, InputError, RunnerError
-from checks.execution.preparation import subject_of
-from checks.execution.rig import TestRig
-from checks.model import Cell, Driver, Limits, Outcome
-from checks.mxnet_facts import MAX_ELEMENTS
+from checks.host.subjects import subject_of
+from checks.model.cells import Cell, Driver, Limits
+from checks.model.errors import BenchmarkFailed, InputError, RunnerError
+from checks.model.phrases import code, count, did_you_mean, listing
+from checks.model.results import Outcome
+from checks.mxnet.facts import MAX_ELEMENTS
 from checks.outcomes.attempt import Attempt
-from checks.phrases import code, count, did_you_mean, listing
+from checks.run.rig import TestRig
 from checks.sandbox.bubblewrap import Mount
 from checks.sandbox.gpus import find_cards
 from checks.sandbox.interpreter import INSIDE

@@ -9,8 +9,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from checks.change.commit import EXECUTABLE, SUBMODULE, SYMLINK, Commit
-from checks.errors import RunnerError
-from checks.phrases import code
+from checks.model.errors import RunnerError
+from checks.model.phrases import code
 
 MAX_BYTES = 512 * 2**20
 _FILES_PER_READ = 500

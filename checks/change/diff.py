@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from checks.change.clone import forked_from
 from checks.change.commit import Blobs, Commit
-from checks.change.desk import forked_from
 from checks.change.gitdir import GitDir, GitError
-from checks.errors import InputError
-from checks.phrases import Progress
+from checks.model.errors import InputError
+from checks.model.phrases import Progress
 
 # GitHub shows this many unchanged lines around a change, and accepts comments on them.
 CONTEXT_LINES = 3

@@ -15,7 +15,7 @@ from tenacity import (
     wait_exponential,
 )
 
-from checks.errors import RunnerError
+from checks.model.errors import RunnerError
 
 # Without git, importing GitPython raises; running it gives the better message.
 os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")

@@ -12,7 +12,7 @@ from filelock import FileLock
 
 from checks.change.diff import Change
 from checks.change.gitdir import GitDir, GitError
-from checks.errors import RunnerError
+from checks.model.errors import RunnerError
 
 _FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--recurse-submodules=no")
 # A remote on disk serves partial clones only when asked to.

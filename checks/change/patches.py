@@ -3,7 +3,7 @@
 import difflib
 import re
 
-from checks.phrases import printable
+from checks.model.phrases import printable
 
 _CONTEXT = 3
 _ESCAPED_BYTE = re.compile("[\udc80-\udcff]")

@@ -7,8 +7,9 @@ from typing import Any
 
 from pathspec import GitIgnoreSpec
 
-from checks.config.versions import AUTO, VERSIONS
-from checks.model import MAX_GPUS, Level, Limits
+from checks.model.cells import MAX_GPUS, Limits
+from checks.model.findings import Level
+from checks.mxnet.versions import AUTO, VERSIONS
 
 FILE_NAME = ".kvbot.toml"
 OFF = "off"

@@ -9,9 +9,9 @@ from typing import Any
 from pathspec import GitIgnoreSpec
 
 from checks.config import OFF, CellKeys, Config, Globs
-from checks.errors import InputError
-from checks.model import Level
-from checks.phrases import code, did_you_mean, listing
+from checks.model.errors import InputError
+from checks.model.findings import Level
+from checks.model.phrases import code, did_you_mean, listing
 
 _NEW_CELL_ID = re.compile(r"(unit|dist|gpu)/[A-Za-z0-9_./-]{1,150}")
 _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import webencodings
 
-from checks.errors import InputError
+from checks.model.errors import InputError
 
 
 def decode(content: bytes, name: str) -> str:

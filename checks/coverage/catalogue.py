@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from checks.analysis.subject import Side, Subject
-from checks.behaviours import DENSE, Behaviour, Data, Family, Trait, Variation
-from checks.mxnet_facts import BACKEND_OPERATIONS, NATIVE_STORES, OPERATIONS, SPARSE_OPERATIONS
+from checks.model.behaviours import DENSE, Behaviour, Data, Family, Trait, Variation
+from checks.mxnet.facts import BACKEND_OPERATIONS, NATIVE_STORES, OPERATIONS, SPARSE_OPERATIONS
 
 _NOT_ON_SERVERS = (Trait.INTEGERS, Trait.LOADED_STATE)
 _FUNCTION_BEHIND = {

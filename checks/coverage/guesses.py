@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from checks.analysis.subject import Subject
-from checks.behaviours import DENSE, Behaviour, MapEntry
 from checks.coverage.catalogue import Catalogue, needs_cards
 from checks.coverage.mapping.gaps import Gap
 from checks.coverage.mapping.touches import EditMapper
-from checks.model import Basis, Finding, Level
-from checks.phrases import code, listing
+from checks.model.behaviours import DENSE, Behaviour, MapEntry
+from checks.model.findings import Basis, Finding, Level
+from checks.model.phrases import code, listing
 from checks.rules import dense_tests, hollow_tests, untested
+from checks.rules.missing_cases import missing_case
 from checks.rules.registry import CANNOT_FAIL, UNCHECKED
-from checks.rules.wanted import wanted_test
 
 _ABOUT_DENSE_TESTS = (dense_tests.SPARSE_ONLY_TESTS.id, dense_tests.DENSE_SIZES.id)
 _ABOUT_THE_CHANGE = (*_ABOUT_DENSE_TESTS, untested.UNTESTED_CHANGE.id)
@@ -56,7 +56,7 @@ def behaviours_to_test(subject: Subject, guess: Finding) -> tuple[Behaviour, ...
     if guess.rule not in _ABOUT_THE_CHANGE or guess.level is Level.NOTE or guess.test:
         return ()
     if guess.rule == untested.UNTESTED_CHANGE.id:
-        return wanted.behaviours if (wanted := wanted_test(subject)) else ()
+        return wanted.behaviours if (wanted := missing_case(subject)) else ()
     weights: dict[Behaviour, int] = {}
     for touch in EditMapper(subject, Catalogue(subject, subject.head)).found:
         weights[touch.behaviours[0]] = weights.get(touch.behaviours[0], 0) + len(touch.edit.text)

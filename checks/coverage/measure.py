@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from checks.analysis.subject import Subject
-from checks.behaviours import Behaviour, CoverageMap, GeneratedTest, Proof
 from checks.coverage import guesses
 from checks.coverage.catalogue import Catalogue
 from checks.coverage.generation.drafts import Draft, Drafter
@@ -16,12 +15,13 @@ from checks.coverage.generation.suite_proving import proven_tests
 from checks.coverage.mapping.gaps import Gap
 from checks.coverage.mapping.mapper import CoverageMapper
 from checks.coverage.trials import Trials
-from checks.execution.rig import TestRig
-from checks.matrix.plan import Plan
-from checks.model import Basis, Category, Finding, Level
-from checks.phrases import printable
+from checks.model.behaviours import Behaviour, CoverageMap, GeneratedTest, Proof
+from checks.model.findings import Basis, Category, Finding, Level
+from checks.model.phrases import printable
+from checks.plan.planner import Plan
 from checks.rules.apply import weigh_ignore
 from checks.rules.registry import UNCHECKED
+from checks.run.rig import TestRig
 
 
 @dataclass(frozen=True)

@@ -4,14 +4,15 @@ import threading
 from collections.abc import Collection, Sequence
 from dataclasses import astuple, dataclass, replace
 
-from checks.behaviours import Target, Variation
 from checks.change.commit import Commit
-from checks.errors import RunnerError, describe
-from checks.execution.rig import TestRig
-from checks.model import Cell, Driver, Outcome
+from checks.model.behaviours import Target, Variation
+from checks.model.cells import Cell, Driver
+from checks.model.errors import RunnerError, describe
+from checks.model.phrases import code
+from checks.model.results import Outcome
 from checks.outcomes.attempt import Attempt
 from checks.outcomes.stops import Ending
-from checks.phrases import code
+from checks.run.rig import TestRig
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,11 @@
 
 from dataclasses import replace
 
-from checks.change.scope import Scope
-from checks.execution.host import Host
-from checks.execution.subjects import subject_of
-from checks.model import Category, Report
+from checks.analysis.scope import Scope
+from checks.host.machine import Host
+from checks.host.subjects import subject_of
+from checks.model.findings import Category
+from checks.verdict.report import Report
 
 
 def with_unrun_tests(scope: Scope, report: Report, host: Host, reason: str) -> Report:

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
+from checks.model.phrases import printable, shorten
 from checks.outcomes.logs import RoleLog
-from checks.phrases import printable, shorten
 
 # What reading a forged or damaged account can raise.
 MALFORMED = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError)

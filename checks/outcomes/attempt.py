@@ -6,15 +6,17 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
 from checks._released import state as released
-from checks.model import Cell, Driver, Failure, Outcome
+from checks.model.cells import Cell, Driver
+from checks.model.failures import Failure
+from checks.model.phrases import code, count
+from checks.model.results import Outcome
+from checks.model.stored import Stored
 from checks.outcomes.account import MALFORMED, SupervisorAccount, label
 from checks.outcomes.logs import RoleLog
 from checks.outcomes.observations import ProbeRecord, read_seen
 from checks.outcomes.raised import logged_failures, raised_failures
 from checks.outcomes.stops import Ending, Stop, find_stop, plain_stop
-from checks.phrases import code, count
 from checks.sandbox.process import Finished
-from checks.stored import Stored
 
 _FAILURES_WITH_DETAIL = 50
 _ABOUT_GPUS = re.compile(r"gpu|cuda|nccl", re.IGNORECASE)

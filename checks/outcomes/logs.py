@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from checks.model import Outcome
+from checks.model.results import Outcome
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from checks.model import NativeFrame
+from checks.model.failures import NativeFrame
+from checks.model.phrases import printable, shorten
 from checks.outcomes.account import label
-from checks.phrases import printable, shorten
 
 _LINES_SHOWN, _MOST_FRAMES, _LINE_LIMIT = 25, 60, 2000
 _PLACE = re.compile(

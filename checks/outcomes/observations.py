@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from checks.behaviours import Data, Observation, Trait
-from checks.mxnet_facts import OPERATIONS
+from checks.model.behaviours import Data, Observation, Trait
+from checks.model.stored import Stored
+from checks.mxnet.facts import OPERATIONS
 from checks.outcomes.account import MALFORMED, SupervisorAccount, label
-from checks.stored import Stored
 
 _MAX_STORES = 40
 

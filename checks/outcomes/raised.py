@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from checks.model import Cell, Driver, Failure
+from checks.model.cells import Cell, Driver
+from checks.model.failures import Failure
+from checks.model.phrases import printable
 from checks.outcomes.account import Role, SupervisorAccount, label, tail
 from checks.outcomes.native import native_frames
-from checks.phrases import printable
 
 # Temporary names, addresses and numbers differ from run to run.
 _VARYING = re.compile(r"\S*/tmp\S*|\btmp\w{6,}|0x[0-9a-f]+|-?\d[\d.]*(?:e[-+]?\d+)?")

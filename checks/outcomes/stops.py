@@ -6,12 +6,14 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import NamedTuple
 
-from checks.model import Cell, Failure, Outcome
-from checks.mxnet_facts import WAITING_CALLS
+from checks.model.cells import Cell
+from checks.model.failures import Failure
+from checks.model.phrases import printable
+from checks.model.results import Outcome
+from checks.mxnet.facts import WAITING_CALLS
 from checks.outcomes.account import Role, SupervisorAccount, label, tail
 from checks.outcomes.native import NativeError, fatal_error
 from checks.outcomes.raised import cell_name, steady
-from checks.phrases import printable
 
 _DETAIL_LINES = 25
 _RANKS_SHOWN = 8

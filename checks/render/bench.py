@@ -6,8 +6,8 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from checks.model import SCHEMA
-from checks.phrases import printable
+from checks.model.phrases import printable
+from checks.verdict.report import SCHEMA
 
 Row = Mapping[str, Any]
 _HEADINGS = {

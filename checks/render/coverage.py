@@ -4,9 +4,17 @@ import itertools
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from checks.behaviours import CoverageMap, CoverageState, Data, Family, MapEntry, Trait, TraitEntry
-from checks.mxnet_facts import OPERATIONS
-from checks.phrases import code, count, listing
+from checks.model.behaviours import (
+    CoverageMap,
+    CoverageState,
+    Data,
+    Family,
+    MapEntry,
+    Trait,
+    TraitEntry,
+)
+from checks.model.phrases import code, count, listing
+from checks.mxnet.facts import OPERATIONS
 from checks.render.markup import folded, prose, within
 
 _MARKS = {

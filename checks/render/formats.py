@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 
-from checks.behaviours import CoverageMap
-from checks.model import Report
+from checks.model.behaviours import CoverageMap
 from checks.render.coverage import map_markdown
 from checks.render.junit import render_junit
 from checks.render.machine import render_actions, render_json, render_map_json, render_sarif
 from checks.render.markdown import render_markdown
 from checks.render.text import render_map, render_text
+from checks.verdict.report import Report
 
 FORMATS: dict[str, Callable[[Report], str]] = {
     "text": render_text,

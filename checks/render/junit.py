@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from checks.model import Category, CellResult, Level, Outcome, Report
-from checks.phrases import printable
+from checks.model.findings import Category, Level
+from checks.model.phrases import printable
+from checks.model.results import CellResult, Outcome
 from checks.render import words
+from checks.verdict.report import Report
 
 _NOT_XML = re.compile("[^\t\n\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 _COUNTS = {"failures": "failure", "errors": "error", "skipped": "skipped"}

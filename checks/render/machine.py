@@ -4,11 +4,12 @@ import json
 from dataclasses import asdict
 from urllib.parse import quote
 
-from checks.behaviours import CoverageMap
-from checks.model import SCHEMA, Finding, Level, Report, Verdict
-from checks.phrases import printable
+from checks.model.behaviours import CoverageMap
+from checks.model.findings import Finding, Level
+from checks.model.phrases import printable
 from checks.render import words
 from checks.rules.registry import HELP
+from checks.verdict.report import SCHEMA, Report, Verdict
 
 _SARIF_SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
 # Code scanning reads only the second.

@@ -2,12 +2,15 @@
 
 from collections.abc import Collection, Sequence
 
-from checks.behaviours import GeneratedTest
-from checks.model import Category, CellResult, Choice, Finding, Level, Outcome, Report
-from checks.phrases import code, count, listing, shorten
+from checks.model.behaviours import GeneratedTest
+from checks.model.cells import Choice
+from checks.model.findings import Category, Finding, Level
+from checks.model.phrases import code, count, listing, shorten
+from checks.model.results import CellResult, Outcome
 from checks.render import words
 from checks.render.coverage import map_markdown
 from checks.render.markup import fenced, folded, is_verbatim, prose, within
+from checks.verdict.report import Report
 
 # In UTF-8 bytes. Together they stay under the 65,536 characters that a comment may have.
 _FINDINGS_BUDGET = 30_000

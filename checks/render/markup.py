@@ -7,7 +7,7 @@ which is where the bot keeps its markers.
 import re
 from collections.abc import Iterable
 
-from checks.phrases import printable
+from checks.model.phrases import printable
 
 _BREAK = "\u200b"
 _PUNCTUATION = re.compile(r"[\\`*_\[\]<>&|~#$!]|^[-+=]|(?<=\d)[.)](?= |$)")

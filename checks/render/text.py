@@ -4,12 +4,13 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from checks.behaviours import CoverageMap
-from checks.model import CellResult, Report
-from checks.phrases import count, for_terminal
+from checks.model.behaviours import CoverageMap
+from checks.model.phrases import count, for_terminal
+from checks.model.progress import about
+from checks.model.results import CellResult
 from checks.render import words
 from checks.render.coverage import map_lines, map_remarks
-from checks.standing import about
+from checks.verdict.report import Report
 
 
 def render_text(report: Report, width: int = 100) -> str:

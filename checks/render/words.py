@@ -4,19 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from checks.model import (
-    Basis,
-    Category,
-    Cause,
-    CellResult,
-    Finding,
-    Level,
-    Outcome,
-    Report,
-    Verdict,
-    needs_gpu,
-)
-from checks.phrases import code, count, listing
+from checks.model.cells import needs_gpu
+from checks.model.findings import Basis, Category, Finding, Level
+from checks.model.phrases import code, count, listing
+from checks.model.results import Cause, CellResult, Outcome
+from checks.verdict.report import Report, Verdict
 
 _FIRST_SENTENCE = re.compile(r"(?:`[^`]*`|[^`])*?[.?](?= |$)")
 _CAUSES = {

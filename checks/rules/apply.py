@@ -8,8 +8,8 @@ from dataclasses import replace
 from checks.analysis.python.source import Source
 from checks.analysis.subject import Subject
 from checks.change.patches import line_patch
-from checks.model import Category, Finding, Level
-from checks.phrases import code, did_you_mean, printable
+from checks.model.findings import Category, Finding, Level
+from checks.model.phrases import code, did_you_mean, printable
 from checks.rules.projects import in_project
 from checks.rules.rule import Fault, Fix, Rule
 

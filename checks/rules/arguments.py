@@ -24,8 +24,8 @@ from checks.analysis.python.values import (
     defined_at,
     without_none,
 )
-from checks.model import Category, Level
-from checks.phrases import code, count, listing, nearest
+from checks.model.findings import Category, Level
+from checks.model.phrases import code, count, listing, nearest
 from checks.rules.rule import Fault, Fix, Rule, Topic, fault_at, judged_by, new_faults
 
 

@@ -26,8 +26,8 @@ from checks.analysis.python.values import (
     defined_at,
     without_none,
 )
-from checks.model import Category, Level
-from checks.phrases import code, did_you_mean, listing, nearest
+from checks.model.findings import Category, Level
+from checks.model.phrases import code, did_you_mean, listing, nearest
 from checks.rules.rule import Fault, Fix, Rule, Topic, fault_at, judged_by, new_faults
 from checks.rules.unassigned import unassigned
 

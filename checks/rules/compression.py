@@ -8,7 +8,7 @@ from checks.analysis.cpp.native import NativeFacts
 from checks.analysis.interpreter.events import SettingEvent, StoreEvent
 from checks.analysis.python.module import last_name
 from checks.analysis.python.values import defined_at
-from checks.phrases import code, did_you_mean, listing
+from checks.model.phrases import code, did_you_mean, listing
 from checks.rules.questions import Answer, Scene, on, state_rule
 
 

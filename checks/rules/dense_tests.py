@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from checks.analysis.cpp.native import Variable
 from checks.analysis.exercise import Exercise, changed_exercises
 from checks.analysis.subject import Subject
-from checks.model import Category, Level
-from checks.mxnet_facts import SIZE_BOUNDS, SPARSE_WORDS
-from checks.phrases import code, listing
+from checks.model.findings import Category, Level
+from checks.model.phrases import code, listing
+from checks.mxnet.facts import SIZE_BOUNDS, SPARSE_WORDS
 from checks.rules.rule import Fault, Rule
 
 _SIZE_LIST = re.compile(r"(\w+_)?(shapes|sizes)|(big|large)_(shape|size)")

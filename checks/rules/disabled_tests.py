@@ -12,8 +12,8 @@ from checks.analysis.python.module import FunctionNode, last_name
 from checks.analysis.python.source import parse_source
 from checks.analysis.python.suite import line_span
 from checks.analysis.subject import Subject
-from checks.model import Category, Level
-from checks.phrases import code, listing
+from checks.model.findings import Category, Level
+from checks.model.phrases import code, listing
 from checks.rules.rule import Fault, Rule, fault_at, hygiene_rule
 
 _DISABLED_CODE = re.compile(

@@ -15,9 +15,9 @@ from checks.analysis.interpreter.events import (
 )
 from checks.analysis.interpreter.machine import Assumptions
 from checks.analysis.interpreter.program import Run
-from checks.model import Level
-from checks.mxnet_facts import KEY_CREATING_OPERATIONS
-from checks.phrases import code
+from checks.model.findings import Level
+from checks.model.phrases import code
+from checks.mxnet.facts import KEY_CREATING_OPERATIONS
 from checks.rules.questions import Answer, Scene, on, state_rule
 
 _PUSHES = ("push", "pushpull")

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from checks.analysis.file import PythonFile
 from checks.analysis.python.guards import Expected, expectation, is_probed
 from checks.analysis.python.module import last_name
-from checks.model import Category, Level
-from checks.phrases import code, count, nearest
+from checks.model.findings import Category, Level
+from checks.model.phrases import code, count, nearest
 from checks.rules.rule import Fault, Rule, fault_at, new_faults
 
 

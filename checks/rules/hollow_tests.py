@@ -19,7 +19,7 @@ from checks.analysis.interpreter.events import LoopEvent
 from checks.analysis.python.guards import conditions, swallowing_handler
 from checks.analysis.python.module import FunctionNode, last_name, position
 from checks.analysis.python.values import Items, Opaque
-from checks.phrases import code
+from checks.model.phrases import code
 from checks.rules.rule import Fault, fault_at, hygiene_rule
 
 

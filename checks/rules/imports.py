@@ -11,8 +11,8 @@ from checks.analysis.python.module import is_star
 from checks.analysis.python.project import display_path
 from checks.analysis.python.values import External, Importable
 from checks.analysis.subject import Subject
-from checks.model import Category, Level
-from checks.phrases import code, did_you_mean
+from checks.model.findings import Category, Level
+from checks.model.phrases import code, did_you_mean
 from checks.rules.rule import Fault, Rule, Topic, fault_at, judged_by, new_faults
 
 _GUARDS = (expects_an_error, is_fallback, is_version_guarded)

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from checks.analysis.arrays import DENSE
 from checks.analysis.interpreter.events import StoreEvent, Updater
-from checks.model import Level
-from checks.mxnet_facts import KEY_CREATING_OPERATIONS
-from checks.phrases import code
+from checks.model.findings import Level
+from checks.model.phrases import code
+from checks.mxnet.facts import KEY_CREATING_OPERATIONS
 from checks.rules.questions import Answer, Scene, on, state_rule
 
 _CONSEQUENCE = "That is an error on a local store, and a hang on a distributed one."

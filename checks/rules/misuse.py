@@ -8,7 +8,7 @@ from checks.analysis.calls import StoreCall
 from checks.analysis.file import PythonFile
 from checks.analysis.python.guards import expects_an_error
 from checks.analysis.python.signatures import Signature
-from checks.model import Category, Level
+from checks.model.findings import Category, Level
 from checks.rules.rule import Fault, Rule, fault_at, new_faults
 
 # What is wrong, in words that survive edits, and the message.

@@ -13,8 +13,8 @@ from checks.analysis.python.dynamic import is_made_builtin
 from checks.analysis.python.guards import Expected, expectation, is_probed, is_version_guarded
 from checks.analysis.python.module import STAR, position
 from checks.analysis.python.values import Importable
-from checks.model import Category, Level
-from checks.phrases import code, count, nearest
+from checks.model.findings import Category, Level
+from checks.model.phrases import code, count, nearest
 from checks.rules.rule import Fault, Rule, Topic, fault_at, new_faults
 
 _PYTHON2_BUILTINS = frozenset(

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from checks.analysis.subject import Side, Subject
-from checks.change.cpp_syntax import (
+from checks.analysis.cpp.syntax import (
     CppFile,
     CppFunction,
     Node,
@@ -13,9 +12,10 @@ from checks.change.cpp_syntax import (
     names_in,
     text,
 )
-from checks.change.scope import MAX_SOURCE_BYTES
-from checks.model import Category, Level
-from checks.phrases import code, listing
+from checks.analysis.scope import MAX_SOURCE_BYTES
+from checks.analysis.subject import Side, Subject
+from checks.model.findings import Category, Level
+from checks.model.phrases import code, listing
 from checks.rules.rule import Fault, Rule, new_faults_in
 
 _VARIABLE = re.compile(r"[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+")

@@ -7,10 +7,10 @@ from dataclasses import replace
 from checks.analysis.python.suite import line_span
 from checks.analysis.python.values import Opaque, Values
 from checks.analysis.subject import Subject
-from checks.config.versions import AUTO, release_of
-from checks.errors import RunnerError
-from checks.model import Category, Level
-from checks.phrases import code
+from checks.model.errors import RunnerError
+from checks.model.findings import Category, Level
+from checks.model.phrases import code
+from checks.mxnet.versions import AUTO, release_of
 from checks.rules.rule import Fault, Rule, Topic
 
 

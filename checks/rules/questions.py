@@ -12,8 +12,8 @@ from checks.analysis.interpreter.machine import Assumptions
 from checks.analysis.interpreter.program import Run
 from checks.analysis.python.module import position
 from checks.analysis.python.project import display_path
-from checks.model import Category, Level
-from checks.phrases import code, listing
+from checks.model.findings import Category, Level
+from checks.model.phrases import code, listing
 from checks.rules.misuse import is_deliberate
 from checks.rules.rule import Fault, Fix, Rule, fault_at, new_faults
 

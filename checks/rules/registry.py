@@ -1,6 +1,7 @@
 """Every rule. Adding one takes a module, a line here and its examples in docs/rules.md."""
 
-from checks.model import SLOWDOWN
+from checks.failures import findings
+from checks.model.findings import SLOWDOWN
 from checks.rules import (
     arguments,
     attributes,
@@ -23,7 +24,6 @@ from checks.rules import (
     untested,
     variables,
 )
-from checks.triage import findings
 
 RULES = (
     syntax.SYNTAX_ERROR,

@@ -10,7 +10,7 @@ from typing import TypeVar
 from checks.analysis.file import PythonFile
 from checks.analysis.python.values import Importable, Instance, Value
 from checks.analysis.subject import Side, Subject
-from checks.model import Category, Level
+from checks.model.findings import Category, Level
 
 File = TypeVar("File")
 

@@ -9,8 +9,8 @@ from checks.analysis.environment import Setting, settings
 from checks.analysis.file import PythonFile
 from checks.analysis.python.module import FunctionNode, end, last_name, position
 from checks.analysis.python.values import constants
-from checks.mxnet_facts import OPERATIONS
-from checks.phrases import code
+from checks.model.phrases import code
+from checks.mxnet.facts import OPERATIONS
 from checks.rules.rule import Fault, fault_at, hygiene_rule
 
 _CLOCK = re.compile(

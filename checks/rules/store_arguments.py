@@ -10,9 +10,9 @@ from checks.analysis.python.guards import is_conditional_on
 from checks.analysis.python.module import last_name
 from checks.analysis.python.signatures import Signature
 from checks.analysis.python.values import NONE, Function, defined_at
-from checks.model import Level
-from checks.mxnet_facts import OPERATIONS
-from checks.phrases import code, count
+from checks.model.findings import Level
+from checks.model.phrases import code, count
+from checks.mxnet.facts import OPERATIONS
 from checks.rules.misuse import Complaint, call_rule
 from checks.rules.questions import Answer, Scene, on, state_rule
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from checks.analysis.file import PythonFile
 from checks.analysis.interpreter.events import Described, NameEvent, SettingEvent
-from checks.phrases import code, listing, nearest
+from checks.model.phrases import code, listing, nearest
 from checks.rules.questions import Answer, Scene, on, state_rule
 from checks.rules.rule import Fix
 

@@ -5,8 +5,8 @@ import sys
 from collections.abc import Iterator
 
 from checks.analysis.subject import Subject
-from checks.model import Category, Level
-from checks.phrases import code
+from checks.model.findings import Category, Level
+from checks.model.phrases import code
 from checks.rules.rule import Fault, Rule, Topic
 
 _MARKER = re.compile(rb"(<{7}|>{7})( |\r?$)")

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from checks.analysis.interpreter.events import ChangeEvent, Gradients, Held, TrainingEvent
-from checks.model import Level
-from checks.phrases import code
+from checks.model.findings import Level
+from checks.model.phrases import code
 from checks.rules.questions import Answer, Scene, on, state_rule
 
 _LOCALLY = "Pass `update_on_kvstore=False` to the Trainer."

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from checks.analysis.file import PythonFile
 from checks.analysis.python.guards import Expected, expectation, is_probed
 from checks.analysis.python.values import Class, Instance, Value, without_none
-from checks.phrases import code
+from checks.model.phrases import code
 from checks.rules.rule import Fault, fault_at
 
 _DYNAMIC = re.compile(r"setattr\(|__dict__|__annotations__|get_type_hints|vars\(|__getattr")

@@ -5,15 +5,15 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from checks.analysis.cpp.syntax import line_of
 from checks.analysis.python.module import FunctionNode, parameters
+from checks.analysis.scope import NATIVE_SUFFIXES, is_test_path
 from checks.analysis.subject import Side, Subject
-from checks.change.cpp_syntax import line_of
 from checks.change.diff import ChangedFile
-from checks.change.scope import NATIVE_SUFFIXES, is_test_path
-from checks.model import Category, Level
-from checks.phrases import code, listing
+from checks.model.findings import Category, Level
+from checks.model.phrases import code, listing
+from checks.rules.missing_cases import missing_case
 from checks.rules.rule import Fault, Rule
-from checks.rules.wanted import wanted_test
 
 _DIAGNOSTIC = re.compile(r"LOG|VERBOSE|DEBUG")
 
@@ -222,7 +222,7 @@ def _changes(subject: Subject) -> Iterator[Fault]:
     behaviour = {file: edits for file, edits in subject.behaviour.items() if file.new_path}
     if not behaviour or _is_sweeping(subject):
         return
-    wanted = wanted_test(subject)
+    wanted = missing_case(subject)
     if wanted is None and _tests_changed(subject):
         return
     if subject.config.level(UNTESTED_FEATURE.id, Level.WARNING) and _untested_features(subject):

@@ -9,9 +9,9 @@ from checks.analysis.environment import Setting, settings
 from checks.analysis.file import PythonFile
 from checks.analysis.python.module import LOOPS, position
 from checks.analysis.python.values import constants
-from checks.model import Category, Level
-from checks.mxnet_facts import INTEGER_VARIABLE_SUFFIXES, OPERATIONS, VARIABLE_PREFIX
-from checks.phrases import code, listing
+from checks.model.findings import Category, Level
+from checks.model.phrases import code, listing
+from checks.mxnet.facts import INTEGER_VARIABLE_SUFFIXES, OPERATIONS, VARIABLE_PREFIX
 from checks.rules.misuse import is_deliberate
 from checks.rules.rule import Fault, Rule, fault_at, new_faults
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from checks.config.versions import release_of
-from checks.errors import RunnerError
-from checks.phrases import cause_in, code
+from checks.model.errors import RunnerError
+from checks.model.phrases import cause_in, code
+from checks.mxnet.versions import release_of
 from checks.runtimes.contents import contents_of
 from checks.runtimes.install import Runtime, library_settings
 

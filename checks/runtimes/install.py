@@ -17,11 +17,10 @@ from filelock import FileLock
 from uv import find_uv_bin
 
 from checks.config import RunnerSection
-from checks.config.versions import DEFAULT_VERSION, VERSIONS, Flavour, MxnetVersion, choose_version
-from checks.errors import RunnerError
-from checks.mxnet_facts import LIBRARY_NAME
-from checks.phrases import Progress as Progress
-from checks.phrases import cause_in
+from checks.model.errors import RunnerError
+from checks.model.phrases import Progress, cause_in
+from checks.mxnet.facts import LIBRARY_NAME
+from checks.mxnet.versions import DEFAULT_VERSION, VERSIONS, Flavour, MxnetVersion, choose_version
 from checks.runtimes.retention import mark_used
 
 # MXNet's wheels need these from the system, and slim systems lack them. Other wheels bundle

@@ -9,9 +9,9 @@ from collections.abc import Callable
 from importlib.resources import files
 from pathlib import Path
 
-from checks.errors import RunnerError
-from checks.model import MAX_GPUS
-from checks.phrases import cause_in
+from checks.model.cells import MAX_GPUS
+from checks.model.errors import RunnerError
+from checks.model.phrases import cause_in
 from checks.runtimes.install import cache_errors
 from checks.runtimes.retention import mark_used
 

@@ -7,8 +7,9 @@ from pathlib import Path
 from filelock import FileLock
 
 from checks.analysis.cpp.native import LIBRARY_STRINGS
-from checks.config.versions import Flavour, choose_version
-from checks.runtimes.install import Progress, cache_errors, run_uv
+from checks.model.phrases import Progress
+from checks.mxnet.versions import Flavour, choose_version
+from checks.runtimes.install import cache_errors, run_uv
 from checks.runtimes.retention import mark_used
 
 _SHORT_STRING = re.compile(rb"\0([A-Za-z0-9_]{3,64})(?=\0)")

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from checks.errors import RunnerError
+from checks.model.errors import RunnerError
 
 SCRATCH_BYTES = 2 * 2**30
 _SYSTEM = (

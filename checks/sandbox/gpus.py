@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from checks._released import state as released
-from checks.change.library import Library, configured_library
 from checks.config import Config
-from checks.model import MAX_GPUS
-from checks.phrases import code
+from checks.config.library import Library, configured_library
+from checks.model.cells import MAX_GPUS
+from checks.model.phrases import code
 from checks.sandbox.bubblewrap import Mount
 
 # Driver 470 refuses the first.

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from checks.config import RunnerSection
-from checks.errors import RunnerError
-from checks.phrases import code
+from checks.model.errors import RunnerError
+from checks.model.phrases import code
 from checks.runtimes.install import Runtime, library_folders, numeric_library_settings
 from checks.sandbox.bubblewrap import Mount, Sandbox
 from checks.sandbox.process import Finished, RunningCommand, run_limited

@@ -11,8 +11,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from checks.config import RunnerSection
-from checks.errors import Cancelled
-from checks.model import Cell, Driver
+from checks.model.cells import Cell, Driver
+from checks.model.errors import Cancelled
 from checks.sandbox.gpus import Card
 
 # A container may see all of its host's memory, so also assume no more than this for each core.

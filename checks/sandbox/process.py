@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 
-from checks.errors import Cancelled
+from checks.model.errors import Cancelled
 
 MAX_OUTPUT_BYTES = 64 * 2**20
 _POLL_SECONDS = 0.2

@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.settings import Timing, read_values, server_settings
-from checks.errors import InputError
+from bot.settings import Timing, server_settings
+from bot.settings.envfile import read_values
+from checks.model.errors import InputError
 
 VALUES = {"KVBOT_WEBHOOK_SECRET": "s", "KVBOT_REPOSITORIES": "A/b, c/d,", "KVBOT_GITHUB_TOKEN": "t"}
 

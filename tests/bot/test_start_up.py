@@ -2,7 +2,7 @@ import subprocess
 import sys
 
 ONLY_FOR_CELLS = {
-    "checks.execution.rig",
+    "checks.run.rig",
     "checks.coverage.measure",
     "elftools",
     "filelock",
@@ -13,4 +13,4 @@ ONLY_FOR_CELLS = {
 def test_review_starts_without_what_only_cells_need():
     program = "import sys, bot.cli.review; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
-    assert "checks.review" in loaded and not ONLY_FOR_CELLS.intersection(loaded)
+    assert "checks.review.steps" in loaded and not ONLY_FOR_CELLS.intersection(loaded)

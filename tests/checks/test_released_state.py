@@ -1,8 +1,6 @@
 """Values without typed state, as the first release stored and made them, get it on reading."""
 
-import importlib
 import json
-import pickle
 from dataclasses import asdict
 
 import pytest
@@ -11,8 +9,10 @@ from hypothesis import strategies as st
 
 from bot.github.events import Event
 from bot.model.policy import Refuse
-from bot.model.runs import PullRequest, RunStatus
-from checks.model import CellResult, Failure, Finding, Outcome, Waiting
+from bot.model.runs import PullRequest
+from checks.model.failures import Failure
+from checks.model.findings import Finding
+from checks.model.results import CellResult, Outcome, Waiting
 from checks.outcomes.attempt import Attempt
 from checks.outcomes.stops import Ending
 from checks.sandbox.gpus import Cards
@@ -58,14 +58,3 @@ def test_any_text_is_read_back_as_it_was_stored(text):
     failure = Failure(text, text, text, frames=((text, 1),))
     cell = CellResult(text, Outcome.FAILED, reason=text, failures=(failure,))
     assert CellResult.from_json(json.loads(json.dumps(asdict(cell)))) == cell
-
-
-def test_old_path_gives_the_very_same_module_and_class():
-    old, new = map(importlib.import_module, ("bot.doctor.machine", "bot.cli.doctor.machine"))
-    assert old is new and new.__spec__.name == "bot.cli.doctor.machine"
-    assert pickle.loads(b"cbot.runs\nStage\n(Vdone\ntR.") is RunStatus.DONE
-    names = {}
-    exec("from bot import runs\nfrom bot.runs import *", names)
-    assert names["Stage"] is names["runs"].Stage is RunStatus
-    with pytest.raises(ImportError):
-        exec("from bot.runs import Stag")

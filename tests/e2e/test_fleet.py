@@ -7,7 +7,7 @@ import pytest
 
 from bot.demo.server_process import BotProcess
 from bot.demo.standin_http import Outage
-from checks.errors import RunnerError
+from checks.model.errors import RunnerError
 from tests.support.bot import MAINTAINER, PASSED, wait_for
 from tests.support.command import kvbot
 from tests.support.driver import StandInDriver

@@ -10,7 +10,7 @@ import pytest
 from bot.demo.server_process import ServerProcess
 from bot.demo.standin import StandIn
 from bot.settings.envfile import read_values
-from checks.errors import RunnerError
+from checks.model.errors import RunnerError
 from tests.support import schema
 from tests.support.bot import MAINTAINER, NAME, OUTSIDER, QUIET, wait_for
 from tests.support.command import KVBOT, assert_one_line_error, kvbot

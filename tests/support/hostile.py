@@ -2,7 +2,10 @@
 
 from hypothesis import strategies as st
 
-from checks.model import Category, Cause, CellResult, Failure, Finding, Level, Outcome, Report
+from checks.model.failures import Failure
+from checks.model.findings import Category, Finding, Level
+from checks.model.results import Cause, CellResult, Outcome
+from checks.verdict.report import Report
 
 PIECES = [
     *(

@@ -8,11 +8,11 @@ import subprocess
 import uuid
 
 from checks.change.diff import open_change
-from checks.execution.build import Builder
-from checks.execution.fitting import RuntimeChoice
-from checks.execution.host import Host
-from checks.execution.native.proof import prove
-from checks.review import configure
+from checks.host.machine import Host
+from checks.prepare.build import Builder
+from checks.prepare.native.proof import prove
+from checks.prepare.runtime_choice import RuntimeChoice
+from checks.review.steps import configure
 from checks.sandbox.bubblewrap import find_sandbox
 from checks.sandbox.workspace import workspace
 from tests.support.sample import CACHE

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from bot.demo import repository
 from bot.demo.remote import Remote
-from checks import review
 from checks.analysis.subject import Subject
 from checks.change.diff import open_change
-from checks.execution.host import Host
-from checks.running import run_cells
+from checks.host.machine import Host
+from checks.review import steps
+from checks.review.running import run_cells
 from checks.runtimes.wheel import ensure_wheel_sources
 from checks.sandbox.bubblewrap import find_sandbox
 
@@ -53,14 +53,14 @@ class Sample(Remote):
         return {repository.KVSTORE: self.read("main", repository.KVSTORE) + UNUSED}
 
     def scope(self, files):
-        return review.configure(open_change(self.path, "main", self.propose(files)), None)
+        return steps.configure(open_change(self.path, "main", self.propose(files)), None)
 
     def subject(self, files):
         return Subject(self.scope(files), lambda: ensure_wheel_sources(CACHE, "1.9.1", print))
 
     def static_report(self, head):
-        scope = review.configure(open_change(self.path, "main", head), None)
-        return review.review_statically(scope, Host(CACHE, find_sandbox=None))
+        scope = steps.configure(open_change(self.path, "main", head), None)
+        return steps.review_statically(scope, Host(CACHE, find_sandbox=None))
 
     def findings(self, files, *rules):
         found = self.static_report(self.propose(files)).findings
@@ -71,14 +71,14 @@ class Sample(Remote):
         scope = self.scope(files)
         options = {"cache": CACHE, "find_sandbox": lambda: find_sandbox([], required=False)}
         host = Host(**options | host_options)
-        report = review.review_statically(scope, host)
-        return run_cells(scope, report, review.plan(scope, report, only), host, {})
+        report = steps.review_statically(scope, host)
+        return run_cells(scope, report, steps.plan(scope, report, only), host, {})
 
     def review(self, head, **request):
         """A whole review of a commit, as the command line makes it."""
         host = Host(CACHE, lambda: find_sandbox([], required=False))
         change = open_change(self.path, "main", head)
-        return review.review_change(change, host, review.ReviewRequest(**request)).report
+        return steps.review_change(change, host, steps.ReviewRequest(**request)).report
 
     def apply(self, revision, patch, path):
         """The file after `git apply` of the patch at a revision."""

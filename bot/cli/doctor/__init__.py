@@ -16,9 +16,8 @@ from bot.settings import (
     server_settings,
 )
 from bot.settings.envfile import read_chosen
-from checks.errors import InputError
-from checks.phrases import count, printable
-from checks.runtimes.install import Progress
+from checks.model.errors import InputError
+from checks.model.phrases import Progress, count, printable
 
 
 def add_arguments(parser: argparse.ArgumentParser, say: Progress) -> None:

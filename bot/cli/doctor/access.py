@@ -13,7 +13,7 @@ from bot.github.errors import Moved
 from bot.settings import ServerSettings
 from checks.change.gitdir import GitDir
 from checks.change.mirror import remote_settings
-from checks.phrases import count, listing
+from checks.model.phrases import count, listing
 
 # The bot works without these, and only what each names suffers.
 _OPTIONAL = {

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 
-from checks.errors import KvbotError
+from checks.model.errors import KvbotError
 
 
 class Health(StrEnum):

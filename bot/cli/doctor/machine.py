@@ -12,14 +12,14 @@ from bot.settings import RunnerSettings
 from bot.settings.envfile import ENV_FILE, SOURCE
 from bot.store.database import describe_database
 from checks.change.gitdir import MERGING_GIT, OLDEST_GIT, git_version
-from checks.change.library import configured_library
-from checks.config.versions import Flavour
-from checks.errors import RunnerError
-from checks.execution.card_proof import CardProof, why_unusable
-from checks.phrases import listing
+from checks.config.library import configured_library
+from checks.model.errors import RunnerError
+from checks.model.phrases import Progress, listing
+from checks.mxnet.versions import Flavour
 from checks.runtimes.environment import open_environment
-from checks.runtimes.install import Progress, Runtime, ensure_runtime
+from checks.runtimes.install import Runtime, ensure_runtime
 from checks.sandbox.bubblewrap import NoSandbox, Sandbox, find_sandbox
+from checks.sandbox.card_proof import CardProof, why_unusable
 from checks.sandbox.gpus import Card, find_cards
 from checks.sandbox.interpreter import Interpreter
 

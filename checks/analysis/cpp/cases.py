@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from checks.analysis.cpp.native import NativeFacts
-from checks.behaviours import Behaviour, Data
-from checks.change.cpp_syntax import CppFile, Node, last_name, names_in, text
-from checks.mxnet_facts import (
+from checks.analysis.cpp.syntax import CppFile, Node, last_name, names_in, text
+from checks.model.behaviours import Behaviour, Data
+from checks.mxnet.facts import (
     COMPRESSING_STORES,
     OPERATION_METHODS,
     SPARSE_OPERATIONS,

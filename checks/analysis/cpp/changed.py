@@ -6,9 +6,9 @@ from itertools import islice
 
 from checks.analysis.cpp.cases import Case, Cases
 from checks.analysis.cpp.reach import Reach
+from checks.analysis.cpp.syntax import CppFunction, Node, line_of, text, walk
 from checks.analysis.edits import Edit
 from checks.analysis.subject import Subject
-from checks.change.cpp_syntax import CppFunction, Node, line_of, text, walk
 from checks.change.diff import ChangedFile
 
 # Each costs a search of all of kvstore for its callers.

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from checks.analysis.edits import Edit, Unit, edits_between
-from checks.change.cpp_syntax import (
+from checks.analysis.cpp.syntax import (
     LITERALS,
     MAX_NESTING,
     CppFile,
@@ -16,6 +15,7 @@ from checks.change.cpp_syntax import (
     text,
     walk,
 )
+from checks.analysis.edits import Edit, Unit, edits_between
 
 _Token = tuple[Node, str]
 

@@ -6,10 +6,10 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
+from checks.analysis.cpp.syntax import CppFile, Node, arguments, last_name, text
 from checks.analysis.python.project import Project
-from checks.change.cpp_syntax import CppFile, Node, arguments, last_name, text
-from checks.change.scope import NATIVE_SUFFIXES
-from checks.mxnet_facts import (
+from checks.analysis.scope import NATIVE_SUFFIXES
+from checks.mxnet.facts import (
     C_API_HEADER,
     GPU_ONLY_PREFIX,
     SIZE_BOUNDS,

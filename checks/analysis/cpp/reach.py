@@ -8,8 +8,8 @@ from functools import cached_property
 
 from checks.analysis.cpp.cases import Cases, CaseTable
 from checks.analysis.cpp.native import NativeFacts
-from checks.change.cpp_syntax import CppFunction, Node, last_name, text
-from checks.mxnet_facts import NATIVE_CLASS, OPERATION_METHODS, STORE_CLASSES
+from checks.analysis.cpp.syntax import CppFunction, Node, last_name, text
+from checks.mxnet.facts import NATIVE_CLASS, OPERATION_METHODS, STORE_CLASSES
 
 _MAX_CALLERS = 500
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from checks.analysis.arrays import DENSE, Array, Shape
 from checks.analysis.interpreter.machine import Machine
 from checks.analysis.interpreter.values import Call, Items, Library, Method, Model, Unknown
-from checks.mxnet_facts import COPYING_METHODS, RANDOM_ARRAY_MAKERS, SPARSE_ARRAY_MAKERS
+from checks.mxnet.facts import COPYING_METHODS, RANDOM_ARRAY_MAKERS, SPARSE_ARRAY_MAKERS
 
 EXACT_IN_FLOAT32 = 2**24
 _NUMPY_MAKERS = frozenset(

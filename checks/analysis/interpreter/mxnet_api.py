@@ -13,7 +13,7 @@ from checks.analysis.interpreter.stores import Store, new_store
 from checks.analysis.interpreter.trainers import new_trainer
 from checks.analysis.interpreter.values import Call, Class, Library, Model, Unknown
 from checks.analysis.python import values as static
-from checks.mxnet_facts import OPERATIONS
+from checks.mxnet.facts import OPERATIONS
 
 _STORE_MEMBERS = (
     *OPERATIONS,

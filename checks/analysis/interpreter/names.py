@@ -29,7 +29,7 @@ from checks.analysis.interpreter.values import (
 from checks.analysis.python import values as static
 from checks.analysis.python.guards import is_probed
 from checks.analysis.python.module import STAR, FunctionNode
-from checks.mxnet_facts import OPERATIONS
+from checks.mxnet.facts import OPERATIONS
 
 _OF_A_STORE = (*OPERATIONS, "rank", "num_workers", "set_optimizer", "set_gradient_compression")
 

@@ -32,7 +32,7 @@ from checks.analysis.interpreter.values import (
     present,
 )
 from checks.analysis.python import values as static
-from checks.mxnet_facts import (
+from checks.mxnet.facts import (
     BACKEND_OPERATIONS,
     KEY_CREATING_OPERATIONS,
     OPERATIONS,

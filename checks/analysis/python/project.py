@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
+from checks.analysis.cpp.syntax import CppFile
 from checks.analysis.python.module import Module, last_name
 from checks.analysis.python.source import Source, parse_source
+from checks.analysis.scope import MAX_SOURCE_BYTES, uses_kvstore
+from checks.analysis.users import StoreUsers, may_use_a_store
 from checks.change.commit import Commit
-from checks.change.cpp_syntax import CppFile
-from checks.change.scope import MAX_SOURCE_BYTES, uses_kvstore
-from checks.change.users import StoreUsers, may_use_a_store
 from checks.config import PathsSection
 
 # Files of MXNet's wheel, in a repository that only uses it. No path in git starts with a slash.
@@ -178,7 +178,7 @@ class Project:
     @cached_property
     def pythons(self) -> list[tuple[int, ...]]:
         """The versions of Python that the requirements allow."""
-        from checks.change.requirements import read_requirements
+        from checks.analysis.requirements import read_requirements
 
         return read_requirements(self.commit).pythons
 

@@ -6,7 +6,7 @@ from bisect import bisect_left
 from dataclasses import dataclass
 from functools import cached_property
 
-from checks.change.syntax import parse_python
+from checks.analysis.python.syntax import parse_python
 
 MAX_DEPTH = 150
 

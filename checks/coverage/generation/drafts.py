@@ -8,18 +8,18 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
+from checks.analysis.scope import MAX_SOURCE_BYTES
 from checks.analysis.subject import Subject
-from checks.behaviours import GeneratedTest
 from checks.change.patches import unified_patch
-from checks.change.scope import MAX_SOURCE_BYTES
 from checks.coverage.catalogue import is_distributed
 from checks.coverage.generation.placement import defines, lists_its_tests, with_test
 from checks.coverage.generation.recipes import LOWERED_BOUND, Recipe, Topic
 from checks.coverage.generation.script import main_block
 from checks.coverage.generation.style import ALL_IMPORTS, Style, imports_of
-from checks.matrix.cells import all_cells, cells_of_file
-from checks.model import Cell, Driver
-from checks.mxnet_facts import GPU_COUNT_BY_FILE, USE_TREE
+from checks.model.behaviours import GeneratedTest
+from checks.model.cells import Cell, Driver
+from checks.mxnet.facts import GPU_COUNT_BY_FILE, USE_TREE
+from checks.plan.cells import all_cells, cells_of_file
 
 _USUAL_FOLDERS = {
     "dist": "tests/nightly",

@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from checks.behaviours import Proof
 from checks.coverage.generation.drafts import Draft
 from checks.coverage.generation.placement import suggestion
 from checks.coverage.generation.proving import ProofResult
-from checks.model import Basis, Category, Finding, Level
-from checks.phrases import code
+from checks.model.behaviours import Proof
+from checks.model.findings import Basis, Category, Finding, Level
+from checks.model.phrases import code
 from checks.rules.registry import GENERATED_TEST_FAILURE
 
 BUG_RULE = GENERATED_TEST_FAILURE

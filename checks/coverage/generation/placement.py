@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from checks.analysis.python.source import parse_source
-from checks.behaviours import GeneratedTest
+from checks.model.behaviours import GeneratedTest
 
 Insertion = tuple[int, str]
 

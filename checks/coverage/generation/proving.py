@@ -3,17 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from checks.behaviours import Proof, Target, Variation
-from checks.change.scope import Scope
+from checks.analysis.scope import Scope
 from checks.coverage.generation.drafts import Draft
 from checks.coverage.generation.placement import insertions
 from checks.coverage.generation.recipes import Recipe
 from checks.coverage.trials import Trials
-from checks.matrix.forking import with_forking
-from checks.matrix.plan import Hardware, fitted, lack
-from checks.model import Cell, Driver, Failure, Outcome, Trial
+from checks.model.behaviours import Proof, Target, Variation
+from checks.model.cells import Cell, Driver, Trial
+from checks.model.failures import Failure
+from checks.model.phrases import code
+from checks.model.results import Outcome
 from checks.outcomes.attempt import Attempt
-from checks.phrases import code
+from checks.plan.forking import with_forking
+from checks.plan.planner import Hardware, fitted, lack
 
 _UNBUILT = "the change's C++ was not built"
 

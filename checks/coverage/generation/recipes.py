@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Self
 
-from checks.behaviours import Behaviour, Data
 from checks.coverage.catalogue import is_backend, is_distributed, needs_cards
 from checks.coverage.generation.style import Outline, Style, laid_out
 from checks.coverage.generation.texts import compression, dense, sparse, training, workers
 from checks.coverage.generation.texts.setting import Setting
+from checks.model.behaviours import Behaviour, Data
 
 __all__ = ["LOWERED_BOUND", "Recipe", "Style", "Topic"]
 

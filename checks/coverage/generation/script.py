@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from checks.coverage.generation.recipes import Recipe
 from checks.coverage.generation.style import Style, indented
-from checks.mxnet_facts import P3
+from checks.mxnet.facts import P3
 
 
 def types_of(recipes: Sequence[Recipe]) -> list[str]:

@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from checks.behaviours import (
+from checks.coverage.catalogue import Catalogue, is_backend, needs_cards
+from checks.coverage.generation.recipes import Recipe, Topic
+from checks.model.behaviours import (
     Behaviour,
     CoverageMap,
     CoverageState,
@@ -14,8 +16,6 @@ from checks.behaviours import (
     Trait,
     TraitEntry,
 )
-from checks.coverage.catalogue import Catalogue, is_backend, needs_cards
-from checks.coverage.generation.recipes import Recipe, Topic
 
 _TOPIC_OF = {
     Trait.OPTIMIZER: Topic.OPTIMIZER,

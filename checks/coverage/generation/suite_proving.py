@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from checks.analysis.subject import Subject
-from checks.behaviours import GeneratedTest, Proof, Target
 from checks.coverage.generation.drafts import Draft, Drafter
 from checks.coverage.generation.proving import ProofCells, ProofResult, plan_trip, prove
 from checks.coverage.generation.script import types_of
 from checks.coverage.generation.suite import OwedTest
 from checks.coverage.trials import Trials
-from checks.execution.rig import TestRig
-from checks.matrix.plan import Hardware
+from checks.model.behaviours import GeneratedTest, Proof, Target
+from checks.plan.planner import Hardware
+from checks.run.rig import TestRig
 
 _WEAKEST_FIRST = (None, Proof.NOT_RUN, Proof.EMULATED, Proof.VERIFIED)
 _Run = tuple[str, ProofCells, Sequence[Target]]

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from checks.behaviours import GeneratedTest
 from checks.change.gitdir import GitDir, GitError
 from checks.coverage.generation.placement import defines, with_test
-from checks.errors import InputError
-from checks.phrases import listing
+from checks.model.behaviours import GeneratedTest
+from checks.model.errors import InputError
+from checks.model.phrases import listing
 
 
 def working_tree(repository: Path, head: str | None) -> Path:

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 
 from checks.analysis.python.suite import line_span
 from checks.analysis.subject import Side, Subject
-from checks.behaviours import DENSE, Behaviour, Observation
 from checks.coverage.mapping.survey import CoverageSurvey
 from checks.coverage.mapping.witnesses import WitnessCell
 from checks.coverage.trials import Answer, Trials
-from checks.model import Driver, Outcome
-from checks.mxnet_facts import READS
+from checks.model.behaviours import DENSE, Behaviour, Observation
+from checks.model.cells import Driver
+from checks.model.results import Outcome
+from checks.mxnet.facts import READS
 
 
 @dataclass(frozen=True)

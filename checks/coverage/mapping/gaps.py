@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from checks.analysis.subject import Subject
-from checks.behaviours import Behaviour, CoverageState, Data, MapEntry
 from checks.coverage.generation.recipes import Recipe
 from checks.coverage.mapping.added import AddedTest
 from checks.coverage.mapping.touches import MappedEdit
-from checks.phrases import code, listing
+from checks.model.behaviours import Behaviour, CoverageState, Data, MapEntry
+from checks.model.phrases import code, listing
 from checks.rules.registry import CANNOT_FAIL, LOST, UNCHECKED
 
 _KEYS = {Data.SMALL: "small dense", Data.LARGE: "large dense", Data.SPARSE: "sparse"}

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 
 from checks.analysis.python.suite import line_span
 from checks.analysis.subject import Subject
-from checks.behaviours import UnrunLines
 from checks.coverage.mapping.survey import CoverageSurvey
-from checks.model import Outcome
+from checks.model.behaviours import UnrunLines
+from checks.model.results import Outcome
 from checks.outcomes.attempt import Attempt
 
 

@@ -7,16 +7,6 @@ from functools import cached_property, partial
 from typing import TypeVar
 
 from checks.analysis.subject import Subject
-from checks.behaviours import (
-    DENSE,
-    Behaviour,
-    CoverageMap,
-    CoverageState,
-    Data,
-    MapEntry,
-    Target,
-    TraitEntry,
-)
 from checks.coverage.catalogue import Catalogue
 from checks.coverage.mapping import gaps
 from checks.coverage.mapping.added import added_dense_tests, challenge_test
@@ -26,11 +16,21 @@ from checks.coverage.mapping.survey import CoverageSurvey
 from checks.coverage.mapping.touches import EditMapper, MappedEdit
 from checks.coverage.mapping.witnesses import find_witnesses
 from checks.coverage.trials import Trials
-from checks.execution.recall import Recall
-from checks.execution.rig import TestRig
-from checks.matrix.plan import Plan
-from checks.model import Driver
+from checks.host.notes import ReviewNotes
+from checks.model.behaviours import (
+    DENSE,
+    Behaviour,
+    CoverageMap,
+    CoverageState,
+    Data,
+    MapEntry,
+    Target,
+    TraitEntry,
+)
+from checks.model.cells import Driver
 from checks.outcomes.attempt import Attempt
+from checks.plan.planner import Plan
+from checks.run.rig import TestRig
 
 # Challenges that have begun run to their end, so the share leaves room for them.
 _SHARE_OF_THE_PLAN, _LEAST_SECONDS = 0.7, 90
@@ -138,7 +138,7 @@ class CoverageMapper:
     @cached_property
     def _known(self) -> dict[Target, MapEntry | TraitEntry]:
         """What the base's map has measured, if there is one."""
-        known = Recall(self._rig.scope, self._rig.host).base_map() or CoverageMap()
+        known = ReviewNotes(self._rig.scope, self._rig.host).base_map() or CoverageMap()
         entries: dict[Target, MapEntry | TraitEntry] = {e.behaviour: e for e in known.behaviours}
         entries |= {entry.variation: entry for entry in known.traits}
         return {key: e for key, e in entries.items() if e.state is not CoverageState.UNMEASURED}

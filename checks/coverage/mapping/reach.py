@@ -7,10 +7,10 @@ import re
 from dataclasses import dataclass
 from typing import Self
 
-from checks.behaviours import Data, Family, Target, Trait, Variation
 from checks.coverage.catalogue import is_backend, is_distributed
-from checks.model import Cell
-from checks.mxnet_facts import OPERATIONS
+from checks.model.behaviours import Data, Family, Target, Trait, Variation
+from checks.model.cells import Cell
+from checks.mxnet.facts import OPERATIONS
 
 _STORE_NAME = re.compile(r"""["'](local|device|nccl|dist|dist_\w+)["']""", re.IGNORECASE)
 _THROUGH_A_CLIENT = re.compile(r"Trainer|Module\(|\.fit\(")

@@ -3,7 +3,10 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 
-from checks.behaviours import (
+from checks.coverage.catalogue import needs_cards
+from checks.coverage.mapping.witnesses import WitnessCell
+from checks.coverage.trials import Answer, Trials
+from checks.model.behaviours import (
     Behaviour,
     CoverageState,
     MapEntry,
@@ -12,13 +15,11 @@ from checks.behaviours import (
     TraitEntry,
     Variation,
 )
-from checks.coverage.catalogue import needs_cards
-from checks.coverage.mapping.witnesses import WitnessCell
-from checks.coverage.trials import Answer, Trials
-from checks.model import Driver, Outcome
+from checks.model.cells import Driver
+from checks.model.phrases import code
+from checks.model.results import Outcome
 from checks.outcomes.attempt import Attempt
 from checks.outcomes.stops import Ending
-from checks.phrases import code
 
 _NOT_CHALLENGED = "tests run it, but a trait is challenged only by `kvbot coverage`, on CPU cells"
 _UNALTERED = "tests run it, and this change leaves them alone. `kvbot coverage` challenges them"

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from checks.analysis.edits import Edit
 from checks.analysis.python.suite import line_span
 from checks.analysis.subject import Subject
-from checks.behaviours import Behaviour, Data
 from checks.coverage.catalogue import Catalogue
-from checks.mxnet_facts import BACKEND_OPERATIONS, NATIVE_STORES, SPARSE_WORDS
+from checks.model.behaviours import Behaviour, Data
+from checks.mxnet.facts import BACKEND_OPERATIONS, NATIVE_STORES, SPARSE_WORDS
 
 # In the order in which a generated test is preferred for them.
 _DENSE_OPERATIONS = ("push", "pull", "init", "pushpull", "broadcast")

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from checks.analysis.scope import MAX_SOURCE_BYTES, Scope
 from checks.change.commit import Commit
-from checks.change.scope import MAX_SOURCE_BYTES, Scope
 from checks.coverage.mapping.reach import Reach
-from checks.matrix.cells import all_cells, base_twin, is_enabled
-from checks.matrix.forking import with_forking
-from checks.matrix.plan import Plan, fitted
-from checks.model import Cell
-from checks.phrases import code
+from checks.model.cells import Cell
+from checks.model.phrases import code
+from checks.plan.cells import all_cells, base_twin, is_enabled
+from checks.plan.forking import with_forking
+from checks.plan.planner import Plan, fitted
 
 
 @dataclass(frozen=True)

@@ -4,26 +4,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.github.checkplan import GPU, plan_checks
+from bot.github.checkplan import plan_checks
+from bot.model.commands import GPU
 from bot.model.runs import PullRequest, Run, RunStatus
-from checks import model
-from checks.model import (
-    Basis,
-    Category,
-    Cause,
-    CellResult,
-    Failure,
-    Finding,
-    Level,
-    Outcome,
-    Report,
-    Waiting,
-)
+from checks.model.failures import Failure
+from checks.model.findings import SLOWDOWN, Basis, Category, Finding, Level
+from checks.model.results import Cause, CellResult, Comparison, Outcome, Speed, Waiting
+from checks.verdict.report import Report
 
 TIMED = CellResult("bench/gpu/device", Outcome.PASSED)
-SLOWER = replace(TIMED, comparisons=(model.Comparison("push", model.Speed.SLOWER, 2, 2, 2, 9),))
+SLOWER = replace(TIMED, comparisons=(Comparison("push", Speed.SLOWER, 2, 2, 2, 9),))
 SLOWDOWN = Finding(
-    model.SLOWDOWN, Category.PERFORMANCE, Level.ERROR, "a.py", 1, "Slower.", evidence=Basis.MEASURED
+    SLOWDOWN, Category.PERFORMANCE, Level.ERROR, "a.py", 1, "Slower.", evidence=Basis.MEASURED
 )
 
 

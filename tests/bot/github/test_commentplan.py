@@ -4,8 +4,10 @@ from dataclasses import replace
 
 from bot.github.client import Comment
 from bot.github.commentplan import plan_inline
-from checks.behaviours import CoverageMap
-from checks.model import Basis, Category, CellResult, Finding, Level, Outcome, Report, Waiting
+from checks.model.behaviours import CoverageMap
+from checks.model.findings import Basis, Category, Finding, Level
+from checks.model.results import CellResult, Outcome, Waiting
+from checks.verdict.report import Report
 
 GUESS = Finding("guess", Category.COVERAGE, Level.WARNING, "a.py", 3, "Perhaps.", in_diff=True)
 MEASURED = replace(

@@ -11,8 +11,9 @@ from bot.github.publisher import Publisher
 from bot.model.assignments import Queue
 from bot.model.credentials import AppCredentials
 from bot.model.runs import PullRequest, Run, RunStatus
-from checks.model import CellResult, Outcome, Phase, Report, Waiting
-from checks.standing import Standing
+from checks.model.progress import Phase, ReviewProgress
+from checks.model.results import CellResult, Outcome, Waiting
+from checks.verdict.report import Report
 
 WAITING = CellResult("unit/a", Outcome.NOT_RUN, waiting=Waiting.RUNNER)
 
@@ -26,8 +27,8 @@ class Site:
         """Gives the methods of the requests about checks."""
         run = Run("run", PullRequest("a/b", 1, self.head, "main", "author"), INSTALLATION, True)
         run = replace(run, stage=stage, report=Report("a", "b", True, cells=(cell,)))
-        standings = {Queue.CPU: Standing(phase=Phase.CELLS, done=done, total=9)}
-        run = replace(run, standings=standings, sent=dict(self.sent))
+        progress = {Queue.CPU: ReviewProgress(phase=Phase.CELLS, done=done, total=9)}
+        run = replace(run, progress=progress, sent=dict(self.sent))
         self.stand_in.server.requests.clear()
         with self.github.repository("a/b", INSTALLATION) as client:
             Publisher(client, run, self.sent.__setitem__).publish_check_runs(may_add=True)

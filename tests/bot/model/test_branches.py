@@ -1,5 +1,5 @@
 from bot.model.branches import Health
-from checks.model import CellResult, Outcome
+from checks.model.results import CellResult, Outcome
 
 GREEN, RED = CellResult("a", Outcome.PASSED), CellResult("a", Outcome.FAILED)
 FLAKY = CellResult("a", Outcome.FAILED, flaky_at_base=True)

@@ -3,7 +3,7 @@ import pytest
 from bot.process import mirrors
 from bot.process.mirrors import Access, RunMirror
 from checks.change.gitdir import GitDir, GitError
-from checks.errors import Cancelled, InputError
+from checks.model.errors import Cancelled, InputError
 
 OUTAGE = GitError("fetch", 128, "fatal: The requested URL returned error: 503")
 REFUSAL = GitError("fetch", 128, "fatal: Authentication failed")

@@ -5,8 +5,9 @@ from bot.model.runs import PullRequest, Run
 from bot.runner.reporter import MAX_LOG_BYTES, MAX_REPORT_BYTES, Reporter, within_limit
 from bot.store.history import History
 from bot.store.records import Records
-from checks.model import Outcome, Report, Verdict
+from checks.model.results import Outcome
 from checks.outcomes.logs import CellLog, RoleLog
+from checks.verdict.report import Report, Verdict
 from tests.support.hostile import report_with
 
 

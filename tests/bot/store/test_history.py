@@ -8,8 +8,8 @@ from bot.model.runs import PullRequest, Run, RunStatus
 from bot.store.database import open_database
 from bot.store.history import History
 from bot.store.schema import metadata
-from checks.errors import InputError
-from checks.model import Report
+from checks.model.errors import InputError
+from checks.verdict.report import Report
 
 PULL = PullRequest("a/b", 1, "a" * 40, "main", "author")
 FIRST = Run("first", PULL, 7, True, Rerun(globs=("unit/*",)))

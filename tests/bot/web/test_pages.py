@@ -17,18 +17,11 @@ from bot.web.app import create_app
 from bot.web.metrics import Metrics
 from bot.web.plots import interval_plot
 from bot.web.site import Site
-from checks.model import (
-    Cause,
-    CellResult,
-    Comparison,
-    Failure,
-    Outcome,
-    QuarantinedTest,
-    Report,
-    Speed,
-)
+from checks.model.failures import Failure
+from checks.model.phrases import printable
+from checks.model.results import Cause, CellResult, Comparison, Outcome, QuarantinedTest, Speed
 from checks.outcomes.logs import CellLog, RoleLog
-from checks.phrases import printable
+from checks.verdict.report import Report
 from tests.support.hostile import HOSTILE, report_with
 
 TOKEN = "sixteen characters"

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from bot.cli import main
 from checks.bench.gradient import open_gradient
-from checks.errors import InputError
+from checks.model.errors import InputError
 
 QUICK = ("--rounds", "3", "--warmup", "1")
 MANUAL = Path(__file__).parents[3] / "docs/benchmarks.md"

@@ -5,9 +5,11 @@ import pytest
 from bot.demo.repository import KVSTORE, SETTINGS, UNIT_TESTS
 from checks.bench.comparison import judge
 from checks.bench.samples import median_interval
-from checks.matrix.plan import Hardware, plan_cells
-from checks.model import Category, Level, Outcome, Speed, Verdict
+from checks.model.findings import Category, Level
+from checks.model.results import Outcome, Speed
 from checks.outcomes.attempt import Attempt, Measurement
+from checks.plan.planner import Hardware, plan_cells
+from checks.verdict.report import Verdict
 
 
 def timed(*seconds):

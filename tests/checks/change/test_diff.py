@@ -5,7 +5,7 @@ import pytest
 from checks.change.checkout import write_checkout
 from checks.change.diff import ChangedFile, open_change
 from checks.change.mirror import Mirror
-from checks.errors import InputError, RunnerError
+from checks.model.errors import InputError, RunnerError
 
 LINES = "".join(f"line {number}\n" for number in range(1, 31))
 ODD_NAMES = [

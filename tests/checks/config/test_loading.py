@@ -10,9 +10,9 @@ from checks.change.diff import open_change
 from checks.config import Config
 from checks.config.loading import ConfigFile, load_config
 from checks.config.textfiles import decode
-from checks.errors import InputError
-from checks.model import Level
-from checks.review import configure
+from checks.model.errors import InputError
+from checks.model.findings import Level
+from checks.review.steps import configure
 from checks.rules.registry import RULE_IDS
 
 TEXT = '[tests]\nworkers = 3\nunit = ["./t/*.py"]\n\n[rules]\nunknown-keyword = "note"\n'

@@ -6,15 +6,17 @@ import pytest
 
 from bot.cli import main
 from bot.demo.repository import DIST_TESTS, KVSTORE, UNIT_TESTS
-from checks import review
-from checks.behaviours import Behaviour, CoverageState, Data, Family, Proof, Trait
 from checks.change.diff import open_change
 from checks.coverage.trials import Trials
-from checks.execution.host import Host
-from checks.execution.rig import TestRig
-from checks.matrix.cells import all_cells
-from checks.model import Basis, Category, Level, Outcome, Report, Verdict
+from checks.host.machine import Host
+from checks.model.behaviours import Behaviour, CoverageState, Data, Family, Proof, Trait
+from checks.model.findings import Basis, Category, Level
+from checks.model.results import Outcome
+from checks.plan.cells import all_cells
+from checks.review import steps
+from checks.run.rig import TestRig
 from checks.sandbox.bubblewrap import find_sandbox
+from checks.verdict.report import Report, Verdict
 from tests.support.sample import CACHE
 
 ADDED = """
@@ -230,10 +232,10 @@ def test_the_map_of_a_single_commit(sample, capsys):
 @pytest.mark.long
 def test_a_trait_is_checked_only_if_its_own_results_are(sample):
     sample.extend_main({UNIT_TESTS: OF_TRAITS})
-    scope = review.configure(open_change(sample.path, "main", "main"), None)
+    scope = steps.configure(open_change(sample.path, "main", "main"), None)
     host = Host(CACHE, lambda: find_sandbox([], required=False))
 
-    coverage, _ = review.map_commit(scope, host, ["unit/*"], write_tests=False)
+    coverage, _ = steps.map_commit(scope, host, ["unit/*"], write_tests=False)
 
     run = {t: s for t, s in trait_states(coverage).items() if s is not CoverageState.MISSING}
     checked = (Trait.FEW_DEVICES, Trait.TRAINER, Trait.OPTIMIZER, Trait.OPTIMIZER_STATE)

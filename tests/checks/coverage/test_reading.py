@@ -7,12 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.demo.repository import KVSTORE
-from checks.behaviours import Behaviour, Data, Family, Trait, Variation
 from checks.coverage.catalogue import Catalogue
 from checks.coverage.mapping.reach import Reach
 from checks.coverage.mapping.touches import EditMapper
-from checks.model import Cell
-from checks.mxnet_facts import NATIVE_STORES, P3
+from checks.model.behaviours import Behaviour, Data, Family, Trait, Variation
+from checks.model.cells import Cell
+from checks.mxnet.facts import NATIVE_STORES, P3
 from checks.outcomes.account import Role, SupervisorAccount
 from checks.outcomes.observations import read_seen
 

@@ -6,7 +6,15 @@ from dataclasses import replace
 import pytest
 
 from bot.demo.repository import KVSTORE, UNIT_TESTS
-from checks.behaviours import (
+from checks.coverage.catalogue import Catalogue
+from checks.coverage.generation.drafts import Drafter
+from checks.coverage.generation.placement import with_test
+from checks.coverage.generation.recipes import Recipe, Topic
+from checks.coverage.generation.suite import OwedTest, owed_tests
+from checks.coverage.generation.suite_proving import proven_tests
+from checks.coverage.trials import Trials
+from checks.host.machine import Host
+from checks.model.behaviours import (
     Behaviour,
     CoverageMap,
     CoverageState,
@@ -18,16 +26,8 @@ from checks.behaviours import (
     TraitEntry,
     Variation,
 )
-from checks.coverage.catalogue import Catalogue
-from checks.coverage.generation.drafts import Drafter
-from checks.coverage.generation.placement import with_test
-from checks.coverage.generation.recipes import Recipe, Topic
-from checks.coverage.generation.suite import OwedTest, owed_tests
-from checks.coverage.generation.suite_proving import proven_tests
-from checks.coverage.trials import Trials
-from checks.execution.host import Host
-from checks.execution.rig import TestRig
-from checks.matrix.plan import Hardware
+from checks.plan.planner import Hardware
+from checks.run.rig import TestRig
 from checks.sandbox.bubblewrap import find_sandbox
 from tests.support.sample import CACHE
 

@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 
 from bot.cli import main
 from bot.demo.repository import KVSTORE, UNIT_TESTS
-from checks.behaviours import GeneratedTest
 from checks.coverage.catalogue import Catalogue
 from checks.coverage.generation.drafts import Drafter
 from checks.coverage.generation.placement import suggestion, with_test
 from checks.coverage.generation.recipes import Recipe
-from checks.model import Outcome
+from checks.model.behaviours import GeneratedTest
+from checks.model.results import Outcome
 
 TEST = GeneratedTest("test_kvstore.py", "test_new", "def test_new():\n    assert True\n")
 BLOCKS = (

@@ -7,10 +7,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from checks.model import Cell, Driver, Outcome
+from checks.model.cells import Cell, Driver
+from checks.model.results import Outcome
 from checks.outcomes.attempt import Assertion, Attempt
 from checks.payload.assertions import watch_assertions
-from checks.triage.losses import find_losses, gains, tally
+from checks.verdict.losses import find_losses, gains, tally
 
 CELL = Cell("dist/a", "a.py", driver=Driver.SCRIPT)
 SCRIPT = """\

@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from checks.model import Failure
+from checks.failures.anchors import Anchors
+from checks.model.failures import Failure
+from checks.model.phrases import cause_in, printable
 from checks.outcomes.native import compiler_error, debugger_stack, fatal_error, native_frames
-from checks.phrases import cause_in, printable
-from checks.triage.anchors import Anchors
 from tests.support.native import HEADER, PROJECT, RANK, SIZE, edited, with_project
 
 PIECES = [

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from checks.behaviours import (
+from checks.model.behaviours import (
     CoverageMap,
     CoverageState,
     Data,
@@ -11,7 +11,7 @@ from checks.behaviours import (
     TraitEntry,
     UnrunLines,
 )
-from checks.mxnet_facts import OPERATIONS
+from checks.mxnet.facts import OPERATIONS
 from checks.render.coverage import map_markdown
 from checks.render.text import render_map
 

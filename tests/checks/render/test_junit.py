@@ -3,8 +3,10 @@ from xml.etree import ElementTree
 from hypothesis import given
 from hypothesis import strategies as st
 
-from checks.model import Cause, CellResult, Failure, Outcome, Report
+from checks.model.failures import Failure
+from checks.model.results import Cause, CellResult, Outcome
 from checks.render.junit import render_junit
+from checks.verdict.report import Report
 
 
 def parsed(*cells, gaps=()):

@@ -3,10 +3,12 @@ import json
 from hypothesis import given
 from hypothesis import strategies as st
 
-from checks.model import Category, CellResult, Finding, Level, Outcome, Report
+from checks.model.findings import Category, Finding, Level
+from checks.model.results import CellResult, Outcome
 from checks.render.machine import render_sarif
 from checks.render.text import render_plan, render_text
 from checks.rules.registry import HELP, RULE_IDS
+from checks.verdict.report import Report
 
 PIECES = ["::error::", ":", "##[", "#", "error]", "\n", "\r", " ", "\t", "\xa0", "x" * 95]
 TEXT = st.lists(st.sampled_from(PIECES), max_size=6).map("".join)

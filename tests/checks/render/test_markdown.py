@@ -6,12 +6,12 @@ from urllib.parse import unquote_to_bytes
 from hypothesis import given
 from markdown_it import MarkdownIt
 
-from checks.model import Report
-from checks.phrases import code
+from checks.model.phrases import code
 from checks.render.machine import render_actions, render_json, render_sarif
 from checks.render.markdown import inline_comment, render_markdown
 from checks.render.markup import fenced, prose
 from checks.render.text import render_text
+from checks.verdict.report import Report
 from tests.support.hostile import HOSTILE, report_with
 
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])

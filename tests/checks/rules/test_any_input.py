@@ -9,7 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from checks.analysis.python.source import parse_source
-from checks.model import Level, Verdict
+from checks.model.findings import Level
+from checks.verdict.report import Verdict
 
 PROGRAM = '# café\nimport mxnet as mx\nif mx:\n\x0c\tprint("é", mx.kv.create(nme="local"))\n'
 FIXED = PROGRAM.replace("nme=", "name=")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from checks.model import Category
+from checks.model.findings import Category
 from checks.rules.registry import RULES
 
 PAGE = (Path(__file__).parents[3] / "docs/rules.md").read_text()

@@ -1,6 +1,6 @@
 """How far a program is followed, and where the walk must admit that it does not know."""
 
-from checks.model import Verdict
+from checks.verdict.report import Verdict
 from tests.support import faults
 from tests.support.marked import assert_marked_lines
 

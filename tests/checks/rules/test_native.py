@@ -2,9 +2,9 @@
 
 import pytest
 
-from checks import review
 from checks.change.diff import open_change
-from checks.execution.host import Host
+from checks.host.machine import Host
+from checks.review import steps
 from tests.support.sample import CACHE
 
 STORES, CODEC, TREE = (f"src/kvstore/{name}.h" for name in ("stores", "compression", "topology"))
@@ -134,8 +134,8 @@ def test_only_a_test_that_reaches_the_edit_settles_the_request(repo, test, is_re
 
 def test_request_comes_with_a_generated_test(repo):
     change = open_change(repo.path, "main", repo.propose(edited("Transmit(", "Post(")))
-    request = review.ReviewRequest(review.Depth.STATIC)
-    [finding] = review.review_change(change, Host(CACHE, None), request).report.findings
+    request = steps.ReviewRequest(steps.Depth.STATIC)
+    [finding] = steps.review_change(change, Host(CACHE, None), request).report.findings
     assert finding.test.name == "test_dense_push_pull_dist_sync"
 
 

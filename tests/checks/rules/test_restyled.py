@@ -2,7 +2,7 @@
 
 import pytest
 
-from checks.model import Level
+from checks.model.findings import Level
 from checks.rules.registry import RULES
 from tests.checks.rules.test_documented_examples import examples
 from tests.support.faults import FAULTY, PREAMBLE, SOUND

@@ -1,6 +1,6 @@
 import pytest
 
-from checks.config.versions import DEFAULT_VERSION
+from checks.mxnet.versions import DEFAULT_VERSION
 from checks.runtimes.install import Runtime, ensure_runtime
 from tests.support.sample import CACHE
 

@@ -12,11 +12,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.demo.repository import KVSTORE, UNIT_TESTS, faulty_change
-from checks.behaviours import Proof
-from checks.errors import RunnerError
-from checks.matrix.plan import Hardware, plan_cells
-from checks.model import Outcome, Verdict
+from checks.model.behaviours import Proof
+from checks.model.errors import RunnerError
+from checks.model.results import Outcome
+from checks.plan.planner import Hardware, plan_cells
 from checks.runtimes.simulator import LINKS_VARIABLE, SIMULATOR, ensure_simulator, links
+from checks.verdict.report import Verdict
 from tests.support.sample import CACHE
 
 TYPES = {"B": 0, "i": 2, "q": 4, "e": 6, "f": 7, "d": 8}

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import pytest
 
-from checks.errors import Cancelled
-from checks.execution.jobs import job_for
-from checks.model import Cell
+from checks.launch.jobs import job_for
+from checks.model.cells import Cell
+from checks.model.errors import Cancelled
 from checks.sandbox.pool import Pool, Tenant, expected_megabytes
 from tests.support.bot import wait_for
 

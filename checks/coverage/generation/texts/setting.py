@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from checks.coverage.catalogue import is_distributed
 from checks.coverage.generation.style import Outline, Style, indented
-from checks.mxnet_facts import P3
+from checks.mxnet.facts import P3
 
 SMALL = (2, 3)
 

@@ -1,0 +1,260 @@
+"""Which of the changed files have anything to do with kvstore."""
+
+import copy
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cached_property
+from pathlib import PurePosixPath
+from typing import TYPE_CHECKING
+
+from checks.analysis.cpp.syntax import CppFile
+from checks.analysis.inert import is_same_cpp, is_same_python
+from checks.analysis.users import StoreUsers
+from checks.change.commit import Commit
+from checks.change.diff import Change, ChangedFile
+from checks.config import Config, PathsSection, TestsSection
+from checks.config.library import Library, Supplier, configured_library, declared_version
+
+if TYPE_CHECKING:
+    from checks.analysis.requirements import Requirements
+
+MAX_SOURCE_BYTES = 2**20
+_MAX_SEARCHED_BYTES = 32 * 2**20
+NATIVE_SUFFIXES = (".h", ".hpp", ".cc", ".cpp", ".c", ".cu", ".cuh")
+_EXTENSION_SUFFIXES = (*NATIVE_SUFFIXES, ".cxx", ".pyx", ".pxd", ".cmake", ".mk")
+_BUILD_FILES = ("setup.py", "CMakeLists.txt", "Makefile", "meson.build")
+_PROSE_SUFFIXES = (".md", ".rst", ".png", ".jpg", ".svg", ".html")
+_KVSTORE_USE = re.compile(
+    rb"kv_?store|(?:mx|mxnet)\.kv\b|from\s+mxnet\s+import\b[^\n]*\bkv\b"
+    rb"|kv\.(?:create|push|pull|pushpull|row_sparse_pull)\("
+)
+
+
+def uses_kvstore(path: str, content: bytes) -> bool:
+    """For MXNet's own tree, where the word means nothing else."""
+    if "kvstore" in PurePosixPath(path).name.lower():
+        return True
+    lowered, stop = content.lower(), 0
+    while (found := lowered.find(b"kv", stop)) >= 0:
+        start = lowered.rfind(b"\n", 0, found) + 1
+        stop = lowered.find(b"\n", found) % (len(lowered) + 1)
+        line = lowered[start:stop]
+        if not line.lstrip().startswith(b"#") and _KVSTORE_USE.search(line):
+            return True
+    return False
+
+
+def is_test_path(path: str) -> bool:
+    *folders, name = path.split("/")
+    named_so = name.startswith("test_") or name.endswith("_test.py") or name == "conftest.py"
+    return named_so or not {"tests", "test"}.isdisjoint(folders)
+
+
+class Scope:
+    """A change and its configuration, with the changed files sorted by their part in kvstore."""
+
+    def __init__(
+        self, change: Change, config: Config, files: Iterable[ChangedFile] | None = None
+    ) -> None:
+        self.change = change
+        self.config = config
+        self.files = [
+            file
+            for file in (change.files if files is None else files)
+            if file.path not in config.paths.ignore
+            and not all(path.endswith(_PROSE_SUFFIXES) for path in file.paths)
+        ]
+        self._users = {commit: StoreUsers(commit) for commit in (change.head, change.base)}
+
+    def has_package(self, commit: Commit) -> bool:
+        return commit.has_file(f"{self.config.paths.package}/__init__.py")
+
+    @cached_property
+    def contains_mxnet(self) -> bool:
+        """False in a repository that only uses MXNet."""
+        return self.has_package(self.change.base) or self.has_package(self.change.head)
+
+    def in_package(self, path: str) -> bool:
+        return path.startswith(f"{self.config.paths.package}/")
+
+    def is_test(self, path: str) -> bool:
+        return not self.in_package(path) and (is_test_path(path) or self.is_cell_file(path))
+
+    def is_cell_file(self, path: str) -> bool:
+        tests = self.config.tests
+        if any(keys.get("file") == path for keys in self.config.cells.values()):
+            return True
+        if not path.endswith(".py") or path in self.config.paths.ignore:
+            return False
+        lists = (tests.unit, tests.distributed, tests.gpu)
+        usual = (TestsSection.unit, TestsSection.distributed, TestsSection.gpu)
+        matches = [own == default for own, default in zip(lists, usual, strict=True) if path in own]
+        # The usual patterns go by the word "kvstore", which another project may use for its own.
+        return bool(matches) and (self.contains_mxnet or not all(matches) or self._is_tied(path))
+
+    def _is_tied(self, path: str) -> bool:
+        """Whether a file uses a store of MXNet's at either commit, or is yet to be written."""
+        sides = [(c, users) for c, users in self._users.items() if c.has_file(path)]
+        return not sides or any(users.includes(path) for _, users in sides)
+
+    def is_checked_out(self, path: str) -> bool:
+        """Whether cells are given the file."""
+        is_code = self.in_package(path) or (not self.contains_mxnet and path.endswith(".py"))
+        return is_code or path in self.config.paths.checkout or self.is_cell_file(path)
+
+    @cached_property
+    def native(self) -> list[ChangedFile]:
+        """Changed files that only take effect once MXNet's library is rebuilt."""
+        if not self.contains_mxnet:
+            return []
+        return [
+            file
+            for file in self.files
+            if any(p in self.config.paths.native and not p.endswith(".py") for p in file.paths)
+        ]
+
+    @cached_property
+    def requirements(self) -> "Requirements":
+        """Those of a project that only uses MXNet."""
+        # Imported here, as a review of MXNet itself starts sooner without `packaging`.
+        from checks.analysis.requirements import read_requirements
+
+        return read_requirements(self.change.head)
+
+    @cached_property
+    def configured_library(self) -> Library:
+        """As far as the versions and the configuration decide it, which takes no parsing."""
+        base, head, path = self.change.base, self.change.head, self.config.paths.package
+        libinfo = base.read(f"{path}/libinfo.py") or head.read(f"{path}/libinfo.py")
+        declared = declared_version(libinfo)
+        if not self.contains_mxnet and self.requirements.source:
+            declared = self.requirements.release
+        return configured_library(self.config, declared, self.contains_mxnet)
+
+    @cached_property
+    def library(self) -> Library:
+        library = self.configured_library
+        unbuilt = () if library.is_built else tuple(file.path for file in self.substantive.native)
+        on_cpu_wheel = library.supplier is Supplier.WHEEL and self.config.runtime.cpu_cells == "cpu"
+        return replace(library, unbuilt=unbuilt, may_fork=on_cpu_wheel and not unbuilt)
+
+    def on(self, library: Library) -> "Scope":
+        """The same scope, with what preparing it has settled about the library."""
+        settled = copy.copy(self)
+        settled.library = settled.configured_library = library
+        return settled
+
+    @property
+    def builds_extension(self) -> bool:
+        """In a project that only uses MXNet, `build.command` builds the project's own code."""
+        return bool(self.config.build.command) and not self.contains_mxnet
+
+    def is_in_extension(self, path: str) -> bool:
+        """Whether it takes effect only through that build."""
+        name = PurePosixPath(path).name
+        is_native = name.endswith(_EXTENSION_SUFFIXES) or name in _BUILD_FILES
+        is_native = is_native or self.change.head.is_submodule(path)
+        return self.builds_extension and is_native and self.is_built_from(path)
+
+    def is_built_from(self, path: str) -> bool:
+        if self.builds_extension:
+            return path in self.config.build.inputs
+        return path in self.config.paths.native or path in self.config.build.sources
+
+    @property
+    def changes_the_build(self) -> bool:
+        return any(
+            self.is_built_from(path) for file in self.substantive.files for path in file.paths
+        )
+
+    @cached_property
+    def substantive(self) -> "Scope":
+        """Without the files in which only comments, docstrings or formatting changed."""
+        base, head, python = self.change.base, self.change.head, set(self.python)
+        edited = [
+            path
+            for file in self.files
+            if (path := file.path).endswith((".py", *NATIVE_SUFFIXES))
+            and (file in python or self.is_checked_out(path) or self.is_built_from(path))
+            and base.has_file(path)
+            and head.has_file(path)
+            and file.old_path == path
+            and base.entries[path].mode == head.entries[path].mode
+        ]
+        old, new = (commit.read_many(edited, MAX_SOURCE_BYTES) for commit in (base, head))
+        inert = {
+            path
+            for path in old.keys() & new.keys()
+            if (is_same_python if path.endswith(".py") else is_same_cpp)(old[path], new[path])
+        }
+        if not inert:
+            return self
+        return Scope(self.change, self.config, (f for f in self.files if f.path not in inert))
+
+    @cached_property
+    def implementation(self) -> list[ChangedFile]:
+        """Changed files that make up kvstore, and C entry points that expose it."""
+        patterns = self.config.paths.implementation
+        if not self.contains_mxnet and patterns == PathsSection.implementation:
+            return []
+        return [
+            file
+            for file in self.files
+            if any(path in patterns for path in file.paths)
+            or ("c_api" in file.path and file in self.native and self._edits_kvstore_entry(file))
+        ]
+
+    @cached_property
+    def python(self) -> list[ChangedFile]:
+        """Changed Python files that implement, test or use kvstore, before or after the change."""
+        files = [file for file in self.files if any(path.endswith(".py") for path in file.paths)]
+        base, head = self.change.base, self.change.head
+        old = base.read_many(filter(None, (f.old_path for f in files)), _MAX_SEARCHED_BYTES)
+        new = head.read_many(filter(None, (f.new_path for f in files)), _MAX_SEARCHED_BYTES)
+        implementation = set(self.implementation)
+        return [
+            file
+            for file in files
+            if file in implementation
+            or any(self.is_cell_file(path) for path in file.paths)
+            # Too large even to search, so it may.
+            or (head.has_file(file.path) and file.path not in new)
+            or self._is_user(head, file.path, new.get(file.new_path or "", b""))
+            or self._is_user(base, file.paths[-1], old.get(file.old_path or "", b""))
+        ]
+
+    def _is_user(self, commit: Commit, path: str, content: bytes) -> bool:
+        if self.contains_mxnet:
+            return uses_kvstore(path, content)
+        return self._users[commit].includes(path, content)
+
+    @cached_property
+    def native_tests(self) -> list[ChangedFile]:
+        return [f for f in self.native if is_test_path(f.path) and "kvstore" in f.path.lower()]
+
+    @property
+    def touches_kvstore(self) -> bool:
+        return bool(self.implementation or self.python or self.native_tests)
+
+    def _edits_kvstore_entry(self, file: ChangedFile) -> bool:
+        hunks = self.change.hunks(file)
+        sides = (
+            (self.change.base, file.old_path, [hunk.old for hunk in hunks]),
+            (self.change.head, file.new_path, [hunk.new for hunk in hunks]),
+        )
+        for commit, path, ranges in sides:
+            changed = {line for lines in ranges for line in lines}
+            content = commit.read(path or "") or b""
+            if not changed or b"KVStore" not in content:
+                continue
+            if len(content) > MAX_SOURCE_BYTES:
+                return True
+            source = CppFile(content)
+            lines = source.without_comments.split("\n")
+            entries = {n for f in source.functions if "KVStore" in f.name for n in f.lines}
+            for number in changed:
+                line = "".join(lines[number - 1 : number])
+                if "KVStore" in line or (line.strip() and number in entries):
+                    return True
+        return False

@@ -1,0 +1,1 @@
+"""Turns failures into findings, each on the changed line nearest to its cause."""

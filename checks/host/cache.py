@@ -1,0 +1,64 @@
+"""Remembers results by everything that went into them."""
+
+import hashlib
+import json
+import tempfile
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import asdict, replace
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from typing import Any, TypeVar
+
+from checks.model.results import CellResult
+from checks.outcomes.attempt import Attempt
+from checks.runtimes.retention import mark_used
+
+Result = TypeVar("Result", Attempt, CellResult)
+Note = TypeVar("Note")
+
+
+def digest(inputs: object) -> str:
+    return hashlib.sha256(json.dumps(inputs).encode()).hexdigest()
+
+
+@cache
+def _code_digest(package: Path) -> str:
+    """Covers all of the package, by name and content, so that no file can be left out."""
+    sources = sorted(package.rglob("*.py"))
+    return digest([(str(f.relative_to(package)), f.read_text("utf-8")) for f in sources])
+
+
+class ResultCache:
+    """The attempts, cell results and other dataclasses that are kept on disk, by their inputs.
+
+    A result is found again only by the same code of `checks` that made it.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._code = _code_digest(Path(str(files("checks"))))
+
+    def get(self, inputs: object, parse: Callable[[Mapping[str, Any]], Result]) -> Result | None:
+        result = self.read(inputs, parse)
+        return replace(result, cached=True) if result else None
+
+    def read(self, inputs: object, parse: Callable[[Mapping[str, Any]], Note]) -> Note | None:
+        try:
+            result = parse(json.loads(self._path(inputs).read_text()))
+        except (OSError, ValueError, LookupError, TypeError):
+            return None
+        mark_used(self._path(inputs))
+        return result
+
+    def put(self, inputs: object, result: Any) -> None:
+        # A cache that cannot be written costs a rerun, not a result.
+        with suppress(OSError):
+            self._folder.mkdir(parents=True, exist_ok=True)
+            with tempfile.NamedTemporaryFile("w", dir=self._folder, delete=False) as file:
+                json.dump(asdict(result), file)
+            Path(file.name).replace(self._path(inputs))
+
+    def _path(self, inputs: object) -> Path:
+        return self._folder / f"{digest((self._code, inputs))}.json"

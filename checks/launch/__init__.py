@@ -1,0 +1,1 @@
+"""Makes one attempt at a cell, in the sandbox."""

@@ -1,0 +1,72 @@
+"""What the payload is told about one attempt at a cell: its job, and its variables."""
+
+from dataclasses import asdict, astuple
+from pathlib import Path
+
+from checks.model.cells import MAX_GPUS, Cell, Driver
+from checks.mxnet.facts import LIBRARY_NAME, P3, SIZE_BOUNDS
+from checks.runtimes.elf import needed_libraries
+from checks.sandbox.pool import cuda_megabytes
+
+_SPARE_EMULATED_GPUS = 4
+_SANITIZERS = ("libasan.", "libtsan.", "libclang_rt.asan", "libclang_rt.tsan")
+_READ_BY_STORES = {*dict(P3), *(bound.variable for bound in SIZE_BOUNDS.values())}
+# With small pages, tests of large arrays spend half of their time in page faults.
+_HUGE_PAGES = "glibc.malloc.hugetlb=1"
+_TUNABLES = {
+    # Memory from this cache would escape a server's request for zeroed memory.
+    Driver.CONFORMANCE: f"{_HUGE_PAGES}:glibc.malloc.tcache_count=0",
+    # What is timed gets its memory as a user's program would.
+    Driver.BENCH: "",
+}
+
+
+def sanitizer_settings(build: Path) -> dict[str, str]:
+    """A sanitizer must be loaded first, and Python was not built with it."""
+    needed = needed_libraries(build / LIBRARY_NAME)
+    if not (first := [name for name in needed if name.startswith(_SANITIZERS)]):
+        return {}
+    # It must find `__cxa_throw` at once. Python itself leaks on purpose.
+    return {"LD_PRELOAD": " ".join((*first, "libstdc++.so.6")), "ASAN_OPTIONS": "detect_leaks=0"}
+
+
+def _store_settings(cell: Cell) -> dict[str, str]:
+    """The suite's cells differ only in these, and so can all share an import."""
+    is_own = cell.driver is Driver.CONFORMANCE and cell.forked
+    return {name: value for name, value in cell.environment if is_own and name in _READ_BY_STORES}
+
+
+def early_variables(cell: Cell, seed: int) -> dict[str, str]:
+    """Those that must be set before MXNet is imported."""
+    later = _store_settings(cell)
+    return {
+        # Otherwise each role starts a busy-waiting thread for every core.
+        "OMP_NUM_THREADS": "1",
+        **dict.fromkeys(("MXNET_TEST_SEED", "MXNET_MODULE_SEED", "PYTHONHASHSEED"), str(seed)),
+        "GLIBC_TUNABLES": _TUNABLES.get(cell.driver, _HUGE_PAGES),
+        **{name: value for name, value in cell.environment if name not in later},
+    }
+
+
+def job_for(cell: Cell, seed: int) -> dict[str, object]:
+    spare = MAX_GPUS if cell.topology else _SPARE_EMULATED_GPUS
+    emulated_gpus = max(cell.gpus, spare * cell.takes_spare_gpus)
+    return {
+        "driver": cell.driver,
+        "launch": "mpi" if cell.uses_mpi else "fork" if cell.forked else "fresh",
+        "file": cell.file,
+        "args": cell.args,
+        "workers": cell.workers,
+        "servers": cell.servers,
+        "seed": seed,
+        "emulated_gpus": emulated_gpus if cell.emulated else 0,
+        "timeout_seconds": cell.limits.timeout_seconds,
+        "stall_seconds": cell.limits.stall_seconds,
+        "output_bytes": cell.limits.output_megabytes * 2**20,
+        "memory_bytes": (cell.limits.memory_megabytes + cuda_megabytes(cell)) * 2**20,
+        "store_settings": _store_settings(cell),
+        "simulated": bool(cell.topology),
+        "found_tests": cell.tests,
+        **asdict(cell.trial),
+        "corrupted": [astuple(behaviour) for behaviour in cell.trial.corrupted],
+    }

@@ -1,0 +1,238 @@
+"""Runs a cell once, on a commit's own Python code and a wheel's or a built library."""
+
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+
+from checks.analysis.scope import Scope
+from checks.change.commit import Commit
+from checks.host.cache import ResultCache, digest
+from checks.host.machine import Host
+from checks.launch.checkouts import Checkouts
+from checks.launch.jobs import early_variables, job_for, sanitizer_settings
+from checks.launch.shared_imports import SharedImports, Supervisor
+from checks.model.cells import Cell, Driver
+from checks.model.errors import Cancelled
+from checks.model.phrases import printable
+from checks.mxnet.facts import LIBRARY_NAME, SIZE_BOUNDS, SizeBound
+from checks.outcomes.attempt import Attempt, Origin, read_attempt
+from checks.outcomes.logs import CellLog, RoleLog, as_text
+from checks.runtimes.builds import GCOV_NOTES, TEST_PROGRAM
+from checks.runtimes.install import numeric_library_settings
+from checks.runtimes.simulator import LINKS_VARIABLE, SIMULATOR, links
+from checks.sandbox.bubblewrap import Mount
+from checks.sandbox.card_proof import PAYLOAD, CardError, CardProof
+from checks.sandbox.gpus import Card, device_mounts
+from checks.sandbox.interpreter import INSIDE, Interpreter
+
+# The supervisor keeps the time limit. This much later, the bot stops waiting for the supervisor.
+_SUPERVISOR_GRACE_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class CellLauncher:
+    """The launcher, which starts one cell in the sandbox and reads how it ended.
+
+    `builds` holds the folder of each commit's own library. Without one, the wheel's is used.
+    `bounds` holds each commit's size bounds. `simulator` is the folder of the stand-in for CUDA.
+    `take_turn` is called before each attempt, and waits while other reviews have theirs.
+    """
+
+    scope: Scope
+    host: Host
+    interpreter: Interpreter
+    checkouts: Checkouts
+    work: Path
+    builds: Mapping[str, Path] = field(default_factory=dict)
+    cards: Sequence[Card] = ()
+    lent: Sequence[Mount] = ()
+    # Shared by all the launchers of one review.
+    _made: dict[tuple[str, int], Attempt] = field(default_factory=dict)
+    _making: dict[tuple[str, int], threading.Lock] = field(default_factory=dict)
+    bounds: Mapping[str, Mapping[str, SizeBound]] = field(default_factory=dict)
+    simulator: Path | None = None
+    card_proof: CardProof | None = None
+    imports: SharedImports = field(default_factory=SharedImports)
+    take_turn: Callable[[], None] = lambda: None
+
+    def inputs(self, commit: Commit, cell: Cell) -> str:
+        return digest((self.checkouts.inputs(commit, cell), self.setting(commit, cell)))
+
+    def setting(self, commit: Commit, cell: Cell) -> str:
+        """All the inputs but the commit's files."""
+        config, build = self.scope.config, self.builds.get(commit.sha)
+        return digest(
+            (
+                self.checkouts.making(commit),
+                (asdict(self._with_bounds(commit, cell)), config.tests.seed, config.paths.package),
+                (self.interpreter.runtime.identity, build and _identity(build)),
+                (config.runner.mounts, config.runner.libraries, self.interpreter.sandbox.confines),
+                ([card.name for card in self.cards], numeric_library_settings()),
+                self.simulator and self.simulator.name,
+            )
+        )
+
+    def known(self, commit: Commit, cell: Cell, repeat: int = 0) -> Attempt | None:
+        """What `run_once_for_all` would give without running anything."""
+        key = (self.inputs(commit, cell), repeat)
+        if key in self._made or not self.host.use_cached_results:
+            return self._made.get(key)
+        return ResultCache(self.host.cache / "results").get(key, Attempt.from_json)
+
+    def adopt(self, commit: Commit, cell: Cell, attempt: Attempt) -> None:
+        """Lets it stand for the cell's first attempt, in this review alone."""
+        self._made[self.inputs(commit, cell), 0] = attempt
+
+    def run_once_for_all(self, commit: Commit, cell: Cell, repeat: int = 0) -> Attempt:
+        """Like `run`, unless any review has already run this `repeat` on the same inputs."""
+        key = (self.inputs(commit, cell), repeat)
+        with self._making.setdefault(key, threading.Lock()):
+            if (attempt := self.known(commit, cell, repeat)) is None:
+                attempt = self.run(commit, cell, repeat)
+                if attempt.is_cacheable:
+                    ResultCache(self.host.cache / "results").put(key, attempt)
+            return self._made.setdefault(key, attempt)
+
+    def run(self, commit: Commit, cell: Cell, repeat: int = 0) -> Attempt:
+        """Each `repeat` of the repository's own tests has another seed, as it would upstream."""
+        self.take_turn()
+        if self.interpreter.is_cancelled():
+            raise Cancelled
+        seed = self.scope.config.tests.seed + (0 if cell.driver is Driver.CONFORMANCE else repeat)
+        source, cell = self.checkouts.mount(commit), self._with_bounds(commit, cell)
+        started = time.monotonic()
+        attempt, roles = self._supervise(source, self.builds.get(commit.sha), cell, seed)
+        self._save_log(commit, cell, attempt, roles)
+        # Without its cards a test may fail, or skip itself, or loop over none and pass.
+        self.prove_cards()
+        failures = tuple(replace(failure, seed=seed) for failure in attempt.failures)
+        return replace(attempt, failures=failures, seconds=round(time.monotonic() - started, 1))
+
+    def prove_cards(self) -> None:
+        try:
+            if self.card_proof:
+                self.card_proof.run()
+        except CardError as error:
+            assert self.card_proof
+            self.host.on_card_fault(error, self.card_proof)
+            raise
+
+    def logs_of(self, commit: Commit, cell: Cell) -> tuple[RoleLog, ...]:
+        """Runs the cell for what it prints."""
+        source, build = self.checkouts.mount(commit), self.builds.get(commit.sha)
+        seed = self.scope.config.tests.seed
+        attempt, roles = self._supervise(source, build, self._with_bounds(commit, cell), seed)
+        self._save_log(commit, cell, attempt, roles)
+        return roles
+
+    def lacks_program(self, commit: Commit, cell: Cell) -> bool:
+        build = self.builds.get(commit.sha)
+        return cell.driver is Driver.PROGRAM and not (build and (build / TEST_PROGRAM).exists())
+
+    def _with_bounds(self, commit: Commit, cell: Cell) -> Cell:
+        """A wheel knows nothing of the commit's bounds, so it gets them by its own variables."""
+        bounds, variables = {**SIZE_BOUNDS, **self.bounds.get(commit.sha, {})}, {}
+        if commit.sha not in self.builds:
+            for kind, usual in SIZE_BOUNDS.items():
+                bounds[kind] = replace(usual, default=bounds[kind].default)
+                if bounds[kind] != usual and cell.file:
+                    variables[usual.variable] = str(bounds[kind].default)
+        given = tuple((kind, bound.variable, bound.default) for kind, bound in bounds.items())
+        environment = tuple((variables | dict(cell.environment)).items())
+        return replace(cell, environment=environment, trial=replace(cell.trial, bounds=given))
+
+    def _supervise(
+        self, source: Mount, build: Path | None, cell: Cell, seed: int
+    ) -> tuple[Attempt, tuple[RoleLog, ...]]:
+        sandbox, runtime = self.interpreter.sandbox, self.interpreter.root
+        key = self._import_key(source, cell, seed) if cell.forked else ""
+        # The plan was made before the wheel was chosen.
+        may_fork = self.scope.library.wheel.forks and key not in self.imports.failed
+        cell = replace(cell, forked=cell.forked and may_fork)
+        mounts = [source, PAYLOAD, *device_mounts(self.cards), *self.lent]
+        package = runtime / self.interpreter.runtime.package
+        library = runtime / self.interpreter.runtime.library
+        if build:
+            mounts.append(Mount(build, INSIDE / "library"))
+            library = sandbox.path(mounts[-1]) / LIBRARY_NAME
+        is_shared = cell.forked and not cell.trial.insertions
+        supervisor = (is_shared and self.imports.take(key)) or Supervisor(
+            self.interpreter, self.work, mounts, [str(library.parent)] if build else []
+        )
+        with ExitStack() as closing:
+            closing.callback(supervisor.close)
+            checkout = supervisor.scratch / "checkout"
+            if self.scope.contains_mxnet:
+                package = checkout / self.scope.config.paths.package
+                import_path = [package.parent]
+            else:
+                import_path = [checkout, checkout / "src", checkout / "python"]
+            job = {
+                **job_for(cell, seed),
+                "source": str(sandbox.path(source)),
+                "scratch": str(supervisor.scratch),
+                "program": str(library.with_name(TEST_PROGRAM)),
+                "gcov_notes": str(library.with_name(GCOV_NOTES)) if build else "",
+                "environment": {
+                    **(sanitizer_settings(build) if build else {}),
+                    **self._simulation_settings(cell),
+                    **early_variables(cell, seed),
+                    "PYTHONPATH": ":".join(map(str, import_path)),
+                    "MXNET_LIBRARY_PATH": str(library),
+                    "CUDA_VISIBLE_DEVICES": ",".join(card.uuid for card in self.cards),
+                    "HOME": str(supervisor.scratch),
+                    "TMPDIR": str(supervisor.scratch),
+                },
+            }
+            finished = supervisor.run(job, cell.limits.timeout_seconds + _SUPERVISOR_GRACE_SECONDS)
+            if is_shared and supervisor.is_ready:
+                closing.pop_all()
+                self.imports.keep(key, supervisor)
+        if cell.forked and b"started\n" not in finished.output:
+            # Fresh processes will meet the same fault, if it is one, and can say what it is.
+            self.imports.failed.add(key)
+            return self._supervise(source, build, cell, seed)
+        return read_attempt(cell, finished, Origin(str(package), str(library)), str(checkout))
+
+    def _import_key(self, source: Mount, cell: Cell, seed: int) -> str:
+        """A cell could tamper with the next, so they must run the same files of the change."""
+        edited = self.checkouts.impacts.of(cell).paths
+        return digest(
+            (repr((source, *self.lent)), edited, cell.trial.traced, early_variables(cell, seed))
+        )
+
+    def _simulation_settings(self, cell: Cell) -> dict[str, str]:
+        if not self.simulator:
+            return {}
+        return {"LD_PRELOAD": str(self.simulator / SIMULATOR), LINKS_VARIABLE: links(cell.topology)}
+
+    def lacking_backend(self, cell: Cell) -> str | None:
+        if cell.backend and not self.interpreter.runtime.has_package(cell.backend):
+            return f"{cell.backend} is not installed; add its wheel to `runner.packages`"
+        if cell.uses_mpi and not self.interpreter.has_program("mpirun"):
+            return f"{cell.backend or 'it'} needs `mpirun`, which is not installed"
+        return None
+
+    def _save_log(
+        self, commit: Commit, cell: Cell, attempt: Attempt, roles: tuple[RoleLog, ...]
+    ) -> None:
+        """A merge's log is filed under the head that it tested."""
+        change = self.scope.change
+        sha = change.origin.head.sha if commit.sha == change.head.sha else commit.sha
+        ranks = {failure.rank for failure in attempt.failures} - {None}
+        roles = tuple(replace(role, has_failed=role.rank in ranks) for role in roles)
+        log = CellLog(cell.id, sha, attempt.outcome, roles)
+        if self.host.logs:
+            self.host.on_log(log)
+            self.host.logs.mkdir(parents=True, exist_ok=True)
+            name = f"{log.cell.replace('/', '-')[:200]}-{log.commit[:10]}.log"
+            with (self.host.logs / name).open("a", encoding="utf-8") as file:
+                file.write(printable(as_text(log.roles)))
+
+
+def _identity(build: Path) -> tuple[str, int]:
+    """A build can be made again under its name."""
+    return build.name, (build / LIBRARY_NAME).stat().st_mtime_ns

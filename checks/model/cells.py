@@ -1,0 +1,99 @@
+"""A cell, and how it is to be run."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from checks.model.behaviours import Target
+from checks.model.stored import Stored
+
+
+class Driver(StrEnum):
+    """The way a cell's tests are run: by pytest, as a script, by the bot, or as a C++ program."""
+
+    PYTEST = "pytest"
+    SCRIPT = "script"
+    CONFORMANCE = "conformance"
+    BENCH = "bench"
+    PROGRAM = "program"
+
+
+@dataclass(frozen=True)
+class Limits:
+    """The time, output and memory that one attempt at a cell may use."""
+
+    timeout_seconds: int = 900
+    stall_seconds: int = 30
+    output_megabytes: int = 16
+    memory_megabytes: int = 6144
+
+
+MAX_GPUS = 8
+
+
+@dataclass(frozen=True)
+class Trial:
+    """The settings with which a cell is run to measure coverage.
+
+    `traced` files get line coverage. If `tests` are given, pytest runs only those; a script runs
+    whole, and only those have their results corrupted. Each of `insertions` is a path, a byte
+    offset and text to put there. Each of `bounds` tells the probe a kind of size bound, its
+    variable and its default. A `debugged` cell runs under gdb.
+    """
+
+    probed: bool = True
+    traced: tuple[str, ...] = ()
+    tests: tuple[str, ...] = ()
+    corrupted: tuple[Target, ...] = ()
+    insertions: tuple[tuple[str, int, str], ...] = ()
+    bounds: tuple[tuple[str, str, int], ...] = ()
+    debugged: bool = False
+
+
+@dataclass(frozen=True)
+class Cell(Stored):
+    """One test file, or one part of the conformance suite, run one way.
+
+    It needs `gpus` cards, and with `takes_spare_gpus` uses all that the runner has. `emulated`
+    and `forked` are the plan's choices: GPUs mapped to CPUs, and roles forked from one import.
+    An emulated cell with a `topology` is simulated: it runs on the CUDA wheel, over such links.
+    One that `is_found` was chosen by what its file runs, and runs only the `tests` that it names,
+    if any. Unless it `needs_store`, it can pass with no call of a store. With `mpi`, its workers
+    are ranks that `mpirun` starts.
+    """
+
+    id: str
+    file: str
+    args: tuple[str, ...] = ()
+    workers: int = 0
+    servers: int = 0
+    backend: str | None = None
+    driver: Driver = Driver.PYTEST
+    environment: tuple[tuple[str, str], ...] = ()
+    limits: Limits = field(default_factory=Limits)
+    gpus: int = 0
+    takes_spare_gpus: bool = False
+    emulated: bool = False
+    forked: bool = False
+    trial: Trial = field(default_factory=Trial)
+    topology: str = ""
+    is_found: bool = False
+    tests: tuple[str, ...] = ()
+    needs_store: bool = True
+    mpi: bool = False
+
+    @property
+    def uses_mpi(self) -> bool:
+        return bool(self.workers and (self.mpi or self.backend))
+
+
+def needs_gpu(cell_id: str) -> bool:
+    return cell_id.startswith(("gpu/", "conformance/gpu/", "bench/gpu/"))
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The decision to select a cell for a change or to leave it out, with the reason."""
+
+    id: str
+    selected: bool
+    reason: str

@@ -1,0 +1,1 @@
+"""What is known of MXNet and its releases without reading a commit."""

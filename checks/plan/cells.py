@@ -1,0 +1,136 @@
+"""All the cells of a commit: those found, the bot's own, and those that configuration adds."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import fields, replace
+from fnmatch import fnmatchcase
+from typing import Any
+
+from checks.analysis.scope import MAX_SOURCE_BYTES, Scope
+from checks.change.commit import Commit
+from checks.model.cells import Cell, Driver, Limits, needs_gpu
+from checks.plan.conformance import conformance_cells
+from checks.plan.discovery import discover_cells, discover_in_file, driver_for
+from checks.plan.timing import bench_cells
+
+_GROUPS = ("unit", "cpp", "conformance", "dist", "gpu", "bench")
+
+
+def matches_any(cell_id: str, globs: Iterable[str]) -> bool:
+    return any(fnmatchcase(cell_id.lower(), glob.lower()) for glob in globs)
+
+
+def cell_globs(names: Iterable[str]) -> list[str]:
+    """Each name is a glob of cells, perhaps followed by `::` and a test."""
+    return [name.partition("::")[0] for name in names]
+
+
+def tests_named(cell_id: str, names: Iterable[str]) -> dict[str, str]:
+    """The test that each name picks in this cell. An empty one stands for the whole cell."""
+    parts = ((name, *name.partition("::")) for name in names)
+    return {name: test for name, glob, _, test in parts if matches_any(cell_id, [glob])}
+
+
+def narrowed(cell: Cell, names: Iterable[str]) -> Cell:
+    """Only pytest can run a part of a file."""
+    tests = tuple(tests_named(cell.id, names).values())
+    is_possible = tests and all(tests) and cell.driver is Driver.PYTEST
+    return replace(cell, tests=tests) if is_possible else cell
+
+
+def all_cells(scope: Scope, commit: Commit) -> list[Cell]:
+    found = (
+        *discover_cells(scope, commit),
+        *_program_cells(scope),
+        *conformance_cells(scope, commit),
+        *bench_cells(scope, commit),
+    )
+    cells = {cell.id: cell for cell in found}
+    for cell_id, keys in scope.config.cells.items():
+        if "file" in keys and cell_id not in cells:
+            cells[cell_id] = _added(scope, commit, cell_id, keys["file"])
+    configured = (_configured(scope, cell) for cell in cells.values())
+    return sorted(configured, key=lambda c: (needs_gpu(c.id), _GROUPS.index(c.id.split("/")[0])))
+
+
+def cells_of_file(scope: Scope, path: str, text: str) -> list[Cell]:
+    """The cells that a file would make up if it were committed."""
+    return [_configured(scope, cell) for cell in discover_in_file(scope, path, text)]
+
+
+def is_enabled(scope: Scope, cell: Cell) -> bool:
+    return bool(_settings(scope, cell).get("enabled", True))
+
+
+def base_twin(scope: Scope, cell: Cell, base_cells: Iterable[Cell]) -> Cell | None:
+    """The same cell at the base, whose file may have had another name or other options."""
+    path = cell.file and scope.change.base_path(cell.file)
+    same_file = [other for other in base_cells if other.file == path]
+    if path and not scope.change.base.has_file(path):
+        return None
+    twins = [other for other in same_file if other.id == cell.id] or [
+        other
+        for other in same_file
+        if path and (other.args, other.environment) == (cell.args, cell.environment)
+    ]
+    if not twins:
+        return None
+    twin = replace(twins[0], tests=cell.tests or twins[0].tests)
+    return replace(twin, emulated=cell.emulated, forked=cell.forked, topology=cell.topology)
+
+
+def _program_cells(scope: Scope) -> list[Cell]:
+    cell = Cell("cpp/tests", "", driver=Driver.PROGRAM, limits=scope.config.tests.limits)
+    return [cell] if scope.config.build.tests and scope.library.is_built else []
+
+
+def _added(scope: Scope, commit: Commit, cell_id: str, file: str) -> Cell:
+    tests = scope.config.tests
+    text = (commit.read(file, MAX_SOURCE_BYTES) or b"").decode(errors="replace")
+    return Cell(
+        cell_id,
+        file,
+        workers=tests.workers if cell_id.startswith("dist/") else 0,
+        driver=driver_for(text),
+        limits=tests.limits,
+        gpus=int(needs_gpu(cell_id)),
+    )
+
+
+def _settings(scope: Scope, cell: Cell) -> dict[str, Any]:
+    merged: dict[str, Any] = {}
+    for glob, keys in scope.config.cells.items():
+        if matches_any(cell.id, [glob]):
+            merged |= {**keys, "environment": _variables(merged) | _variables(keys)}
+    return merged
+
+
+def _variables(keys: Mapping[str, Any]) -> dict[str, str]:
+    return dict(keys.get("environment", {}))
+
+
+def _configured(scope: Scope, cell: Cell) -> Cell:
+    keys = _settings(scope, cell)
+    own = ["servers"]
+    if cell.is_found and "file" in keys:
+        cell = replace(cell, is_found=False, tests=(), needs_store=True)
+    if cell.file:
+        own += ["file", "args", "workers", "mpi"]
+    elif cell.driver is Driver.CONFORMANCE and cell.workers and keys.get("workers"):
+        own.append("workers")
+    elif cell.driver is Driver.PROGRAM:
+        own.append("args")
+    if cell.gpus and keys.get("gpus"):
+        cell = replace(cell, gpus=keys["gpus"], takes_spare_gpus=False)
+    limits = {entry.name: keys[entry.name] for entry in fields(Limits) if entry.name in keys}
+    cell = replace(
+        cell,
+        **{name: keys[name] for name in own if name in keys},
+        limits=replace(cell.limits, **limits),
+        environment=tuple((dict(cell.environment) | _variables(keys)).items()),
+    )
+    if cell.mpi:
+        cell = replace(cell, workers=cell.workers or scope.config.tests.workers)
+    if not cell.workers or cell.backend or cell.mpi:
+        return replace(cell, servers=0)
+    driver = Driver.SCRIPT if cell.driver is Driver.PYTEST else cell.driver
+    return replace(cell, driver=driver, servers=cell.servers or scope.config.tests.servers)

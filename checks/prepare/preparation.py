@@ -1,0 +1,257 @@
+"""Gets a machine ready for one change: the runtimes, the libraries and the checkouts."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from checks.analysis.scope import Scope, is_test_path
+from checks.config.library import Library, Supplier
+from checks.failures.findings import build_finding
+from checks.host.machine import Host
+from checks.host.subjects import subject_of
+from checks.launch.checkouts import Checkouts
+from checks.launch.launcher import CellLauncher
+from checks.model.cells import Cell
+from checks.model.errors import RunnerError
+from checks.model.failures import Failure
+from checks.model.findings import Finding
+from checks.model.phrases import cause_in, code, listing
+from checks.mxnet.facts import C_API_HEADER, NUMPY_REGISTRIES, SIZE_BOUNDS
+from checks.mxnet.versions import Flavour, release_of
+from checks.prepare.build import Builder
+from checks.prepare.cuda import CudaRuntime
+from checks.prepare.extension import ExtensionBuilder, prove_extension, why_it_may_not_load
+from checks.prepare.native.prebuilt import prebuilt_libraries
+from checks.prepare.native.proof import prove
+from checks.prepare.runtime_choice import FIRST_USE, RuntimeChoice, load, why_neither_loads
+from checks.runtimes.builds import Build
+from checks.sandbox.bubblewrap import NoSandbox
+from checks.sandbox.gpus import Card
+from checks.sandbox.interpreter import Interpreter
+
+_NEEDS_A_CARD = re.compile(r"\b(gpu|cuda|nccl)|USE_CUDA", re.IGNORECASE)
+_NEEDS_CUDA = re.compile(r"\bcuda", re.IGNORECASE)
+_UNDEFINED = re.compile(r"undefined symbol: (\w+)", re.ASCII)
+
+
+@dataclass(frozen=True)
+class PreparedChange:
+    """A change whose cells this machine is ready to run, and what preparing it found.
+
+    `obstacle` says why no cell can run after all, and `base_problem` why none can at the base.
+    `c_api` is the header that declares the head's C functions.
+    """
+
+    launcher: CellLauncher
+    cuda: CudaRuntime
+    obstacle: str = ""
+    base_problem: str = ""
+    gaps: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    remarks: tuple[str, ...] = ()
+    c_api: bytes = b""
+
+    @property
+    def library(self) -> Library:
+        return self.launcher.scope.library
+
+    @property
+    def notes(self) -> list[str]:
+        interpreter, wheel = self.launcher.interpreter, self.library.wheel
+        what = "the checkout's Python on " if self.launcher.scope.contains_mxnet else ""
+        notes = [f"Runtime: {what}{_named(self, bool(what))}."]
+        declared, version = self.library.declared, interpreter.runtime.version
+        if declared and not self.library.is_built:
+            if release_of(declared)[:2] != release_of(version)[:2]:
+                notes[0] += (
+                    f" The checkout is {declared}, so its own library may behave differently."
+                )
+        if isinstance(interpreter.sandbox, NoSandbox):
+            notes.append(f"The code ran without a sandbox: {interpreter.sandbox.reason}.")
+        if self.cuda.was_used:
+            notes.append(
+                f"CUDA runtime: `{wheel.cuda_wheel}` {wheel.serving(Flavour.CUDA).number}."
+            )
+        return [*notes, *self.remarks]
+
+    def runner_for(self, cell: Cell, cards: Sequence[Card]) -> CellLauncher:
+        return self.cuda.equip(self.launcher, cell, cards)
+
+    def doubt(self, cell: Cell, failure: Failure) -> str:
+        """Why a failure would be no evidence against the change, if it would not."""
+        if any(not self._is_not_missed(cell, path) for path in self.library.unbuilt):
+            return "it ran on a library without this change's C++"
+        if self.launcher.checkouts.overlaid and failure.error_type != "AssertionError":
+            return "it ran on the wheel's Python, of which only `kvstore` was replaced"
+        lacking = _UNDEFINED.search(failure.error) if not self.library.is_built else None
+        if lacking and f" {lacking[1]}(".encode() in self.c_api:
+            return f"the library lacks {code(lacking[1])}, which the checkout's C++ has"
+        about_cards = _NEEDS_CUDA if cell.topology else _NEEDS_A_CARD
+        if cell.emulated and about_cards.search(failure.error_pattern or ""):
+            return "the GPUs were emulated, and this error is about them"
+        return ""
+
+    def _is_not_missed(self, cell: Cell, path: str) -> bool:
+        """No build puts a C++ test in the library, and no cell on CPUs runs a kernel."""
+        is_kernel = path.endswith((".cu", ".cuh")) and not cell.gpus
+        return self.library.is_built and (is_kernel or is_test_path(path))
+
+
+def _named(prepared: PreparedChange, only_library: bool = False) -> str:
+    version, of = prepared.launcher.interpreter.runtime.version, "the library of " * only_library
+    return {
+        Supplier.WHEEL: f"{of}MXNet's {version} wheel",
+        Supplier.ENVIRONMENT: f"{of}MXNet {version} in the given environment",
+        Supplier.COMMAND: "the library that `build.command` made",
+        Supplier.PREBUILT: "the library that was given for it",
+    }[prepared.library.supplier]
+
+
+def prepare_change(
+    scope: Scope, host: Host, work: Path, is_cancelled: Callable[[], bool]
+) -> PreparedChange:
+    """Installs MXNet, gets any libraries of the commits' own, and checks that the tree loads."""
+    choice, unloaded = RuntimeChoice(scope, host, is_cancelled), []
+    for settled, interpreter in choice:
+        prepared = replace(on_runtime(settled, host, interpreter, work), remarks=choice.notes)
+        if scope.library.supplier is Supplier.COMMAND:
+            return with_libraries(prepared, *Builder(settled, host, interpreter, work).build_both())
+        if scope.library.supplier is Supplier.PREBUILT:
+            return with_libraries(prepared, *prebuilt_libraries(settled, host, interpreter))
+        if scope.builds_extension:
+            builder = ExtensionBuilder(settled, host, interpreter, work)
+            return _with_extensions(prepared, *builder.build_both())
+        if not scope.contains_mxnet:
+            return replace(prepared, remarks=(*prepared.remarks, *why_it_may_not_load(scope)))
+        problem = why_neither_loads(prepared.launcher)
+        if loaded := _adapted(prepared) if problem else prepared:
+            choice.remember(settled.library.wheel)
+            return loaded
+        unloaded.append((prepared, problem))
+    choice.require_nearest()
+    return _overlaid(unloaded) or _unloadable(*unloaded[0])
+
+
+def on_runtime(scope: Scope, host: Host, interpreter: Interpreter, work: Path) -> PreparedChange:
+    subject, change = subject_of(scope, host), scope.change
+    bounds = {
+        commit.sha: {kind: side.resolver.native.size_bound(kind) for kind in SIZE_BOUNDS}
+        for commit, side in ((change.base, subject.base), (change.head, subject.head))
+    }
+    checkouts = Checkouts(scope, interpreter, work, bytecode=host.cache / "bytecode")
+    launcher = CellLauncher(scope, host, interpreter, checkouts, work, bounds=bounds)
+    return PreparedChange(
+        launcher, CudaRuntime(launcher), c_api=change.head.read(C_API_HEADER) or b""
+    )
+
+
+def with_libraries(prepared: PreparedChange, base: Build, head: Build) -> PreparedChange:
+    scope = prepared.launcher.scope
+    if not head.folder:
+        return _unbuilt(prepared, base, head, "MXNet")
+    proof, change = prove(scope, base, head), scope.change
+    builds = {c.sha: b.folder for c, b in ((change.base, base), (change.head, head)) if b.folder}
+    settled = scope.on(replace(scope.library, unbuilt=proof.unbuilt))
+    prepared = replace(
+        prepared,
+        launcher=replace(prepared.launcher, scope=settled, builds=builds),
+        base_problem=base.problem,
+        gaps=tuple(filter(None, [proof.gap])),
+        remarks=(*prepared.remarks, *filter(None, [proof.note])),
+    )
+    if scope.library.supplier is Supplier.PREBUILT:
+        return _checked_as_given(prepared)
+    problem = "" if base.problem else why_neither_loads(prepared.launcher, FIRST_USE)
+    return _unloadable(prepared, problem) if problem else prepared
+
+
+def _with_extensions(prepared: PreparedChange, base: Build, head: Build) -> PreparedChange:
+    launcher, change = prepared.launcher, prepared.launcher.scope.change
+    if not head.folder:
+        return _unbuilt(prepared, base, head, ExtensionBuilder.product)
+    proof = prove_extension(launcher.scope, base, head)
+    checkouts = launcher.checkouts.with_extensions({change.base.sha: base, change.head.sha: head})
+    built = "The project's extension is the one that `build.command` made."
+    return replace(
+        prepared,
+        launcher=replace(launcher, checkouts=checkouts),
+        base_problem=base.problem,
+        gaps=tuple(filter(None, [proof.gap])),
+        remarks=(*prepared.remarks, *filter(None, [built, proof.note])),
+    )
+
+
+def _unbuilt(prepared: PreparedChange, base: Build, head: Build, what: str) -> PreparedChange:
+    if base.folder and not head.timed_out and set(head.absent) <= set(base.absent):
+        finding = build_finding(prepared.launcher.scope, head.problem, head.log)
+        return replace(prepared, findings=(finding,), obstacle="the change does not build")
+    whose = "" if base.folder else ", and the base does not build either"
+    raise RunnerError(why_not_built(head, whose, what))
+
+
+def why_not_built(build: Build, whose: str = "", what: str = "MXNet") -> str:
+    lacking = (f"It lacked the submodule {code(path)}: {why}." for path, why in build.absent[:1])
+    cause = cause_in(build.log)
+    said = f"It said {code(cause, 400)}." if cause else ""
+    return " ".join(
+        filter(None, (f"Could not build {what}: {build.problem}{whose}.", said, *lacking))
+    )
+
+
+def _checked_as_given(prepared: PreparedChange) -> PreparedChange:
+    """Whoever built a library that does not load may have done so wrongly, so no one is blamed."""
+    launcher, change = prepared.launcher, prepared.launcher.scope.change
+    for commit in (c for c in (change.head, change.base) if c.sha in launcher.builds):
+        both = dict.fromkeys((change.base.sha, change.head.sha), launcher.builds[commit.sha])
+        if problem := why_neither_loads(replace(launcher, builds=both)):
+            raise RunnerError(f"The library for commit {commit.sha[:10]} does not load: {problem}.")
+    if change.base.sha in launcher.builds:
+        problem = why_neither_loads(launcher, FIRST_USE)
+        return _unloadable(prepared, problem) if problem else prepared
+    on_base = load(launcher, change.base)
+    problem = f"it has no library: {on_base.reason}" if on_base.outcome.is_failure else ""
+    version = launcher.interpreter.runtime.version
+    remark = (
+        f"No library was given for the base, so it ran on that of MXNet {version}".strip()
+        + ". A failure may come from any difference between the two."
+    )
+    return replace(prepared, base_problem=problem, remarks=(*prepared.remarks, remark))
+
+
+def _adapted(prepared: PreparedChange) -> PreparedChange | None:
+    """Between two releases, a tree often names an operator or a function that neither has."""
+    launcher, scope = prepared.launcher, prepared.launcher.scope
+    launcher = replace(launcher, checkouts=launcher.checkouts.as_adapted())
+    if why_neither_loads(launcher):
+        return None
+    said = (
+        "The checkout lies between two releases, so it ran without "
+        f"{listing(list(map(code, NUMPY_REGISTRIES)))}, and with renamed C functions mapped."
+    )
+    emptied = [f"{scope.config.paths.package}/{name}" for name in NUMPY_REGISTRIES]
+    is_needed = any(file.path in emptied for file in scope.substantive.files)
+    remarks = prepared.remarks if is_needed else (*prepared.remarks, said)
+    return replace(prepared, launcher=launcher, gaps=(said,) * is_needed, remarks=remarks)
+
+
+def _overlaid(unloaded: Sequence[tuple[PreparedChange, str]]) -> PreparedChange | None:
+    """A tree may be too far from every wheel to load whole."""
+    for prepared, problem in unloaded:
+        launcher, scope = prepared.launcher, prepared.launcher.scope
+        runtime, marker = launcher.interpreter.runtime, "kvstore/__init__.py"
+        in_tree = scope.change.head.has_file(f"{scope.config.paths.package}/{marker}")
+        if in_tree and (runtime.root / runtime.package / marker).exists():
+            launcher = replace(launcher, checkouts=launcher.checkouts.as_overlay())
+            if not why_neither_loads(launcher):
+                only = " Only its `kvstore` package was tested, overlaid on the wheel's Python."
+                return replace(_unloadable(prepared, problem, only), launcher=launcher, obstacle="")
+    return None
+
+
+def _unloadable(prepared: PreparedChange, problem: str, instead: str = "") -> PreparedChange:
+    where = "its own library" if prepared.library.is_built else _named(prepared)
+    cannot = f"The checkout cannot load on {where}, and nor can the base: {problem}."
+    advice = "" if prepared.library.is_built else " Set `build.command` to test all of it."
+    gaps = (*prepared.gaps, f"{cannot}{instead}{advice}")
+    return replace(prepared, gaps=gaps, obstacle=f"the checkout cannot load on {where}")

@@ -1,0 +1,1 @@
+"""The order of a review, and the commands that share its steps."""

@@ -1,0 +1,132 @@
+"""The test that a change to kvstore's C++ lacks: which case it should run, and in which file."""
+
+import re
+from dataclasses import dataclass, replace
+
+from checks.analysis.cpp.cases import Case
+from checks.analysis.cpp.changed import MAX_FUNCTIONS, ChangedFunction, changed_functions
+from checks.analysis.scope import NATIVE_SUFFIXES, is_test_path
+from checks.analysis.subject import Subject
+from checks.analysis.tested_cases import changed_trials
+from checks.model.behaviours import DENSE, Behaviour, Data
+from checks.model.phrases import code
+from checks.mxnet.facts import OPERATION_METHODS, USE_TREE
+
+_VERBS = {
+    **{"push": "pushes", "pull": "pulls", "init": "initialises", "broadcast": "broadcasts"},
+    **{"pushpull": "calls `pushpull` with", "row_sparse_pull": "calls `row_sparse_pull` for"},
+}
+_STORES = {"device+tree": f"`device` with `{USE_TREE}=1`", "p3": "`dist_sync` with p3"}
+# The only type for which the bot can write a test.
+_GENERATED_COMPRESSION = "2bit"
+
+
+@dataclass(frozen=True)
+class MissingCase:
+    """A test that is missing. `lack` says so, and `behaviours` are those that the bot can write."""
+
+    function: ChangedFunction
+    lack: str
+    home: str
+    behaviours: tuple[Behaviour, ...] = ()
+
+
+def missing_case(subject: Subject) -> MissingCase | None:
+    """None if a changed test may reach the change, or if it is not known what would."""
+    functions = changed_functions(subject)
+    is_python_too = any(file.path.endswith(".py") for file in subject.behaviour)
+    if not functions or _has_a_test(subject, functions, is_python_too):
+        return None
+    function = max(functions, key=lambda function: function.weight)
+    if home := _native_home(subject, function):
+        lack = f"No test in this change calls {code(function.name)}, which the C++ tests reach."
+        return MissingCase(function, lack, home)
+    if not function.cases:
+        return None
+    # Compression is asked for only if nothing else gets there, and dense data before sparse.
+    case = min(function.cases, key=lambda case: (bool(case.compression), case.data is Data.SPARSE))
+    alike = [
+        c for c in function.cases if (c.store, c.compression) == (case.store, case.compression)
+    ]
+    is_set_up = {c.operation for c in alike} >= set(
+        OPERATION_METHODS.values()
+    ) and not case.compression
+    sizes = {c.data for c in alike if c.operation == case.operation}
+    lack = (
+        f"{_lack(case, sizes, is_set_up)} That is what reaches the edit to {code(function.name)}."
+    )
+    kinds = (Data.SPARSE,) if case.data is Data.SPARSE else DENSE
+    can_write = not is_set_up and case.compression in ("", _GENERATED_COMPRESSION)
+    behaviours = tuple(replace(case, data=data).behaviour for data in kinds if can_write)
+    return MissingCase(function, lack, _python_home(subject, case), behaviours)
+
+
+def _has_a_test(subject: Subject, functions: list[ChangedFunction], is_python_too: bool) -> bool:
+    if subject.left_out:
+        return True
+    callers = {name for function in functions for name in function.callers}
+    for file in subject.scope.native_tests:
+        edits = subject.edits(file) if file.new_path else ()
+        if any(callers.intersection(edit.text.split()) for edit in edits):
+            return True
+    cases = {case for function in functions for case in function.cases}
+    is_unclear = (
+        is_python_too
+        or len(functions) == MAX_FUNCTIONS
+        or not all(function.cases for function in functions)
+    )
+    return any(is_unclear or any(map(t.may_run, cases)) for t in set(changed_trials(subject)))
+
+
+def _lack(case: Case, sizes: set[Data], is_set_up: bool) -> str:
+    store = _STORES.get(case.store, code(case.store))
+    if is_set_up:
+        return f"No test in this change runs on {store}."
+    is_sparse = case.data is Data.SPARSE
+    size = (
+        "" if is_sparse or sizes.issuperset(DENSE) else "large" if Data.LARGE in sizes else "small"
+    )
+    if case.compression:
+        kind = re.sub(r"^(\d+)bit$", r"\1-bit", case.compression)
+        what = f"{size} {kind if kind[0].isdigit() else code(kind)} compressed gradients".lstrip()
+    else:
+        what = " ".join(filter(None, ("a", size, "row_sparse" * is_sparse, "key")))
+    kind = "sparse" if is_sparse else "dense"
+    return f"No {kind} test in this change {_VERBS[case.operation]} {what} on {store}."
+
+
+def _native_home(subject: Subject, function: ChangedFunction) -> str:
+    """A C++ test that includes the function's file and calls it, directly or not."""
+    project, header = subject.head.project, function.path.rpartition("/")[2]
+    paths = [
+        path
+        for path in project.commit.entries
+        if "kvstore" in path and path.endswith(NATIVE_SUFFIXES) and is_test_path(path)
+    ]
+    files = filter(None, map(project.cpp, paths))
+    homes = (
+        file
+        for file in files
+        if any(file.strings(header)) and any(map(file.named, function.callers))
+    )
+    return next((file.path for file in homes), "")
+
+
+def _python_home(subject: Subject, case: Case) -> str:
+    """The test file that runs where the case can, and that says most about it."""
+    patterns = subject.config.tests
+    is_distributed = case.store.startswith(("dist", "p3"))
+    needs_cards = case.store in ("device+tree", "nccl", "dist_device_sync")
+    word = {"device+tree": USE_TREE, "p3": "dist_"}.get(case.store, case.store)
+
+    def unfitness(path: str) -> tuple[bool, ...]:
+        content = subject.kvstore_tests[path]
+        return (
+            (path in patterns.distributed) != is_distributed,
+            (path in patterns.gpu) != needs_cards,
+            word.encode() not in content,
+            bool(case.compression) and b"compression" not in content,
+        )
+
+    tests = filter(subject.scope.is_cell_file, subject.kvstore_tests)
+    return min(tests, key=lambda p: (unfitness(p), "kvstore" not in p, len(p)), default="")

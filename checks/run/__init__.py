@@ -1,0 +1,1 @@
+"""Runs a change's cells until each is judged."""

@@ -1,0 +1,127 @@
+"""Which of a plan's cells can be affected, in which order to run them, and how long that takes."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+
+from checks.analysis.scope import MAX_SOURCE_BYTES, Scope
+from checks.host.machine import Host
+from checks.host.notes import ReviewNotes
+from checks.model.cells import Cell, Choice, Driver, needs_gpu
+from checks.model.phrases import count
+from checks.plan.conformance import trains
+from checks.plan.impact import Impacts
+from checks.plan.planner import Plan, lack, not_run
+from checks.run.shortcuts import tests_to_run
+from checks.sandbox.pool import expected_megabytes, usable_cores, usable_megabytes
+
+# For a cell that has never run here. Upstream's scripts for GPUs move gigabytes.
+_GUESSED_SECONDS = {Driver.PYTEST: 3, Driver.CONFORMANCE: 4, Driver.SCRIPT: 8, Driver.PROGRAM: 8}
+_GUESSED_GPU_SCRIPT_SECONDS, _GUESSED_PAIR_SECONDS = 25, 3
+_QUICK_SECONDS = 10
+
+
+class Forecast:
+    """What is expected of a change's cells, from reading it and from earlier reviews."""
+
+    def __init__(self, scope: Scope, host: Host) -> None:
+        self._scope = scope
+        self._notes = ReviewNotes(scope, host)
+        self._impacts = Impacts(scope)
+        self._cores = usable_cores(scope.config.runner)
+        self._megabytes = usable_megabytes(scope.config.runner)
+
+    def without_unreached(self, plan: Plan, named: Collection[str] = ()) -> Plan:
+        """Leaves out the cells in which the base runs no changed function, but not `named` ones."""
+        whole = {*named, *(cell.id for cell in plan.runnable if self._notes.has_failed(cell))}
+        reach = {c.id: None if c.id in whole else self._reaches(c) for c in plan.runnable}
+        unreached = [cell for cell in plan.runnable if reach[cell.id] is False]
+        reasons = {}
+        for on_gpu in (False, True):
+            own = [c for c in plan.runnable if needs_gpu(c.id) == on_gpu and not c.emulated]
+            # Coverage is measured in the repository's cells, and a check needs one pass.
+            for group in ([c for c in own if c.file], list(filter(self._notes.base_attempt, own))):
+                if group and all(cell in unreached for cell in group):
+                    unreached.remove(kept := min(group, key=self._seconds))
+                    reasons[kept.id] = (
+                        "it runs no changed function, but is the quickest of its kind"
+                    )
+        choices = {choice.id: choice for choice in plan.choices}
+        settled = list(plan.settled)
+        for cell in plan.runnable:
+            if cell in unreached and cell.emulated:
+                # On real cards it may take other paths, so it is needed all the same.
+                said = f"{lack(cell, plan.hardware)}; emulated, it runs no changed function"
+                settled.append(not_run(self._scope, cell, said))
+                reasons[cell.id] = f"cannot run: {said}"
+            elif cell in unreached:
+                choices[cell.id] = Choice(cell.id, False, "at the base it runs no changed function")
+            elif reach[cell.id] and (tests := self._tests_to_run(cell)):
+                only = f"only {count(len(tests), 'test')} can reach the change"
+                reasons[cell.id] = f"{choices[cell.id].reason}; {only}"
+        choices |= {name: Choice(name, True, reason) for name, reason in reasons.items()}
+        return replace(
+            plan,
+            runnable=tuple(cell for cell in plan.runnable if cell not in unreached),
+            settled=tuple(settled),
+            choices=tuple(choices.values()),
+            unreached=frozenset(cell.id for cell in unreached),
+        )
+
+    def in_order(self, cells: Sequence[Cell]) -> list[Cell]:
+        """The likeliest failures first. The rest go longest first, so that cores end together."""
+        seconds = {cell.id: self._seconds(cell) for cell in cells}
+        by_cost = sorted(cells, key=lambda cell: seconds[cell.id])
+        texts = self._scope.change.head.read_many({c.file for c in cells}, MAX_SOURCE_BYTES)
+        likely = [c for c in by_cost if self._is_likely(c, texts.get(c.file, b""))]
+        suspects = [cell for cell in by_cost if self._notes.has_failed(cell)]
+        edited = [cell for cell in by_cost if self._scope.change.file_at(cell.file)]
+        quick = [cell for cell in likely if seconds[cell.id] <= _QUICK_SECONDS]
+        # Some faults show only in one process and others only across several, so both start.
+        leading = {bool(cell.workers): cell for cell in reversed(quick)}.values()
+        quick = sorted(quick, key=lambda cell: cell not in leading)
+        # These can only run one after another, so one core starts on them early.
+        large = [cell for cell in by_cost if self._is_large(cell) and self._cores > 1]
+        first = (*suspects, *edited, *quick[: self._cores], *large, *quick, *likely[::-1])
+        return list(dict.fromkeys((*first, *by_cost[::-1])))
+
+    def shares(self, cells: Sequence[Cell]) -> Mapping[str, float]:
+        """What each cell adds to the time that the review takes here, in seconds."""
+        seconds = {cell.id: self._seconds(cell) for cell in cells}
+        tests = [cell for cell in cells if cell.driver is not Driver.BENCH]
+        total = sum(seconds[cell.id] for cell in tests)
+        in_a_row = sum(seconds[cell.id] for cell in tests if self._is_large(cell))
+        wall = max(total / self._cores, in_a_row, *(seconds[cell.id] for cell in tests))
+        return seconds | {cell.id: seconds[cell.id] * wall / total for cell in tests}
+
+    def _seconds(self, cell: Cell) -> float:
+        if history := self._notes.history(cell):
+            return history.seconds
+        if cell.driver is Driver.BENCH:
+            return _GUESSED_PAIR_SECONDS * self._scope.config.bench.pairs
+        is_large = cell.gpus and cell.driver is Driver.SCRIPT
+        return _GUESSED_GPU_SCRIPT_SECONDS if is_large else _GUESSED_SECONDS[cell.driver]
+
+    def _is_large(self, cell: Cell) -> bool:
+        return 3 * expected_megabytes(cell) > self._megabytes
+
+    def _reaches(self, cell: Cell) -> bool | None:
+        """None when no trace can say."""
+        base = self._notes.base_attempt(cell)
+        if base is None or not (impact := self._impacts.of(cell)).is_traceable(base.marks):
+            return None
+        return impact.is_reached(base.marks)
+
+    def _tests_to_run(self, cell: Cell) -> Sequence[str]:
+        base = self._notes.base_attempt(cell)
+        return tests_to_run(self._scope, cell, self._impacts.of(cell), base) if base else ()
+
+    def _is_likely(self, cell: Cell, text: bytes) -> bool:
+        """Without a trace, a file is taken to reach the functions that it names."""
+        if (reaches := self._reaches(cell)) is not None:
+            return reaches
+        impact = self._impacts.of(cell)
+        if not cell.file:
+            return trains(cell) != bool(self._scope.implementation)
+        names = {name.rpartition(".")[2].encode() for _, name in impact.functions}
+        return impact.edits_tests or not names or not names.isdisjoint(re.findall(rb"\w+", text))

@@ -1,1 +1,0 @@
-"""Decides whose fault a failure is, and which changed line it belongs to."""

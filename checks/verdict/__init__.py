@@ -1,0 +1,1 @@
+"""Judges attempts, and concludes a review. Pure."""

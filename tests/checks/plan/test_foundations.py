@@ -1,0 +1,84 @@
+import pytest
+
+from bot.demo.repository import DIST_TESTS, UNIT_TESTS
+from checks.review.steps import Depth
+from checks.verdict.report import Verdict
+from tests.support.project import PROJECT, TESTS, checking
+
+UNIT, DIST, SUITE = "unit/test_kvstore", "dist/dist_sync_kvstore", "conformance/local"
+ARRAYS = "python/mxnet/ndarray/ndarray.py"
+BUILD = '[build]\ncommand = "make"\n'
+
+
+def planned(sample, files):
+    report = sample.review(sample.propose(files), depth=Depth.PLAN)
+    assert (report.is_indirect, report.gaps) == (bool(report.cells), ())
+    return [cell.id for cell in report.cells]
+
+
+@pytest.mark.parametrize(
+    ("settings", "files", "cells"),
+    [
+        ("", {"python/mxnet/test_utils.py": "x = 1"}, [UNIT, SUITE, "conformance/dist_sync"]),
+        ('[tests]\nquick = ["conformance/local"]', {"python/mxnet/extra.py": ""}, [SUITE]),
+        ("[tests]\nquick = []", {"python/mxnet/test_utils.py": "x = 1"}, []),
+        ("", {"pytest.ini": "[pytest]"}, [UNIT]),
+        ("", {"setup.cfg": "[tool:pytest]"}, [UNIT]),
+        ("", {"setup.cfg": "[flake8]"}, []),
+        ("", {"tests/nightly/deeper.py": "x = 2"}, [DIST]),
+        ("", {"tests/nightly/deeper.py": "x = 1  # The same."}, []),
+        ("", {"tests/python/unittest/test_other.py": "x = 1"}, []),
+        ("", {"src/engine/engine.cc": "int x;"}, []),
+        ("", {"src/engine/engine.cc": "int x;", "pytest.ini": "[pytest]"}, [UNIT]),
+        (BUILD, {"src/ndarray/ndarray.cc": "int x;"}, [UNIT, SUITE, "conformance/dist_sync"]),
+        (BUILD, {"src/operator/nn/pooling.cc": "int x;"}, []),
+    ],
+)
+def test_which_cells_a_change_outside_kvstore_gets(sample, settings, files, cells):
+    sample.extend_main(
+        {
+            ".kvbot.toml": settings,
+            DIST_TESTS: f"from helper import y\n{sample.read('main', DIST_TESTS)}",
+            "tests/nightly/helper.py": "import os, deeper\n",
+            "tests/nightly/deeper.py": "x = 1\n",
+        }
+    )
+    assert planned(sample, files) == cells
+
+
+def test_project_without_mxnet_tests_the_modules_that_its_tests_import(empty):
+    modules = {"app/__init__.py": "", "app/sizes.py": "", "app/plots.py": ""}
+    empty.extend_main(PROJECT | modules | {TESTS: checking("from app import (", "    sizes)")})
+    assert planned(empty, {"app/sizes.py": "x = 1"}) == [UNIT]
+    assert planned(empty, {"app/plots.py": "x = 1"}) == []
+
+
+def test_helper_that_uses_kvstore_gets_the_cells_that_import_it_through_another(empty):
+    helpers = {"tests/common.py": "import stores", "tests/stores.py": "mx.kv.create"}
+    empty.extend_main(PROJECT | helpers | {TESTS: checking("import common")})
+    report = empty.review(empty.propose({"tests/stores.py": "1 / 0"}), depth=Depth.PLAN)
+    assert [cell.id for cell in report.cells] == [UNIT]
+
+
+def test_unbuilt_cpp_is_skipped_and_named(sample):
+    report = sample.static_report(sample.propose({"src/engine/engine.cc": "int x;"}))
+    assert (report.verdict, report.untested) == (Verdict.NOT_APPLICABLE, ("src/engine/engine.cc",))
+    assert "was not tested" in report.notes[0]
+
+
+def test_cell_that_only_the_base_has_is_reported(sample):
+    script = "parser.add_argument('--type')\nif opt.type == 'a': f()\nif opt.type == 'b': g()\n"
+    sample.extend_main({DIST_TESTS: script})
+    head = sample.propose({DIST_TESTS: script.replace("== 'b'", "> 'a'"), UNIT_TESTS: None})
+    cells = sample.review(head, depth=Depth.PLAN).cells
+    assert [(cell.id, cell.is_missing) for cell in cells[1:]] == [(UNIT, True), (f"{DIST}/b", True)]
+
+
+@pytest.mark.long
+def test_broken_arrays_are_blamed_at_their_line(sample, sandbox):
+    text = sample.read("main", ARRAYS)
+    start = text.index("        data = np.empty(self.shape", text.index("def asnumpy("))
+    broken = f"{text[:start]}        return np.zeros(self.shape)\n{text[start:]}"
+    report = sample.review(sample.propose({ARRAYS: broken}))
+    assert (report.verdict, [cell.id for cell in report.cells]) == (Verdict.FAILED, [UNIT])
+    assert [(f.path, f.line) for f in report.findings] == [(ARRAYS, text[:start].count("\n") + 1)]

@@ -1,0 +1,260 @@
+"""Whole reviews of C++, on the small project."""
+
+import json
+import os
+import threading
+
+import pytest
+
+from checks.model.results import Cause, Outcome
+from checks.sandbox.pool import Pool
+from checks.verdict.report import Verdict
+from tests.support.command import assert_one_line_error, kvbot
+from tests.support.native import (
+    FAULTY,
+    HARMLESS,
+    HEADER,
+    KERNEL,
+    PROJECT,
+    RANK,
+    RANK_TEST,
+    SIZE,
+    build_by_hand,
+    edited,
+    with_project,
+)
+
+pytestmark = pytest.mark.usefixtures("sandbox")
+
+# An edit to a file that sorts first, which is where a guess would land.
+DECOY = edited(HEADER, "value * 2", "value + value")
+CPP_TESTS = "tests/cpp/kvstore_test.cc"
+GOOGLETEST = """\
+#include <gtest/gtest.h>
+#include "../../src/kvstore/comm.h"
+
+TEST(Comm, Twice) { EXPECT_EQ(Twice(3), 6); }
+TEST(Comm, First) { EXPECT_EQ(FirstRank(), 0); }
+"""
+
+
+def in_offset(*lines):
+    body = "".join(f"  {line}\n" for line in lines)
+    return edited(RANK, "  return 0;\n}\n\nextern", f"{body}  return 0;\n}}\n\nextern")
+
+
+def place(report):
+    [finding] = report.failures
+    return finding.path, finding.line
+
+
+@pytest.mark.long
+def test_built_library_is_the_one_tested_and_is_built_once(sample):
+    said = []
+    report = with_project(sample).run(FAULTY, "*rank", progress=said.append)
+    assert (report.cells[0].cause, report.gaps, place(report)) == (Cause.NEW, (), (RANK, 4))
+    report = sample.run(sample.harmless_change(), "*rank", progress=said.append)
+    assert report.verdict is Verdict.PASSED
+    assert sum(message.startswith("Building") for message in said) == 2
+
+
+@pytest.mark.long
+def test_build_waits_while_another_review_builds(sample):
+    pool, said, reports = Pool(2, 8000, ()), [], []
+    asked = threading.Semaphore(0)
+    host = {"pool": pool, "progress": said.append, "is_cancelled": lambda: bool(asked.release())}
+    run = with_project(sample).run
+    review = threading.Thread(target=lambda: reports.append(run(HARMLESS, "*rank", **host)))
+    with pool.building:
+        review.start()
+        # A review asks whether it is cancelled both while it waits and while it builds.
+        assert all(asked.acquire(timeout=60) for _ in range(5))
+        assert not any(message.startswith("Building") for message in said)
+    review.join()
+    assert reports[0].verdict is Verdict.PASSED
+    assert any(message.startswith("Building") for message in said)
+
+
+@pytest.mark.parametrize(
+    ("files", "line", "said"),
+    [
+        (in_offset("return absent;"), 4, "absent"),
+        (in_offset("Twice(rank);") | HARMLESS, 4, "invalid operands"),
+    ],
+)
+def test_change_that_does_not_compile_is_failed_on_its_line(sample, files, line, said):
+    report = with_project(sample).run(files, "*rank")
+    assert (report.verdict, report.findings[0].rule) == (Verdict.FAILED, "build-failure")
+    assert (place(report), report.cells[0].outcome) == ((RANK, line), Outcome.NOT_RUN)
+    assert said in report.findings[0].message
+
+
+@pytest.mark.long
+def test_change_cannot_write_the_compiler_cache_or_see_unhashed_files(sample):
+    with_project(sample, 'sh tools/hook.sh; touch "$CCACHE_DIR/written" || true; make')
+    sample.extend_main({"tools/hook.sh": "test ! -e python\n"})
+    hook = 'test -e "$CCACHE_DIR/written" && echo poison > "$CCACHE_DIR/written"\n'
+    report = sample.run({"tools/hook.sh": hook, **HARMLESS}, "*rank")
+    assert "Read-only file system" in report.findings[0].detail
+
+
+@pytest.mark.parametrize(
+    ("command", "said"),
+    [
+        (
+            "echo no compiler; exit 3",
+            "3, and the base does not build either. It said `no compiler`",
+        ),
+        ("make FLAGS=-funheard", "unrecognized command-line option"),
+        ("mkdir build; ln -s /bin/sh build/libmxnet.so", "made no `build/libmxnet.so`"),
+        ("mkdir build; echo text > build/libmxnet.so", "is not a Linux shared library"),
+    ],
+)
+@pytest.mark.long
+def test_build_that_fails_at_the_base_too_is_the_runners_error(sample, command, said):
+    report = with_project(sample, command).run(HARMLESS, "*rank")
+    assert (report.verdict, report.cells[0].outcome) == (Verdict.INCOMPLETE, Outcome.ERROR)
+    assert said in report.cells[0].reason
+
+
+@pytest.mark.long
+def test_failure_on_a_library_without_the_changes_cpp_is_not_blamed(sample):
+    files = {RANK: PROJECT[RANK], **edited(RANK_TEST, "(0, 1)", "(7, 1)")}
+    report = sample.run(files, "*rank")
+    assert (report.verdict, report.cells[0].is_blamed) == (Verdict.INCOMPLETE, False)
+    assert "was not built, so it was not tested" in report.gaps[0]
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(
+    ("files", "verdict"), [(HARMLESS, Verdict.INCOMPLETE), (FAULTY, Verdict.FAILED)]
+)
+def test_kernel_on_a_cpu_build_is_named_and_excuses_no_other_fault(sample, files, verdict):
+    report = with_project(sample).run(files | {KERNEL: "this is not C++\n"}, "*rank")
+    assert (report.verdict, KERNEL in report.gaps[0]) == (verdict, True)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(
+    ("flags", "lines", "said"),
+    [
+        ("-g", ["rank = 0;", "*rank = 1;"], "Offset"),
+        ("'-g -fsanitize=address'", ["int *a = new int[2];", "a[2] = 1;"], "heap-buffer-overflow"),
+    ],
+)
+def test_crash_is_placed_on_the_line_that_its_stack_names(sample, flags, lines, said):
+    report = with_project(sample, f"make FLAGS={flags}").run(in_offset(*lines) | DECOY, "*rank")
+    assert (report.verdict, place(report)) == (Verdict.FAILED, (RANK, 5))
+    assert said in report.failures[0].detail.splitlines()[0]
+    assert "equally" not in report.failures[0].message
+
+
+@pytest.mark.long
+def test_library_that_crashes_at_both_commits_is_no_pass(sample):
+    crash = 'extern "C" int MXKVStorePush() { __builtin_trap(); }\n'
+    with_project(sample).extend_main({"src/kvstore/push.cc": crash})
+    report = sample.run(HARMLESS, "unit/test_kvstore")
+    assert (report.verdict, "SIGILL" in report.gaps[0]) == (Verdict.INCOMPLETE, True)
+
+
+@pytest.mark.long
+def test_wrong_value_that_two_edits_could_cause_says_so(sample):
+    report = with_project(sample).run(FAULTY | DECOY, "*rank")
+    assert f"the change at `{RANK}:4` fits equally well" in report.failures[0].message
+
+
+@pytest.mark.long
+def test_changed_lines_that_no_role_ran_are_listed(sample):
+    with_project(sample, "make FLAGS=--coverage")
+    settings = sample.read("main", ".kvbot.toml").replace("[coverage]\nenabled = false", "")
+    sample.extend_main({".kvbot.toml": settings})
+    report = sample.run(in_offset("if (!rank) {", "  return 1;", "}") | HARMLESS, "*rank")
+    assert [(file.path, file.lines) for file in report.coverage.unrun_lines] == [(RANK, (5,))]
+
+
+@pytest.mark.long
+def test_repositorys_cpp_tests_are_a_cell(sample):
+    command = f"make; c++ -MD -o build/unit {CPP_TESTS} -lgtest -lgtest_main"
+    with_project(sample, command, 'tests = "build/unit"').extend_main({CPP_TESTS: GOOGLETEST})
+    [cell] = sample.run(DECOY, "cpp/*").cells
+    assert (cell.id, cell.outcome, cell.reason) == ("cpp/tests", Outcome.PASSED, "2 tests passed")
+    report = sample.run(edited(HEADER, "value * 2", "value * 3"), "cpp/*")
+    assert [failure.test for failure in report.cells[0].failures] == ["Comm.Twice"]
+    assert (report.verdict, place(report)) == (Verdict.FAILED, (HEADER, 5))
+
+
+@pytest.mark.long
+def test_build_command_shows_the_log_and_what_a_review_would_lack(sample):
+    head = with_project(sample).propose(HARMLESS)
+    for _ in range(2):
+        done = kvbot("build", "--repo", sample.path, "--head", head)
+        assert (done.returncode, "size.cc" in done.stdout) == (0, True)
+        assert f"A change to `{KERNEL}` will be incomplete." in done.stdout
+    broken = sample.propose(edited(SIZE, "*size = 1;", "extern int gone; *size = gone;"))
+    done = kvbot("build", "--repo", sample.path, "--head", broken)
+    assert (done.returncode, "undefined symbol: gone" in done.stdout) == (1, True)
+
+
+@pytest.fixture
+def prebuilt(sample, runtime, tmp_path):
+    sample.extend_main(PROJECT)
+    return lambda branch: build_by_hand(sample, branch, runtime, tmp_path / "built")
+
+
+def review(sample, *options, **environment):
+    arguments = ("--repo", sample.path, "--head", "change", "--only", "*rank", "--format", "json")
+    return json.loads(kvbot("review", *arguments, *options, **environment).stdout)
+
+
+@pytest.mark.long
+def test_library_that_is_already_built(sample, prebuilt):
+    sample.propose(FAULTY)
+    base, head = prebuilt("main"), prebuilt("change")
+    assert review(sample, "--library", head, "--base-library", base)["verdict"] == "failed"
+    alone = review(sample, "--library", head)
+    assert (alone["verdict"], "No library was given for the base" in str(alone)) == ("failed", True)
+    same = review(sample, "--library", base, "--base-library", base)
+    assert (same["verdict"], "identical" in same["gaps"][0]) == ("incomplete", True)
+
+
+@pytest.mark.long
+def test_operators_pattern_is_awaited_for_its_time(sample, prebuilt, tmp_path):
+    sample.propose(HARMLESS)
+    prebuilt("main")
+
+    def awaited(seconds):
+        pattern = f"{tmp_path}/built/{{sha}}/build/libmxnet.so"
+        (file := tmp_path / "operator.toml").write_text(
+            f'[build]\nprebuilt = "{pattern}"\nwait_seconds = {seconds}\n'
+        )
+        return review(sample, KVBOT_CONFIG=str(file))
+
+    assert "within 1 second" in awaited(1)["cells"][0]["reason"]
+    threading.Timer(3, prebuilt, ["change"]).start()
+    assert awaited(100)["verdict"] == "passed"
+
+
+@pytest.mark.long
+def test_given_library_that_does_not_load_is_not_the_authors_fault(sample, prebuilt):
+    sample.propose(edited(SIZE, "*size = 1;", "extern int gone; *size = gone;"))
+    report = review(sample, "--library", prebuilt("change"))
+    [cell] = report["cells"]
+    assert (report["verdict"], cell["outcome"]) == ("incomplete", "error")
+    assert "does not load" in cell["reason"]
+    assert "undefined symbol: gone" in cell["reason"]
+
+
+def test_unusable_library_is_refused_in_one_line(sample, prebuilt):
+    library = prebuilt("main")
+
+    def refused(*words):
+        assert_one_line_error(kvbot("review", "--repo", sample.path, "--library", library), *words)
+
+    os.truncate(library, library.stat().st_size - 1)
+    refused("cut short")
+    with library.open("r+b") as file:
+        file.seek(18)
+        file.write((183).to_bytes(2, "little"))
+    refused("aarch64", "x86-64")
+    library.unlink()
+    refused("is not a file")

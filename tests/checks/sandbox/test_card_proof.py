@@ -1,0 +1,101 @@
+"""A stand-in answers for the driver, and a script for `nvidia-smi`."""
+
+import os
+import threading
+from dataclasses import replace
+
+import pytest
+
+from bot.cli.doctor.machine import sandbox_cure
+from checks.config import RunnerSection
+from checks.config.loading import ConfigFile
+from checks.model.results import Outcome
+from checks.prepare import cuda
+from checks.sandbox.card_proof import CardError, CardProof
+from checks.sandbox.gpus import Card
+from checks.sandbox.interpreter import Interpreter
+from checks.verdict.report import Verdict
+from tests.support.bot import wait_for
+from tests.support.driver import StandInDriver
+from tests.support.project import GPU_TESTS, PROJECT, Gate, checking
+
+CARDS = [Card(0, "GPU-aa", (8, 0), "Stand-in")]
+
+
+@pytest.fixture
+def driver(tmp_path):
+    return StandInDriver(tmp_path / "driver")
+
+
+@pytest.fixture
+def proof(driver, sandbox, runtime):
+    settings = RunnerSection(libraries=(str(driver.folder),))
+    return CardProof(Interpreter(sandbox, runtime, settings, lambda: False), CARDS)
+
+
+@pytest.mark.parametrize(
+    ("fault", "cure"),
+    [("busy", "End the other programs"), ("no uvm", "nvidia-modprobe"), ("gone", "reset the card")],
+)
+def test_each_fault_is_named_with_its_cure(proof, driver, fault, cure):
+    proof.run()
+    driver.fail(fault)
+    with pytest.raises(CardError, match=cure):
+        proof.run()
+
+
+@pytest.mark.long
+def test_library_that_cannot_use_the_cards_fails_the_proof(proof):
+    with pytest.raises(CardError, match="MXNetError"):
+        replace(proof, uses_mxnet=True).run()
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("mid_run", [False, True])
+def test_cards_that_fail_are_the_runners_error(
+    empty, driver, runtime, sandbox, tmp_path, monkeypatch, mid_run
+):
+    (driver.folder / "nvidia-smi").write_text("#!/bin/sh\necho '0, GPU-aa, 8.0, Stand-in'\n")
+    (driver.folder / "nvidia-smi").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{driver.folder}:{os.environ['PATH']}")
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "GPU-aa")
+    # The CPU wheel stands in for an environment whose library links to CUDA.
+    monkeypatch.setattr(cuda, "needed_libraries", lambda path: ["libcuda.so.1"])
+    gate = Gate(tmp_path / "gate")
+    text = f'[runner]\nlibraries = ["{driver.folder}"]\nmounts = ["{tmp_path / "gate"}"]'
+    request = {"operator": ConfigFile("KVBOT_CONFIG", text, is_operators=True)}
+    request["python"] = str(runtime.root / runtime.executable)
+
+    def lose_the_card():
+        wait_for(gate.holds_a_cell)
+        driver.fail("gone")
+        gate.open()
+
+    empty.extend_main(PROJECT)
+    if mid_run:
+        threading.Thread(target=lose_the_card).start()
+    else:
+        driver.fail("busy")
+    head = empty.propose({GPU_TESTS: gate.test() if mid_run else checking("assert False")})
+    report = empty.review(head, **request)
+    [cell] = report.cells
+    assert (report.verdict, cell.outcome, report.failures) == (
+        Verdict.INCOMPLETE,
+        Outcome.ERROR,
+        (),
+    )
+    assert cell.reason.startswith("The runner's GPUs do not work")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cure"),
+    [
+        ("self/mountinfo", "1 2 0:5 /x /proc/driver/nvidia/params ro", "--disable-hook"),
+        ("sys/kernel/apparmor_restrict_unprivileged_userns", "1\n", "apparmor_parser"),
+        ("sys/kernel/apparmor_restrict_unprivileged_userns", "0\n", "docs/containers.md"),
+    ],
+)
+def test_doctor_knows_what_stops_the_sandbox(tmp_path, name, text, cure):
+    (path := tmp_path / "proc" / name).parent.mkdir(parents=True)
+    path.write_text(text)
+    assert cure in sandbox_cure(tmp_path)

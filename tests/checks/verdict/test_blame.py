@@ -1,0 +1,208 @@
+import json
+from dataclasses import replace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from checks.model.cells import Cell, Driver
+from checks.model.failures import Failure
+from checks.model.results import Cause, Outcome, Waiting
+from checks.outcomes.attempt import Assertion, Attempt, Origin, read_attempt
+from checks.outcomes.stops import Ending
+from checks.sandbox.process import Finished
+from checks.verdict.blame import Evidence, triage
+
+UNIT = Cell("unit/a", "a.py")
+DIST = Cell("dist/a", "a.py", workers=2, servers=1, driver=Driver.SCRIPT)
+PASS = Attempt(Outcome.PASSED, passed=("a", "b"))
+
+
+def failing(*tests, error="AssertionError"):
+    return Attempt(Outcome.FAILED, failures=tuple(Failure(test, error, error) for test in tests))
+
+
+KILLED = replace(failing("a"), outcome=Outcome.CRASHED, ending=Ending.KILLED)
+
+
+def judge(cell, head, bases, retries=(), doubt=""):
+    """The last of `bases` repeats; a retry that is not listed is an error of the test."""
+    heads = [head, *retries]
+    evidence = Evidence(lambda n: bases[min(n, len(bases) - 1)], heads.__getitem__, lambda _: doubt)
+    return triage(cell, evidence)
+
+
+@pytest.mark.parametrize(
+    ("cell", "bases", "retries", "cause"),
+    [
+        (UNIT, [failing("a")], [], Cause.PREEXISTING),
+        (UNIT, [failing("a", "b")], [], Cause.PREEXISTING),
+        (UNIT, [PASS], [failing("a")], Cause.NEW),
+        (UNIT, [None], [failing("a")], Cause.NEW),
+        (UNIT, [failing("b")], [failing("a")], Cause.NEW),
+        (UNIT, [failing("a", error="KeyError")], [failing("a")], Cause.NEW),
+        (UNIT, [PASS], [PASS], Cause.INTERMITTENT),
+        (UNIT, [PASS] * 9 + [failing("a")], [PASS], Cause.PREEXISTING),
+        (UNIT, [Attempt(Outcome.ERROR)], [], Cause.UNKNOWN),
+        (UNIT, [PASS], [Attempt(Outcome.ERROR)], Cause.UNKNOWN),
+        (DIST, [PASS], [failing("a"), PASS], Cause.INTERMITTENT),
+        (DIST, [PASS], [failing("a")] * 2, Cause.NEW),
+        (DIST, [PASS] * 4 + [failing("a")], [failing("a")] * 2, Cause.PREEXISTING),
+    ],
+)
+def test_cause(cell, bases, retries, cause):
+    result = judge(cell, failing("a"), bases, retries)
+    assert (result.cause, result.is_blamed) == (cause, cause in (Cause.NEW, Cause.INTERMITTENT))
+
+
+def tripping(error, held=True, outcome=Outcome.FAILED, **details):
+    failure = replace(Failure("a", error, error, frames=((DIST.file, 9),)), **details)
+    return Attempt(outcome, failures=(failure,), assertions=(Assertion("a", "", 5, True, held),))
+
+
+MISSING, HALF_WRITTEN = tripping("FileNotFoundError"), tripping("JSONDecodeError")
+
+
+@pytest.mark.parametrize(
+    ("cell", "head", "bases", "edits_tests", "is_blamed"),
+    [
+        (DIST, HALF_WRITTEN, [MISSING], False, False),
+        (DIST, MISSING, [HALF_WRITTEN], False, False),
+        (
+            DIST,
+            tripping("EOFError", held=False),
+            [MISSING, tripping("OSError", False)],
+            False,
+            False,
+        ),
+        (DIST, HALF_WRITTEN, [MISSING], True, True),
+        (DIST, HALF_WRITTEN, [MISSING, PASS, MISSING], False, True),
+        (DIST, HALF_WRITTEN, [tripping("OSError", test="b")], False, True),
+        (DIST, HALF_WRITTEN, [None], False, True),
+        (UNIT, HALF_WRITTEN, [MISSING], False, True),
+        (DIST, tripping("EOFError", held=False), [MISSING], False, True),
+        (DIST, tripping("AssertionError"), [MISSING], False, True),
+        (DIST, tripping("MXNetError"), [MISSING], False, True),
+        (DIST, tripping("TypeError"), [MISSING], False, True),
+        (
+            DIST,
+            tripping("ValueError", statement="if bad: raise ValueError"),
+            [MISSING],
+            False,
+            True,
+        ),
+        (DIST, tripping("KeyError", frames=(("a.py", 9), ("kv.py", 3))), [MISSING], False, True),
+        (DIST, tripping("logged", frames=()), [MISSING], False, True),
+        (DIST, tripping("hung", outcome=Outcome.HUNG), [MISSING], False, True),
+    ],
+)
+def test_script_that_never_passes_may_trip_elsewhere(cell, head, bases, edits_tests, is_blamed):
+    evidence = Evidence(lambda n: bases[min(n, len(bases) - 1)], lambda n: head)
+    result = triage(cell, replace(evidence, edits_tests=lambda: edits_tests))
+    assert result.is_blamed is is_blamed
+    assert result.cause is (Cause.NEW if is_blamed else Cause.PREEXISTING)
+
+
+def test_doubted_failure_is_neither_blamed_nor_green():
+    result = judge(UNIT, failing("a"), [PASS], doubt="its C++ was not built")
+    assert (result.is_blamed, result.is_missing) == (False, True)
+
+
+def test_kill_by_the_kernel_that_does_not_repeat_is_the_runners_fault():
+    assert judge(UNIT, KILLED, [PASS], [PASS]).outcome is Outcome.PASSED
+    assert judge(UNIT, KILLED, [PASS], [KILLED] * 2).cause is Cause.NEW
+
+
+@pytest.mark.parametrize(
+    ("head", "bases", "retries", "doubt", "cacheable"),
+    [
+        (PASS, [PASS], [], "", True),
+        (failing("a"), [PASS], [failing("a")], "", True),
+        (failing("a"), [PASS], [], "its C++ was not built", True),
+        (failing("a"), [Attempt(Outcome.ERROR)], [], "", False),
+        (failing("a"), [PASS], [Attempt(Outcome.ERROR)], "", False),
+        (Attempt(Outcome.ERROR), [PASS], [], "", False),
+        (replace(failing("a"), outcome=Outcome.TIMED_OUT), [failing("a")], [], "", False),
+        (KILLED, [PASS], [KILLED], "", False),
+    ],
+)
+def test_what_the_machine_may_have_caused_is_not_cached(head, bases, retries, doubt, cacheable):
+    assert judge(UNIT, head, bases, retries, doubt).cacheable is cacheable
+
+
+def test_failure_that_the_base_has_now_and_then_counts_as_intermittent():
+    assert judge(UNIT, failing("a"), [PASS, PASS, failing("a")], [PASS]).is_intermittent
+    assert not judge(UNIT, failing("a"), [failing("a")]).is_intermittent
+
+
+def test_words_of_a_test_cannot_pass_for_the_state_of_its_cell():
+    for words in ("testing", "the base fails this way now and then", "died of SIGKILL"):
+        result = judge(UNIT, replace(failing("a"), reason=words), [failing("a")])
+        assert (result.waiting, result.flaky_at_base, result.cacheable) == (Waiting.NO, False, True)
+
+
+def test_only_a_test_that_always_fails_at_the_base_is_fixed():
+    assert judge(UNIT, PASS, [failing("a", "b"), failing("a")]).fixed == ("a",)
+    assert judge(DIST, PASS, [failing("a")] * 5 + [PASS]).fixed == ()
+
+
+def test_skip_blocks_unless_the_base_skips_it_too():
+    skipping = Attempt(Outcome.PASSED, passed=("a",), skipped=("b",))
+    assert judge(UNIT, skipping, [PASS]).is_missing
+    assert judge(UNIT, skipping, [skipping]).outcome is Outcome.PASSED
+
+
+@pytest.mark.parametrize(
+    ("passed", "stopped_early", "is_missing"),
+    [(("b",), False, False), ((), False, True), (("b",), True, True)],
+)
+def test_suite_that_fails_at_both_commits_must_still_run(passed, stopped_early, is_missing):
+    both = replace(failing("a"), passed=passed, stopped_early=stopped_early)
+    suite = Cell("conformance/local", "", driver=Driver.CONFORMANCE)
+    assert judge(suite, both, [both]).is_missing is is_missing
+    assert not judge(DIST, both, [both]).is_missing
+
+
+ANY_JSON = st.recursive(
+    st.none() | st.integers() | st.floats() | st.text(max_size=5),
+    lambda inner: st.lists(inner, max_size=4),
+)
+EVENT = st.fixed_dictionaries(
+    {
+        "event": st.sampled_from(
+            ["failed", "red", "passed", "skipped", "started", "collected", "finished", "held"]
+        )
+    },
+    optional=dict.fromkeys(
+        ["test", "tests", "stage", "type", "message", "frames", "steps", "operations"], ANY_JSON
+    ),
+)
+
+
+ENDING = st.sampled_from(["exited", "hung", "abandoned", "flooded"])
+
+
+@given(st.lists(EVENT, max_size=4), ANY_JSON, ENDING, st.text())
+def test_account_with_no_proof_of_origin_never_passes_or_raises(events, status, ending, text):
+    lines = "".join(json.dumps(event) + "\n" for event in events)
+    account = {
+        "ending": ending,
+        "cpu_seconds": 1,
+        "peak_bytes": 1,
+        "roles": [
+            {"name": "pytest", "status": status, "events": lines}
+            | dict.fromkeys(("log", "stack", "call"), text)
+        ],
+    }
+    attempt, _ = read_attempt(
+        UNIT, Finished(b"started\n" + json.dumps(account).encode()), Origin("a", "b"), "/checkout"
+    )
+    assert attempt.outcome is not Outcome.PASSED
+
+
+@pytest.mark.parametrize(("cell", "cause"), [(UNIT, Cause.NEW), (DIST, Cause.UNKNOWN)])
+def test_confirmed_cause_is_not_retried_and_blames_no_cell_that_may_race(cell, cause):
+    heads = [failing("a")]
+    evidence = Evidence(lambda n: PASS, heads.__getitem__, confirmed_in=lambda failures: "unit/b")
+    result = triage(cell, evidence)
+    assert (result.cause, result.same_cause_as) == (cause, "unit/b")
