@@ -5,16 +5,20 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from checks.analysis.cpp.syntax import CppFile, text
 from checks.analysis.python.source import parse_source
-from checks.analysis.scope import MAX_SOURCE_BYTES
-from checks.change.commit import Commit
+from checks.change.commit import TOO_LARGE, Commit, Unread
 
 _FUNCTIONS = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 def function_bodies(commit: Commit, paths: Iterable[str]) -> dict[str, frozenset[str]]:
-    """The statements of each function by its name. Of two with one name, the later counts."""
+    """The statements of each function by its name. Of two with one name, the later counts.
+
+    A file of the head that is too large gives none, so no test is taken to have moved there.
+    """
     bodies: dict[str, frozenset[str]] = {}
-    for path, content in commit.read_many(paths, MAX_SOURCE_BYTES).items():
+    for path, content in commit.sources(paths).items():
+        if content is TOO_LARGE:
+            continue
         if path.endswith(".py"):
             nodes = (node for scope in _scopes(content) for node in scope)
             bodies |= {n.name: _statements(n) for n in nodes if isinstance(n, _FUNCTIONS)}
@@ -27,8 +31,11 @@ def function_bodies(commit: Commit, paths: Iterable[str]) -> dict[str, frozenset
     return bodies
 
 
-def shadowed_tests(content: bytes) -> Iterator[str]:
+def shadowed_tests(content: bytes | Unread) -> Iterator[str]:
     """The tests whose names are taken by something later, which does not do all that they do."""
+    if content is TOO_LARGE:
+        # The review names the file as not read, and so cannot pass.
+        return
     for scope in _scopes(content):
         defined: dict[str, _FUNCTIONS | ast.ClassDef] = {}
         for node in scope:

@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import InvalidVersion, Version
@@ -13,7 +13,7 @@ from checks.analysis.python.syntax import parse_python
 from checks.change.commit import Commit
 from checks.mxnet.versions import AUTO, DEFAULT_VERSION, VERSIONS, choose_version, release_of
 
-_MAX_BYTES, _MAX_FILES = 2**18, 50
+_MAX_FILES = 50
 _FILES = re.compile(
     r"(python/)?([\w.-]*requirements[\w.-]*(/[\w.-]+)?\.(txt|in)|setup\.(py|cfg)|pyproject\.toml"
     r"|Pipfile|environment[\w.-]*\.ya?ml|\.python-version)"
@@ -40,12 +40,13 @@ _LAST_WITH_PYTHON2 = (1, 6)
 class Requirements:
     """What a project's files ask for. A version is allowed if any one of its ranges holds it.
 
-    `source` is the first file that gives a range for MXNet.
+    `source` is the first file that gives a range for MXNet. The `unread` ones are too large.
     """
 
     mxnet: tuple[SpecifierSet, ...] = ()
     python: tuple[SpecifierSet, ...] = ()
     source: str = ""
+    unread: frozenset[str] = frozenset()
 
     @property
     def releases(self) -> list[str]:
@@ -78,8 +79,10 @@ class Requirements:
 
 def read_requirements(commit: Commit) -> Requirements:
     paths = sorted(filter(_FILES.fullmatch, commit.entries), key=len)[:_MAX_FILES]
-    files = commit.read_many(paths, _MAX_BYTES)
-    return requirements_in({p: content.decode(errors="replace") for p, content in files.items()})
+    unread = commit.too_large(paths)
+    files = commit.read_many(path for path in paths if path not in unread)
+    texts = {path: content.decode(errors="replace") for path, content in files.items()}
+    return replace(requirements_in(texts), unread=frozenset(unread))
 
 
 def requirements_in(files: dict[str, str]) -> Requirements:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from checks.analysis.cpp.syntax import CppFile
 from checks.analysis.inert import is_same_cpp, is_same_python
 from checks.analysis.users import StoreUsers
-from checks.change.commit import Commit
+from checks.change.commit import MAX_SEARCHED_BYTES, TOO_LARGE, Commit, Unread
 from checks.change.diff import Change, ChangedFile
 from checks.config import Config, PathsSection, TestsSection
 from checks.config.library import Library, Supplier, configured_library, declared_version
@@ -19,8 +19,6 @@ from checks.config.library import Library, Supplier, configured_library, declare
 if TYPE_CHECKING:
     from checks.analysis.requirements import Requirements
 
-MAX_SOURCE_BYTES = 2**20
-_MAX_SEARCHED_BYTES = 32 * 2**20
 NATIVE_SUFFIXES = (".h", ".hpp", ".cc", ".cpp", ".c", ".cu", ".cuh")
 _EXTENSION_SUFFIXES = (*NATIVE_SUFFIXES, ".cxx", ".pyx", ".pxd", ".cmake", ".mk")
 _BUILD_FILES = ("setup.py", "CMakeLists.txt", "Makefile", "meson.build")
@@ -182,10 +180,11 @@ class Scope:
             and file.old_path == path
             and base.entries[path].mode == head.entries[path].mode
         ]
-        old, new = (commit.read_many(edited, MAX_SOURCE_BYTES) for commit in (base, head))
+        large = head.too_large(edited)
+        old, new = (commit.read_many(set(edited) - large) for commit in (base, head))
         inert = {
             path
-            for path in old.keys() & new.keys()
+            for path in old
             if (is_same_python if path.endswith(".py") else is_same_cpp)(old[path], new[path])
         }
         if not inert:
@@ -210,21 +209,24 @@ class Scope:
         """Changed Python files that implement, test or use kvstore, before or after the change."""
         files = [file for file in self.files if any(path.endswith(".py") for path in file.paths)]
         base, head = self.change.base, self.change.head
-        old = base.read_many(filter(None, (f.old_path for f in files)), _MAX_SEARCHED_BYTES)
-        new = head.read_many(filter(None, (f.new_path for f in files)), _MAX_SEARCHED_BYTES)
+        old = base.sources(file.old_path or "" for file in files)
+        new = head.sources((file.new_path or "" for file in files), MAX_SEARCHED_BYTES)
+        # Only parsing could show that none of the tests in these reaches a store.
+        unsure = head.too_large(path for path in new if path in self.config.tests.search)
         implementation = set(self.implementation)
         return [
             file
             for file in files
             if file in implementation
             or any(self.is_cell_file(path) for path in file.paths)
-            # Too large even to search, so it may.
-            or (head.has_file(file.path) and file.path not in new)
-            or self._is_user(head, file.path, new.get(file.new_path or "", b""))
-            or self._is_user(base, file.paths[-1], old.get(file.old_path or "", b""))
+            or file.path in unsure
+            or self._is_user(head, file.path, new[file.new_path or ""])
+            or self._is_user(base, file.paths[-1], old[file.old_path or ""])
         ]
 
-    def _is_user(self, commit: Commit, path: str, content: bytes) -> bool:
+    def _is_user(self, commit: Commit, path: str, content: bytes | Unread) -> bool:
+        if content is TOO_LARGE:
+            return True
         if self.contains_mxnet:
             return uses_kvstore(path, content)
         return self._users[commit].includes(path, content)
@@ -248,7 +250,7 @@ class Scope:
             content = commit.read(path or "") or b""
             if not changed or b"KVStore" not in content:
                 continue
-            if len(content) > MAX_SOURCE_BYTES:
+            if commit.too_large([file.path]):
                 return True
             source = CppFile(content)
             lines = source.without_comments.split("\n")

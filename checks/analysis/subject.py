@@ -14,7 +14,8 @@ from checks.analysis.python.edits import python_edits
 from checks.analysis.python.project import ParsedFiles, Project
 from checks.analysis.python.source import MAX_DEPTH
 from checks.analysis.resolver import Resolver
-from checks.analysis.scope import MAX_SOURCE_BYTES, NATIVE_SUFFIXES, Scope, is_test_path
+from checks.analysis.scope import NATIVE_SUFFIXES, Scope, is_test_path
+from checks.change.commit import MAX_SEARCHED_BYTES, MAX_SOURCE_BYTES
 from checks.change.diff import ChangedFile
 
 # Of the changed kvstore files, and again of the untouched ones that depend on them.
@@ -100,7 +101,7 @@ class Subject:
         kept, total = dict[ChangedFile, None](), 0
         for file in dict.fromkeys(files):
             total += len(
-                (self.head if file.new_path else self.base).project.content(file.path) or b""
+                (self.head if file.new_path else self.base).project.parsable(file.path) or b""
             )
             if len(kept) == MAX_FILES or total > MAX_TOTAL_BYTES:
                 break
@@ -118,8 +119,29 @@ class Subject:
     @property
     def unread(self) -> tuple[str, ...]:
         """The Python files of the head about which the rules could say nothing."""
-        broken = (path for path in self.changed_paths if self.head.file(path) is None)
+        broken = (p for p in self.changed_paths if self.is_opaque or self.head.file(p) is None)
         return (*broken, *(file.new_path for file in self.left_out if file.new_path))
+
+    @cached_property
+    def is_opaque(self) -> bool:
+        """Whether a file that the rules would look things up in is too large to read.
+
+        Whatever they found missing might be in it, so none runs.
+        """
+        head = self.change.head
+        own = [file.path for file in self.scope.implementation]
+        return bool(
+            head.too_large(path for path in own if path.endswith((".py", *NATIVE_SUFFIXES)))
+            or head.too_large((file.path for file in self.scope.python), MAX_SEARCHED_BYTES)
+            or self._unread_requirements
+        )
+
+    @property
+    def _unread_requirements(self) -> list[str]:
+        if self.scope.contains_mxnet or not self.scope.touches_kvstore:
+            return []
+        unread = self.scope.requirements.unread
+        return [path for path in sorted(unread) if path not in self.config.paths.ignore]
 
     def on_release(self, number: str) -> "Subject | None":
         """The same change, read against another release of MXNet."""
@@ -167,6 +189,11 @@ class Subject:
                 yield file.module.path, f"following it takes over {file.program.limit:,} steps"
         native = filter(self.change.head.has_file, self.changed_native)
         yield from ((path, _TOO_LARGE) for path in native if self.head.cpp(path) is None)
+        yield from (
+            (path, _TOO_LARGE)
+            for path in self._unread_requirements
+            if path not in self.changed_paths
+        )
 
     def before(self, path: str) -> PythonFile | None:
         """The base's version of a file of the head."""
@@ -204,7 +231,7 @@ class Subject:
             pairs = ((self.head, file.new_path), (self.base, file.old_path))
             if all(path is None or side.file(path) for side, path in pairs):
                 yield from python_edits(old, new)
-        elif file.path.endswith(NATIVE_SUFFIXES):
+        elif file.path.endswith(NATIVE_SUFFIXES) and not self.change.head.too_large([file.path]):
             sides = (self.base.cpp(file.old_path), self.head.cpp(file.new_path))
             edits = cpp_edits(*(side or CppFile(b"") for side in sides))
             is_shared = "c_api" in file.path

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from checks.analysis.python.syntax import parse_python
-from checks.change.commit import Commit
+from checks.change.commit import MAX_SEARCHED_BYTES, MAX_SOURCE_BYTES, TOO_LARGE, Commit
 
 _HOLDERS = re.compile(
     r"mxnet\.(kv|kvstore|kvstore_server|gluon(\.trainer)?\.Trainer|model\.FeedForward"
@@ -33,7 +33,8 @@ _WORDS = re.compile(
     + "|".join(sorted(_ON_A_STORE)).encode()
 )
 _IMPORTS_MXNET = re.compile(rb"^[ \t]*(?:from|import)\b[^\n#]*\bmxnet\b", re.MULTILINE)
-_MAX_BYTES, _MAX_HOPS = 2**20, 2
+_MAX_HOPS = 2
+_ANY_USE = b"import mxnet.kvstore"
 # Past this many files, the text alone decides.
 _MAX_PARSED = 600
 
@@ -148,14 +149,15 @@ class StoreUsers:
 
     def _read(self, paths: list[str]) -> None:
         if unread := [path for path in paths if path not in self._contents]:
-            found = self._commit.read_many(unread, _MAX_BYTES)
-            self._contents |= {path: found.get(path, b"") for path in unread}
+            for path, content in self._commit.sources(unread, MAX_SEARCHED_BYTES).items():
+                # Too large even to search, so it may hold anything.
+                self._contents[path] = _ANY_USE if content is TOO_LARGE else content
 
 
 def _usage(content: bytes) -> _Usage | None:
     """None for a file that is too large or does not parse."""
     try:
-        if len(content) > _MAX_BYTES:
+        if len(content) > MAX_SOURCE_BYTES:
             return None
         nodes = list(ast.walk(parse_python(content)))
     except (SyntaxError, ValueError, RecursionError, MemoryError):

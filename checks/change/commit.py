@@ -3,13 +3,25 @@
 import os
 import posixpath
 from collections.abc import Iterable, Iterator, Mapping
+from enum import Enum, auto
 from functools import cached_property
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from checks.change.gitdir import GitDir, GitError
 
 SYMLINK, SUBMODULE, EXECUTABLE = "120000", "160000", "100755"
 _HISTORY, _DEEPEST = 2000, 20
+# The most that a file of a change may hold to be parsed, and to be searched for a word.
+MAX_SOURCE_BYTES, MAX_SEARCHED_BYTES = 2**20, 32 * 2**20
+
+
+class Unread(Enum):
+    """What stands in for a file that was not read. It is not bytes, so it cannot pass for empty."""
+
+    TOO_LARGE = auto()
+
+
+TOO_LARGE: Final = Unread.TOO_LARGE
 
 
 class TreeEntry(NamedTuple):
@@ -81,9 +93,14 @@ def _require_blob(blob: str, kind: str) -> None:
 
 
 class Commit:
-    """One commit, whose files are read from git's object store."""
+    """One commit, whose files are read from git's object store.
 
-    def __init__(self, git: GitDir, sha: str, blobs: Blobs) -> None:
+    The head of a change has a `base`. Anybody may have written the files in which it differs from
+    that, so the limits on size hold for those. What is merged already is read whole.
+    """
+
+    def __init__(self, git: GitDir, sha: str, blobs: Blobs, base: "Commit | None" = None) -> None:
+        self._base = base
         self.sha = sha
         self.blobs = blobs
         self.git = git
@@ -127,19 +144,40 @@ class Commit:
     def fetch(self, paths: Iterable[str]) -> None:
         self.blobs.fetch(self.sha, (self.entries[path].id for path in paths))
 
-    def read_many(self, paths: Iterable[str], limit: int | None = None) -> dict[str, bytes]:
-        """The contents of the paths, less those that are absent or larger than `limit`."""
+    def read_many(self, paths: Iterable[str]) -> dict[str, bytes]:
+        """The whole contents of those paths that the commit has."""
+        ids = self._fetched(paths)
+        contents = dict(self.blobs.contents(set(ids.values())))
+        return {path: contents[blob] for path, blob in ids.items()}
+
+    def read(self, path: str) -> bytes | None:
+        return self.read_many([path]).get(path)
+
+    def sources(
+        self, paths: Iterable[str], limit: int = MAX_SOURCE_BYTES
+    ) -> dict[str, bytes | Unread]:
+        """The contents of the paths, for analysis. Only a file that is absent counts as empty."""
+        paths = list(paths)
+        large = self.too_large(paths, limit)
+        contents = self.read_many(path for path in paths if path not in large)
+        return {path: TOO_LARGE if path in large else contents.get(path, b"") for path in paths}
+
+    def source(self, path: str) -> bytes | Unread:
+        return self.sources([path])[path]
+
+    def too_large(self, paths: Iterable[str], limit: int = MAX_SOURCE_BYTES) -> set[str]:
+        if self._base is None:
+            return set()
+        merged = self._base.entries
+        ids = self._fetched(path for path in paths if merged.get(path) != self.entries.get(path))
+        sizes = self.blobs.sizes(ids.values())
+        return {path for path, blob in ids.items() if sizes[blob] > limit}
+
+    def _fetched(self, paths: Iterable[str]) -> dict[str, str]:
         ids = {
             path: entry.id
             for path in paths
             if (entry := self.entries.get(path)) and entry.mode != SUBMODULE
         }
         self.fetch(ids)
-        wanted = set(ids.values())
-        if limit is not None:
-            wanted = {blob for blob, size in self.blobs.sizes(wanted).items() if size <= limit}
-        contents = dict(self.blobs.contents(wanted))
-        return {path: contents[blob] for path, blob in ids.items() if blob in contents}
-
-    def read(self, path: str, limit: int | None = None) -> bytes | None:
-        return self.read_many([path], limit).get(path)
+        return ids

@@ -62,9 +62,9 @@ class Change:
         self._hunks: dict[ChangedFile, tuple[Hunk, ...]] = {}
         self._added: dict[str, frozenset[int]] = {}
         self.target = Commit(git, target, blobs)
-        self.head = Commit(git, head, blobs)
         base = _merge_base(git, target, head)
         self.base = self.target if base == target else Commit(git, base, blobs)
+        self.head = Commit(git, head, blobs, self.base)
 
     @property
     def origin(self) -> "Change":

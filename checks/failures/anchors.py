@@ -12,7 +12,8 @@ from checks.analysis.cpp.edits import function_spans
 from checks.analysis.cpp.native import without_comments
 from checks.analysis.python.suite import line_span
 from checks.analysis.python.syntax import parse_python
-from checks.analysis.scope import MAX_SOURCE_BYTES, NATIVE_SUFFIXES, Scope
+from checks.analysis.scope import NATIVE_SUFFIXES, Scope
+from checks.change.commit import TOO_LARGE
 from checks.change.diff import ChangedFile
 from checks.model.failures import Failure
 from checks.plan.found import found_files
@@ -125,7 +126,12 @@ class Anchors:
 
     def _edits_of(self, file: ChangedFile) -> Iterator[ChangedLines]:
         change = self._scope.change
-        text = (change.head.read(file.path, MAX_SOURCE_BYTES) or b"").split(b"\n")
+        if (content := change.head.source(file.path)) is TOO_LARGE:
+            # It stays a suspect, though its functions are not known.
+            if added := sorted(change.added_lines(file.path)):
+                yield ChangedLines(file.path, "", tuple(added))
+            return
+        text = content.split(b"\n")
         last = len(text) - (not text[-1])
         # A deletion leaves no line of its own, so the one before it stands in.
         lines = {n for hunk in change.hunks(file) for n in hunk.new or [max(1, hunk.new.start - 1)]}
@@ -151,10 +157,10 @@ class Anchors:
 
     def _functions(self, path: str) -> list[ast.FunctionDef]:
         """Outermost first."""
-        if not path.endswith(".py"):
+        if not path.endswith(".py") or (text := self._scope.change.head.source(path)) is TOO_LARGE:
             return []
         try:
-            tree = parse_python(self._scope.change.head.read(path, MAX_SOURCE_BYTES) or b"")
+            tree = parse_python(text)
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             return []
         return [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)]

@@ -5,11 +5,11 @@ from dataclasses import fields, replace
 from fnmatch import fnmatchcase
 from typing import Any
 
-from checks.analysis.scope import MAX_SOURCE_BYTES, Scope
+from checks.analysis.scope import Scope
 from checks.change.commit import Commit
 from checks.model.cells import Cell, Driver, Limits, needs_gpu
 from checks.plan.conformance import conformance_cells
-from checks.plan.discovery import discover_cells, discover_in_file, driver_for
+from checks.plan.discovery import cell_text, discover_cells, discover_in_file, driver_for
 from checks.plan.timing import bench_cells
 
 _GROUPS = ("unit", "cpp", "conformance", "dist", "gpu", "bench")
@@ -85,12 +85,11 @@ def _program_cells(scope: Scope) -> list[Cell]:
 
 def _added(scope: Scope, commit: Commit, cell_id: str, file: str) -> Cell:
     tests = scope.config.tests
-    text = (commit.read(file, MAX_SOURCE_BYTES) or b"").decode(errors="replace")
     return Cell(
         cell_id,
         file,
         workers=tests.workers if cell_id.startswith("dist/") else 0,
-        driver=driver_for(text),
+        driver=driver_for(cell_text(commit.source(file))),
         limits=tests.limits,
         gpus=int(needs_gpu(cell_id)),
     )

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from checks.analysis.scope import MAX_SOURCE_BYTES, Scope
-from checks.change.commit import Commit
+from checks.analysis.scope import Scope
+from checks.change.commit import TOO_LARGE, Commit, Unread
 from checks.config import TestsSection
 from checks.model.cells import Cell, Driver
 from checks.mxnet.facts import BACKENDS, LONE_BYTEPS_WORKER, P3
@@ -29,14 +29,14 @@ def discover_cells(scope: Scope, commit: Commit) -> list[Cell]:
         and (path in tests.unit or path in tests.distributed or path in tests.gpu)
     ]
     found = found_files(scope, commit)
-    contents = commit.read_many((*paths, *found), MAX_SOURCE_BYTES)
+    contents = commit.sources((*paths, *found))
     stems = Counter(PurePosixPath(path).stem for path in paths)
     cells: list[Cell] = []
     for path in paths:
-        cells += _cells_of(path, contents.get(path, b"").decode(errors="replace"), tests, stems)
+        cells += _cells_of(path, cell_text(contents[path]), tests, stems)
     stems.update(PurePosixPath(path).stem for path in found)
     for path, file in sorted(found.items()):
-        text = contents.get(path, b"").decode(errors="replace")
+        text = cell_text(contents[path])
         own = _cells_of(path, text, tests, stems, file)
         cells += (replace(c, is_found=True, needs_store=scope.contains_mxnet) for c in own)
     return list(_with_unique_ids(cells))
@@ -45,6 +45,11 @@ def discover_cells(scope: Scope, commit: Commit) -> list[Cell]:
 def discover_in_file(scope: Scope, path: str, text: str) -> list[Cell]:
     tests = scope.config.tests
     return list(_cells_of(path, text, tests, Counter())) if scope.is_cell_file(path) else []
+
+
+def cell_text(source: bytes | Unread) -> str:
+    """A cell's file that is too large runs the usual way. The review names it as not read."""
+    return "" if source is TOO_LARGE else source.decode(errors="replace")
 
 
 def driver_for(text: str) -> Driver:

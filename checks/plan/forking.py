@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from checks.analysis.python.syntax import parse_python
-from checks.analysis.scope import MAX_SOURCE_BYTES, Scope
-from checks.change.commit import Commit
+from checks.analysis.scope import Scope
+from checks.change.commit import TOO_LARGE, Commit, Unread
 from checks.model.cells import Cell, Driver
 from checks.plan.impact import run_at_import
 from checks.plan.modules import Modules
@@ -26,13 +26,13 @@ def with_forking(scope: Scope, cells: Sequence[Cell]) -> list[Cell]:
     is_allowed = scope.config.runtime.start != "fresh" and scope.library.may_fork
     if not is_allowed or _changes_start_up(scope):
         return list(cells)
-    contents = scope.change.head.read_many({cell.file for cell in cells}, MAX_SOURCE_BYTES)
     modules = Modules(scope, scope.change.head)
-    return [replace(c, forked=_may_fork(c, contents.get(c.file, b""), modules)) for c in cells]
+    sources = scope.change.head.sources({cell.file for cell in cells})
+    return [replace(c, forked=_may_fork(c, sources[c.file], modules)) for c in cells]
 
 
-def _may_fork(cell: Cell, source: bytes, modules: Modules) -> bool:
-    if cell.uses_mpi or (cell.gpus and (cell.topology or not cell.emulated)):
+def _may_fork(cell: Cell, source: bytes | Unread, modules: Modules) -> bool:
+    if source is TOO_LARGE or cell.uses_mpi or (cell.gpus and (cell.topology or not cell.emulated)):
         return False
     if cell.servers or cell.driver in (Driver.CONFORMANCE, Driver.BENCH):
         return not _SETS_A_VARIABLE.search(_before_import(source))
@@ -43,7 +43,7 @@ def _may_fork(cell: Cell, source: bytes, modules: Modules) -> bool:
         return False
     helpers = filter(None, (modules.find(cell.file, name) for name in imported))
     earlier = map(modules.content, (*modules.conftests(cell.file), *helpers))
-    return not any(_SETS_A_VARIABLE.search(_before_import(text)) for text in earlier)
+    return not any(t is TOO_LARGE or _SETS_A_VARIABLE.search(_before_import(t)) for t in earlier)
 
 
 def _before_import(source: bytes) -> bytes:
@@ -83,7 +83,8 @@ def _changes_start_up(scope: Scope) -> bool:
 
 
 def _run_at_import(commit: Commit, path: str | None) -> str:
+    source = commit.source(path or "")
     try:
-        return run_at_import(parse_python(commit.read(path or "", MAX_SOURCE_BYTES) or b""))
+        return commit.sha if source is TOO_LARGE else run_at_import(parse_python(source))
     except _UNPARSABLE:
         return commit.sha

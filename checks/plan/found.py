@@ -69,7 +69,10 @@ def _search(scope: Scope) -> _Found:
         closures, hints = reader.modules.closures(paths), None
         for path, imported in closures.items():
             inputs = (path, frozenset((other, commit.entries[other]) for other in imported))
-            if inputs not in read:
+            if commit.too_large(imported):
+                # Any of its tests may reach a store through what cannot be read.
+                read[inputs] = StoreTests({}, frozenset(imported), is_whole=True)
+            elif inputs not in read:
                 hints = hints or Hints(reader.modules, closures, scope.contains_mxnet)
                 reduced = hints.reduced(path)
                 read[inputs] = reader.read(path, reduced) if reduced else None

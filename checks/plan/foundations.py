@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from checks.analysis.scope import MAX_SOURCE_BYTES, Scope
+from checks.analysis.scope import Scope
+from checks.change.commit import TOO_LARGE
 from checks.model.cells import Cell, Choice, Driver
 from checks.model.phrases import code
 from checks.plan.cells import is_enabled, matches_any
@@ -79,10 +80,14 @@ class _Reach:
         if file.suffix == ".py":
             return path in self._imports_of(cell.file)
         if file.name in (*_PYTEST_SETTINGS, *_SHARED_SETTINGS):
-            is_pytests = file.name in _PYTEST_SETTINGS or b"pytest" in self._read([path])
+            is_pytests = file.name in _PYTEST_SETTINGS or self._may_hold(path, "pytest")
             is_above = file.parent in PurePosixPath(cell.file).parents
             return is_pytests and is_above and cell.driver is Driver.PYTEST
-        return file.name.encode(errors="replace") in self._read([cell.file])
+        return self._may_hold(cell.file, file.name)
+
+    def _may_hold(self, path: str, word: str) -> bool:
+        is_unread = bool(self._scope.change.head.too_large([path]))
+        return is_unread or word.encode(errors="replace") in self._read([path])
 
     def _runs_found(self, cell: Cell, path: str) -> bool:
         """Its file imports far more than its tests of a store run."""
@@ -105,8 +110,11 @@ class _Reach:
         """At both commits, since the change may be what stops an import."""
         paths = list(paths)
         if unread := [path for path in paths if path not in self._contents]:
-            sides = [commit.read_many(unread, MAX_SOURCE_BYTES) for commit in self._commits]
-            self._contents |= {p: b"\n".join(side.get(p, b"") for side in sides) for p in unread}
+            sides = [commit.sources(unread) for commit in self._commits]
+            for path in unread:
+                # One that is too large has changed, so its cells run whatever it imports.
+                texts = (text for side in sides if (text := side[path]) is not TOO_LARGE)
+                self._contents[path] = b"\n".join(texts)
         return b"\n".join(self._contents[path] for path in paths)
 
     @cached_property

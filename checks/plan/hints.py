@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 
+from checks.change.commit import TOO_LARGE
 from checks.plan.modules import Modules
 
 _STORE_OR_TRAINING = re.compile(
@@ -32,14 +33,15 @@ class Hints:
         self._closures = closures
         self._patterns = [_STORE_OR_TRAINING, *([] if in_mxnet else [_OPTIMIZER_OR_BACKEND])]
         every = {path for paths in closures.values() for path in paths}
-        texts = {path: text for path in every if b"mxnet" in (text := modules.content(path))}
+        self._texts = {p: text for p in every if (text := modules.content(p)) is not TOO_LARGE}
+        texts = {path: text for path, text in self._texts.items() if b"mxnet" in text}
         self._of_mxnet = {path for path, text in texts.items() if _IMPORTS_MXNET.search(text)}
         self._names: dict[str, set[bytes]] = {}
         self._unasked: set[str] = set()
 
     def reduced(self, path: str) -> bytes | None:
         """The file with the tests that cannot reach a store emptied, or None if none can."""
-        content, imported = self._modules.content(path), self._closures[path]
+        content, imported = self._texts[path], self._closures[path]
         if not imported & self._of_mxnet:
             return None
         fixtures = {n for other in self._modules.conftests(path) for n in self._names_in(other)}
@@ -77,7 +79,7 @@ class Hints:
         return self._names[path]
 
     def _learn(self, path: str, inherited: set[bytes]) -> set[bytes]:
-        content, names = self._modules.content(path), set(inherited)
+        content, names = self._texts[path], set(inherited)
         if not self._is_hinted(content, names):
             return names
         rest = [*_STATEMENT.findall(_IMPORT.sub(b"", content)), *_IMPORT.findall(content)]

@@ -12,8 +12,8 @@ from functools import cache
 from pathlib import PurePosixPath
 
 from checks.analysis.python.syntax import compiles, parse_python
-from checks.analysis.scope import MAX_SOURCE_BYTES, Scope
-from checks.change.commit import Commit
+from checks.analysis.scope import Scope
+from checks.change.commit import TOO_LARGE, Commit
 from checks.config import FILE_NAME
 from checks.model.cells import Cell
 from checks.plan.modules import Modules
@@ -119,7 +119,9 @@ class Impacts:
         )
 
     def _compare(self, old: Commit, new: Commit, path: str) -> tuple[set[str], Breadth]:
-        sources = [c.read(path, MAX_SOURCE_BYTES) for c in (old, new) if c.has_file(path)]
+        if old.too_large([path]) or new.too_large([path]):
+            return set(), Breadth.ANYTHING
+        sources = [c.read(path) for c in (old, new) if c.has_file(path)]
         try:
             before, after = (_Outline.of(s) for s in sources if s is not None and compiles(s))
         except (ValueError, RecursionError):
@@ -136,7 +138,7 @@ class Impacts:
     def _find_programs(self, commit: Commit, file: str) -> bool:
         modules = Modules(self._scope, commit)
         tests = filter(self._scope.is_test, modules.closures([file])[file])
-        return any(_RUNS_PROGRAMS.search(modules.content(path)) for path in tests)
+        return any(t is TOO_LARGE or _RUNS_PROGRAMS.search(t) for t in map(modules.content, tests))
 
     def _find_outside(self, commit: Commit) -> list[str]:
         scope = self._scope
@@ -156,10 +158,10 @@ class Impacts:
             left -= loaded
             ids = {path: commit.entries[path].id for path in loaded}
             unread = [path for path in loaded if ids[path] not in self._words]
-            for path, content in commit.read_many(unread, MAX_SOURCE_BYTES).items():
+            for path, content in commit.sources(unread).items():
+                if content is TOO_LARGE:
+                    return set()
                 self._words[ids[path]] = set(re.findall(r"\w+", content.decode(errors="replace")))
-            if not self._words.keys() >= set(ids.values()):
-                return set()
             words = words.union(*(self._words[blob] for blob in ids.values()))
             loaded = {path for path in left if _module_name(path) in words}
         return {path for path in left if _TEST_FILE.fullmatch(path) and self._scope.is_test(path)}

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from checks.analysis.scope import MAX_SOURCE_BYTES, Scope, is_test_path
-from checks.change.commit import Commit
+from checks.analysis.scope import Scope, is_test_path
+from checks.change.commit import TOO_LARGE, Commit, Unread
 
 _IMPORT = re.compile(
     rb"^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]*(\([^)]{0,4000}|(?:.*\\\r?\n){0,50}.*)", re.M
@@ -33,7 +33,7 @@ class Modules:
             for path in commit.python_files
             if not scope.in_package(path) and scope.is_checked_out(path)
         ]
-        self._contents: dict[str, bytes] = {}
+        self._contents: dict[str, bytes | Unread] = {}
         self._imports: dict[str, set[str]] = {}
 
     def find(self, importer: str, module: str) -> str | None:
@@ -52,7 +52,7 @@ class Modules:
         above = (str(folder / "conftest.py") for folder in PurePosixPath(path).parents)
         return [other for other in above if self._commit.has_file(other)]
 
-    def content(self, path: str) -> bytes:
+    def content(self, path: str) -> bytes | Unread:
         if path not in self._contents:
             self._read([path])
         return self._contents[path]
@@ -78,11 +78,12 @@ class Modules:
 
     def _read(self, paths: Iterable[str]) -> None:
         if unread := set(paths) - self._contents.keys():
-            self._contents |= dict.fromkeys(unread, b"")
-            self._contents |= self._commit.read_many(unread, MAX_SOURCE_BYTES)
+            self._contents |= self._commit.sources(unread)
 
     def _names_in(self, path: str) -> Iterator[str]:
-        for source, names in _IMPORT.findall(self.content(path)):
+        if (content := self.content(path)) is TOO_LARGE:
+            return
+        for source, names in _IMPORT.findall(content):
             prefix = [absolute(path, source.decode())] if source else []
             for name in (b"", *re.findall(rb"[\w.]+", names)):
                 parts = ".".join((*prefix, name.decode())).replace("/.", "/").split(".")

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from checks.analysis.python.source import parse_source
+from checks.change.commit import TOO_LARGE
 from checks.plan.modules import Modules, absolute
 
 FUNCTIONS = ast.FunctionDef | ast.AsyncFunctionDef
@@ -95,7 +96,9 @@ class References:
         self._mentions: dict[Code, Mentions] = {}
 
     def outline(self, path: str, content: bytes | None = None) -> Outline:
-        key = (path, content or self._modules.content(path))
+        source = content or self._modules.content(path)
+        # `found_files` takes every test that imports such a file to reach a store.
+        key = (path, b"" if source is TOO_LARGE else source)
         if key not in self._outlines:
             self._outlines[key] = Outline(*key)
         return self._outlines[key]
@@ -151,7 +154,7 @@ class References:
             if path := self._modules.find(importer.path, ".".join(parts[:end])):
                 # A file that holds neither cannot supply the name, and need not be parsed.
                 words, content = (parts[end].encode(), b"import *"), self._modules.content(path)
-                is_there = any(word in content for word in words)
+                is_there = content is TOO_LARGE or any(word in content for word in words)
                 return (self.outline(path), tuple(parts[end:])) if is_there else None
         return None
 

@@ -4,12 +4,13 @@ import re
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
-from checks.analysis.scope import MAX_SOURCE_BYTES, Scope
+from checks.analysis.scope import Scope
 from checks.model.cells import Cell, Choice, Driver
 from checks.model.phrases import code, count
 from checks.mxnet.facts import BACKENDS
 from checks.plan import timing
 from checks.plan.conformance import trains
+from checks.plan.discovery import cell_text
 from checks.plan.found import found_files, is_training_code
 
 _IMPORTED_NAME = re.compile(r"^\s*(?:from|import)\s+([\w.]+)", re.MULTILINE)
@@ -24,7 +25,7 @@ def select(scope: Scope, cells: Sequence[Cell]) -> list[Choice]:
         for file in scope.python
         if (scope.in_package(file.path) if scope.contains_mxnet else not scope.is_test(file.path))
     ]
-    contents = scope.change.head.read_many({cell.file for cell in cells}, MAX_SOURCE_BYTES)
+    contents = scope.change.head.sources({cell.file for cell in cells})
     choices = []
     for cell in cells:
         if cell.driver is Driver.BENCH:
@@ -33,7 +34,7 @@ def select(scope: Scope, cells: Sequence[Cell]) -> list[Choice]:
         if cell.driver is Driver.PROGRAM:
             choices.append(_choose_program(scope, cell))
             continue
-        text = contents.get(cell.file, b"").decode(errors="replace")
+        text = cell_text(contents[cell.file])
         if cell.is_found:
             choices.append(_choose_found(scope, cell, text, sources))
             continue

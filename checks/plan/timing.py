@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from checks.analysis.scope import MAX_SOURCE_BYTES, Scope
-from checks.change.commit import Commit
+from checks.analysis.scope import Scope
+from checks.change.commit import TOO_LARGE, Commit
 from checks.change.diff import ChangedFile
 from checks.model.cells import Cell, Choice, Driver
 from checks.model.phrases import code
@@ -37,8 +37,8 @@ def choose(scope: Scope, cell: Cell) -> Choice:
 
 
 def _is_distributed(scope: Scope, file: ChangedFile) -> bool:
-    if _DISTRIBUTED.search(file.path):
+    if _DISTRIBUTED.search(file.path) or (text := scope.change.head.source(file.path)) is TOO_LARGE:
         return True
-    lines = (scope.change.head.read(file.path, MAX_SOURCE_BYTES) or b"").split(b"\n")
+    lines = text.split(b"\n")
     added = (lines[n - 1] for n in scope.change.added_lines(file.path) if n <= len(lines))
     return any(_DISTRIBUTED.search(line.decode(errors="replace")) for line in added)

@@ -17,6 +17,8 @@ _IGNORE = re.compile(r"(?:#|//)\s*kvbot:\s*ignore\s*\[([^\]]*)\](.*)", re.IGNORE
 
 
 def apply_rules(subject: Subject, rules: Iterable[Rule]) -> Iterator[Finding]:
+    if subject.is_opaque:
+        return
     seen: Counter[tuple[str, str, str]] = Counter()
     for rule in rules:
         level = subject.config.level(rule.id, rule.level)

@@ -12,8 +12,8 @@ from checks.analysis.cpp.syntax import (
     names_in,
     text,
 )
-from checks.analysis.scope import MAX_SOURCE_BYTES
 from checks.analysis.subject import Side, Subject
+from checks.change.commit import TOO_LARGE
 from checks.model.findings import Category, Level
 from checks.model.phrases import code, listing
 from checks.rules.rule import Fault, Rule, new_faults_in
@@ -93,8 +93,8 @@ def _unread_variables(subject: Subject) -> Iterator[Fault]:
 def _still_documented(subject: Subject, name: str) -> Iterator[Fault]:
     head, word = subject.change.head, re.compile(rf"\b{name}\b".encode())
     pages = [p for p in head.entries if p.startswith("docs/") and p.endswith((".md", ".rst"))]
-    for path, content in head.read_many(pages, MAX_SOURCE_BYTES).items():
-        if found := word.search(content):
+    for path, content in head.sources(pages).items():
+        if content is not TOO_LARGE and (found := word.search(content)):
             message = (
                 f"Nothing reads {code(name)} after this change, but this page still describes it. "
                 "Read it again, or correct the page."

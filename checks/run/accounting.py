@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cached_property, partial
 
 from checks.analysis.definitions import function_bodies, shadowed_tests
-from checks.analysis.scope import MAX_SOURCE_BYTES, NATIVE_SUFFIXES, Scope
+from checks.analysis.scope import NATIVE_SUFFIXES, Scope
 from checks.change.commit import Commit
 from checks.change.diff import Change
 from checks.model.cells import Cell, Driver, needs_gpu
@@ -155,7 +155,7 @@ class Accounting:
         if not (file := change.file_at(cell.file)):
             return []
         before, after = (
-            Counter(shadowed_tests(commit.read(path, MAX_SOURCE_BYTES) or b""))
+            Counter(shadowed_tests(commit.source(path)))
             for commit, path in ((change.base, file.old_path or ""), (change.head, cell.file))
         )
         return sorted(_run_by(cell, after - before))

@@ -4,7 +4,8 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
-from checks.analysis.scope import MAX_SOURCE_BYTES, Scope
+from checks.analysis.scope import Scope
+from checks.change.commit import TOO_LARGE, Unread
 from checks.host.machine import Host
 from checks.host.notes import ReviewNotes
 from checks.model.cells import Cell, Choice, Driver, needs_gpu
@@ -72,8 +73,8 @@ class Forecast:
         """The likeliest failures first. The rest go longest first, so that cores end together."""
         seconds = {cell.id: self._seconds(cell) for cell in cells}
         by_cost = sorted(cells, key=lambda cell: seconds[cell.id])
-        texts = self._scope.change.head.read_many({c.file for c in cells}, MAX_SOURCE_BYTES)
-        likely = [c for c in by_cost if self._is_likely(c, texts.get(c.file, b""))]
+        texts = self._scope.change.head.sources({cell.file for cell in cells})
+        likely = [c for c in by_cost if self._is_likely(c, texts[c.file])]
         suspects = [cell for cell in by_cost if self._notes.has_failed(cell)]
         edited = [cell for cell in by_cost if self._scope.change.file_at(cell.file)]
         quick = [cell for cell in likely if seconds[cell.id] <= _QUICK_SECONDS]
@@ -116,12 +117,14 @@ class Forecast:
         base = self._notes.base_attempt(cell)
         return tests_to_run(self._scope, cell, self._impacts.of(cell), base) if base else ()
 
-    def _is_likely(self, cell: Cell, text: bytes) -> bool:
+    def _is_likely(self, cell: Cell, text: bytes | Unread) -> bool:
         """Without a trace, a file is taken to reach the functions that it names."""
         if (reaches := self._reaches(cell)) is not None:
             return reaches
         impact = self._impacts.of(cell)
         if not cell.file:
             return trains(cell) != bool(self._scope.implementation)
+        if text is TOO_LARGE:
+            return True
         names = {name.rpartition(".")[2].encode() for _, name in impact.functions}
         return impact.edits_tests or not names or not names.isdisjoint(re.findall(rb"\w+", text))

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from checks.analysis.python.syntax import parse_python
-from checks.analysis.scope import MAX_SOURCE_BYTES, Scope
+from checks.analysis.scope import Scope
 from checks.change.commit import Commit
 from checks.change.gitdir import GitError
 from checks.host.notes import LastPush
@@ -43,8 +43,8 @@ def tests_to_run(scope: Scope, cell: Cell, impact: Impact, earlier: Attempt) -> 
     if set(reaching) >= set(earlier.passed) or not impact.is_traceable(trace.get("", ())):
         return ()
     modules = Modules(scope, scope.change.head)
-    texts = map(modules.content, {cell.file, *modules.conftests(cell.file), *impact.paths})
-    return () if any(map(_SHARES_STATE.search, texts)) else reaching
+    texts = scope.change.head.read_many({cell.file, *modules.conftests(cell.file), *impact.paths})
+    return () if any(map(_SHARES_STATE.search, texts.values())) else reaching
 
 
 def shortcut(
@@ -67,7 +67,7 @@ def shortcut(
             if attempt.outcome is not Outcome.PASSED or not set(tests) <= set(attempt.passed):
                 return None
             seen = earlier.seen and _moved(earlier.seen, cell, impact, commit, head)
-            source = head.read(cell.file, MAX_SOURCE_BYTES) or b""
+            source = head.read(cell.file) or b""
             return _completed(attempt, replace(earlier, seen=seen), source)
     return None
 
@@ -148,7 +148,7 @@ def _moved(seen: ProbeRecord, cell: Cell, impact: Impact, old: Commit, new: Comm
         unrun[path] = list(seen.unrun.get(path, ()))
         if path in impact.paths:
             changed = {name for own, name in impact.functions if own == path}
-            sources = (commit.read(path, MAX_SOURCE_BYTES) or b"" for commit in (old, new))
+            sources = (commit.read(path) or b"" for commit in (old, new))
             (before, _), (after, inside) = (_lines(source, changed) for source in sources)
             moved: Mapping[int, int] = dict(zip(before, after, strict=True))
             unrun[path] = sorted({moved[n] for n in unrun[path] if n in moved} | inside)

@@ -94,10 +94,13 @@ class NativeFacts:
         return counts
 
     def defines_anywhere(self, word: str) -> bool:
-        """Whether any C++ of MXNet's own has the word. Slow, so for confirming a finding."""
+        """Whether any C++ of MXNet's own may have the word. Slow, so for confirming a finding."""
         pattern = re.compile(rf"\b{re.escape(word)}\b")
-        files = (file for file in self._all_files if word.encode() in file.content)
-        return any(pattern.search(file.without_comments) for file in files)
+        return any(
+            file is None
+            or (word.encode() in file.content and pattern.search(file.without_comments))
+            for file in self._all_files
+        )
 
     @cached_property
     def variables(self) -> dict[str, Variable]:
@@ -224,9 +227,11 @@ class NativeFacts:
         return sorted(self._read(paths).values(), key=lambda f: not f.path.endswith(C_API_HEADER))
 
     @cached_property
-    def _all_files(self) -> list[CppFile]:
+    def _all_files(self) -> list[CppFile | None]:
+        """With None for one that is too large to parse."""
         paths = [path for path in self._native_files if path in self.project.paths.native]
-        return list(self._read(paths).values())
+        self.project.load(paths)
+        return [self.project.cpp(path) for path in paths]
 
     @cached_property
     def has_own_sources(self) -> bool:

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from checks.analysis.python.module import Module, last_name
 from checks.analysis.python.project import Project
 from checks.analysis.python.values import External, Function, Values
+from checks.change.commit import TOO_LARGE
 
 _REACHES_MODULES = re.compile(r"sys\.modules\b|_getframe\(|f_globals|import_module\(|__import__\(")
 _NAMESPACES = ("globals", "locals", "vars")
@@ -16,7 +17,7 @@ _BUILD_FILE = re.compile(
     r"(.*/)?(\.gitignore|Makefile|CMakeLists\.txt|BUILD(\.bazel)?|meson\.build"
     r"|[^/]*\.(sh|toml|cfg|cmake|mk))"
 )
-_MAX_BUILD_FILES, _MAX_BUILD_BYTES = 500, 2**18
+_MAX_BUILD_FILES = 500
 
 
 def receives_names(module: Module, values: Callable[[Module, ast.expr], Values]) -> bool:
@@ -57,7 +58,7 @@ def may_be_generated(project: Project, name: str) -> bool:
         return True
     paths = sorted(filter(_BUILD_FILE.fullmatch, commit.entries), key=len)[:_MAX_BUILD_FILES]
     named = re.compile(rf"(?<!\w){word}(?!\w)".encode())
-    return any(map(named.search, commit.read_many(paths, _MAX_BUILD_BYTES).values()))
+    return any(text is TOO_LARGE or named.search(text) for text in commit.sources(paths).values())
 
 
 def _uses_of_namespace(module: Module) -> list[tuple[ast.AST, ast.AST]]:

@@ -10,9 +10,9 @@ from pathlib import Path
 from checks.analysis.cpp.syntax import CppFile
 from checks.analysis.python.module import Module, last_name
 from checks.analysis.python.source import Source, parse_source
-from checks.analysis.scope import MAX_SOURCE_BYTES, uses_kvstore
+from checks.analysis.scope import uses_kvstore
 from checks.analysis.users import StoreUsers, may_use_a_store
-from checks.change.commit import Commit
+from checks.change.commit import MAX_SEARCHED_BYTES, MAX_SOURCE_BYTES, TOO_LARGE, Commit, Unread
 from checks.config import PathsSection
 
 # Files of MXNet's wheel, in a repository that only uses it. No path in git starts with a slash.
@@ -27,7 +27,7 @@ class ParsedFiles:
     """
 
     def __init__(self) -> None:
-        self.contents: dict[str, bytes | None] = {}
+        self.contents: dict[str, bytes | Unread] = {}
         self.sources: dict[str, Source] = {}
         self.modules: dict[tuple[str, str], Module] = {}
         self.cpp: dict[tuple[str, str], CppFile] = {}
@@ -57,11 +57,14 @@ class Project:
         """Read many files in one go; one by one, each would cost a process or a fetch."""
         entries, contents = self.commit.entries, self._parsed.contents
         wanted = [p for p in paths if self.commit.has_file(p) and entries[p].id not in contents]
-        found = self.commit.read_many(wanted, MAX_SOURCE_BYTES)
-        contents.update((entries[path].id, found.get(path)) for path in wanted)
+        found = self.commit.sources(wanted, MAX_SEARCHED_BYTES)
+        contents.update((entries[path].id, found[path]) for path in wanted)
 
     def content(self, path: str) -> bytes | None:
-        """None for a file that is absent, too large, or a link."""
+        """A file's text, to search. None if it is absent or a link, or too large even for that.
+
+        No rule runs on a change that has such a file: see `Subject.is_opaque`.
+        """
         if not self._is_file(path):
             return None
         key = self._key(path)
@@ -71,10 +74,18 @@ class Project:
             else:
                 self.load(self.package_files if self.in_package(path) else [])
                 self.load([path])
-        return self._parsed.contents[key]
+        content = self._parsed.contents[key]
+        return None if content is TOO_LARGE else content
+
+    def parsable(self, path: str) -> bytes | None:
+        """A file's text, unless it is too large to parse."""
+        content = self.content(path)
+        if content and len(content) > MAX_SOURCE_BYTES and self.commit.too_large([path]):
+            return None
+        return content
 
     def source(self, path: str) -> Source | None:
-        content = self.content(path)
+        content = self.parsable(path)
         if content is None:
             return None
         key = self._key(path)
@@ -92,7 +103,7 @@ class Project:
         return self._parsed.modules[key]
 
     def cpp(self, path: str) -> CppFile | None:
-        content = self.content(path)
+        content = self.parsable(path)
         if content is None:
             return None
         return self._parsed.cpp.setdefault((path, self._key(path)), CppFile(content, path))

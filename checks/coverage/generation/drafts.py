@@ -8,8 +8,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
-from checks.analysis.scope import MAX_SOURCE_BYTES
 from checks.analysis.subject import Subject
+from checks.change.commit import TOO_LARGE
 from checks.change.patches import unified_patch
 from checks.coverage.catalogue import is_distributed
 from checks.coverage.generation.placement import defines, lists_its_tests, with_test
@@ -113,8 +113,10 @@ class Drafter:
 
     def _can_hold(self, cell: Cell) -> bool:
         file = self._subject.head.file(cell.file)
-        content = self._head.read(cell.file, MAX_SOURCE_BYTES) or b""
-        is_patchable = unified_patch(cell.file, None, content) is not None
+        content = self._head.source(cell.file)
+        is_patchable = (
+            content is not TOO_LARGE and unified_patch(cell.file, None, content) is not None
+        )
         return cell.driver is Driver.PYTEST and file is not None and is_patchable
 
     def _usual_folder(self, group: str) -> str:
@@ -130,7 +132,9 @@ class Drafter:
         return next(path for path in paths if path not in self._head.entries)
 
     def _text(self, path: str) -> str:
-        return (self._head.read(path, MAX_SOURCE_BYTES) or b"").decode(errors="replace")
+        """A file to imitate. One that is too large sets no style."""
+        source = self._head.source(path)
+        return "" if source is TOO_LARGE else source.decode(errors="replace")
 
     def _placed(self, test: GeneratedTest, content: bytes | None) -> Draft | None:
         patched = with_test(content, test)

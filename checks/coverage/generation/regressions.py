@@ -9,7 +9,8 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from checks.analysis.python.source import parse_source
-from checks.analysis.scope import MAX_SOURCE_BYTES, Scope
+from checks.analysis.scope import Scope
+from checks.change.commit import TOO_LARGE
 from checks.change.patches import unified_patch
 from checks.coverage.generation.placement import defines, insertions, with_test
 from checks.coverage.generation.proving import ProofCells, prove
@@ -118,7 +119,10 @@ def written(
     operations = [name for name in failure.operations if name.isidentifier() and name.isascii()]
     what = "_".join([name for name in operations if name != "init"][-3:] or ["init"])
     model = _neighbour(scope, cell)
-    text = (head.read(model.file, MAX_SOURCE_BYTES) or b"") if model else b""
+    text = head.source(model.file) if model else b""
+    if text is TOO_LARGE:
+        # It can be neither imitated nor added to.
+        text = b""
     is_home = model and model.driver is Driver.PYTEST and not cell.workers and text
     path = model.file if model and is_home else _new_path(scope, cell, model, what, taken)
     names = (f"test_{what}_regression{f'_{n}' * (n > 1)}" for n in itertools.count(1))

@@ -7,6 +7,7 @@ import re
 from dataclasses import dataclass
 from typing import Self
 
+from checks.change.commit import TOO_LARGE, Unread
 from checks.coverage.catalogue import is_backend, is_distributed
 from checks.model.behaviours import Data, Family, Target, Trait, Variation
 from checks.model.cells import Cell
@@ -46,9 +47,13 @@ class Reach:
     text: str
     stores: frozenset[str]
     operations: frozenset[str]
+    is_unread: bool = False
 
     @classmethod
-    def of(cls, cell: Cell, text: str) -> Self:
+    def of(cls, cell: Cell, source: bytes | Unread) -> Self:
+        if source is TOO_LARGE:
+            return cls(cell, "", frozenset(), frozenset(), is_unread=True)
+        text = source.decode(errors="replace")
         stores = {name.lower() for name in _STORE_NAME.findall(text)}
         stores = {name.replace("dist_sync_device", "dist_device_sync") for name in stores}
         stores |= {"dist_sync"} if "dist" in stores else set()
@@ -61,9 +66,11 @@ class Reach:
     @property
     def starts_processes(self) -> bool:
         """The probe does not follow a test into a process of its own."""
-        return bool(_STARTS_PROCESSES.search(self.text))
+        return self.is_unread or bool(_STARTS_PROCESSES.search(self.text))
 
     def includes(self, behaviour: Target) -> bool:
+        if self.is_unread:
+            return True
         if isinstance(behaviour, Variation):
             return self._includes_variation(behaviour)
         store, *modes = behaviour.store.split("+")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from checks.analysis.scope import MAX_SOURCE_BYTES, Scope
+from checks.analysis.scope import Scope
 from checks.change.commit import Commit
 from checks.coverage.mapping.reach import Reach
 from checks.model.cells import Cell
@@ -37,14 +37,15 @@ def find_witnesses(scope: Scope, plan: Plan) -> tuple[list[WitnessCell], list[Wi
     base_cells, head_cells = _own_cells(scope, base), _own_cells(scope, head)
 
     def witness(commit: Commit, cell: Cell, affected: bool) -> WitnessCell:
-        text = (commit.read(cell.file, MAX_SOURCE_BYTES) or b"").decode(errors="replace")
         placed, obstacle = fitted(commit, cell, plan.hardware)
         if plan.is_narrowed and not affected:
             obstacle = "`--only` leaves it out"
         elif not is_enabled(scope, cell) and cell.id not in runnable:
             obstacle = "the configuration switches it off"
         absence = f"{code(cell.id)} did not run: {obstacle}" if obstacle else ""
-        return WitnessCell(commit, placed, Reach.of(placed, text), affected, absence)
+        return WitnessCell(
+            commit, placed, Reach.of(placed, commit.source(cell.file)), affected, absence
+        )
 
     at_head, twins = [], {}
     idle = with_forking(scope, [cell for cell in head_cells if cell.id not in runnable])
