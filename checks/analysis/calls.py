@@ -1,7 +1,7 @@
 """The calls of a file, with what they call."""
 
 import ast
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -24,8 +24,8 @@ class CallSite:
     arguments: Arguments
 
 
-def call_sites(module: Module, among: Sequence[ast.Call] | None = None) -> Iterator[CallSite]:
-    for call in module.all(ast.Call) if among is None else among:
+def call_sites(module: Module) -> Iterator[CallSite]:
+    for call in module.all(ast.Call):
         yield CallSite(call, call.func, Arguments.of(call))
         if (
             is_raises_helper(call)
@@ -76,11 +76,9 @@ class StoreCall:
         return all(store.of == self.resolver.stores.native for store in self.stores)
 
 
-def store_calls(
-    resolver: Resolver, module: Module, among: Sequence[ast.Call] | None = None
-) -> list[StoreCall]:
+def store_calls(resolver: Resolver, module: Module) -> list[StoreCall]:
     found = []
-    for site in call_sites(module, among):
+    for site in call_sites(module):
         if not isinstance(site.callee, ast.Attribute):
             continue
         receivers = without_none(resolver.values(module, site.callee.value))

@@ -1,16 +1,18 @@
 """What data the tests that a change adds or edits send through a store."""
 
 import ast
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
-from checks.analysis.arrays import Array, Arrays
-from checks.analysis.calls import store_calls
 from checks.analysis.file import PythonFile
+from checks.analysis.interpreter.events import Array, DataEvent
+from checks.analysis.interpreter.machine import Assumptions
+from checks.analysis.interpreter.program import Trace
 from checks.analysis.python.module import last_name
+from checks.analysis.python.parameters import parametrisations
 from checks.analysis.python.suite import line_span
-from checks.analysis.resolver import Resolver
 from checks.analysis.subject import Subject
 from checks.mxnet.facts import OPERATIONS, SENDING_OPERATIONS
 
@@ -48,8 +50,10 @@ def _find_exercises(subject: Subject) -> list[Exercise]:
         added = subject.change.added_lines(file.module.path)
         edited = subject.change.file_at(file.module.path)
         changed = {n for edit in subject.edits(edited) for n in edit.lines} if edited else set()
-        for entry, lines in _entries(file):
-            if not changed.isdisjoint(lines) and (arrays := tuple(_arrays(file, entry))):
+        touched = {entry: lines for entry, lines in _entries(file) if changed & lines}
+        parametrised = frozenset(entry for entry in touched if any(parametrisations(entry)))
+        for entry, lines in touched.items():
+            if arrays := tuple(_arrays(file, entry, Assumptions(parametrised=parametrised))):
                 own = added.intersection(line_span(entry)) or added & lines or changed & lines
                 found.append(Exercise(file, entry, min(own), arrays))
     return found
@@ -62,13 +66,8 @@ def _entries(file: PythonFile) -> Iterator[tuple[ast.AST, set[int]]]:
         yield file.module.tree, set(range(1, len(file.module.source.lines) + 1))
 
 
-def _arrays(file: PythonFile, entry: ast.AST) -> Iterator[Array]:
-    module, reach = file.module, file.suite.reach(entry)
-    # Shared helpers take dense data from one test and sparse from another.
-    resolver = Resolver(file.resolver.native, callers={*reach, module.tree})
-    # What other files define does not depend on the test.
-    resolver.imports.share(file.resolver.imports)
-    resolver.classes, resolver.stores = file.resolver.classes, file.resolver.stores
+def _arrays(file: PythonFile, entry: ast.AST, assumptions: Assumptions) -> Iterator[Array]:
+    """What it pushes, or if it pushes nothing, what its other operations move."""
     written = [
         node
         for node in file.suite.nodes(entry)
@@ -76,13 +75,21 @@ def _arrays(file: PythonFile, entry: ast.AST) -> Iterator[Array]:
         if last_name(node) in OPERATIONS
     ]
     writes = [node for node in written if last_name(node) in SENDING_OPERATIONS]
-    calls = {call.node: call for call in store_calls(resolver, module, writes or written)}
-    arrays = Arrays(resolver)
+    moved = _moved(file, entry, file.program.trace(assumptions)) if written else {}
     for node in writes or written:
-        call = calls.get(node)
         if last_name(node) == "row_sparse_pull":
             yield Array("row_sparse")
-        elif call is None:
-            yield Array()
         else:
-            yield from arrays.forms(call.values("value") or call.values("out")) or [Array()]
+            yield from moved.get(node) or [Array()]
+
+
+def _moved(file: PythonFile, entry: ast.AST, trace: Trace) -> dict[ast.AST, set[Array]]:
+    """The forms that each call gets from this test. Other tests may share its helpers."""
+    reach, moved = file.suite.reach(entry), defaultdict(set)
+    for run in trace.runs:
+        for event in run.events:
+            if isinstance(event, DataEvent):
+                nodes = event.place.nodes_in(file.module)
+                if run.entry in reach or entry in map(file.module.owner, nodes):
+                    moved[event.place.sites[-1][1]].update(event.forms)
+    return moved

@@ -4,7 +4,6 @@ import ast
 from dataclasses import dataclass
 from functools import cached_property
 
-from checks.analysis.arrays import Arrays
 from checks.analysis.calls import StoreCall, store_calls
 from checks.analysis.interpreter.program import Program
 from checks.analysis.python.module import Module
@@ -32,10 +31,6 @@ class PythonFile:
     @cached_property
     def program(self) -> Program:
         return Program(self.resolver, self.module)
-
-    @cached_property
-    def arrays(self) -> Arrays:
-        return Arrays(self.resolver)
 
     @cached_property
     def suite(self) -> Suite:

@@ -3,7 +3,7 @@
 import ast
 import builtins
 import operator
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from typing import Any
 
 from checks.analysis.cpp.native import NativeFacts
@@ -45,23 +45,16 @@ _ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {
 
 
 class Resolver:
-    """The evaluator that gives the values which an expression of one commit may have.
+    """The evaluator that gives the values which an expression of one commit may have."""
 
-    With `callers`, parameters take their values only from calls inside those namespaces.
-    """
-
-    def __init__(self, native: NativeFacts, callers: Collection[ast.AST] | None = None) -> None:
+    def __init__(self, native: NativeFacts) -> None:
         self.native = native
         self.project = project = native.project
         self.imports = Imports(project, self.binding)
         self.classes = Classes(self)
         self.stores = Stores(self)
-        self._callers = callers
         self._known: dict[tuple[Module, ast.AST, bool], Values] = {}
         self._depth = 0
-
-    def counts_caller(self, module: Module, use: ast.AST) -> bool:
-        return self._callers is None or module.owner(use) in self._callers
 
     def values(self, module: Module, node: ast.expr) -> Values:
         return self._remembered((module, node, False), lambda: self._evaluate(module, node))

@@ -83,7 +83,6 @@ LONE_BYTEPS_WORKER = (
 )
 
 SPARSE_WORDS = re.compile(r"sparse|rsp|row_?id|csr", re.IGNORECASE)
-FILLED_ARRAY_MAKERS = ("zeros", "ones", "empty", "full", "rand_ndarray", "rand_sparse_ndarray")
 RANDOM_ARRAY_MAKERS = ("uniform", "normal", "random_uniform", "random_normal")
 SPARSE_ARRAY_MAKERS = {"row_sparse_array": "row_sparse", "csr_matrix": "csr"}
 COPYING_METHODS = ("copy", "copyto", "as_in_context", "as_in_ctx", "detach")

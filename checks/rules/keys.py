@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from checks.analysis.arrays import DENSE
-from checks.analysis.interpreter.events import StoreEvent, Updater
+from checks.analysis.interpreter.events import DENSE, StoreEvent, Updater
 from checks.model.findings import Level
 from checks.model.phrases import code
 from checks.mxnet.facts import KEY_CREATING_OPERATIONS

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 
-from checks.analysis.arrays import DENSE
 from checks.analysis.interpreter.arrays import EXACT_IN_FLOAT32
-from checks.analysis.interpreter.events import StoreEvent, tensors
+from checks.analysis.interpreter.events import DENSE, StoreEvent, tensors
 from checks.model.phrases import code
 from checks.rules.questions import Answer, Scene, on, state_rule
 

@@ -1,12 +1,21 @@
 """MXNet's and numpy's arrays: their storage type, shape and dtype, and writes to them."""
 
 import ast
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from checks.analysis.arrays import DENSE, Array, Shape
+from checks.analysis.interpreter.events import DENSE, Array, Shape
 from checks.analysis.interpreter.machine import Machine
-from checks.analysis.interpreter.values import Call, Items, Library, Method, Model, Unknown
+from checks.analysis.interpreter.values import (
+    Call,
+    Either,
+    Items,
+    Library,
+    Many,
+    Method,
+    Model,
+    Unknown,
+)
 from checks.mxnet.facts import COPYING_METHODS, RANDOM_ARRAY_MAKERS, SPARSE_ARRAY_MAKERS
 
 EXACT_IN_FLOAT32 = 2**24
@@ -96,6 +105,21 @@ class _Rounded(NDArray):
 
 class Device(Model):
     """A CPU or a GPU."""
+
+
+def forms_in(machine: Machine, value: object, depth: int = 4) -> Iterator[Array]:
+    """The form of each array that a value may be or hold. Anything else is an unknown one."""
+    machine.tick()
+    match value:
+        case NDArray():
+            yield value.form
+        case Items(content=inner) | Many(inner) | Either(inner) if depth:
+            for item in inner if isinstance(inner, tuple) else (inner,):
+                yield from forms_in(machine, item, depth - 1)
+        case tuple() if depth:
+            yield from forms_in(machine, Items(value), depth)
+        case _:
+            yield Array()
 
 
 def from_numpy(machine: Machine, name: str, call: Call) -> NDArray | None:

@@ -7,9 +7,8 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Protocol
 
-from checks.analysis.arrays import DENSE, Array
 from checks.analysis.interpreter.arrays import Device, NDArray, dtype_of
-from checks.analysis.interpreter.events import Place, Usual
+from checks.analysis.interpreter.events import DENSE, Array, Place, Usual
 from checks.analysis.interpreter.machine import Machine
 from checks.analysis.interpreter.values import (
     MISSING,

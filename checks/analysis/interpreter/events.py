@@ -4,15 +4,35 @@ In a state, None always means that the walk is unsure.
 """
 
 import ast
+import math
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from checks.analysis.arrays import Array
 from checks.analysis.python.module import Module
 from checks.analysis.python.values import Function
 
+DENSE = "default"
 Key = int | str
+Shape = tuple[int, ...]
 Site = tuple[Module, ast.AST]
+
+
+@dataclass(frozen=True)
+class Array:
+    """The form of an array: its storage type, shape and dtype."""
+
+    stype: str | None = None
+    shape: Shape | None = None
+    dtype: str | None = None
+    is_numpy: bool = False
+
+    @property
+    def size(self) -> int | None:
+        return None if self.shape is None else math.prod(self.shape)
+
+    @property
+    def is_sparse(self) -> bool:
+        return self.stype not in (None, DENSE)
 
 
 @dataclass(frozen=True)
@@ -102,7 +122,7 @@ class KeyState:
     made: Place | None = None
     owner: Place | None = None
     stype: str | None = None
-    shape: tuple[int, ...] | None = None
+    shape: Shape | None = None
     dtype: str | None = None
     alias: object = None
     alias_version: object = None
@@ -240,6 +260,13 @@ class StoreEvent(Event):
 
 
 @dataclass(eq=False, kw_only=True)
+class DataEvent(Event):
+    """The arrays that an operation moves, on any kind of store."""
+
+    forms: tuple[Array, ...]
+
+
+@dataclass(eq=False, kw_only=True)
 class TrainingEvent(Event):
     """A call on a Trainer or Module, with its store once it has one."""
 
@@ -293,4 +320,4 @@ class LoopEvent(Event):
 
 
 def concern_stores(events: list[Event]) -> bool:
-    return any(not isinstance(event, LoopEvent) for event in events)
+    return any(not isinstance(event, LoopEvent | DataEvent) for event in events)

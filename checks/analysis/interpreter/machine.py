@@ -49,11 +49,13 @@ class Assumptions:
     """What a walk takes for granted.
 
     With `defaults`, options keep their defaults and what is usual holds, except the `doubted`.
+    The `parametrised` tests are walked once for each of their cases.
     """
 
     defaults: bool = False
     doubted: frozenset[Assumption] = frozenset()
     rank: int | None = None
+    parametrised: frozenset[ast.AST] = frozenset()
 
 
 @dataclass

@@ -2,10 +2,9 @@
 
 import ast
 
-from checks.analysis.arrays import Array
 from checks.analysis.interpreter import arguments
 from checks.analysis.interpreter.blocks import count_devices, has_several
-from checks.analysis.interpreter.events import Held, TrainingState
+from checks.analysis.interpreter.events import Array, Held, TrainingState
 from checks.analysis.interpreter.machine import Machine
 from checks.analysis.interpreter.training import Training
 from checks.analysis.interpreter.values import Call, Items, Model, Unknown

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 
-from checks.analysis.interpreter import calls, mxnet_api, names, statements
+from checks.analysis.interpreter import calls, containers, expressions, mxnet_api, names, statements
 from checks.analysis.interpreter.events import (
     Assumption,
     Context,
@@ -20,9 +20,11 @@ from checks.analysis.interpreter.events import (
 from checks.analysis.interpreter.machine import Assumptions, Machine, OutOfSteps, PathEnds
 from checks.analysis.interpreter.values import Cell, Closure, Frame, Instance, Unknown
 from checks.analysis.python.module import Module, parameters
+from checks.analysis.python.parameters import parametrisations
 from checks.analysis.resolver import Resolver
 
 BASE_STEPS, STEPS_PER_LINE = 100_000, 100
+_MAX_CASES = 64
 _WORD = re.compile(r"\w+")
 
 
@@ -135,7 +137,7 @@ class _Walk:
             machine.escape(tuple(defined), keeps_containers=True)
         for closure in sorted(uncalled, key=lambda each: self._program.relevant[each.node]):
             if self._is_due(closure):
-                self._enter(closure.node, partial(self._call, closure))
+                self._enter(closure.node, partial(self._call_each_case, closure))
         machine.heap.undo(mark)
 
     def _is_due(self, closure: Closure) -> bool:
@@ -143,8 +145,25 @@ class _Walk:
             return closure.node in self._entries
         return closure.node not in self._machine.entered and closure.node in self._program.relevant
 
-    def _call(self, closure: Closure, receiver: Instance | None = None) -> object:
-        """Calls a function as anyone might."""
+    def _call_each_case(self, closure: Closure) -> object:
+        if closure.node not in self._machine.assumptions.parametrised:
+            return self._call(closure, {})
+        cases = self._cases(closure)
+        return self._machine.branch(None, *(partial(self._call, closure, case) for case in cases))
+
+    def _cases(self, test: Closure) -> list[dict[str, object]]:
+        """The arguments that pytest gives a test, as far as they are known and few."""
+        machine, cases = self._machine, [dict[str, object]()]
+        for listed, values in parametrisations(test.node):
+            rows = containers.listed(machine, expressions.evaluate(machine, values))
+            if isinstance(rows, tuple) and 0 < len(rows) * len(cases) <= _MAX_CASES:
+                columns = [containers.listed(machine, r) if listed[1:] else (r,) for r in rows]
+                known = [own if isinstance(own, tuple) else () for own in columns]
+                cases = [c | dict(zip(listed, own, strict=False)) for c in cases for own in known]
+        return cases
+
+    def _call(self, closure: Closure, given: dict[str, object]) -> object:
+        """Calls a function as anyone might, with the arguments that are `given`."""
         machine = self._machine
         frame = Frame(closure.frame.module, closure.node, closure.frame)
         listed = parameters(closure.node.args)
@@ -153,8 +172,10 @@ class _Walk:
             takes = default is not None and not is_fixed
             takes = takes and machine.assumes(Default(parameter.arg, parameter))
             frame.fields[parameter.arg] = default if takes else Unknown()
-        if closure.cls and listed and closure.decorators <= {"property"}:
-            frame.fields[listed[0].arg] = receiver or self._instance(closure)
+        takes_self = closure.cls and listed and closure.decorators <= {"property"}
+        if takes_self and listed[0].arg not in given:
+            frame.fields[listed[0].arg] = self._instance(closure)
+        frame.fields.update(given.items())
         return calls.run_body(machine, closure, frame)
 
     def _instance(self, method: Closure) -> Instance:
@@ -168,7 +189,8 @@ class _Walk:
         constructor = names.class_member(method.cls.lineage, "__init__")
         if isinstance(constructor, Closure) and constructor is not method:
             with suppress(PathEnds):
-                self._call(constructor, instance)
+                receiver = parameters(constructor.node.args)[:1]
+                self._call(constructor, {each.arg: instance for each in receiver})
             machine.escape(instance)
             for name, value in list(instance.fields.items()):
                 if value is None:

@@ -5,10 +5,12 @@ from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from checks.analysis.arrays import DENSE, Array
 from checks.analysis.interpreter import arguments
-from checks.analysis.interpreter.arrays import NDArray
+from checks.analysis.interpreter.arrays import NDArray, forms_in
 from checks.analysis.interpreter.events import (
+    DENSE,
+    Array,
+    DataEvent,
     Entry,
     KeyState,
     Place,
@@ -88,6 +90,9 @@ class Store(Model):
     def call(self, machine: Machine, name: str, call: Call) -> object:
         if name == "is_capable":
             return Unknown(inert=True) if self.state.can_update is None else self.state.can_update
+        if name in OPERATIONS:
+            data = call.get(1, "value") or call.get(None, "out")
+            machine.record(DataEvent, call.node, forms=tuple(forms_in(machine, data)))
         is_native = self.state.is_native
         definition = arguments.method_of(machine, machine.resolver.stores.native, name)
         given = arguments.fit(definition, call)

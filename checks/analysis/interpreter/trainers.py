@@ -3,10 +3,17 @@
 import ast
 from dataclasses import replace
 
-from checks.analysis.arrays import DENSE, Array
 from checks.analysis.interpreter import arguments, containers
 from checks.analysis.interpreter.blocks import MULTIPLIERS, Block, has_several
-from checks.analysis.interpreter.events import ChangeEvent, Gradients, Held, TrainingState, Usual
+from checks.analysis.interpreter.events import (
+    DENSE,
+    Array,
+    ChangeEvent,
+    Gradients,
+    Held,
+    TrainingState,
+    Usual,
+)
 from checks.analysis.interpreter.heap import same
 from checks.analysis.interpreter.machine import Machine
 from checks.analysis.interpreter.optimizers import Optimizer

@@ -5,9 +5,9 @@ from collections.abc import Hashable
 from dataclasses import replace
 from typing import Any
 
-from checks.analysis.arrays import Array
 from checks.analysis.interpreter import arguments
 from checks.analysis.interpreter.events import (
+    Array,
     ChangeEvent,
     Entry,
     Held,

@@ -37,11 +37,6 @@ class Imports:
         self._open: dict[str, bool] = {}
         self._receives: dict[Module, bool] = {}
 
-    def share(self, other: Imports) -> None:
-        """Uses and adds to what another has learnt about the same commit's modules."""
-        self._members, self._texts = other._members, other._texts
-        self._open, self._receives = other._open, other._receives
-
     def module_of(self, importable: Importable) -> Module | None:
         path = self._project.locate(importable.stem)
         return self._project.module(path) if path else None

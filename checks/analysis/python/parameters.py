@@ -64,8 +64,6 @@ def _passed(resolver: Resolver, function: Function, name: str) -> Iterator[Value
     signature = Signature(function)
     for use in module.uses_of(node, node.name):
         call = module.parent(use)
-        if not resolver.counts_caller(module, use):
-            continue
         if not isinstance(call, ast.Call) or call.func is not use:
             yield UNKNOWN
             continue
@@ -75,14 +73,20 @@ def _passed(resolver: Resolver, function: Function, name: str) -> Iterator[Value
         yield resolver.values(module, given) if given else UNKNOWN
 
 
-def _parametrised(resolver: Resolver, function: Function, name: str) -> Values:
-    for decorator in function.node.decorator_list:
+def parametrisations(function: ast.AST) -> Iterator[tuple[list[str], ast.expr]]:
+    """The names and the cases of each `pytest.mark.parametrize` on a function."""
+    for decorator in getattr(function, "decorator_list", ()):
         match decorator:
             case ast.Call(args=[ast.Constant(value=str(names)), cases, *_]):
-                listed = [part.strip() for part in names.split(",")]
-                if last_name(decorator) == "parametrize" and name in listed:
-                    rows = resolver.elements(resolver.values(function.module, cases))
-                    return rows if len(listed) == 1 else resolver.elements(rows, listed.index(name))
+                if last_name(decorator) == "parametrize":
+                    yield [part.strip() for part in names.split(",")], cases
+
+
+def _parametrised(resolver: Resolver, function: Function, name: str) -> Values:
+    for listed, cases in parametrisations(function.node):
+        if name in listed:
+            rows = resolver.elements(resolver.values(function.module, cases))
+            return rows if len(listed) == 1 else resolver.elements(rows, listed.index(name))
     return ()
 
 
