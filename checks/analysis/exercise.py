@@ -2,14 +2,14 @@
 
 import ast
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from weakref import WeakKeyDictionary
 
 from checks.analysis.file import PythonFile
 from checks.analysis.interpreter.events import Array, DataEvent
 from checks.analysis.interpreter.machine import Assumptions
-from checks.analysis.interpreter.program import Trace
 from checks.analysis.python.module import last_name
 from checks.analysis.python.parameters import parametrisations
 from checks.analysis.python.suite import line_span
@@ -19,44 +19,68 @@ from checks.mxnet.facts import OPERATIONS, SENDING_OPERATIONS
 
 @dataclass(frozen=True)
 class Exercise:
-    """One changed test, and the arrays that it sends through a store.
+    """One changed test that moves data.
 
-    `line` is its first changed line.
+    `line` is its first changed line. `calls` are its pushes, or if it has none, its other
+    operations. `changed` are all the changed tests of its file, which share their walks.
     """
 
     file: PythonFile
     entry: ast.AST
     line: int
-    arrays: tuple[Array, ...]
+    calls: tuple[ast.Call, ...]
+    changed: tuple[ast.AST, ...]
 
     @property
     def name(self) -> str:
         return getattr(self.entry, "name", self.file.module.path.rpartition("/")[2])
+
+    @cached_property
+    def is_sparse_only(self) -> bool:
+        parametrised = (test for test in self.changed if any(parametrisations(test)))
+        return all(array.is_sparse for array in self._arrays(parametrised))
+
+    @property
+    def dense_sizes(self) -> set[int | None]:
+        """None stands for an unknown one. This takes a walk of its own, through every shape."""
+        reached = (owner for test in self.changed for owner in self.file.suite.reach(test))
+        return {array.size for array in self._arrays(reached) if not array.is_sparse}
+
+    def _arrays(self, in_full: Iterable[ast.AST]) -> Iterator[Array]:
+        module, reach = self.file.module, self.file.suite.reach(self.entry)
+        moved: dict[ast.AST, set[Array]] = defaultdict(set)
+        for run in self.file.program.trace(Assumptions(in_full=frozenset(in_full))).runs:
+            for event in run.events:
+                # A shared helper takes dense data from one test and sparse from another.
+                callers = map(module.owner, event.place.nodes_in(module))
+                if isinstance(event, DataEvent) and (run.entry in reach or self.entry in callers):
+                    moved[event.place.sites[-1][1]].update(event.forms)
+        for call in self.calls:
+            if last_name(call) == "row_sparse_pull":
+                yield Array("row_sparse")
+            else:
+                yield from moved[call] or [Array()]
 
 
 _FOUND: WeakKeyDictionary[Subject, list[Exercise]] = WeakKeyDictionary()
 
 
 def changed_exercises(subject: Subject) -> list[Exercise]:
-    """Changed tests that move data. An array that is not understood is listed as unknown."""
     if subject not in _FOUND:
-        _FOUND[subject] = _find_exercises(subject)
+        _FOUND[subject] = list(_find_exercises(subject))
     return _FOUND[subject]
 
 
-def _find_exercises(subject: Subject) -> list[Exercise]:
-    found = []
+def _find_exercises(subject: Subject) -> Iterator[Exercise]:
     for file in subject.changed_tests:
         added = subject.change.added_lines(file.module.path)
         edited = subject.change.file_at(file.module.path)
         changed = {n for edit in subject.edits(edited) for n in edit.lines} if edited else set()
         touched = {entry: lines for entry, lines in _entries(file) if changed & lines}
-        parametrised = frozenset(entry for entry in touched if any(parametrisations(entry)))
         for entry, lines in touched.items():
-            if arrays := tuple(_arrays(file, entry, Assumptions(parametrised=parametrised))):
+            if calls := _moving_calls(file, entry):
                 own = added.intersection(line_span(entry)) or added & lines or changed & lines
-                found.append(Exercise(file, entry, min(own), arrays))
-    return found
+                yield Exercise(file, entry, min(own), calls, tuple(touched))
 
 
 def _entries(file: PythonFile) -> Iterator[tuple[ast.AST, set[int]]]:
@@ -66,30 +90,11 @@ def _entries(file: PythonFile) -> Iterator[tuple[ast.AST, set[int]]]:
         yield file.module.tree, set(range(1, len(file.module.source.lines) + 1))
 
 
-def _arrays(file: PythonFile, entry: ast.AST, assumptions: Assumptions) -> Iterator[Array]:
-    """What it pushes, or if it pushes nothing, what its other operations move."""
-    written = [
+def _moving_calls(file: PythonFile, entry: ast.AST) -> tuple[ast.Call, ...]:
+    calls = tuple(
         node
         for node in file.suite.nodes(entry)
         if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute)
         if last_name(node) in OPERATIONS
-    ]
-    writes = [node for node in written if last_name(node) in SENDING_OPERATIONS]
-    moved = _moved(file, entry, file.program.trace(assumptions)) if written else {}
-    for node in writes or written:
-        if last_name(node) == "row_sparse_pull":
-            yield Array("row_sparse")
-        else:
-            yield from moved.get(node) or [Array()]
-
-
-def _moved(file: PythonFile, entry: ast.AST, trace: Trace) -> dict[ast.AST, set[Array]]:
-    """The forms that each call gets from this test. Other tests may share its helpers."""
-    reach, moved = file.suite.reach(entry), defaultdict(set)
-    for run in trace.runs:
-        for event in run.events:
-            if isinstance(event, DataEvent):
-                nodes = event.place.nodes_in(file.module)
-                if run.entry in reach or entry in map(file.module.owner, nodes):
-                    moved[event.place.sites[-1][1]].update(event.forms)
-    return moved
+    )
+    return tuple(call for call in calls if last_name(call) in SENDING_OPERATIONS) or calls

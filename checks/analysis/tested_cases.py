@@ -39,7 +39,7 @@ class Trial:
 
 
 def changed_trials(subject: Subject) -> Iterator[Trial]:
-    sent = {test.entry: test.arrays for test in changed_exercises(subject)}
+    sparse = {test.entry for test in changed_exercises(subject) if test.is_sparse_only}
     types = subject.head.resolver.native.compression_types
     for path in filter(subject.scope.is_test, subject.changed_paths):
         file, changed = subject.head.file(path), subject.change.file_at(path)
@@ -50,8 +50,7 @@ def changed_trials(subject: Subject) -> Iterator[Trial]:
         by_line = _nodes_by_line(file)
         for entry, lines in _touched(file, edited):
             nodes = [node for line in lines for node in by_line.get(line, ())]
-            sparse_only = entry in sent and all(array.is_sparse for array in sent[entry])
-            if trial := _trial(file, nodes, types, sparse_only):
+            if trial := _trial(file, nodes, types, entry in sparse):
                 yield trial
 
 

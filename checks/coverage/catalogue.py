@@ -7,6 +7,7 @@ from functools import cached_property
 from checks.analysis.subject import Side, Subject
 from checks.model.behaviours import DENSE, Behaviour, Data, Family, Trait, Variation
 from checks.mxnet.facts import BACKEND_OPERATIONS, NATIVE_STORES, OPERATIONS, SPARSE_OPERATIONS
+from checks.mxnet.stores import is_backend
 
 _NOT_ON_SERVERS = (Trait.INTEGERS, Trait.LOADED_STATE)
 _FUNCTION_BEHIND = {
@@ -17,18 +18,6 @@ _FUNCTION_BEHIND = {
     Trait.DEFAULT_THRESHOLD: "set_gradient_compression",
     Trait.OWN_THRESHOLD: "set_gradient_compression",
 }
-
-
-def is_distributed(store: str) -> bool:
-    return store.startswith(("dist_", "p3", "horovod", "byteps"))
-
-
-def needs_cards(store: str) -> bool:
-    return "+tree" in store or store.startswith(("nccl", "byteps"))
-
-
-def is_backend(store: str) -> bool:
-    return store.partition("+")[0] not in NATIVE_STORES
 
 
 class Catalogue:

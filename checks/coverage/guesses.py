@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from checks.analysis.subject import Subject
-from checks.coverage.catalogue import Catalogue, needs_cards
+from checks.coverage.catalogue import Catalogue
 from checks.coverage.mapping.gaps import Gap
 from checks.coverage.mapping.touches import EditMapper
 from checks.model.behaviours import DENSE, Behaviour, MapEntry
 from checks.model.findings import Basis, Finding, Level
 from checks.model.phrases import code, listing
+from checks.mxnet.stores import needs_cards
 from checks.rules import dense_tests, hollow_tests, untested
 from checks.rules.missing_cases import missing_case
 from checks.rules.registry import CANNOT_FAIL, UNCHECKED

@@ -1,20 +1,19 @@
 """Turns what was measured into findings, each with the test that would settle it."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from checks.analysis.subject import Subject
 from checks.coverage import guesses
 from checks.coverage.catalogue import Catalogue
-from checks.coverage.generation.drafts import Draft, Drafter
+from checks.coverage.generation.drafts import draft_test
 from checks.coverage.generation.offers import bug_finding, with_offer
-from checks.coverage.generation.proving import ProofResult, plan_trip, prove
+from checks.coverage.generation.proving import ProofResult, drafted_and_proven
 from checks.coverage.generation.recipes import Recipe
-from checks.coverage.generation.suite import owed_tests
+from checks.coverage.generation.suite import OwedTest, owed_tests
 from checks.coverage.generation.suite_proving import proven_tests
 from checks.coverage.mapping.gaps import Gap
 from checks.coverage.mapping.mapper import CoverageMapper
-from checks.coverage.trials import Trials
 from checks.model.behaviours import Behaviour, CoverageMap, GeneratedTest, Proof
 from checks.model.findings import Basis, Category, Finding, Level
 from checks.model.phrases import printable
@@ -22,14 +21,6 @@ from checks.plan.planner import Plan
 from checks.rules.apply import weigh_ignore
 from checks.rules.registry import UNCHECKED
 from checks.run.rig import TestRig
-
-
-@dataclass(frozen=True)
-class _Need:
-    """A test that checks `behaviours`, preferably in the file `near`."""
-
-    behaviours: Sequence[Behaviour]
-    near: str = ""
 
 
 def measure_change(
@@ -53,11 +44,10 @@ def measure_change(
     if mapper.checking and not coverage.unrun_lines:
         rest = [guesses.withdrawn(f, mapper.checking) if guesses.is_guess(f) else f for f in rest]
     owed += [(f, f, guesses.behaviours_to_test(subject, f)) for f in rest]
-    needs = [_Need(() if f.level is Level.NOTE else wanted, f.path) for _, f, wanted in owed]
+    tests = [_owed(finding, behaviours) for _, finding, behaviours in owed]
+    offers = drafted_and_proven(subject, plan.hardware, mapper.trials, tests)
     found = []
-    for (origin, finding, _), offer in zip(
-        owed, _prove_all(rig, subject, plan, mapper.trials, needs), strict=True
-    ):
+    for (origin, finding, _), offer in zip(owed, offers, strict=True):
         found.append(with_offer(finding, *offer) if offer else finding)
         if offer and offer[1].proof is Proof.FINDS_A_BUG:
             found.append(bug_finding(_blamed_place(subject, origin), *offer))
@@ -71,37 +61,23 @@ def measure_commit(
     mapper.find_gaps()
     coverage = mapper.draw_map(challenges_traits=True)
     owed = owed_tests(coverage, Catalogue(subject, subject.head)) if write_tests else []
-    return coverage, proven_tests(rig, subject, plan.hardware, mapper.trials, owed)
+    return coverage, list(proven_tests(subject, plan.hardware, mapper.trials, owed))
 
 
 def with_unrun_tests(
     subject: Subject, findings: Sequence[Finding], reason: str
 ) -> Iterator[Finding]:
     for finding in findings:
-        wanted = guesses.behaviours_to_test(subject, finding)
-        recipe = Recipe.for_behaviour(wanted[0]) if wanted else None
-        draft = Drafter(subject).draft(recipe, finding.path) if recipe else None
+        test = _owed(finding, guesses.behaviours_to_test(subject, finding))
+        draft = draft_test(subject, test.recipe, test.near) if test else None
         yield with_offer(finding, draft, ProofResult(Proof.NOT_RUN, reason)) if draft else finding
 
 
-def _prove_all(
-    rig: TestRig, subject: Subject, plan: Plan, trials: Trials, needs: Sequence[_Need]
-) -> list[tuple[Draft, ProofResult] | None]:
-    # Drafting reads git, which the threads must not.
-    drafter, jobs = Drafter(subject), {}
-    for index, need in enumerate(needs):
-        recipe = Recipe.for_behaviour(need.behaviours[0]) if need.behaviours else None
-        if recipe and (draft := drafter.draft(recipe, need.near)):
-            jobs[index] = (draft, plan_trip(subject.scope, plan.hardware, recipe, draft))
-
-    def run(index: int) -> tuple[Draft, ProofResult] | None:
-        if index not in jobs:
-            return None
-        draft, trip = jobs[index]
-        rig.host.progress(f"Trying the generated {draft.test.name}")
-        return draft, prove(subject.scope, trials, trip, needs[index].behaviours)
-
-    return rig.side_by_side(run, range(len(needs)))
+def _owed(finding: Finding, behaviours: Sequence[Behaviour]) -> OwedTest | None:
+    if finding.level is Level.NOTE or not behaviours:
+        return None
+    recipe = Recipe.for_behaviour(behaviours[0])
+    return OwedTest(recipe, behaviours, finding.path) if recipe else None
 
 
 def _finding(subject: Subject, gap: Gap) -> Finding | None:

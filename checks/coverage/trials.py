@@ -36,7 +36,7 @@ class Trials:
     """
 
     def __init__(self, rig: TestRig, kept: Collection[str] = ()) -> None:
-        self._rig = rig
+        self.rig = rig
         self._kept = kept
         self._lock = threading.Lock()
         self._known: dict[tuple[str, Cell, int], Attempt] = {}
@@ -99,11 +99,11 @@ class Trials:
 
     def _attempt(self, commit: Commit, cell: Cell, repeat: int) -> Attempt:
         try:
-            prepared = self._rig.prepared()
-            is_base = commit.sha != self._rig.scope.change.head.sha
+            prepared = self.rig.prepared()
+            is_base = commit.sha != self.rig.scope.change.head.sha
             if problem := prepared.obstacle or (is_base and prepared.base_problem):
                 return Attempt(Outcome.NOT_RUN, problem)
-            with self._rig.lease(cell) as launcher:
+            with self.rig.lease(cell) as launcher:
                 if reason := launcher.lacking_backend(cell):
                     return Attempt(Outcome.NOT_RUN, reason)
                 trusts = launcher.host.use_cached_results or cell.id in self._kept

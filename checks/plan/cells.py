@@ -37,9 +37,10 @@ def narrowed(cell: Cell, names: Iterable[str]) -> Cell:
     return replace(cell, tests=tests) if is_possible else cell
 
 
-def all_cells(scope: Scope, commit: Commit) -> list[Cell]:
+def all_cells(scope: Scope, commit: Commit, searches: bool = True) -> list[Cell]:
+    """Unless it `searches`, the files that no pattern names are left out."""
     found = (
-        *discover_cells(scope, commit),
+        *discover_cells(scope, commit, searches),
         *_program_cells(scope),
         *conformance_cells(scope, commit),
         *bench_cells(scope, commit),

@@ -20,7 +20,7 @@ _PYTEST_TEST = re.compile(r"^def test\w*\(\s*\)|^class Test|@pytest\.|TestCase",
 _UNSAFE_IN_ID = re.compile(r"[^A-Za-z0-9_./-]")
 
 
-def discover_cells(scope: Scope, commit: Commit) -> list[Cell]:
+def discover_cells(scope: Scope, commit: Commit, searches: bool = True) -> list[Cell]:
     tests = scope.config.tests
     paths = [
         path
@@ -28,7 +28,7 @@ def discover_cells(scope: Scope, commit: Commit) -> list[Cell]:
         if scope.is_cell_file(path)
         and (path in tests.unit or path in tests.distributed or path in tests.gpu)
     ]
-    found = found_files(scope, commit)
+    found = found_files(scope, commit) if searches else {}
     contents = commit.sources((*paths, *found))
     stems = Counter(PurePosixPath(path).stem for path in paths)
     cells: list[Cell] = []

@@ -49,7 +49,7 @@ def _sparse_only(subject: Subject) -> Iterator[Fault]:
         if not all(SPARSE_WORDS.search(f"{edit.where} {edit.text}") for edit in edits)
     ]
     exercises = changed_exercises(subject) if general else []
-    if not exercises or not all(a.is_sparse for test in exercises for a in test.arrays):
+    if not exercises or not all(test.is_sparse_only for test in exercises):
         return
     first = exercises[0]
     tests = listing([code(test.name) for test in exercises], limit=3)
@@ -68,15 +68,16 @@ def _sparse_only(subject: Subject) -> Iterator[Fault]:
 def _dense_sizes(subject: Subject) -> Iterator[Fault]:
     if not subject.behaviour:
         return
-    dense = [t for t in changed_exercises(subject) if not all(a.is_sparse for a in t.arrays)]
+    dense = [test for test in changed_exercises(subject) if not test.is_sparse_only]
     unused = [fault for test in dense for fault in _unused_sizes(test)]
-    sizes = [array.size for test in dense for array in test.arrays if not array.is_sparse]
-    known = [size for size in sizes if size is not None]
     yield from unused[:1]
-    if unused or not known or len(known) < len(sizes):
+    bounds = bounds_in_play(subject) if dense and not unused else []
+    sizes = {size for test in dense for size in test.dense_sizes} if bounds else set()
+    known = [size for size in sizes if size is not None]
+    if not known or None in sizes:
         return
     path, line = dense[0].file.module.path, dense[0].line
-    for bound in bounds_in_play(subject):
+    for bound in bounds:
         limit = bound.integer_default
         if limit is None or any(bound.name in f.module.source.text for f in subject.changed_tests):
             continue

@@ -11,6 +11,7 @@ from checks.analysis.tested_cases import changed_trials
 from checks.model.behaviours import DENSE, Behaviour, Data
 from checks.model.phrases import code
 from checks.mxnet.facts import OPERATION_METHODS, USE_TREE
+from checks.plan.homes import home_for_store
 
 _VERBS = {
     **{"push": "pushes", "pull": "pulls", "init": "initialises", "broadcast": "broadcasts"},
@@ -27,7 +28,7 @@ class MissingCase:
 
     function: ChangedFunction
     lack: str
-    home: str
+    home: str | None
     behaviours: tuple[Behaviour, ...] = ()
 
 
@@ -58,7 +59,8 @@ def missing_case(subject: Subject) -> MissingCase | None:
     kinds = (Data.SPARSE,) if case.data is Data.SPARSE else DENSE
     can_write = not is_set_up and case.compression in ("", _GENERATED_COMPRESSION)
     behaviours = tuple(replace(case, data=data).behaviour for data in kinds if can_write)
-    return MissingCase(function, lack, _python_home(subject, case), behaviours)
+    home = home_for_store(subject.scope, case.behaviour.store)
+    return MissingCase(function, lack, home, behaviours)
 
 
 def _has_a_test(subject: Subject, functions: list[ChangedFunction], is_python_too: bool) -> bool:
@@ -83,19 +85,22 @@ def _lack(case: Case, sizes: set[Data], is_set_up: bool) -> str:
     if is_set_up:
         return f"No test in this change runs on {store}."
     is_sparse = case.data is Data.SPARSE
-    size = (
-        "" if is_sparse or sizes.issuperset(DENSE) else "large" if Data.LARGE in sizes else "small"
-    )
+    if is_sparse:
+        size = "" if case.compression else "row_sparse "
+    elif sizes.issuperset(DENSE):
+        size = ""
+    else:
+        size = "large " if Data.LARGE in sizes else "small "
     if case.compression:
         kind = re.sub(r"^(\d+)bit$", r"\1-bit", case.compression)
-        what = f"{size} {kind if kind[0].isdigit() else code(kind)} compressed gradients".lstrip()
+        what = f"{size}{kind if kind[0].isdigit() else code(kind)} compressed gradients"
     else:
-        what = " ".join(filter(None, ("a", size, "row_sparse" * is_sparse, "key")))
+        what = f"a {size}key"
     kind = "sparse" if is_sparse else "dense"
     return f"No {kind} test in this change {_VERBS[case.operation]} {what} on {store}."
 
 
-def _native_home(subject: Subject, function: ChangedFunction) -> str:
+def _native_home(subject: Subject, function: ChangedFunction) -> str | None:
     """A C++ test that includes the function's file and calls it, directly or not."""
     project, header = subject.head.project, function.path.rpartition("/")[2]
     paths = [
@@ -109,24 +114,4 @@ def _native_home(subject: Subject, function: ChangedFunction) -> str:
         for file in files
         if any(file.strings(header)) and any(map(file.named, function.callers))
     )
-    return next((file.path for file in homes), "")
-
-
-def _python_home(subject: Subject, case: Case) -> str:
-    """The test file that runs where the case can, and that says most about it."""
-    patterns = subject.config.tests
-    is_distributed = case.store.startswith(("dist", "p3"))
-    needs_cards = case.store in ("device+tree", "nccl", "dist_device_sync")
-    word = {"device+tree": USE_TREE, "p3": "dist_"}.get(case.store, case.store)
-
-    def unfitness(path: str) -> tuple[bool, ...]:
-        content = subject.kvstore_tests[path]
-        return (
-            (path in patterns.distributed) != is_distributed,
-            (path in patterns.gpu) != needs_cards,
-            word.encode() not in content,
-            bool(case.compression) and b"compression" not in content,
-        )
-
-    tests = filter(subject.scope.is_cell_file, subject.kvstore_tests)
-    return min(tests, key=lambda p: (unfitness(p), "kvstore" not in p, len(p)), default="")
+    return next((file.path for file in homes), None)

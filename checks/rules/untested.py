@@ -12,6 +12,7 @@ from checks.analysis.subject import Side, Subject
 from checks.change.diff import ChangedFile
 from checks.model.findings import Category, Level
 from checks.model.phrases import code, listing
+from checks.plan.homes import home_for_source
 from checks.rules.missing_cases import missing_case
 from checks.rules.rule import Fault, Rule
 
@@ -162,46 +163,16 @@ def _tests_changed(subject: Subject) -> bool:
     )
 
 
-def _home_of_tests(subject: Subject, path: str) -> str:
-    """The test file in which a test of this source file belongs."""
-    name = path.rpartition("/")[2]
-    tests = [test for test in subject.kvstore_tests if subject.scope.is_cell_file(test)]
-    patterns = subject.config.tests
-    stem = name.partition(".")[0].removeprefix("kvstore").strip("_")
-    if own := [
-        test
-        for test in tests
-        if stem not in ("", "base", "dist", "server") and stem in test.rpartition("/")[2]
-    ]:
-        tests = own
-    elif re.search(r"dist|server|compression", name):
-        tests = [
-            test
-            for test in tests
-            if test in patterns.distributed
-            and test not in patterns.gpu
-            and "async" not in test
-            and "kvstore" in test
-        ]
-    elif re.search(r"tree|nccl|topology|\.cu", name):
-        tests = [test for test in tests if "/gpu/" in test]
-    else:
-        tests = [
-            test for test in tests if test not in patterns.distributed and test not in patterns.gpu
-        ]
-    return (
-        code(min(tests, key=lambda test: ("kvstore" not in test, len(test))))
-        if tests
-        else "a new kvstore test file"
-    )
+def _file(home: str | None) -> str:
+    return code(home) if home else "a new kvstore test file"
 
 
 def _features(subject: Subject) -> Iterator[Fault]:
     for feature in _untested_features(subject):
+        home = home_for_source(subject.scope, feature.path)
         message = (
             f"No test runs {feature.description}. This change adds it, and no kvstore test names "
-            f"it. Add one to {_home_of_tests(subject, feature.path)} that uses it and checks "
-            "the result."
+            f"it. Add one to {_file(home)} that uses it and checks the result."
         )
         yield Fault(feature.path, feature.line, feature.description, message)
 
@@ -222,28 +193,26 @@ def _changes(subject: Subject) -> Iterator[Fault]:
     behaviour = {file: edits for file, edits in subject.behaviour.items() if file.new_path}
     if not behaviour or _is_sweeping(subject):
         return
-    wanted = missing_case(subject)
-    if wanted is None and _tests_changed(subject):
+    missing = missing_case(subject)
+    if missing is None and _tests_changed(subject):
         return
     if subject.config.level(UNTESTED_FEATURE.id, Level.WARNING) and _untested_features(subject):
         return
-    if wanted:
-        path = code(wanted.home) if wanted.home else "a new kvstore test file"
-        message = (
-            f"{wanted.lack} Add a case to {path} that fails without this change, unless the "
-            "behaviour is meant to stay the same."
-        )
-        yield Fault(wanted.function.path, wanted.function.line, "change", message)
-        return
-    file, edits = max(behaviour.items(), key=lambda item: sum(len(edit.text) for edit in item[1]))
-    functions = [code(name) for name in dict.fromkeys(edit.where for edit in edits) if name]
-    what = listing(functions, limit=3) or code(file.path)
+    if missing:
+        path, line = missing.function.path, missing.function.line
+        lack, home = missing.lack, missing.home
+    else:
+        file = max(behaviour, key=lambda file: sum(len(edit.text) for edit in behaviour[file]))
+        functions = dict.fromkeys(code(edit.where) for edit in behaviour[file] if edit.where)
+        what = listing(list(functions), limit=3) or code(file.path)
+        path, line = file.path, behaviour[file][0].lines.start
+        lack = f"The code of {what} changes, and no test does."
+        home = home_for_source(subject.scope, path)
     message = (
-        f"The code of {what} changes, and no test does. Add a case to "
-        f"{_home_of_tests(subject, file.path)} that fails without this change, unless the "
+        f"{lack} Add a case to {_file(home)} that fails without this change, unless the "
         "behaviour is meant to stay the same."
     )
-    yield Fault(file.path, edits[0].lines.start, "change", message)
+    yield Fault(path, line, "change", message)
 
 
 UNTESTED_FEATURE = Rule(

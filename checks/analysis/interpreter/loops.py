@@ -70,6 +70,8 @@ def repeat(
             _summarise(machine, node, rounds, None)
         return False
     limit, start = limits[min(machine.loop_depth, len(limits) - 1)], len(machine.events)
+    if machine.frame.node in machine.assumptions.in_full and not isinstance(items, range):
+        limit = len(items)
     done, steps = 0, machine.steps
     machine.loop_depth += len(items) > 1
     try:

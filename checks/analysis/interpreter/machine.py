@@ -49,13 +49,14 @@ class Assumptions:
     """What a walk takes for granted.
 
     With `defaults`, options keep their defaults and what is usual holds, except the `doubted`.
-    The `parametrised` tests are walked once for each of their cases.
+    The functions `in_full` are walked for each of their pytest cases, and their loops for each
+    listed item.
     """
 
     defaults: bool = False
     doubted: frozenset[Assumption] = frozenset()
     rank: int | None = None
-    parametrised: frozenset[ast.AST] = frozenset()
+    in_full: frozenset[ast.AST] = frozenset()
 
 
 @dataclass

@@ -146,7 +146,7 @@ class _Walk:
         return closure.node not in self._machine.entered and closure.node in self._program.relevant
 
     def _call_each_case(self, closure: Closure) -> object:
-        if closure.node not in self._machine.assumptions.parametrised:
+        if closure.node not in self._machine.assumptions.in_full:
             return self._call(closure, {})
         cases = self._cases(closure)
         return self._machine.branch(None, *(partial(self._call, closure, case) for case in cases))

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from checks.coverage.generation.drafts import Draft
+from checks.coverage.generation.destinations import Draft
 from checks.coverage.generation.placement import suggestion
 from checks.coverage.generation.proving import ProofResult
 from checks.model.behaviours import Proof
@@ -10,7 +10,6 @@ from checks.model.findings import Basis, Category, Finding, Level
 from checks.model.phrases import code
 from checks.rules.registry import GENERATED_TEST_FAILURE
 
-BUG_RULE = GENERATED_TEST_FAILURE
 _LABELS = {
     Proof.VERIFIED: "It passes here, and fails when the result is corrupted.",
     Proof.EMULATED: (
@@ -52,7 +51,7 @@ def bug_finding(place: Finding, draft: Draft, result: ProofResult) -> Finding:
         f"{code(draft.test.path)}."
     )
     return Finding(
-        BUG_RULE,
+        GENERATED_TEST_FAILURE,
         Category.FAILURE,
         Level.ERROR,
         place.path,

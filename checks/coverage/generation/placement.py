@@ -16,9 +16,8 @@ def insertions(content: bytes | None, test: GeneratedTest) -> list[Insertion]:
         return [(0, f"{test.header}{test.source}{test.footer}")]
     lines, main = content.splitlines(keepends=True), _main_block(content)
     index = _first_line(main, lines) - 1 if main else len(lines)
-    found = [
-        (len(b"".join(lines[:index])), _gap(lines[:index]) + test.source + "\n\n" * bool(main))
-    ]
+    source = f"{test.source}\n\n" if main else test.source
+    found = [(len(b"".join(lines[:index])), _gap(lines[:index]) + source)]
     if main and (call := _last_listed_test(main)):
         before = lines[: call.end_lineno]
         indent = lines[call.lineno - 1][: call.col_offset].decode()

@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from checks.analysis.scope import Scope
-from checks.coverage.generation.drafts import Draft
+from checks.analysis.subject import Subject
+from checks.coverage.generation.destinations import Draft
+from checks.coverage.generation.drafts import draft_test
 from checks.coverage.generation.placement import insertions
-from checks.coverage.generation.recipes import Recipe
+from checks.coverage.generation.suite import OwedTest
 from checks.coverage.trials import Trials
 from checks.model.behaviours import Proof, Target, Variation
 from checks.model.cells import Cell, Driver, Trial
@@ -34,65 +37,94 @@ class ProofResult:
 
 
 @dataclass(frozen=True)
-class ProofCells:
-    """The cells that run a generated test at the head and at the base, or why there are none."""
+class ProofPlan:
+    """The cells that run a generated test at the head and at the base, or why there are none.
 
+    The test must notice when each of `targets` is corrupted. A plan with a `name` is announced.
+    """
+
+    name: str = ""
     head: Cell | None = None
     base: Cell | None = None
+    targets: Sequence[Target] = ()
     obstacle: str = ""
 
 
-def plan_trip(scope: Scope, hardware: Hardware, recipe: Recipe, draft: Draft) -> ProofCells:
-    test, change = draft.test, scope.change
-    if draft.cell is None:
-        return ProofCells(
-            obstacle=f"`[tests]` in the configuration does not match {code(test.path)}"
-        )
-    cell = draft.cell
-    if cell.gpus:
-        # The test needs two cards, whatever the rest of its file does.
-        cell = replace(cell, gpus=max(2, cell.gpus))
-    cell, obstacle = fitted(None, cell, hardware)
-    if obstacle or (cell.emulated and not cell.topology and recipe.needs_cards):
-        return ProofCells(obstacle=obstacle or lack(cell, hardware))
-    # Nearly every change to the tree is C++, and the wheel's tree can still try the test itself.
-    if scope.library.unbuilt and not cell.topology:
-        return ProofCells(obstacle=_UNBUILT)
-    [cell] = with_forking(scope, [cell])
+def plan_in(scope: Scope, cell: Cell, draft: Draft) -> ProofPlan:
+    """Runs the draft in that cell, and no other test if the cell can leave them out."""
+    test = draft.test
 
     def holding(content: bytes | None) -> Cell:
         added = tuple((test.path, *insertion) for insertion in insertions(content, test))
         only = (test.name,) if cell.driver is Driver.PYTEST else ()
         return replace(cell, trial=Trial(tests=only, insertions=added))
 
-    return ProofCells(holding(draft.content), holding(change.base.read(test.path)))
+    return ProofPlan(test.name, holding(draft.content), holding(scope.change.base.read(test.path)))
 
 
-def prove(
-    scope: Scope, trials: Trials, trip: ProofCells, behaviours: Sequence[Target]
-) -> ProofResult:
+def plan_on(scope: Scope, hardware: Hardware, owed: OwedTest, draft: Draft) -> ProofPlan:
+    """Runs the draft in the first of its cells, as far as the hardware allows."""
+    if not draft.cells:
+        path = code(draft.test.path)
+        return ProofPlan(obstacle=f"`[tests]` in the configuration does not match {path}")
+    cell = draft.cells[0]
+    if cell.gpus:
+        # The test needs two cards, whatever the rest of its file does.
+        cell = replace(cell, gpus=max(2, cell.gpus))
+    cell, obstacle = fitted(None, cell, hardware)
+    if obstacle or (cell.emulated and not cell.topology and owed.recipe.needs_cards):
+        return ProofPlan(obstacle=obstacle or lack(cell, hardware))
+    # Nearly every change to the tree is C++, and the wheel's tree can still try the test itself.
+    if scope.library.unbuilt and not cell.topology:
+        return ProofPlan(obstacle=_UNBUILT)
+    [cell] = with_forking(scope, [cell])
+    return replace(plan_in(scope, cell, draft), targets=owed.targets)
+
+
+def drafted_and_proven(
+    subject: Subject, hardware: Hardware, trials: Trials, owed: Sequence[OwedTest | None]
+) -> list[tuple[Draft, ProofResult] | None]:
+    """Each in its place, with None where no test is owed or none can be written."""
+    drafts, plans = {}, []
+    for index, test in enumerate(owed):
+        if test and (draft := draft_test(subject, test.recipe, test.near)):
+            drafts[index] = draft
+            plans.append(plan_on(subject.scope, hardware, test, draft))
+    results = dict(zip(drafts, prove_all(trials, plans), strict=True))
+    return [(drafts[i], results[i]) if i in drafts else None for i in range(len(owed))]
+
+
+def prove_all(trials: Trials, plans: Sequence[ProofPlan]) -> list[ProofResult]:
+    """Plans are made first, because that reads git, which the threads must not."""
+    return trials.rig.side_by_side(partial(prove, trials), plans)
+
+
+def prove(trials: Trials, plan: ProofPlan) -> ProofResult:
     """A warning owes its reader a test, so these runs are outside the budget."""
-    if trip.head is None or trip.base is None:
-        return ProofResult(Proof.NOT_RUN, trip.obstacle)
+    if plan.head is None or plan.base is None:
+        return ProofResult(Proof.NOT_RUN, plan.obstacle)
+    if plan.name:
+        trials.rig.host.progress(f"Trying the generated {plan.name}")
+    scope = trials.rig.scope
     head = scope.change.head
-    plain = trials.run(head, trip.head, budgeted=False)
+    plain = trials.run(head, plan.head, budgeted=False)
     if plain.outcome.is_failure and scope.library.unbuilt:
         return ProofResult(Proof.NOT_RUN, _UNBUILT)
     if plain.outcome.is_failure and plain.loaded:
-        return _blame(scope, trials, trip.head, trip.base, plain)
+        return _blame(scope, trials, plan.head, plan.base, plain)
     if plain.outcome is not Outcome.PASSED:
         return ProofResult(Proof.NOT_RUN, plain.reason)
     shown: set[Variation] = set()
-    for target in (target for target in behaviours if target not in shown):
+    for target in (target for target in plan.targets if target not in shown):
         calls = plain.seen.observations if plain.seen else ()
         # Of a parametrised test, the cases that make such a call.
         cases = list(dict.fromkeys(call.test for call in calls if call.is_of(target)))
-        only = trip.head.trial.tests and (cases or trip.head.trial.tests)
-        answer = trials.challenge(head, trip.head, plain, [target], only, budgeted=False)
+        only = plan.head.trial.tests and (cases or plan.head.trial.tests)
+        answer = trials.challenge(head, plan.head, plain, [target], only, budgeted=False)
         shown |= answer.shared
         if not answer.noticed:
             return ProofResult(None, answer.doubt or "it did not notice a corrupted result")
-    proof = Proof.EMULATED if trip.head.emulated else Proof.VERIFIED
+    proof = Proof.EMULATED if plan.head.emulated else Proof.VERIFIED
     return ProofResult(proof, _UNBUILT if scope.library.unbuilt else "")
 
 

@@ -5,16 +5,11 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Self
 
-from checks.coverage.catalogue import is_backend, is_distributed, needs_cards
 from checks.coverage.generation.style import Outline, Style, laid_out
 from checks.coverage.generation.texts import compression, dense, sparse, training, workers
 from checks.coverage.generation.texts.setting import Setting
 from checks.model.behaviours import Behaviour, Data
-
-__all__ = ["LOWERED_BOUND", "Recipe", "Style", "Topic"]
-
-# Between the sizes of a test's small arrays and its large one.
-LOWERED_BOUND = "100"
+from checks.mxnet.stores import is_backend, is_distributed, needs_cards
 
 
 class Topic(StrEnum):
@@ -89,8 +84,8 @@ class Recipe:
         store = self.store.replace("+", "_")
         if self.about:
             is_alone = self.about is Topic.DENSE and not self.more_stores
-            what = "" if self.about is Topic.WORKERS else "_values"
-            return f"test_{self.about}{what}{f'_{store}' * is_alone}"
+            name = "test_workers" if self.about is Topic.WORKERS else f"test_{self.about}_values"
+            return f"{name}_{store}" if is_alone else name
         steps = "push_pull" if self.operation == "push" else self.operation
         return f"test_{'sparse' if self.is_sparse else 'dense'}_{steps}_{store}"
 

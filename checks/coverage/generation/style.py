@@ -3,11 +3,11 @@
 import re
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 _WIDTH, _LONGEST_MARGIN = 100, 40
 # What a test may use, by the name that it uses.
-_IMPORTS = {
+IMPORTS = {
     "argparse": "import argparse",
     "itertools": "import itertools",
     "os": "import os",
@@ -19,21 +19,20 @@ _IMPORTS = {
     "np": "import numpy as np",
     "pytest": "import pytest",
 }
-ALL_IMPORTS = frozenset(line.removeprefix("import ") for line in _IMPORTS.values())
 
 
 @dataclass(frozen=True)
 class Style:
     """The conventions that a generated test takes from its file and from its commit's MXNet.
 
-    `settings` are variables to set while a store is made, and `large` is a shape past the size
-    bound that then holds. `helpers` names those of the repository that the file has imported.
-    `has_environment` says that `mx.test_utils` can set variables. With `shares_store`, a script's
-    tests are given their store.
+    `imported` holds the file's import statements, and `helpers` the repository's functions that it
+    has imported. `settings` are variables to set while a store is made, and `large` is a shape past
+    the size bound that then holds. `has_environment` says that `mx.test_utils` can set variables.
+    With `shares_store`, a script's tests are given their store.
     """
 
-    settings: Mapping[str, str]
     imported: frozenset[str]
+    settings: Mapping[str, str] = field(default_factory=dict)
     gpu_count: str = ""
     uses_pytest: bool = False
     quote: str = "'"
@@ -69,7 +68,8 @@ class Outline:
 
 def laid_out(name: str, outline: Outline, style: Style) -> str:
     names = ", ".join(outline.cases)
-    parameters, decorators = "kv" * style.shares_store, ["@with_seed()"] * style.is_seeded
+    parameters = "kv" if style.shares_store else ""
+    decorators = ["@with_seed()"] if style.is_seeded else []
     if not outline.cases:
         code = [*outline.before, *outline.body]
     elif style.parametrises:
@@ -84,16 +84,15 @@ def laid_out(name: str, outline: Outline, style: Style) -> str:
         for depth, (these, values) in enumerate(outline.cases.items()):
             code += indented(_listed(f"for {these} in ", values, ":", depth + 1), depth)
         code += indented([f"check({names})"], len(outline.cases))
-    lacking = (
-        i for i in imports_of("\n".join(code)) if i.removeprefix("import ") not in style.imported
-    )
+    lacking = (line for line in imports_of("\n".join(code)) if line not in style.imported)
     lines = [line.replace("'", style.quote) for line in (*lacking, *code)]
     head = [*(line.replace("'", style.quote) for line in decorators), f"def {name}({parameters}):"]
-    return "\n".join([*head, *indented([f'"""{outline.summary}"""', *lines]), ""])
+    docstring = [f'"""{outline.summary}"""'] if outline.summary else []
+    return "\n".join([*head, *indented([*docstring, *lines]), ""])
 
 
 def imports_of(code: str) -> list[str]:
-    return [line for name, line in _IMPORTS.items() if re.search(rf"(?<![\w.]){name}\.\w", code)]
+    return [line for name, line in IMPORTS.items() if re.search(rf"(?<![\w.]){name}\.\w", code)]
 
 
 def indented(lines: Iterable[str], depth: int = 1) -> list[str]:

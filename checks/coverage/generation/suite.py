@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from checks.coverage.catalogue import Catalogue, is_backend, needs_cards
+from checks.coverage.catalogue import Catalogue
 from checks.coverage.generation.recipes import Recipe, Topic
 from checks.model.behaviours import (
     Behaviour,
@@ -16,6 +16,7 @@ from checks.model.behaviours import (
     Trait,
     TraitEntry,
 )
+from checks.mxnet.stores import is_backend, needs_cards
 
 _TOPIC_OF = {
     Trait.OPTIMIZER: Topic.OPTIMIZER,
@@ -50,10 +51,11 @@ _ROWS = (
 
 @dataclass(frozen=True)
 class OwedTest:
-    """A recipe, and the parts of the map that its test must be shown to check."""
+    """A recipe, the parts of the map that its test must be shown to check, and a file to prefer."""
 
     recipe: Recipe
     targets: Sequence[Target]
+    near: str = ""
 
     def on(self, store_type: str) -> list[Target]:
         """The targets for the run of a script with that `--type`."""

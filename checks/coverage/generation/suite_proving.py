@@ -1,84 +1,55 @@
 """Drafts and proves the tests for a whole commit, with the distributed ones in one script."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from checks.analysis.subject import Subject
-from checks.coverage.generation.drafts import Draft, Drafter
-from checks.coverage.generation.proving import ProofCells, ProofResult, plan_trip, prove
+from checks.coverage.generation.destinations import Draft
+from checks.coverage.generation.drafts import draft_script
+from checks.coverage.generation.proving import ProofResult, drafted_and_proven, plan_on, prove_all
 from checks.coverage.generation.script import types_of
 from checks.coverage.generation.suite import OwedTest
 from checks.coverage.trials import Trials
-from checks.model.behaviours import GeneratedTest, Proof, Target
+from checks.model.behaviours import GeneratedTest, Proof
 from checks.plan.planner import Hardware
-from checks.run.rig import TestRig
 
 _WEAKEST_FIRST = (None, Proof.NOT_RUN, Proof.EMULATED, Proof.VERIFIED)
-_Run = tuple[str, ProofCells, Sequence[Target]]
 
 
 def proven_tests(
-    rig: TestRig, subject: Subject, hardware: Hardware, trials: Trials, owed: Sequence[OwedTest]
-) -> list[GeneratedTest]:
-    prover = _SuiteProver(rig, subject, hardware, trials)
-    alone = prover.functions([test for test in owed if not test.recipe.is_distributed])
-    return [*alone, *prover.script([test for test in owed if test.recipe.is_distributed])]
-
-
-class _SuiteProver:
-    """The drafter and prover of one commit's tests. Drafting reads git, which no thread may."""
-
-    def __init__(self, rig: TestRig, subject: Subject, hardware: Hardware, trials: Trials) -> None:
-        self._rig = rig
-        self._scope = subject.scope
-        self._hardware = hardware
-        self._trials = trials
-        self._drafter = Drafter(subject)
-
-    def functions(self, owed: Sequence[OwedTest]) -> list[GeneratedTest]:
-        drafts = [(test, draft) for test in owed if (draft := self._drafter.draft(test.recipe))]
-        runs = [(d.test.name, self._trip(test, d), test.targets) for test, d in drafts]
-        results = zip(drafts, self._results(runs), strict=True)
-        return [test for (_, draft), result in results for test in self._offered(draft, result)]
-
-    def script(self, owed: Sequence[OwedTest]) -> list[GeneratedTest]:
-        """A test that fails is left out, so that it does not take the others with it."""
-        recipes = [test.recipe for test in owed]
-        if not any(test.targets for test in owed) or not (
-            draft := self._drafter.draft_script(recipes)
-        ):
-            return []
-        runs: list[_Run] = []
-        for kind in types_of(recipes):
-            cell = next((cell for cell in draft.cells if f"--type={kind}" in cell.args), None)
-            targets = [target for test in owed for target in test.on(kind)]
-            trip = self._trip(owed[0], replace(draft, cell=cell))
-            runs.append((f"{draft.test.path} on {kind}", trip, targets))
-        # Challenges are wasted on a script that must be written again.
-        plain = self._results([(name, trip, ()) for name, trip, _ in runs])
-        failed = {result.failure.test: result.reason for result in plain if result.failure}
-        rest = [test for test in owed if test.recipe.name not in failed]
-        if len(rest) < len(owed):
-            for name, reason in failed.items():
-                self._rig.host.progress(f"{name} is withheld: {reason}")
-            return self.script(rest)
-        results = self._results(runs) if all(result.proof for result in plain) else plain
-        return self._offered(draft, min(results, key=lambda r: _WEAKEST_FIRST.index(r.proof)))
-
-    def _trip(self, test: OwedTest, draft: Draft) -> ProofCells:
-        return plan_trip(self._scope, self._hardware, test.recipe, draft)
-
-    def _results(self, runs: Sequence[_Run]) -> list[ProofResult]:
-        def result(run: _Run) -> ProofResult:
-            name, trip, targets = run
-            if targets:
-                self._rig.host.progress(f"Trying the generated {name}")
-            return prove(self._scope, self._trials, trip, targets)
-
-        return self._rig.side_by_side(result, runs)
-
-    def _offered(self, draft: Draft, result: ProofResult) -> list[GeneratedTest]:
+    subject: Subject, hardware: Hardware, trials: Trials, owed: Sequence[OwedTest]
+) -> Iterator[GeneratedTest]:
+    alone = [test for test in owed if not test.recipe.is_distributed]
+    distributed = [test for test in owed if test.recipe.is_distributed]
+    functions = drafted_and_proven(subject, hardware, trials, alone)
+    script = _proven_script(subject, hardware, trials, distributed)
+    for draft, result in filter(None, (*functions, script)):
         if result.proof:
-            return [replace(draft.test, proof=result.proof)]
-        self._rig.host.progress(f"{draft.test.name} is withheld: {result.reason}")
-        return []
+            yield replace(draft.test, proof=result.proof)
+        else:
+            trials.rig.host.progress(f"{draft.test.name} is withheld: {result.reason}")
+
+
+def _proven_script(
+    subject: Subject, hardware: Hardware, trials: Trials, owed: Sequence[OwedTest]
+) -> tuple[Draft, ProofResult] | None:
+    """A test that fails is left out, so that it does not take the others with it."""
+    recipes = [test.recipe for test in owed]
+    if not any(test.targets for test in owed) or not (draft := draft_script(subject, recipes)):
+        return None
+    plans = []
+    for kind in types_of(recipes):
+        cells = tuple(cell for cell in draft.cells if f"--type={kind}" in cell.args)
+        whole = OwedTest(recipes[0], [target for test in owed for target in test.on(kind)])
+        plan = plan_on(subject.scope, hardware, whole, replace(draft, cells=cells))
+        plans.append(replace(plan, name=f"{draft.test.path} on {kind}"))
+    # Challenges are wasted on a script that must be written again.
+    plain = prove_all(trials, [replace(plan, name="", targets=()) for plan in plans])
+    failed = {result.failure.test: result.reason for result in plain if result.failure}
+    rest = [test for test in owed if test.recipe.name not in failed]
+    if len(rest) < len(owed):
+        for name, reason in failed.items():
+            trials.rig.host.progress(f"{name} is withheld: {reason}")
+        return _proven_script(subject, hardware, trials, rest)
+    results = prove_all(trials, plans) if all(result.proof for result in plain) else plain
+    return draft, min(results, key=lambda result: _WEAKEST_FIRST.index(result.proof))

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from typing import Self
 
 from checks.change.commit import TOO_LARGE, Unread
-from checks.coverage.catalogue import is_backend, is_distributed
 from checks.model.behaviours import Data, Family, Target, Trait, Variation
 from checks.model.cells import Cell
 from checks.mxnet.facts import OPERATIONS
+from checks.mxnet.stores import is_backend, is_distributed
 
 _STORE_NAME = re.compile(r"""["'](local|device|nccl|dist|dist_\w+)["']""", re.IGNORECASE)
 _THROUGH_A_CLIENT = re.compile(r"Trainer|Module\(|\.fit\(")

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 
-from checks.coverage.catalogue import needs_cards
 from checks.coverage.mapping.witnesses import WitnessCell
 from checks.coverage.trials import Answer, Trials
 from checks.model.behaviours import (
@@ -18,6 +17,7 @@ from checks.model.behaviours import (
 from checks.model.cells import Driver
 from checks.model.phrases import code
 from checks.model.results import Outcome
+from checks.mxnet.stores import needs_cards
 from checks.outcomes.attempt import Attempt
 from checks.outcomes.stops import Ending
 

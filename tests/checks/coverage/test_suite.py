@@ -7,7 +7,7 @@ import pytest
 
 from bot.demo.repository import KVSTORE, UNIT_TESTS
 from checks.coverage.catalogue import Catalogue
-from checks.coverage.generation.drafts import Drafter
+from checks.coverage.generation.drafts import draft_script, draft_test
 from checks.coverage.generation.placement import with_test
 from checks.coverage.generation.recipes import Recipe, Topic
 from checks.coverage.generation.suite import OwedTest, owed_tests
@@ -80,13 +80,13 @@ def test_what_a_map_owes(sample):
 
 def test_the_tests_for_a_commit_with_none_take_every_trait_and_break_no_rule(sample):
     subject = sample.subject({})
-    catalogue, drafter = Catalogue(subject, subject.head), Drafter(subject)
+    catalogue = Catalogue(subject, subject.head)
     owed = owed_tests(map_of(catalogue, {}, MISSING), catalogue)
     recipes = [test.recipe for test in owed]
 
-    script = drafter.draft_script([recipe for recipe in recipes if recipe.is_distributed])
+    script = draft_script(subject, [recipe for recipe in recipes if recipe.is_distributed])
     written = {}
-    for draft in (script, *(drafter.draft(r) for r in recipes if not r.is_distributed)):
+    for draft in (script, *(draft_test(subject, r) for r in recipes if not r.is_distributed)):
         path = draft.test.path
         written[path] = with_test(written.get(path, draft.content), draft.test)
 
@@ -106,7 +106,7 @@ def test_the_tests_for_a_commit_with_none_take_every_trait_and_break_no_rule(sam
     ],
 )
 def test_a_test_follows_its_file(sample, file, used, unused):
-    draft = Drafter(sample.subject({UNIT_TESTS: file})).draft(Recipe("local", "push", False))
+    draft = draft_test(sample.subject({UNIT_TESTS: file}), Recipe("local", "push", False))
 
     source = draft.test.source
     assert [type(node) for node in ast.parse(source).body] == [ast.FunctionDef]
@@ -123,7 +123,7 @@ def test_a_large_array_is_past_the_bound_of_the_commit_unless_that_is_costly(
     read = f'bound_ = dmlc::GetEnv("MXNET_KVSTORE_BIGARRAY_BOUND", {bound});\n'
     subject = sample.subject({"src/kvstore/kvstore.cc": "", "src/kvstore/comm.h": read})
 
-    source = Drafter(subject).draft(Recipe("local", "push", False)).test.source
+    source = draft_test(subject, Recipe("local", "push", False)).test.source
 
     assert expected in source.replace('"', "'")
 
@@ -145,7 +145,7 @@ def test_a_test_that_fails_is_left_out_of_the_script(sample):
     host = Host(CACHE, lambda: find_sandbox([], required=False), progress=said.append)
 
     with TestRig(subject.scope, host) as rig:
-        [script] = proven_tests(rig, subject, Hardware(), Trials(rig), owed)
+        [script] = proven_tests(subject, Hardware(), Trials(rig), owed)
 
     assert script.proof is Proof.VERIFIED
     assert script.source.count("\ndef test_") == 3 and "compression" not in script.source

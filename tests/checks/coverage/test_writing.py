@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from bot.cli import main
 from bot.demo.repository import KVSTORE, UNIT_TESTS
 from checks.coverage.catalogue import Catalogue
-from checks.coverage.generation.drafts import Drafter
+from checks.coverage.generation.drafts import draft_test
 from checks.coverage.generation.placement import suggestion, with_test
 from checks.coverage.generation.recipes import Recipe
 from checks.model.behaviours import GeneratedTest
@@ -76,8 +76,8 @@ def test_every_recipe_is_clean_and_those_for_one_process_pass(sample):
     recipes = {Recipe.for_behaviour(b) for b in Catalogue(subject, subject.head).behaviours}
     written = {}
     for recipe in sorted(filter(None, recipes), key=str):
-        draft = Drafter(subject).draft(recipe)
-        assert draft.cell.file == draft.test.path
+        draft = draft_test(subject, recipe)
+        assert draft.cells[0].file == draft.test.path
         assert max(map(len, draft.test.source.split("\n"))) <= 120
         path = draft.test.path
         written[path] = with_test(written.get(path, draft.content), draft.test)

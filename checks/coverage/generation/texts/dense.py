@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from checks.coverage.catalogue import is_backend
 from checks.coverage.generation.style import Outline
 from checks.coverage.generation.texts.setting import SMALL, Setting
 from checks.model.phrases import listing
+from checks.mxnet.stores import is_backend
 
 _KEYS = ([3], ["a"], [9, 4, 6], ["c", "a", "b"])
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from checks.coverage.catalogue import is_distributed
 from checks.coverage.generation.style import Outline, Style, indented
 from checks.mxnet.facts import P3
+from checks.mxnet.stores import is_distributed, type_of
 
 SMALL = (2, 3)
 
@@ -85,8 +85,3 @@ class Setting:
         else:
             yield f"with mock.patch.dict(os.environ, {settings}):"
         yield from indented([creation])
-
-
-def type_of(store: str) -> str:
-    """What `create` is given for a store of the map."""
-    return "dist_sync" if store == "p3" else store.partition("+")[0]
