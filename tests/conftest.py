@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, settings
 from bot.demo import repository
 from bot.demo.remote import Remote
 from checks.mxnet.versions import DEFAULT_VERSION
-from checks.runtimes.install import Runtime, ensure_runtime
+from checks.runtimes.install import ensure_runtime
 from checks.sandbox.bubblewrap import NoSandbox, find_sandbox
 from tests.support.browser import launch_browser
 from tests.support.postgres import Postgres, find_programs
@@ -91,7 +91,7 @@ def browser():
 @pytest.fixture(scope="session")
 def _sample_base(runtime, tmp_path_factory):
     remote = Remote(tmp_path_factory.mktemp("sample") / "base.git")
-    repository.commit_base(remote, runtime.root / Runtime.PACKAGE, SETTINGS)
+    repository.commit_base(remote, runtime.root / runtime.package, SETTINGS)
     return remote
 
 

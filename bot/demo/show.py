@@ -20,7 +20,7 @@ from bot.model.commands import COMMAND, GPU, REVIEW, TESTS
 from checks.model.errors import RunnerError
 from checks.model.phrases import Progress, shorten
 from checks.mxnet.versions import DEFAULT_VERSION
-from checks.runtimes.install import Runtime, ensure_runtime
+from checks.runtimes.install import ensure_runtime
 
 _NAME, _AUTHOR = "sample/mxnet", "maintainer"
 _TITLE = "Skip the list handling when pushing to a string key"
@@ -36,7 +36,7 @@ def run_demo(cache: Path, progress: Progress, keep: bool = False, is_full: bool 
         folder = Path(temporary)
         progress("Making a sample repository, and a pull request that breaks KVStore.push")
         remote = Remote(folder / "sample.git")
-        repository.commit_base(remote, runtime.root / Runtime.PACKAGE)
+        repository.commit_base(remote, runtime.root / runtime.package)
         head = remote.commit("shortcut", repository.faulty_change(remote), "main")
         fixed = remote.commit("shortcut", repository.mended_change(remote), "shortcut")
         with StandIn(_NAME, remote) as github:

@@ -3,12 +3,11 @@
 import ast
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 from checks.analysis.python.guards import is_raises_helper
 from checks.analysis.python.module import Module, last_name
-from checks.analysis.python.signatures import Arguments, Signature
-from checks.analysis.python.values import Function, Instance, Values, without_none
+from checks.analysis.python.signatures import Arguments
+from checks.analysis.python.values import Function, Instance, without_none
 from checks.analysis.resolver import Resolver
 
 
@@ -43,37 +42,12 @@ def call_sites(module: Module) -> Iterator[CallSite]:
 class StoreCall:
     """A method called on something that is certainly a store."""
 
-    resolver: Resolver
-    module: Module
     node: ast.Call
     receiver: ast.expr
     method: str
     stores: tuple[Instance, ...]
     definition: Function
     arguments: Arguments
-
-    @cached_property
-    def given(self) -> dict[str, ast.expr]:
-        return Signature(self.definition).bind(self.arguments)
-
-    def values(self, parameter: str) -> Values:
-        """Empty when the argument is not given."""
-        argument = self.given.get(parameter)
-        return self.resolver.values(self.module, argument) if argument else ()
-
-    def lacks(self, parameter: str) -> bool:
-        known = parameter in Signature(self.definition).names
-        return known and parameter not in self.given and not self.arguments.is_unpacked
-
-    @cached_property
-    def types(self) -> list[str]:
-        """Every name that the store may have been created with; empty if any is unknown."""
-        names = [self.resolver.stores.type_names(store) for store in self.stores]
-        return [name for group in names for name in group or ()] if all(names) else []
-
-    @property
-    def is_native(self) -> bool:
-        return all(store.of == self.resolver.stores.native for store in self.stores)
 
 
 def store_calls(resolver: Resolver, module: Module) -> list[StoreCall]:
@@ -90,6 +64,8 @@ def store_calls(resolver: Resolver, module: Module) -> list[StoreCall]:
         method = site.callee.attr
         definitions = [d for store in stores for d in resolver.member(store, method)]
         if definitions and isinstance(definitions[0], Function):
-            details = (site.callee.value, method, stores, definitions[0], site.arguments)
-            found.append(StoreCall(resolver, module, site.node, *details))
+            call = StoreCall(
+                site.node, site.callee.value, method, stores, definitions[0], site.arguments
+            )
+            found.append(call)
     return found

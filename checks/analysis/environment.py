@@ -10,7 +10,7 @@ from checks.analysis.python.values import constants
 
 
 @dataclass(frozen=True)
-class Setting:
+class VariableWrite:
     """One place where a file sets or removes an environment variable.
 
     `value` is None for a removal. A `scoped` setting is undone by whatever made it.
@@ -22,12 +22,12 @@ class Setting:
     scoped: bool = False
 
 
-def settings(file: PythonFile) -> list[Setting]:
+def settings(file: PythonFile) -> list[VariableWrite]:
     text = file.module.source.text
     if "env" not in text.lower():
         return []
     found = [
-        Setting(node, str(name), value, scoped)
+        VariableWrite(node, str(name), value, scoped)
         for node, key, value, scoped in _writes(file)
         for name in constants(file.values(key)) or ()
     ]

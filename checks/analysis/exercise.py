@@ -49,11 +49,13 @@ class Exercise:
     def _arrays(self, in_full: Iterable[ast.AST]) -> Iterator[Array]:
         module, reach = self.file.module, self.file.suite.reach(self.entry)
         moved: dict[ast.AST, set[Array]] = defaultdict(set)
-        for run in self.file.program.trace(Assumptions(in_full=frozenset(in_full))).runs:
-            for event in run.events:
+        for execution in self.file.program.walk(Assumptions(in_full=frozenset(in_full))).executions:
+            for event in execution.events:
                 # A shared helper takes dense data from one test and sparse from another.
                 callers = map(module.owner, event.place.nodes_in(module))
-                if isinstance(event, DataEvent) and (run.entry in reach or self.entry in callers):
+                if isinstance(event, DataEvent) and (
+                    execution.entry in reach or self.entry in callers
+                ):
                     moved[event.place.sites[-1][1]].update(event.forms)
         for call in self.calls:
             if last_name(call) == "row_sparse_pull":

@@ -27,9 +27,9 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
 }
 
 
-def without_gpus(file: PythonFile, node: ast.expr, depth: int = 8) -> Any:
+def without_gpus(file: PythonFile, node: ast.expr) -> Any:
     """An expression's value on a machine with no GPU; None unless it counts GPUs and is simple."""
-    value, counts = _evaluate(file, node, depth)
+    value, counts = _evaluate(file, node, depth=8)
     return value if counts else None
 
 

@@ -115,17 +115,6 @@ class Stores:
         pattern = rf"\.register\s+class\s+(?i:{name})\b|\.register\((?i:{name})\)"
         return self._project.mentions("KVStoreBase", pattern)
 
-    def type_names(self, store: Instance) -> list[str] | None:
-        """The lower-cased names that a store may have been created with."""
-        origin = store.origin
-        if not (origin and origin.module and isinstance(origin.node, ast.Call)):
-            return None
-        for callee in self._resolver.values(origin.module, origin.node.func):
-            if isinstance(callee, Function) and self.is_create(callee):
-                names = constants(self.type_argument(origin.module, origin.node, callee))
-                return [str(name).lower() for name in names] if names else None
-        return None
-
     def by_convention(self, module: Module, node: ast.arg | ast.Attribute, known: Values) -> Values:
         """Something called `kvstore` or `kv` that is used like a store is taken to be one."""
         name = node.arg if isinstance(node, ast.arg) else node.attr

@@ -185,7 +185,7 @@ class Subject:
         """The changed kvstore files that are too large or too deep to read, each with the limit."""
         yield from ((p, why) for p in self.changed_paths if (why := self.head.why_skipped(p)))
         for file in filter(None, map(self.head.file, self.changed_paths)):
-            if not file.program.trace().is_complete:
+            if not file.program.walk().is_complete:
                 yield file.module.path, f"following it takes over {file.program.limit:,} steps"
         native = filter(self.change.head.has_file, self.changed_native)
         yield from ((path, _TOO_LARGE) for path in native if self.head.cpp(path) is None)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from checks.bench.gradient import open_gradient, save_as_float32
-from checks.bench.methods import BASELINE, Method, find_method
+from checks.bench.methods import BASELINE, CompressionMethod, find_method
 from checks.bench.samples import Summary
 from checks.bench.session import Lend, Session, Spec, elements_in
 from checks.model.errors import InputError
@@ -83,7 +83,7 @@ class CompressionBenchmark:
             self._session.progress(f"[{number}/{len(self._methods)}] {method.label}")
             yield self._row(method)
 
-    def _row(self, method: Method) -> CompressionRow:
+    def _row(self, method: CompressionMethod) -> CompressionRow:
         options = self._options
 
         def spec(lend: Lend) -> Spec:

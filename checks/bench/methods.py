@@ -16,7 +16,7 @@ EXAMPLES = {"topk": "TopK", "randomk": "RandomK"}
 
 
 @dataclass(frozen=True)
-class Method:
+class CompressionMethod:
     """One compression method to measure.
 
     `kind` is baseline, built-in, example or own. The `module` of a user's own method is in
@@ -30,20 +30,20 @@ class Method:
     folder: Path | None = None
 
 
-def find_method(text: str, built_in: Collection[str], may_be_installed: bool) -> Method:
+def find_method(text: str, built_in: Collection[str], may_be_installed: bool) -> CompressionMethod:
     if ":" in text:
         return _own(text, may_be_installed)
     word = re.sub("[-_]", "", text.lower())
     if word == BASELINE:
-        return Method(word, "baseline")
+        return CompressionMethod(word, "baseline")
     if word in EXAMPLES:
-        return Method(word, "example", EXAMPLES[word])
+        return CompressionMethod(word, "example", EXAMPLES[word])
     if text.lower() in built_in:
-        return Method(text.lower(), "built-in")
+        return CompressionMethod(text.lower(), "built-in")
     raise unknown("method", text, [BASELINE, *sorted(built_in), *EXAMPLES, "module:name"])
 
 
-def _own(text: str, may_be_installed: bool) -> Method:
+def _own(text: str, may_be_installed: bool) -> CompressionMethod:
     module, _, name = text.rpartition(":")
     folders = [Path(), *map(Path, filter(None, os.environ.get("PYTHONPATH", "").split(":")))]
     if module.endswith(".py"):
@@ -55,9 +55,9 @@ def _own(text: str, may_be_installed: bool) -> Method:
         for file in (folder / f"{stem}.py", folder / stem / "__init__.py"):
             if os.path.isfile(file):  # noqa: PTH113 (Path raises on a name that is too long)
                 _require_name(file, name)
-                return Method(text, "own", name, module, folder)
+                return CompressionMethod(text, "own", name, module, folder)
     if may_be_installed:
-        return Method(text, "own", name, module)
+        return CompressionMethod(text, "own", name, module)
     where = f"there is no {code(f'{stem}.py')} here or on PYTHONPATH"
     raise InputError(f"Unknown method {code(text)}: {where}.")
 

@@ -16,7 +16,7 @@ from checks.run.rig import TestRig
 
 
 @dataclass(frozen=True)
-class Answer:
+class ChallengeResult:
     """The result of a challenge: whether a test noticed the corrupted results.
 
     With a `doubt`, the challenge showed nothing either way. `shared` holds the variations that
@@ -64,11 +64,11 @@ class Trials:
         cell: Cell,
         plain: Attempt,
         behaviours: Sequence[Target],
-        tests: Sequence[str] = (),
+        tests: Sequence[str],
         *,
         repeat: int = 0,
         budgeted: bool = True,
-    ) -> Answer:
+    ) -> ChallengeResult:
         """`plain` is the same cell's run without corruption. No `tests` means all of them."""
         trial = replace(
             cell.trial,
@@ -81,21 +81,23 @@ class Trials:
         old = {(failure.test, failure.signature) for failure in plain.failures}
         new = [f for f in attempt.failures if (f.test, f.signature) not in old]
         if attempt.ending is Ending.OVER_BUDGET:
-            return Answer(doubt=attempt.reason)
+            return ChallengeResult(doubt=attempt.reason)
         if attempt.outcome not in (Outcome.PASSED, Outcome.FAILED):
-            return Answer(doubt=f"the challenge of {code(cell.id)} ended: {attempt.reason}")
+            return ChallengeResult(
+                doubt=f"the challenge of {code(cell.id)} ended: {attempt.reason}"
+            )
         if attempt.corrupted and new:
             is_direct = cell.driver is Driver.SCRIPT or {new[0].test, ""} & set(attempt.corrupted)
             if is_direct:
-                return Answer(True, new[0].test, shared=_shared(attempt, behaviours))
+                return ChallengeResult(True, new[0].test, shared=_shared(attempt, behaviours))
         if attempt.failures:
-            return Answer(doubt=f"{code(cell.id)} fails even without corruption")
+            return ChallengeResult(doubt=f"{code(cell.id)} fails even without corruption")
         is_all_corrupted = cell.driver is Driver.SCRIPT or set(attempt.corrupted or ()) >= set(
             trial.tests
         )
         if not attempt.corrupted or not is_all_corrupted:
-            return Answer(doubt=f"the results in {code(cell.id)} could not be corrupted")
-        return Answer()
+            return ChallengeResult(doubt=f"the results in {code(cell.id)} could not be corrupted")
+        return ChallengeResult()
 
     def _attempt(self, commit: Commit, cell: Cell, repeat: int) -> Attempt:
         try:

@@ -14,7 +14,7 @@ _PR_SET_CHILD_SUBREAPER = 36
 
 
 @dataclass(frozen=True)
-class Family:
+class Descendants:
     """The processes below the supervisor at one moment, and what they use.
 
     `cpu_seconds` counts the living processes, and the children that they have waited for.
@@ -30,7 +30,7 @@ def adopt_orphans() -> None:
     ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 
-def survey() -> Family:
+def survey() -> Descendants:
     stats, children = {}, defaultdict(list)
     for stat in Path("/proc").glob("[0-9]*/stat"):
         with suppress(OSError, IndexError):
@@ -40,7 +40,7 @@ def survey() -> Family:
     pids = list(children[os.getpid()])
     for pid in pids:
         pids += children.pop(pid, [])
-    return Family(
+    return Descendants(
         [pid for pid in pids if stats[pid][0] != b"Z" or int(stats[pid][17]) > 1],
         sum(int(ticks) for pid in pids for ticks in stats[pid][11:15]) / os.sysconf("SC_CLK_TCK"),
         sum(int(stats[pid][21]) for pid in pids) * os.sysconf("SC_PAGE_SIZE"),

@@ -7,17 +7,17 @@ import os
 import subprocess
 from pathlib import Path
 
-from .job import Job
+from .job import CellJob
 
 _SECONDS = 50
 
 
-def counts_folder(job: Job) -> Path:
+def counts_folder(job: CellJob) -> Path:
     """All the roles add to the same files there, each under its path at build time."""
     return Path(job.scratch, "gcov")
 
 
-def native_lines(job: Job) -> dict[str, dict[int, bool]] | None:
+def native_lines(job: CellJob) -> dict[str, dict[int, bool]] | None:
     """Whether each line ran in any role. None when nothing was counted, or gcov cannot say."""
     traced = [path for path in job.traced if not path.endswith(".py")]
     counts = sorted(counts_folder(job).rglob("*.gcda")) if traced and job.gcov_notes else []
@@ -41,7 +41,7 @@ def native_lines(job: Job) -> dict[str, dict[int, bool]] | None:
     return lines
 
 
-def _link_notes(job: Job, counts: Path, traced: list[str]) -> bool:
+def _link_notes(job: CellJob, counts: Path, traced: list[str]) -> bool:
     """gcov needs the compiler's notes beside the counts. False for a unit with no traced file."""
     notes = Path(job.gcov_notes, counts.relative_to(counts_folder(job))).with_suffix(".gcno")
     content = notes.read_bytes() if notes.exists() else b""

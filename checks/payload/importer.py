@@ -15,16 +15,16 @@ import sys
 from pathlib import Path
 
 from . import family, supervisor
-from .job import Job
+from .job import CellJob
 from .launch import Launcher
 from .marks import Marks
-from .role import Role, server_start_up
+from .role import RoleProcess, server_start_up
 from .tracer import Tracer
 
 _IMPORT_SECONDS = 60
 
 
-def _import_mxnet(job: Job) -> None:
+def _import_mxnet(job: CellJob) -> None:
     """Nothing watches this yet. If it passes a limit, the bot starts the roles afresh."""
     usual = resource.getrlimit(resource.RLIMIT_DATA)
     resource.setrlimit(resource.RLIMIT_DATA, (job.memory_bytes, usual[1]))
@@ -40,7 +40,7 @@ def _import_mxnet(job: Job) -> None:
     gc.enable()
 
 
-def _run(job: Job, tracer: Tracer, output: int, import_seconds: float) -> int:
+def _run(job: CellJob, tracer: Tracer, output: int, import_seconds: float) -> int:
     """Returns only in a role, which must end as an interpreter does."""
     os.dup2(output, 1)
     os.dup2(output, 2)
@@ -49,7 +49,7 @@ def _run(job: Job, tracer: Tracer, output: int, import_seconds: float) -> int:
     supervisor.announce()
     role, processes = Launcher(job).fork()
     if role:
-        return Role(job, role, tracer).run()
+        return RoleProcess(job, role, tracer).run()
     supervisor.supervise(job, processes, import_seconds)
     os._exit(0)
 
@@ -64,7 +64,7 @@ def _shared_memory() -> set[Path]:
     return set(Path("/dev/shm").glob("*"))
 
 
-def _clear(job: Job, states: dict[Path, list[tuple[int, int]]]) -> None:
+def _clear(job: CellJob, states: dict[Path, list[tuple[int, int]]]) -> None:
     """Parts of the checkout that the job left alone need not be copied again."""
     if job.root.is_symlink():
         job.root.unlink()
@@ -77,7 +77,7 @@ def _clear(job: Job, states: dict[Path, list[tuple[int, int]]]) -> None:
 
 
 def main(job_text: str) -> int:
-    job, output, nowhere = Job.parse(job_text), os.dup(1), os.open(os.devnull, os.O_WRONLY)
+    job, output, nowhere = CellJob.parse(job_text), os.dup(1), os.open(os.devnull, os.O_WRONLY)
     os.dup2(nowhere, 1)
     os.dup2(nowhere, 2)
     os.close(nowhere)
@@ -105,5 +105,5 @@ def main(job_text: str) -> int:
         job_text, import_seconds = sys.stdin.readline(), 0
         if not job_text:
             os._exit(0)
-        job = Job.parse(job_text)
+        job = CellJob.parse(job_text)
         supervisor.lay_out(job, job_text)

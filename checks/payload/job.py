@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 
 @dataclass(frozen=True)
-class Job:
+class CellJob:
     """The instructions for one attempt at a cell, as the supervisor and its roles get them.
 
     `driver` is pytest, script, conformance, bench or program. `launch` is fresh, fork or mpi. The
@@ -37,16 +37,16 @@ class Job:
     tests: list[str]
     corrupted: list[list[str]]
     insertions: list[tuple[str, int, str]]
-    bounds: list[tuple[str, str, int]] = field(default_factory=list)
-    debugged: bool = False
-    program: str = ""
-    gcov_notes: str = ""
-    simulated: bool = False
-    found_tests: list[str] = field(default_factory=list)
-    store_settings: dict[str, str] = field(default_factory=dict)
+    bounds: list[tuple[str, str, int]]
+    debugged: bool
+    simulated: bool
+    found_tests: list[str]
+    store_settings: dict[str, str]
+    program: str
+    gcov_notes: str
 
     @classmethod
-    def parse(cls, text: str) -> Job:
+    def parse(cls, text: str) -> CellJob:
         return cls(**json.loads(text))
 
     @property

@@ -5,14 +5,14 @@ from __future__ import annotations
 import json
 from contextlib import suppress
 
-from .job import Job
+from .job import CellJob
 from .tracer import Tracer
 
 
 class Journal:
     """The file in which the probe records what one role's kvstore calls moved."""
 
-    def __init__(self, job: Job, role: str, tracer: Tracer) -> None:
+    def __init__(self, job: CellJob, role: str, tracer: Tracer) -> None:
         self._file = job.record(role, "probe").open("a", encoding="utf-8", buffering=1)
         self._tracer = tracer
         self._entries = 0

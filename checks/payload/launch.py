@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .gcov import counts_folder
-from .job import Job
+from .job import CellJob
 from .marks import VARIABLE
 
 DEBUGGER = (
@@ -47,7 +47,7 @@ class Process:
 class Launcher:
     """The part of the supervisor that starts the roles of one cell."""
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: CellJob) -> None:
         self._job = job
         self._cluster = _cluster(job)
         self._folder = (job.root / job.file).parent if job.driver == "script" else job.root
@@ -112,7 +112,7 @@ def command_for(module: str, argument: str) -> list[str]:
     return [sys.executable, "-u", str(Path(__file__).with_name("start.py")), module, argument]
 
 
-def environment(job: Job) -> dict[str, str]:
+def environment(job: CellJob) -> dict[str, str]:
     """What an interpreter of the cell starts with."""
     own = {"GCOV_PREFIX": str(counts_folder(job)), VARIABLE: str(job.marks)}
     return {**os.environ, **job.environment, **own}
@@ -122,7 +122,7 @@ def _exit_code(status: int) -> int:
     return -os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)
 
 
-def _cluster(job: Job) -> dict[str, str]:
+def _cluster(job: CellJob) -> dict[str, str]:
     if not job.workers or job.launch == "mpi":
         return {}
     with socket.socket() as probe:

@@ -50,7 +50,7 @@ def has_feature(mx: Any, name: str) -> bool:
     return bool(importlib.import_module(f"{mx.__name__}.runtime").Features().is_enabled(name))
 
 
-def emulate_gpus(mx: Any, count: int, simulated: bool = False) -> None:
+def emulate_gpus(mx: Any, count: int, simulated: bool) -> None:
     """Make `gpu(i)` mean `cpu(i)`, below every name by which a test could reach either."""
     if has_feature(mx, "CUDA") and not simulated:
         # Without the simulator, its tree reduction crashes or sums wrongly.

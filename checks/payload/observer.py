@@ -14,7 +14,7 @@ from typing import Any
 
 from . import traits
 from .corruption import Corruptor
-from .job import Job
+from .job import CellJob
 from .journal import Journal
 from .loading import has_feature
 from .recorder import Recorder
@@ -40,7 +40,7 @@ def _size(array: Any) -> int:
 
 
 @dataclass
-class Call:
+class ObservedCall:
     """One call that moves data. `given` holds its arguments by name."""
 
     operation: str
@@ -94,7 +94,7 @@ class _Store:
             "dense_large" if _size(array) >= self.bound else "dense_small",
         )
 
-    def traits(self, call: Call, arrays: Sequence[Any]) -> tuple[str, ...]:
+    def traits(self, call: ObservedCall, arrays: Sequence[Any]) -> tuple[str, ...]:
         """Those of the call, as it concerns the arrays of one of its keys."""
         found = {*traits.of_arrays(arrays), *traits.of_keys(call.given["key"])}
         if call.operation in _UPDATES:
@@ -126,7 +126,7 @@ def _moved(operation: str, given: Mapping[str, Any]) -> Iterator[Sequence[Any]]:
 class Observer:
     """The part of the probe that sorts calls into behaviours, and corrupts them in a challenge."""
 
-    def __init__(self, job: Job, recorder: Recorder, journal: Journal) -> None:
+    def __init__(self, job: CellJob, recorder: Recorder, journal: Journal) -> None:
         self._recorder = recorder
         self._journal = journal
         self._stores: weakref.WeakKeyDictionary[Any, _Store] = weakref.WeakKeyDictionary()
@@ -160,7 +160,7 @@ class Observer:
         except Exception:
             self._journal.is_whole = False
 
-    def around(self, store: Any, call: Call, make: Callable[[], Any]) -> Any:
+    def around(self, store: Any, call: ObservedCall, make: Callable[[], Any]) -> Any:
         """Makes the call, which reads its arguments from `given`. Only the outermost counts."""
         __tracebackhide__ = True
         operation, test = call.operation, call.test
@@ -199,7 +199,7 @@ class Observer:
             self._journal.is_whole = False
             return None
 
-    def _observe(self, store: _Store, call: Call) -> None:
+    def _observe(self, store: _Store, call: ObservedCall) -> None:
         operation, given, test = call.operation, call.given, call.test
         # A key keeps its shape and dtype, so a call like an earlier one need not be asked for them.
         key, arrays = given["key"], given["out" if operation in _READS_INTO_OUT else "value"]
@@ -224,7 +224,7 @@ class Observer:
             self._seen.add(key)
             self._journal.add(event, **kind, **(more or {}))
 
-    def _corrupt(self, store: _Store, call: Call) -> str:
+    def _corrupt(self, store: _Store, call: ObservedCall) -> str:
         """Gives the event to record, if any."""
         operation, given = call.operation, call.given
         try:

@@ -9,8 +9,8 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from .job import Job
-from .observer import SETTERS, TRANSFERS, Call, Observer
+from .job import CellJob
+from .observer import SETTERS, TRANSFERS, ObservedCall, Observer
 from .recorder import Recorder
 
 OPERATIONS = (
@@ -29,7 +29,9 @@ class Probe:
     process is blocked.
     """
 
-    def __init__(self, job: Job, role: str, recorder: Recorder, observer: Observer | None) -> None:
+    def __init__(
+        self, job: CellJob, role: str, recorder: Recorder, observer: Observer | None
+    ) -> None:
         self._recorder = recorder
         self._observer = observer
         self._test_file = str(job.root / job.file)
@@ -103,7 +105,7 @@ class Probe:
                 return method(store, **given)
 
             assert observer
-            return observer.around(store, Call(name, given, test, by_trainer), call)
+            return observer.around(store, ObservedCall(name, given, test, by_trainer), call)
 
         return transfer if observer and name in TRANSFERS else operate
 

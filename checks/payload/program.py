@@ -9,14 +9,14 @@ import subprocess
 import sys
 from contextlib import suppress
 
-from .job import Job
+from .job import CellJob
 from .launch import DEBUGGER
 from .recorder import Recorder
 
 _PROGRESS = re.compile(r"\[ *(RUN|OK|FAILED|SKIPPED|=+) *\] ([^\s,]+)")
 
 
-def run_program(job: Job, recorder: Recorder) -> int:
+def run_program(job: CellJob, recorder: Recorder) -> int:
     command = [*(DEBUGGER if job.debugged else ()), job.program, *job.args]
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     process = subprocess.Popen(command, errors="replace", **options)  # type: ignore[call-overload]

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from .job import Job
+from .job import CellJob
 from .marks import Marks
 from .recorder import TEXT_LIMIT, Recorder
 from .stray import CALLBACK_ERROR
@@ -21,7 +21,7 @@ class Plugin:
     out are no part of the cell, so nothing is recorded of them.
     """
 
-    def __init__(self, recorder: Recorder, only: list[str], functions: Sequence[str] = ()) -> None:
+    def __init__(self, recorder: Recorder, only: list[str], functions: Sequence[str]) -> None:
         self._recorder = recorder
         self._only = only
         # `parameterized` numbers the copies that it makes of a test.
@@ -73,7 +73,7 @@ class Plugin:
 class TestTrace:
     """The pytest plugin that tells each test's marks from those of imports and fixtures."""
 
-    def __init__(self, job: Job, role: str) -> None:
+    def __init__(self, job: CellJob, role: str) -> None:
         self._marks = Marks(job.marks)
         self._file = job.record(role, "trace").open("a", encoding="utf-8", buffering=1)
 

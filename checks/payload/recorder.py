@@ -8,7 +8,7 @@ import traceback
 from collections.abc import Sequence
 from pathlib import Path
 
-from .job import Job
+from .job import CellJob
 
 TEXT_LIMIT = 2000
 
@@ -19,7 +19,7 @@ class Recorder:
     `test` is the test in progress, and `operations` the kvstore methods that it has called.
     """
 
-    def __init__(self, job: Job, role: str) -> None:
+    def __init__(self, job: CellJob, role: str) -> None:
         self._events = job.record(role, "events").open("a", encoding="utf-8", buffering=1)
         self._root = job.root.resolve()
         self.test = ""

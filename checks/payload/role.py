@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from .assertions import watch_assertions
-from .job import Job, runs_tests
+from .job import CellJob, runs_tests
 from .journal import Journal
 from .loading import Declined, emulate_gpus, when_mxnet_is_loaded
 from .observer import Observer
@@ -32,10 +32,10 @@ _SERVER_MODULE = "kvstore_server"
 _M_PERTURB = -6
 
 
-class Role:
+class RoleProcess:
     """One process of a cell, as seen from inside: it runs the tests, a server or the scheduler."""
 
-    def __init__(self, job: Job, name: str, tracer: Tracer) -> None:
+    def __init__(self, job: CellJob, name: str, tracer: Tracer) -> None:
         self._job = job
         self._name = name
         self._kind, _, index = name.partition(" ")
@@ -179,8 +179,8 @@ def server_start_up() -> Any:
 
 
 def main(job_file: str, name: str) -> int:
-    job = Job.parse(Path(job_file).read_text())
+    job = CellJob.parse(Path(job_file).read_text())
     tracer = Tracer(job)
     if name == "mpi":
         name = f"worker {next(os.environ[v] for v in _MPI_RANKS if v in os.environ)}"
-    return Role(job, name, tracer).run()
+    return RoleProcess(job, name, tracer).run()

@@ -17,7 +17,7 @@ from pathlib import Path
 
 from . import family
 from .gcov import native_lines
-from .job import Job
+from .job import CellJob
 from .launch import Launcher, Process, command_for, environment
 from .marks import Marks
 from .watch import Watch
@@ -32,7 +32,7 @@ def _ask_for_stacks(processes: list[Process]) -> None:
     time.sleep(0.5)
 
 
-def _describe(job: Job, role: str, process: Process) -> dict[str, object]:
+def _describe(job: CellJob, role: str, process: Process) -> dict[str, object]:
     log = process.log.decode(errors="replace")
     described: dict[str, object] = {"name": role, "status": process.status, "log": log}
     described["report"] = process.report.decode(errors="replace")
@@ -43,7 +43,7 @@ def _describe(job: Job, role: str, process: Process) -> dict[str, object]:
     return described
 
 
-def _insert_generated_tests(job: Job) -> None:
+def _insert_generated_tests(job: CellJob) -> None:
     for path, offset, text in sorted(job.insertions, reverse=True):
         file = job.root / path
         if job.root.resolve() not in file.resolve().parents:
@@ -53,7 +53,7 @@ def _insert_generated_tests(job: Job) -> None:
         file.write_bytes(content[:offset] + text.encode() + content[offset:])
 
 
-def _trace(job: Job) -> list[object] | None:
+def _trace(job: CellJob) -> list[object] | None:
     """Each test with its marks. Those of no test have an empty name."""
     try:
         files = list(job.records.glob("*.trace"))
@@ -65,7 +65,7 @@ def _trace(job: Job) -> list[object] | None:
         return None
 
 
-def lay_out(job: Job, job_text: str) -> None:
+def lay_out(job: CellJob, job_text: str) -> None:
     # Tests write beside their sources, so each cell gets a copy of its own.
     job.root.mkdir(exist_ok=True)
     for source in Path(job.source).iterdir():
@@ -87,7 +87,7 @@ def announce() -> None:
     print("started", flush=True)
 
 
-def supervise(job: Job, processes: list[Process], earlier_seconds: float = 0) -> None:
+def supervise(job: CellJob, processes: list[Process], earlier_seconds: float = 0) -> None:
     watch = Watch(job)
     try:
         ending = watch.until_end(processes)
@@ -108,7 +108,7 @@ def supervise(job: Job, processes: list[Process], earlier_seconds: float = 0) ->
 
 
 def main(job_text: str) -> None:
-    job = Job.parse(job_text)
+    job = CellJob.parse(job_text)
     # When memory runs out, the kernel should end the cell and not the bot.
     with suppress(OSError):
         Path("/proc/self/oom_score_adj").write_text("1000")

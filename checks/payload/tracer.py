@@ -17,7 +17,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from .job import Job
+from .job import CellJob
 from .marks import marked
 
 _DECORATOR = "__kvbot_traced__"
@@ -29,7 +29,7 @@ class Tracer:
     Make it before MXNet is imported.
     """
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: CellJob) -> None:
         traced = [path for path in job.traced if path.endswith(".py")]
         self._files = {path: os.path.realpath(job.root / path) for path in traced}
         self._suspending_lines: dict[str, set[int]] = {}

@@ -10,7 +10,7 @@ import time
 from contextlib import suppress
 
 from . import family
-from .job import Job, runs_tests
+from .job import CellJob, runs_tests
 from .launch import Process
 
 LOG_TAIL_BYTES = 32_768
@@ -38,7 +38,7 @@ def _add_output(process: Process, chunk: bytes) -> None:
 class Watch:
     """The part of the supervisor that reads the roles' output and holds them to the limits."""
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: CellJob) -> None:
         self._job = job
         self._deadline = time.monotonic() + job.timeout_seconds
         self._output_bytes = 0

@@ -19,7 +19,7 @@ from checks.model.results import Outcome
 from checks.mxnet.facts import LIBRARY_NAME
 from checks.outcomes.logs import CellLog, RoleLog
 from checks.outcomes.native import compiler_error
-from checks.prepare.native.evidence import Evidence, EvidenceReader
+from checks.prepare.native.evidence import BuildReader, CompiledSources
 from checks.prepare.native.submodules import BuildSources, Submodules
 from checks.prepare.native.trees import BuildTree, differences
 from checks.runtimes.builds import GCOV_NOTES, TEST_PROGRAM, Build, BuildRecord
@@ -248,9 +248,9 @@ class Builder:
 
     def _evidence(
         self, job: BuildJob, tree: BuildTree, intact: dict[str, int], products: Collection[str]
-    ) -> Evidence:
+    ) -> CompiledSources:
         run = partial(self._run, job, tree, on_output=len)
-        reader = EvidenceReader(tree.folder, self._inside(tree), intact, lambda s: run(s).output)
+        reader = BuildReader(tree.folder, self._inside(tree), intact, lambda s: run(s).output)
         return reader.read(products)
 
     def _outputs(self, tree: BuildTree, products: Collection[str]) -> Iterator[tuple[str, Path]]:

@@ -9,7 +9,7 @@ from typing import ClassVar
 from checks.analysis.scope import NATIVE_SUFFIXES, Scope
 from checks.host.cache import digest
 from checks.prepare.build import Builder, BuildJob
-from checks.prepare.native.proof import Proof, prove
+from checks.prepare.native.proof import Omissions, prove
 from checks.prepare.native.trees import BuildTree
 from checks.runtimes.builds import EXTENSION_FILES, Build, BuildRecord
 from checks.runtimes.contents import file_digest
@@ -56,7 +56,7 @@ class ExtensionBuilder(Builder):
                     yield f"{EXTENSION_FILES}/{path}", file
 
 
-def prove_extension(scope: Scope, base: Build, head: Build) -> Proof:
+def prove_extension(scope: Scope, base: Build, head: Build) -> Omissions:
     changed = [
         file
         for file in scope.substantive.files

@@ -26,7 +26,7 @@ from checks.analysis.python.values import (
 )
 from checks.model.findings import Category, Level
 from checks.model.phrases import code, count, listing, nearest
-from checks.rules.rule import Fault, Fix, Rule, Topic, fault_at, judged_by, new_faults
+from checks.rules.rule import Domain, Fault, Fix, Rule, fault_at, judged_by, new_faults
 
 
 def _targets(file: PythonFile, callee: ast.expr) -> list[Function] | None:
@@ -167,7 +167,7 @@ RESULT_COUNT = Rule(
     Level.ERROR,
     "A function's result is unpacked into the wrong number of names.",
     new_faults(_unpacked_results),
-    Topic.PYTHON,
+    Domain.PYTHON,
 )
 UNKNOWN_KEYWORD = Rule(
     "unknown-keyword",
@@ -175,7 +175,7 @@ UNKNOWN_KEYWORD = Rule(
     Level.ERROR,
     "A call passes a keyword that the function does not have.",
     new_faults(partial(_check, keywords=True)),
-    Topic.PYTHON,
+    Domain.PYTHON,
 )
 ARGUMENT_COUNT = Rule(
     "argument-count",
@@ -183,5 +183,5 @@ ARGUMENT_COUNT = Rule(
     Level.ERROR,
     "A call passes too many arguments, too few, or one twice.",
     new_faults(partial(_check, keywords=False)),
-    Topic.PYTHON,
+    Domain.PYTHON,
 )

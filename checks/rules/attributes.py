@@ -28,7 +28,7 @@ from checks.analysis.python.values import (
 )
 from checks.model.findings import Category, Level
 from checks.model.phrases import code, did_you_mean, listing, nearest
-from checks.rules.rule import Fault, Fix, Rule, Topic, fault_at, judged_by, new_faults
+from checks.rules.rule import Domain, Fault, Fix, Rule, fault_at, judged_by, new_faults
 from checks.rules.unassigned import unassigned
 
 # Modules of the standard library that are alike on every Python and platform, but for these names.
@@ -235,7 +235,7 @@ MISSING_ATTRIBUTE = Rule(
     new_faults(
         lambda file: (*_missing(file), *_missing_in_standard_library(file), *unassigned(file))
     ),
-    Topic.PYTHON,
+    Domain.PYTHON,
 )
 PROPERTY_CALLED = Rule(
     "property-called",
@@ -243,5 +243,5 @@ PROPERTY_CALLED = Rule(
     Level.ERROR,
     "A property is called like a method.",
     new_faults(_called_properties),
-    Topic.PYTHON,
+    Domain.PYTHON,
 )

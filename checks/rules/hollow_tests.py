@@ -83,8 +83,8 @@ def _swallowed(file: PythonFile) -> Iterator[Fault]:
 
 def _empty_loops(file: PythonFile) -> Iterator[Fault]:
     visits: dict[ast.AST, list[LoopEvent]] = {}
-    for run in file.program.trace().runs if file.is_test else ():
-        for event in run.events:
+    for execution in file.program.walk().executions if file.is_test else ():
+        for event in execution.events:
             if isinstance(event, LoopEvent):
                 visits.setdefault(event.place.sites[-1][1], []).append(event)
     for loop, events in visits.items():

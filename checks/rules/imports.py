@@ -13,7 +13,7 @@ from checks.analysis.python.values import External, Importable
 from checks.analysis.subject import Subject
 from checks.model.findings import Category, Level
 from checks.model.phrases import code, did_you_mean
-from checks.rules.rule import Fault, Rule, Topic, fault_at, judged_by, new_faults
+from checks.rules.rule import Domain, Fault, Rule, fault_at, judged_by, new_faults
 
 _GUARDS = (expects_an_error, is_fallback, is_version_guarded)
 
@@ -102,5 +102,5 @@ BAD_IMPORT = Rule(
     Level.ERROR,
     "An import names a module or a name that does not exist.",
     _check,
-    Topic.PYTHON,
+    Domain.PYTHON,
 )

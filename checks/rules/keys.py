@@ -6,12 +6,12 @@ from checks.analysis.interpreter.events import DENSE, StoreEvent, Updater
 from checks.model.findings import Level
 from checks.model.phrases import code
 from checks.mxnet.facts import KEY_CREATING_OPERATIONS
-from checks.rules.questions import Answer, Scene, on, state_rule
+from checks.rules.questions import Objection, Scene, on, state_rule
 
 _CONSEQUENCE = "That is an error on a local store, and a hang on a distributed one."
 
 
-def _mixed_types(scene: Scene, call: StoreEvent) -> Iterator[Answer]:
+def _mixed_types(scene: Scene, call: StoreEvent) -> Iterator[Objection]:
     own = {type(entry.key) for entry in call.entries if entry.key is not None}
     if call.caller and call.method != "init":
         return
@@ -19,31 +19,31 @@ def _mixed_types(scene: Scene, call: StoreEvent) -> Iterator[Answer]:
         own = {str}
     advice = "A store takes int keys or string keys, and raises on the other kind. Use one kind."
     if own == {int, str}:
-        yield Answer("mixed list", f"This list mixes int and string keys. {advice}")
+        yield Objection("mixed list", f"This list mixes int and string keys. {advice}")
     for kind, first in (("int", call.store.first_int_key), ("string", call.store.first_string_key)):
         clashes = first and (str if kind == "int" else int) in own
         if clashes and scene.file.resolver.native.enforces("Mixed key"):
             message = f"This store already has {kind} keys, from {scene.line(first)}. {advice}"
             if call.caller:
                 message += " A Trainer's are ints, and a Module's are strings."
-            yield Answer("mixed", message, call.caller_made)
+            yield Objection("mixed", message, call.caller_made)
 
 
-def _before_init(scene: Scene, call: StoreEvent) -> Iterator[Answer]:
+def _before_init(scene: Scene, call: StoreEvent) -> Iterator[Objection]:
     for entry in call.entries if call.method not in KEY_CREATING_OPERATIONS else ():
         if entry.state is None:
             message = f"Key {code(repr(entry.key))} is used before `init`. {_CONSEQUENCE}"
-            yield Answer(f"uninitialised {[entry.key]}", f"{message} Initialise it first.")
+            yield Objection(f"uninitialised {[entry.key]}", f"{message} Initialise it first.")
 
 
-def _twice(scene: Scene, call: StoreEvent) -> Iterator[Answer]:
+def _twice(scene: Scene, call: StoreEvent) -> Iterator[Objection]:
     if call.method not in KEY_CREATING_OPERATIONS:
         return
     seen = set()
     for entry in call.entries:
         made, owner = (entry.state.made, entry.state.owner) if entry.state else (None, None)
         if made and call.caller:
-            yield Answer(
+            yield Objection(
                 "shared",
                 f"This store already holds the keys that its parameters get, from "
                 f"{scene.line(owner or made)}. {_CONSEQUENCE} Train all the parameters with one "
@@ -66,13 +66,15 @@ def _twice(scene: Scene, call: StoreEvent) -> Iterator[Answer]:
             continue
         if scene.file.resolver.native.enforces("duplicate init"):
             message = f"Key {code(repr(entry.key))} is initialised twice. {cause} {_CONSEQUENCE}"
-            yield Answer(f"twice {entry.key!r}", f"{message} Use a new key, or `push`.", since=made)
+            yield Objection(
+                f"twice {entry.key!r}", f"{message} Use a new key, or `push`.", since=made
+            )
 
 
-def _two_stores(scene: Scene, call: StoreEvent) -> Iterator[Answer]:
+def _two_stores(scene: Scene, call: StoreEvent) -> Iterator[Objection]:
     for entry in call.entries if call.method in KEY_CREATING_OPERATIONS else ():
         if entry.rival:
-            yield Answer(
+            yield Objection(
                 "two stores",
                 f"This distributed store shares servers with that of {scene.line(entry.rival)}. "
                 "Both give their keys the same numbers, so they get each other's values or hang. "
@@ -82,13 +84,13 @@ def _two_stores(scene: Scene, call: StoreEvent) -> Iterator[Answer]:
             )
 
 
-def _other_form(scene: Scene, call: StoreEvent) -> Iterator[Answer]:
+def _other_form(scene: Scene, call: StoreEvent) -> Iterator[Objection]:
     store = call.store
     for entry in call.entries if call.method in ("push", "pull", "pushpull") else ():
         # A store converts the other arrays to the dtype and storage type of the first.
         if len({value.form.shape for value in entry.values} - {None}) > 1:
             message = "The arrays for one key have different shapes, and cannot be added up."
-            yield Answer("shapes differ", f"{message} Make them agree.")
+            yield Objection("shapes differ", f"{message} Make them agree.")
         held = entry.state
         # Without an updater, a push to a store in this process replaces the value, shape and all.
         keeps = store.is_distributed or store.updater is Updater.OPTIMIZER
@@ -102,7 +104,7 @@ def _other_form(scene: Scene, call: StoreEvent) -> Iterator[Answer]:
             is_other = form.size != held.size if store.is_distributed else form.shape != held.shape
             if held.shape and form.shape and is_other and (store.is_native or keeps):
                 effect = "The copy fails." if call.method == "pull" else "The update goes wrong."
-                yield Answer(
+                yield Objection(
                     f"shape {[entry.key]}",
                     f"Key {code(repr(entry.key))} has shape {code(held.shape)}, and this array has "
                     f"{code(form.shape)}. It is initialised on {scene.line(held.made)}. {effect} "
@@ -110,7 +112,7 @@ def _other_form(scene: Scene, call: StoreEvent) -> Iterator[Answer]:
                 )
             if keeps and held.dtype and form.dtype and held.dtype != form.dtype:
                 if store.is_distributed or call.method != "pull":
-                    yield Answer(
+                    yield Objection(
                         f"dtype {[entry.key]}",
                         f"Key {code(repr(entry.key))} is {held.dtype}, and this array is "
                         f"{form.dtype}. It is initialised on {scene.line(held.made)}, and the "
@@ -118,10 +120,10 @@ def _other_form(scene: Scene, call: StoreEvent) -> Iterator[Answer]:
                     )
 
 
-def _edited_after_push(scene: Scene, call: StoreEvent) -> Iterator[Answer]:
+def _edited_after_push(scene: Scene, call: StoreEvent) -> Iterator[Objection]:
     for entry in call.entries if call.method in ("pull", "row_sparse_pull") else ():
         if entry.edited:
-            yield Answer(
+            yield Objection(
                 f"edited {[entry.key]}",
                 f"This does not read what was pushed to key {code(repr(entry.key))}. A store "
                 f"without an updater keeps the pushed array itself, and {scene.line(entry.edited)} "

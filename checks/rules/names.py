@@ -15,7 +15,7 @@ from checks.analysis.python.module import STAR, position
 from checks.analysis.python.values import Importable
 from checks.model.findings import Category, Level
 from checks.model.phrases import code, count, nearest
-from checks.rules.rule import Fault, Rule, Topic, fault_at, new_faults
+from checks.rules.rule import Domain, Fault, Rule, fault_at, new_faults
 
 _PYTHON2_BUILTINS = frozenset(
     {"basestring", "unicode", "long", "xrange", "raw_input", "reduce", "file", "unichr", "cmp"}
@@ -105,5 +105,5 @@ UNDEFINED_NAME = Rule(
     Level.ERROR,
     "A name is used that nothing defines or imports.",
     new_faults(_undefined_names),
-    Topic.PYTHON,
+    Domain.PYTHON,
 )

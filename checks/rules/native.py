@@ -134,7 +134,8 @@ def _may_pass_by(node: Node, name: str, exits: list[Node], depth: int = 0) -> bo
         return True in [arm is None or _may_pass_by(arm, name, exits, depth + 1) for arm in arms]
     if name in (names := names_in(node)) or "FATAL" in names or node.type == "throw_statement":
         return False
-    exits += [node] * (node.type == "return_statement")
+    if node.type == "return_statement":
+        exits.append(node)
     return node.type != "return_statement"
 
 

@@ -11,7 +11,7 @@ from checks.model.errors import RunnerError
 from checks.model.findings import Category, Level
 from checks.model.phrases import code
 from checks.mxnet.versions import AUTO, release_of
-from checks.rules.rule import Fault, Rule, Topic
+from checks.rules.rule import Domain, Fault, Rule
 
 
 def in_project(subject: Subject, rule: Rule, faults: list[Fault]) -> Iterator[Fault]:
@@ -19,7 +19,7 @@ def in_project(subject: Subject, rule: Rule, faults: list[Fault]) -> Iterator[Fa
     if rule.category is not Category.API:
         yield from faults
         return
-    of_mxnet = [fault for fault in faults if rule.topic is Topic.STORES or fault.is_in_mxnet]
+    of_mxnet = [fault for fault in faults if rule.domain is Domain.STORES or fault.is_in_mxnet]
     other, wrong_there = _on_the_other_line(subject, rule) if of_mxnet else ("", set())
     about_mxnet = set(of_mxnet)
     for fault in faults:
@@ -46,7 +46,7 @@ def _with_version(subject: Subject, rule: Rule, fault: Fault) -> Fault:
         said += f", which fits {code(required.source)}."
     else:
         said += f", the nearest that the bot has to what {code(required.source)} asks for."
-        if rule.topic is Topic.PYTHON:
+        if rule.domain is Domain.PYTHON:
             return _as_warning(fault, said)
     return replace(fault, message=fault.message + said)
 
@@ -64,7 +64,7 @@ def _on_the_other_line(subject: Subject, rule: Rule) -> tuple[str, set[tuple[str
     scope = subject.scope
     major = release_of(scope.configured_library.wheel.number)[0]
     others = [number for number in scope.requirements.releases if release_of(number)[0] != major]
-    if rule.topic is not Topic.PYTHON or subject.config.runtime.mxnet != AUTO or not others:
+    if rule.domain is not Domain.PYTHON or subject.config.runtime.mxnet != AUTO or not others:
         return "", set()
     try:
         twin = subject.on_release(others[0])

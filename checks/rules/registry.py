@@ -70,7 +70,7 @@ RULES = (
 # These need the tests to run, and are in `checks.coverage`.
 UNCHECKED, LOST, CANNOT_FAIL = "unchecked-behaviour", "lost-behaviour", "cannot-fail"
 RULE_IDS = (*(rule.id for rule in RULES), UNCHECKED, LOST, CANNOT_FAIL, SLOWDOWN)
-# No setting changes these two, or those of `checks.triage`.
+# No setting changes these two, or those of `checks.failures`.
 BAD_CONFIGURATION, GENERATED_TEST_FAILURE = "bad-configuration", "generated-test-failure"
 HELP = {rule.id: rule.help for rule in RULES} | {
     UNCHECKED: "No test would notice if a kvstore behaviour that the change touches went wrong.",

@@ -15,7 +15,7 @@ from checks.model.findings import Category, Level
 File = TypeVar("File")
 
 
-class Topic(Enum):
+class Domain(Enum):
     """What a rule knows about: MXNet's stores, or any Python."""
 
     STORES = auto()
@@ -63,7 +63,7 @@ class Rule:
     level: Level
     help: str
     check: Callable[[Subject], Iterable[Fault]]
-    topic: Topic = Topic.STORES
+    domain: Domain = Domain.STORES
 
 
 FileCheck = Callable[[PythonFile], Iterable[Fault]]

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from checks.analysis.assertions import concerns_kvstore
-from checks.analysis.environment import Setting, settings
+from checks.analysis.environment import VariableWrite, settings
 from checks.analysis.file import PythonFile
 from checks.analysis.python.module import FunctionNode, end, last_name, position
 from checks.analysis.python.values import constants
@@ -25,7 +25,7 @@ def _leaks(file: PythonFile) -> Iterator[Fault]:
     if not (file.is_test and module.path.rpartition("/")[2].startswith("test_")):
         return
     everything = settings(file)
-    last: dict[tuple[ast.AST, str], Setting] = {}
+    last: dict[tuple[ast.AST, str], VariableWrite] = {}
     for setting in everything:
         if not setting.scoped:
             last[module.owner(setting.node), setting.name] = setting

@@ -14,10 +14,10 @@ from checks.model.findings import Level
 from checks.model.phrases import code, count
 from checks.mxnet.facts import OPERATIONS
 from checks.rules.misuse import Complaint, call_rule
-from checks.rules.questions import Answer, Scene, on, state_rule
+from checks.rules.questions import Objection, Scene, on, state_rule
 
 
-def _asserted_arguments(scene: Scene, call: StoreEvent) -> Iterator[Answer]:
+def _asserted_arguments(scene: Scene, call: StoreEvent) -> Iterator[Objection]:
     """Parameters that the method asserts are not None."""
     for statement in call.definition.statements if call.definition else ():
         match statement:
@@ -25,33 +25,35 @@ def _asserted_arguments(scene: Scene, call: StoreEvent) -> Iterator[Answer]:
                 if call.definition and call.given.get(name, "") is None:
                     where = code(defined_at(call.definition))
                     need = f"{code(call.method)} needs {code(name)}."
-                    yield Answer(name, f"{need} It asserts so, at {where}. Pass it.")
+                    yield Objection(name, f"{need} It asserts so, at {where}. Pass it.")
             case _:
                 return
 
 
-def _keys(scene: Scene, call: StoreEvent) -> Iterator[Answer]:
+def _keys(scene: Scene, call: StoreEvent) -> Iterator[Objection]:
     keys = call.given.get("key")
     for key in keys if isinstance(keys, tuple) else (keys,):
         if isinstance(key, float):
             why = f"{code(key)} fails kvstore's assertion."
-            yield Answer("float key", f"A key cannot be a float. {why} Use an int or a string.")
+            yield Objection("float key", f"A key cannot be a float. {why} Use an int or a string.")
     for parameter in ("value", "out"):
         given = call.given.get(parameter)
         if isinstance(keys, tuple) and isinstance(given, tuple) and len(keys) != len(given):
             sizes = f"{count(len(keys), 'key')} and {len(given)} in {code(parameter)}"
             message = f"The lists differ in length: {sizes}. Give each key one entry."
-            yield Answer(f"{parameter} length", message)
+            yield Objection(f"{parameter} length", message)
 
 
-def _values(scene: Scene, call: StoreEvent) -> Iterator[Answer]:
+def _values(scene: Scene, call: StoreEvent) -> Iterator[Objection]:
     for parameter in ("value", "out"):
         given = call.given.get(parameter)
         start = f"kvstore takes MXNet arrays, and {code(parameter)} is"
         if any(tensor.form.is_numpy for tensor in tensors(given)):
-            yield Answer(f"numpy {parameter}", f"{start} numpy's. Convert it with `mx.nd.array`.")
+            yield Objection(
+                f"numpy {parameter}", f"{start} numpy's. Convert it with `mx.nd.array`."
+            )
         elif _holds_numbers(given):
-            yield Answer(f"number {parameter}", f"{start} a number. Wrap it in one.")
+            yield Objection(f"number {parameter}", f"{start} a number. Wrap it in one.")
 
 
 def _holds_numbers(given: object) -> bool:
@@ -59,10 +61,10 @@ def _holds_numbers(given: object) -> bool:
     return any(isinstance(item, int | float) for item in items)
 
 
-def _row_ids(scene: Scene, call: StoreEvent) -> Iterator[Answer]:
+def _row_ids(scene: Scene, call: StoreEvent) -> Iterator[Objection]:
     row_ids, outs = call.given.get("row_ids"), call.given.get("out")
     if _holds_numbers(row_ids) or any(tensor.form.is_numpy for tensor in tensors(row_ids)):
-        yield Answer(
+        yield Objection(
             "row_ids",
             "`row_ids` must be an MXNet array, or a list of them. Wrap the ids in "
             "`mx.nd.array(..., dtype='int64')`.",
@@ -72,15 +74,15 @@ def _row_ids(scene: Scene, call: StoreEvent) -> Iterator[Answer]:
         if lists[1] and len(lists[0]) != len(lists[1]):
             sizes = f"{len(lists[0])} in `row_ids` and {len(lists[1])} in `out`"
             message = f"The lists differ in length: {sizes}. Give each array its own row ids."
-            yield Answer("row_ids length", message)
+            yield Objection("row_ids length", message)
 
 
-def _optimizer(scene: Scene, call: StoreEvent) -> Iterator[Answer]:
+def _optimizer(scene: Scene, call: StoreEvent) -> Iterator[Objection]:
     given, start = call.given.get("optimizer"), "`set_optimizer` takes an optimizer, not its"
     if isinstance(given, str):
-        yield Answer("name", f"{start} name. Pass `mx.optimizer.create(name)`.")
+        yield Objection("name", f"{start} name. Pass `mx.optimizer.create(name)`.")
     elif isinstance(given, Described) and given.is_class:
-        yield Answer("class", f"{start} class. Call the class first.")
+        yield Objection("class", f"{start} class. Call the class first.")
 
 
 def _unsupported(file: PythonFile, call: StoreCall) -> Iterator[Complaint]:

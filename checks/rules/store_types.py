@@ -7,36 +7,36 @@ from collections.abc import Iterator
 from checks.analysis.file import PythonFile
 from checks.analysis.interpreter.events import Described, NameEvent, SettingEvent
 from checks.model.phrases import code, listing, nearest
-from checks.rules.questions import Answer, Scene, on, state_rule
+from checks.rules.questions import Objection, Scene, on, state_rule
 from checks.rules.rule import Fix
 
 
-def _name(scene: Scene, setting: SettingEvent) -> Iterator[Answer]:
+def _name(scene: Scene, setting: SettingEvent) -> Iterator[Objection]:
     value, creates = setting.value, setting.parameter == "name"
     if creates and (value is None or isinstance(value, int)):
-        yield Answer(
+        yield Objection(
             str(value),
             f"`create` needs a store's name. It gets {code(value)}, which raises `TypeError`. Use "
             "a name such as `'local'`.",
         )
     elif setting.parameter == "kvstore" and isinstance(value, int):
         message = f"`kvstore` takes a store, its name or `None`. {code(value)} raises `TypeError`."
-        yield Answer(str(value), message, node=setting.argument)
+        yield Objection(str(value), message, node=setting.argument)
     elif creates or setting.parameter == "kvstore":
         for name in value.options if isinstance(value, Described) else (value,):
             if isinstance(name, str) and (creates or name.lower() not in ("", "none")):
                 yield from _judge_name(scene.file, setting.argument, name)
 
 
-def _name_as_store(scene: Scene, use: NameEvent) -> Iterator[Answer]:
-    yield Answer(
+def _name_as_store(scene: Scene, use: NameEvent) -> Iterator[Objection]:
+    yield Objection(
         use.attribute,
         f"This is the string {code(repr(use.text))} and no store, so {code(use.attribute)} raises "
         "`AttributeError`. Make the store with `mx.kv.create` first.",
     )
 
 
-def _judge_name(file: PythonFile, argument: ast.AST, written: str) -> Iterator[Answer]:
+def _judge_name(file: PythonFile, argument: ast.AST, written: str) -> Iterator[Objection]:
     native, stores, name = file.resolver.native, file.resolver.stores, written.lower()
     backends = stores.backends(file.module)
     built_in = [kind for kind in native.documented_types if native.recognises(kind)]
@@ -76,7 +76,7 @@ def _judge_name(file: PythonFile, argument: ast.AST, written: str) -> Iterator[A
         is_clear = nearest(name, [meant], 0.8) and not nearest(name, others, 0.8)
         if is_clear and stop - start == len(written.encode()):
             fix = Fix(argument.lineno, start, stop, meant)
-    yield Answer(name, message, node=argument, fix=fix)
+    yield Objection(name, message, node=argument, fix=fix)
 
 
 STORE_TYPE = state_rule(

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from checks.analysis.subject import Subject
 from checks.model.findings import Category, Level
 from checks.model.phrases import code
-from checks.rules.rule import Fault, Rule, Topic
+from checks.rules.rule import Domain, Fault, Rule
 
 _MARKER = re.compile(rb"(<{7}|>{7})( |\r?$)")
 
@@ -62,7 +62,7 @@ CONFLICT_MARKER = Rule(
     Level.ERROR,
     "A merge conflict marker is committed.",
     _conflict_markers,
-    Topic.PYTHON,
+    Domain.PYTHON,
 )
 SYNTAX_ERROR = Rule(
     "syntax-error",
@@ -70,5 +70,5 @@ SYNTAX_ERROR = Rule(
     Level.ERROR,
     "A file that parsed, or a new one, does not.",
     _syntax_errors,
-    Topic.PYTHON,
+    Domain.PYTHON,
 )

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 
-from checks.analysis.environment import Setting, settings
+from checks.analysis.environment import VariableWrite, settings
 from checks.analysis.file import PythonFile
 from checks.analysis.python.module import LOOPS, position
 from checks.analysis.python.values import constants
@@ -31,7 +31,7 @@ def _check(file: PythonFile) -> Iterator[Fault]:
                     break
 
 
-def _unread(file: PythonFile, setting: Setting) -> str | None:
+def _unread(file: PythonFile, setting: VariableWrite) -> str | None:
     native, name = file.resolver.native, setting.name
     read_in_python = rf"(getenv|environ\.get)\(\s*['\"]{re.escape(name)}['\"]"
     if native.may_read(name) or file.resolver.project.mentions(name, read_in_python):
@@ -44,7 +44,7 @@ def _unread(file: PythonFile, setting: Setting) -> str | None:
     )
 
 
-def _unparsable(file: PythonFile, setting: Setting) -> str | None:
+def _unparsable(file: PythonFile, setting: VariableWrite) -> str | None:
     assert setting.value
     variable = file.resolver.native.variables.get(setting.name)
     from_source = variable is not None and bool(variable.default)
@@ -63,7 +63,7 @@ def _unparsable(file: PythonFile, setting: Setting) -> str | None:
     return None
 
 
-def _late(file: PythonFile, setting: Setting) -> str | None:
+def _late(file: PythonFile, setting: VariableWrite) -> str | None:
     """kvstore reads its variables when a store is created."""
     module = file.module
     if setting.scoped or any(

@@ -55,8 +55,10 @@ def _files_of(dwarf: Any, unit: Any) -> Iterator[str]:
     if (table := dwarf.line_program_for_CU(unit)) is None:
         return
     top = unit.get_top_DIE().attributes.get("DW_AT_comp_dir")
+    folders = list(table["include_directory"])
     # Before version 5, the table leaves out its first folder, which is the compiler's own.
-    folders = [*[b""] * (table.header.version < 5), *table["include_directory"]]
+    if table.header.version < 5:
+        folders.insert(0, b"")
     for entry in table["file_entry"]:
         path = posixpath.join(top.value if top else b"", folders[entry.dir_index], entry.name)
         yield os.fsdecode(posixpath.normpath(path))

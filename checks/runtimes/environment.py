@@ -100,7 +100,7 @@ def open_environment(
         raise RunnerError(f"{name} is Python {version}, and the cells need 3.7 or newer.")
     # A link to the interpreter is what makes a virtual environment, so only its folder is resolved.
     executable = Path(own_name).parent.resolve() / Path(own_name).name
-    wanted = ["mxnet"] * needs_mxnet + ["numpy", "pytest"]
+    wanted = ["mxnet", "numpy", "pytest"] if needs_mxnet else ["numpy", "pytest"]
     said = _ask(name, str(executable), [_WHAT, *wanted], libraries, executable.parents[1])
     for module in wanted:
         if module not in said:

@@ -20,7 +20,7 @@ from checks.config import RunnerSection
 from checks.model.errors import RunnerError
 from checks.model.phrases import Progress, cause_in
 from checks.mxnet.facts import LIBRARY_NAME
-from checks.mxnet.versions import DEFAULT_VERSION, VERSIONS, Flavour, MxnetVersion, choose_version
+from checks.mxnet.versions import VERSIONS, Flavour, MxnetVersion, choose_version
 from checks.runtimes.retention import mark_used
 
 # MXNet's wheels need these from the system, and slim systems lack them. Other wheels bundle
@@ -45,8 +45,7 @@ def _package_of(version: MxnetVersion) -> Path:
 class Runtime:
     """An installed Python environment that holds one of MXNet's wheels.
 
-    Paths other than `root` and `interpreter_prefix` are relative to the root. `PACKAGE` and
-    `LIBRARY` are those of the default version.
+    Paths other than `root` and `interpreter_prefix` are relative to the root.
     """
 
     version: str
@@ -54,8 +53,6 @@ class Runtime:
     interpreter_prefix: Path
 
     INTERPRETER = Path("bin", "python")
-    PACKAGE = _package_of(VERSIONS[DEFAULT_VERSION])
-    LIBRARY = PACKAGE / LIBRARY_NAME
     SPARE_LIBRARIES = Path("spare-libraries")
     # Whether the sandbox may show it at another path, which hides where the bot keeps its files.
     is_movable = True
@@ -130,7 +127,7 @@ def install_runtime(
     progress: Progress,
     flavour: Flavour,
     settings: RunnerSection,
-    version: str = DEFAULT_VERSION,
+    version: str,
 ) -> None:
     """For an image that is built without a GPU's driver, where MXNet cannot be loaded yet."""
     release = choose_version(version).serving(flavour)

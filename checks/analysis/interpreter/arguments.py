@@ -7,12 +7,12 @@ from checks.analysis.interpreter.events import Described, SettingEvent, Tensor
 from checks.analysis.interpreter.machine import Machine
 from checks.analysis.interpreter.values import (
     CONSTANTS,
-    Call,
-    Class,
     Either,
-    Items,
-    Library,
+    Invocation,
+    LibraryName,
+    ListOrSet,
     Many,
+    ProjectClass,
     Table,
     Unknown,
 )
@@ -40,7 +40,7 @@ def method_of(machine: Machine, cls: static.Value | None, name: str) -> static.F
     return None
 
 
-def fit(function: static.Function | None, call: Call) -> dict[str, object] | None:
+def fit(function: static.Function | None, call: Invocation) -> dict[str, object] | None:
     """The value of each parameter; None if the call does not fit, which another rule reports."""
     if function is None:
         return None
@@ -71,7 +71,7 @@ def frozen(machine: Machine, value: object, depth: int = 3) -> object:
         return Tensor(value.form, value, value.rounds_integers)
     if isinstance(value, range):
         return tuple(value[:2])
-    content = value.content if isinstance(value, Items | Table) else value
+    content = value.content if isinstance(value, ListOrSet | Table) else value
     if isinstance(content, tuple) and depth:
         return tuple(frozen(machine, item, depth - 1) for item in content)
     if isinstance(content, dict) and depth:
@@ -80,13 +80,13 @@ def frozen(machine: Machine, value: object, depth: int = 3) -> object:
         return Described(options=(Tensor(content.item.form),))
     if isinstance(value, Either) and value not in machine.world.fields:
         return Described(options=tuple(o for o in value.options if isinstance(o, str)))
-    if isinstance(value, Library) and value.name.startswith("mxnet."):
+    if isinstance(value, LibraryName) and value.name.startswith("mxnet."):
         found = definition(machine, value.name.removeprefix("mxnet."))
         return Described(is_class=isinstance(found, static.Class))
-    return Described(is_class=isinstance(value, Class))
+    return Described(is_class=isinstance(value, ProjectClass))
 
 
-def record_setting(machine: Machine, call: Call, parameter: str, value: object) -> None:
+def record_setting(machine: Machine, call: Invocation, parameter: str, value: object) -> None:
     node = call.node
     written = [*node.args, *(k.value for k in node.keywords)] if isinstance(node, ast.Call) else []
     is_direct = len(written) == len(call.values)

@@ -7,13 +7,13 @@ from dataclasses import replace
 from checks.analysis.interpreter.events import DENSE, Array, Shape
 from checks.analysis.interpreter.machine import Machine
 from checks.analysis.interpreter.values import (
-    Call,
     Either,
-    Items,
-    Library,
+    ForeignMethod,
+    Invocation,
+    LibraryName,
+    ListOrSet,
     Many,
-    Method,
-    Model,
+    Modelled,
     Unknown,
 )
 from checks.mxnet.facts import COPYING_METHODS, RANDOM_ARRAY_MAKERS, SPARSE_ARRAY_MAKERS
@@ -26,7 +26,7 @@ _NUMPY_MAKERS = frozenset(
 _FILLERS = {"zeros": 2, "ones": 2, "empty": 2, "full": 3}
 
 
-class NDArray(Model):
+class NDArray(Modelled):
     """An array. Its `version` is where it was last written to.
 
     `integers` are the whole numbers that it was made from. `on_write` tells whoever owns it.
@@ -62,10 +62,10 @@ class NDArray(Model):
         if name in ("shape", "stype", "size"):
             return getattr(self.form, name) or Unknown(inert=True)
         if name == "dtype" and self.form.dtype:
-            return Library(f"numpy.{self.form.dtype}")
-        return Method(self, name)
+            return LibraryName(f"numpy.{self.form.dtype}")
+        return ForeignMethod(self, name)
 
-    def call(self, machine: Machine, name: str, call: Call) -> object:
+    def call(self, machine: Machine, name: str, call: Invocation) -> object:
         form, first = self.form, next(iter(call.values), None)
         if name in ("__setitem__", "__iadd__"):
             self.write(machine, call.node)
@@ -103,7 +103,7 @@ class _Rounded(NDArray):
         return True
 
 
-class Device(Model):
+class Device(Modelled):
     """A CPU or a GPU."""
 
 
@@ -113,23 +113,24 @@ def forms_in(machine: Machine, value: object, depth: int = 4) -> Iterator[Array]
     match value:
         case NDArray():
             yield value.form
-        case Items(content=inner) | Many(inner) | Either(inner) if depth:
+        case ListOrSet(content=inner) | Many(inner) | Either(inner) if depth:
             for item in inner if isinstance(inner, tuple) else (inner,):
                 yield from forms_in(machine, item, depth - 1)
         case tuple() if depth:
-            yield from forms_in(machine, Items(value), depth)
+            yield from forms_in(machine, ListOrSet(value), depth)
         case _:
             yield Array()
 
 
-def from_numpy(machine: Machine, name: str, call: Call) -> NDArray | None:
+def from_numpy(name: str, call: Invocation) -> NDArray | None:
     function = name.rpartition(".")[2]
     if function not in _NUMPY_MAKERS or (function.startswith("rand") and not call.values):
         return None
-    return NDArray(Array(is_numpy=True), _integers(call.get(0, "object")) * (function == "array"))
+    integers = _integers(call.get(0, "object")) if function == "array" else ()
+    return NDArray(Array(is_numpy=True), integers)
 
 
-def from_mxnet(path: list[str], call: Call) -> NDArray | None:
+def from_mxnet(path: list[str], call: Invocation) -> NDArray | None:
     """The result of a function of `mx.nd` or the like, where it is known."""
     name, first = path[-1], call.get(0, "shape")
     stype = call.get(None, "stype", DENSE)
@@ -152,20 +153,20 @@ def from_mxnet(path: list[str], call: Call) -> NDArray | None:
     if name == "arange":
         stop = call.get(1, "stop") or call.get(0, "start")
         is_long = isinstance(stop, int) and stop > EXACT_IN_FLOAT32 + 1 and len(call.positional) < 3
-        steps_by_one = is_long and "step" not in call.keywords
-        return _made(DENSE, None, call.get(6, "dtype"), (EXACT_IN_FLOAT32 + 1,) * steps_by_one)
+        integers = (EXACT_IN_FLOAT32 + 1,) if is_long and "step" not in call.keywords else ()
+        return _made(DENSE, None, call.get(6, "dtype"), integers)
     if name == "array":
         source, dtype = call.get(0, "source_array"), call.get(2, "dtype")
         if isinstance(source, NDArray) and source.form.is_numpy:
             return _made(DENSE, None, dtype, source.integers)
-        if isinstance(source, Items | tuple):
+        if isinstance(source, ListOrSet | tuple):
             return _made(DENSE, _nested_shape(source), dtype, _integers(source))
         return NDArray(Array(dtype=dtype_of(dtype)))
     return None
 
 
 def _made(stype: object, shape: object, dtype: object, integers: tuple[int, ...] = ()) -> NDArray:
-    lengths = shape.content if isinstance(shape, Items) else shape
+    lengths = shape.content if isinstance(shape, ListOrSet) else shape
     lengths = (lengths,) if isinstance(lengths, int) else lengths
     is_known = isinstance(lengths, tuple) and all(isinstance(n, int) for n in lengths)
     known = lengths if is_known and isinstance(lengths, tuple) else None
@@ -177,7 +178,7 @@ def _made(stype: object, shape: object, dtype: object, integers: tuple[int, ...]
 def _nested_shape(value: object) -> Shape | None:
     shape: list[int] = []
     while len(shape) < 8 and not isinstance(value, int | float):
-        items = value.content if isinstance(value, Items) else value
+        items = value.content if isinstance(value, ListOrSet) else value
         if not isinstance(items, tuple) or not items:
             return None
         shape.append(len(items))
@@ -186,7 +187,7 @@ def _nested_shape(value: object) -> Shape | None:
 
 
 def _integers(source: object) -> tuple[int, ...]:
-    items = source.content if isinstance(source, Items) else source
+    items = source.content if isinstance(source, ListOrSet) else source
     return tuple(n for n in items if isinstance(n, int)) if isinstance(items, tuple) else ()
 
 
@@ -195,5 +196,5 @@ def _word(value: object) -> str | None:
 
 
 def dtype_of(value: object) -> str | None:
-    name = value.name.rpartition(".")[2] if isinstance(value, Library) else _word(value)
+    name = value.name.rpartition(".")[2] if isinstance(value, LibraryName) else _word(value)
     return name if name and name[-1].isdigit() and name[:-2] in ("float", "int") else None

@@ -12,12 +12,12 @@ from checks.analysis.interpreter.events import DENSE, Array, Place, Usual
 from checks.analysis.interpreter.machine import Machine
 from checks.analysis.interpreter.values import (
     MISSING,
-    Call,
     Either,
-    Items,
+    ForeignMethod,
+    Invocation,
+    ListOrSet,
     Many,
-    Method,
-    Model,
+    Modelled,
     Unknown,
     model_of,
 )
@@ -35,13 +35,13 @@ _METHODS = TELLING_METHODS | {
 MULTIPLIERS = ("lr_mult", "wd_mult")
 
 
-class Learner(Protocol):
+class ParameterOwner(Protocol):
     """What parameters ask of the Trainer that has them."""
 
     def touch(self, machine: Machine, method: str, node: ast.AST) -> None: ...
 
 
-class Block(Model):
+class Block(Modelled):
     """Some parameters: a block's, a dict's, or just one.
 
     What is set on a whole holds for its parts, which find it through their `owner`. It `is_known`
@@ -79,7 +79,7 @@ class Block(Model):
             return False if isinstance(owner, Block) and owner.is_sparse(name) is False else None
         return False if self.is_known else None
 
-    def describe(self, machine: Machine, call: Call) -> None:
+    def describe(self, machine: Machine, call: Invocation) -> None:
         """Takes in the keywords of a layer or a parameter."""
         settings = call.keywords
         self.is_known &= call.complete
@@ -121,7 +121,7 @@ class Block(Model):
 
     def attribute(self, machine: Machine, name: str) -> object:
         if name in _METHODS:
-            return Method(self, name)
+            return ForeignMethod(self, name)
         if name == "params":
             return self
         return self._views.setdefault(name, self.view())
@@ -138,7 +138,7 @@ class Block(Model):
         if touch := getattr(self.find("trainer"), "touch", None):
             touch(machine, method, node)
 
-    def call(self, machine: Machine, name: str, call: Call) -> object:
+    def call(self, machine: Machine, name: str, call: Invocation) -> object:
         first, node = call.get(0, ""), call.node
         if name in ("add", "register_child", "update"):
             for value in call.positional:
@@ -157,7 +157,7 @@ class Block(Model):
             machine.set(self, "dtype", dtype_of(call.get(0, "dtype")))
         elif name in ("data", "list_data"):
             array = NDArray(Array(), on_write=partial(self._tell, machine, "write"))
-            return array if name == "data" else Items(Many(array))
+            return array if name == "data" else ListOrSet(Many(array))
         elif name in ("row_sparse_data", "list_row_sparse_data"):
             self._tell(machine, "row_sparse_data", node)
         elif name == "zero_grad":
@@ -169,7 +169,7 @@ class Block(Model):
         machine.escape(call.values, keeps_containers=True)
         return Unknown(inert=True)
 
-    def _place(self, machine: Machine, name: str, call: Call) -> None:
+    def _place(self, machine: Machine, name: str, call: Invocation) -> None:
         """The calls that put parameters on devices, or give them values."""
         loads = name in ("load", "load_parameters", "load_params")
         if loads or name == "set_data":
@@ -183,7 +183,7 @@ class Block(Model):
                 is_sure = self.is_known or given is not None
                 machine.set(self, "devices", count_devices(given) if is_sure else None)
 
-    def _part(self, machine: Machine, key: object, call: Call) -> object:
+    def _part(self, machine: Machine, key: object, call: Invocation) -> object:
         if not isinstance(key, str) or (("part", key) not in self.fields and not call.keywords):
             part = Block(self.is_known, self, key if isinstance(key, str | int) else None)
             part.describe(machine, call)
@@ -203,7 +203,7 @@ def count_devices(given: object) -> int | str | None:
     if isinstance(given, Either):
         counts = {count_devices(option) for option in given.options}
         return counts.pop() if len(counts) == 1 else None if None in counts else "some"
-    items = given.content if isinstance(given, Items) else given
+    items = given.content if isinstance(given, ListOrSet) else given
     if isinstance(items, tuple):
         return len(items) or None
     return "some" if isinstance(items, Many) and isinstance(items.item, Device) else None

@@ -15,17 +15,17 @@ from checks.analysis.interpreter import (
 )
 from checks.analysis.interpreter.machine import Machine
 from checks.analysis.interpreter.values import (
-    Call,
-    Class,
     Closure,
+    ForeignMethod,
     Frame,
-    Instance,
-    Items,
-    Library,
+    Invocation,
+    LibraryName,
+    ListOrSet,
     Many,
-    Method,
-    Model,
+    Modelled,
     Partial,
+    ProjectClass,
+    ProjectObject,
     Table,
     Unknown,
     present,
@@ -62,13 +62,13 @@ def _is_plain(machine: Machine, decorator: ast.expr) -> bool:
         return True
     function = decorator.func if isinstance(decorator, ast.Call) else decorator
     value = expressions.evaluate(machine, function)
-    return isinstance(value, Library) and bool(_PLAIN_DECORATORS.fullmatch(value.name))
+    return isinstance(value, LibraryName) and bool(_PLAIN_DECORATORS.fullmatch(value.name))
 
 
 def define_class(machine: Machine, node: ast.ClassDef) -> object:
     outer = machine.frame
     bases = [expressions.evaluate(machine, base) for base in node.bases]
-    cls = Class(node, outer, bases)
+    cls = ProjectClass(node, outer, bases)
     machine.tick(len(cls.lineage))
     machine.frame = Frame(outer.module, node, outer)
     machine.frame.cls = cls
@@ -107,10 +107,10 @@ def evaluate_call(machine: Machine, node: ast.Call) -> object:
             keywords |= {str(key): each for key, each in value.content.items()}
         else:
             complete = False
-    return call(machine, callee, Call(node, tuple(positional), keywords, complete))
+    return call(machine, callee, Invocation(node, tuple(positional), keywords, complete))
 
 
-def call(machine: Machine, callee: object, given: Call) -> object:
+def call(machine: Machine, callee: object, given: Invocation) -> object:
     callee = present(callee)
     match callee:
         case Closure():
@@ -121,36 +121,36 @@ def call(machine: Machine, callee: object, given: Call) -> object:
             )
             machine.tick(len(joined.positional))
             return call(machine, function, joined)
-        case Class():
+        case ProjectClass():
             return _instantiate(machine, callee, given)
-        case Library(name) if name.startswith("mxnet."):
+        case LibraryName(name) if name.startswith("mxnet."):
             return mxnet_api.call(machine, name, given)
-        case Library(name):
+        case LibraryName(name):
             return standard_library.call(machine, name, given)
-        case Method(Model() as model, name):
+        case ForeignMethod(Modelled() as model, name):
             return model.call(machine, name, given)
-        case Model():
+        case Modelled():
             return callee.call(machine, "__call__", given)
-        case Method(str() | Items() | Table() as receiver, name):
+        case ForeignMethod(str() | ListOrSet() | Table() as receiver, name):
             return containers.call_method(machine, receiver, name, given)
-        case Instance(model=Model() as model) | Unknown(model=Model() as model):
-            if isinstance(callee, Instance):
+        case ProjectObject(model=Modelled() as model) | Unknown(model=Modelled() as model):
+            if isinstance(callee, ProjectObject):
                 machine.escape(callee, keeps_containers=True)
             return model.call(machine, "__call__", given)
-        case Instance():
+        case ProjectObject():
             method = names.class_member(callee.cls.lineage, "__call__")
             if isinstance(method, Closure):
                 return call(machine, Partial(method, (callee,)), given)
-        case Method(_, name):
+        case ForeignMethod(_, name):
             if mxnet_api.call_on_unknown(machine, name, given):
                 return None
     return _not_followed(machine, callee, given)
 
 
-def _not_followed(machine: Machine, callee: object, given: Call) -> object:
-    holder = callee.receiver if isinstance(callee, Method) else callee
+def _not_followed(machine: Machine, callee: object, given: Invocation) -> object:
+    holder = callee.receiver if isinstance(callee, ForeignMethod) else callee
     is_inert = isinstance(holder, Unknown) and holder.inert
-    machine.escape(callee, keeps_containers=not isinstance(holder, Instance))
+    machine.escape(callee, keeps_containers=not isinstance(holder, ProjectObject))
     machine.escape(given.values, keeps_containers=is_inert)
     if not is_inert:
         machine.run_unseen_code()
@@ -161,8 +161,8 @@ def _not_followed(machine: Machine, callee: object, given: Call) -> object:
     return Unknown(is_inert)
 
 
-def _instantiate(machine: Machine, cls: Class, given: Call) -> object:
-    instance = Instance(cls)
+def _instantiate(machine: Machine, cls: ProjectClass, given: Invocation) -> object:
+    instance = ProjectObject(cls)
     instance.model = mxnet_api.inherited_model(machine, cls, given.node)
     constructor = names.class_member(cls.lineage, "__init__")
     if isinstance(names.class_member(cls.lineage, "__new__"), Closure):
@@ -180,7 +180,7 @@ def _instantiate(machine: Machine, cls: Class, given: Call) -> object:
     return instance
 
 
-def _enter(machine: Machine, closure: Closure, given: Call) -> object:
+def _enter(machine: Machine, closure: Closure, given: Invocation) -> object:
     node, module = closure.node, closure.frame.module
     is_recursive = any(site is given.node for _, site in machine.stack)
     is_too_deep = is_recursive or len(machine.stack) >= _MAX_CALL_DEPTH
@@ -228,7 +228,7 @@ def _returned(machine: Machine, body: list[ast.stmt]) -> object:
     return None
 
 
-def _bind_parameters(frame: Frame, closure: Closure, given: Call) -> bool:
+def _bind_parameters(frame: Frame, closure: Closure, given: Invocation) -> bool:
     """Whether the arguments fit."""
     spec, keywords = closure.node.args, dict(given.keywords)
     ordered = [parameter.arg for parameter in (*spec.posonlyargs, *spec.args)]

@@ -9,11 +9,11 @@ from checks.analysis.interpreter.arrays import NDArray
 from checks.analysis.interpreter.machine import Machine
 from checks.analysis.interpreter.values import (
     MAX_ITEMS,
-    Call,
-    Instance,
-    Items,
+    Invocation,
+    ListOrSet,
     Many,
-    Model,
+    Modelled,
+    ProjectObject,
     Table,
     Unknown,
     bounded,
@@ -36,7 +36,7 @@ def content(machine: Machine, value: object) -> Content | range:
         return value
     if isinstance(value, str):
         return tuple(value[:MAX_ITEMS]) if len(value) <= MAX_ITEMS else Many()
-    if isinstance(value, Items):
+    if isinstance(value, ListOrSet):
         items = value.content
         if value.is_set and isinstance(items, tuple) and any(map(_hashes_by_chance, items)):
             # Another process may meet them in any other order, so the second rank does.
@@ -45,10 +45,10 @@ def content(machine: Machine, value: object) -> Content | range:
         return items
     if isinstance(value, Table) and value.content is not None:
         return tuple(value.content)
-    if isinstance(model := model_of(value), Model):
-        given = model.call(machine, "__iter__", Call(machine.frame.node))
+    if isinstance(model := model_of(value), Modelled):
+        given = model.call(machine, "__iter__", Invocation(machine.frame.node))
         return given if isinstance(given, tuple | Many) else Many(Unknown(inert=True))
-    if isinstance(value, Instance):
+    if isinstance(value, ProjectObject):
         machine.escape(value, keeps_containers=True)
     return Many(Unknown(inert=isinstance(value, Unknown) and value.inert))
 
@@ -78,7 +78,7 @@ def _another(item: object, index: int) -> object:
         return Unknown(item.inert, is_text=item.is_text)
     if isinstance(item, NDArray):
         return item.like()
-    return item if isinstance(item, Model) else Unknown()
+    return item if isinstance(item, Modelled) else Unknown()
 
 
 def summary(machine: Machine, items: list[object], is_whole: bool, unordered: bool) -> Content:
@@ -106,16 +106,16 @@ def gather(machine: Machine, nodes: Sequence[ast.expr]) -> Content:
     return summary(machine, items, is_whole, False)
 
 
-def set_of(items: Content) -> Items:
+def set_of(items: Content) -> ListOrSet:
     if isinstance(items, Many):
-        return Items(Many(items.item, _hashes_by_chance(items.item)), is_set=True)
-    if all(is_plain(item) or isinstance(item, Model) for item in items):
-        return Items(tuple(dict.fromkeys(items)), is_set=True)
-    return Items(Many(), is_set=True)
+        return ListOrSet(Many(items.item, _hashes_by_chance(items.item)), is_set=True)
+    if all(is_plain(item) or isinstance(item, Modelled) for item in items):
+        return ListOrSet(tuple(dict.fromkeys(items)), is_set=True)
+    return ListOrSet(Many(), is_set=True)
 
 
 def _hashes_by_chance(item: object) -> bool:
-    return isinstance(item, str | Model) or (isinstance(item, Unknown) and item.is_text)
+    return isinstance(item, str | Modelled) or (isinstance(item, Unknown) and item.is_text)
 
 
 def table_of(machine: Machine, pairs: Iterable[tuple[object, object, bool]]) -> Table:
@@ -139,7 +139,7 @@ def table_from(machine: Machine, source: object) -> Table:
     """What `dict(source)` gives."""
     if isinstance(source, Table):
         return Table(source.content)
-    items = listed(machine, source) if isinstance(source, tuple | Items) else Many()
+    items = listed(machine, source) if isinstance(source, tuple | ListOrSet) else Many()
     pairs = [listed(machine, pair) for pair in items] if isinstance(items, tuple) else [Many()]
     whole = [pair for pair in pairs if isinstance(pair, tuple) and len(pair) == 2]
     if len(whole) < len(pairs):
@@ -150,23 +150,23 @@ def table_from(machine: Machine, source: object) -> Table:
 
 def item(machine: Machine, container: object, key: object, node: ast.AST) -> object:
     container = present(container)
-    if isinstance(model := model_of(container), Model):
-        return model.call(machine, "__getitem__", Call(node, (key,)))
+    if isinstance(model := model_of(container), Modelled):
+        return model.call(machine, "__getitem__", Invocation(node, (key,)))
     if isinstance(container, Table):
         if container.content is not None and is_plain(key) and key in container.content:
             return container.content[key]
-    elif isinstance(container, Items | tuple | range | str | Many):
-        items = container.content if isinstance(container, Items) else container
+    elif isinstance(container, ListOrSet | tuple | range | str | Many):
+        items = container.content if isinstance(container, ListOrSet) else container
         if isinstance(items, Many):
             is_slice = isinstance(key, slice)
-            return Items(Many(items.item)) if is_slice else _another(items.item, 2)
+            return ListOrSet(Many(items.item)) if is_slice else _another(items.item, 2)
         if isinstance(key, int | slice):
             try:
                 found = items[key]
             except (IndexError, TypeError, ValueError):
                 return Unknown()
-            is_list = isinstance(container, Items) and isinstance(key, slice)
-            return Items(found) if is_list and isinstance(found, tuple) else found
+            is_list = isinstance(container, ListOrSet) and isinstance(key, slice)
+            return ListOrSet(found) if is_list and isinstance(found, tuple) else found
     machine.escape(container, keeps_containers=True)
     return Unknown(inert=isinstance(container, Unknown) and container.inert)
 
@@ -175,15 +175,15 @@ def set_item(
     machine: Machine, container: object, key: object, value: object, node: ast.AST
 ) -> None:
     container = present(container)
-    if isinstance(model := model_of(container), Model):
-        model.call(machine, "__setitem__", Call(node, (key, value)))
+    if isinstance(model := model_of(container), Modelled):
+        model.call(machine, "__setitem__", Invocation(node, (key, value)))
     elif isinstance(container, Table):
         merged = table_of(machine, [(None, container, True), (key, value, False)])
         machine.set(container, "content", merged.content)
     else:
-        items = container.content if isinstance(container, Items) else None
+        items = container.content if isinstance(container, ListOrSet) else None
         if isinstance(items, tuple) and isinstance(key, int) and 0 <= key < len(items):
-            assert isinstance(container, Items)
+            assert isinstance(container, ListOrSet)
             machine.set(container, "content", (*items[:key], value, *items[key + 1 :]))
         else:
             machine.escape((container, value))
@@ -191,7 +191,7 @@ def set_item(
 
 def combine(machine: Machine, left: object, symbol: ast.operator, right: object) -> object:
     """`+` and `*` on lists and tuples."""
-    if isinstance(right, Items) and not isinstance(left, Items | tuple):
+    if isinstance(right, ListOrSet) and not isinstance(left, ListOrSet | tuple):
         left, right = right, left
     items = listed(machine, left)
     result: Content = Many()
@@ -200,14 +200,14 @@ def combine(machine: Machine, left: object, symbol: ast.operator, right: object)
             result = items * max(right, 0) if items else ()
         else:
             result = summary(machine, list(items), False, False)
-    elif isinstance(symbol, ast.Add) and isinstance(right, Items | tuple):
+    elif isinstance(symbol, ast.Add) and isinstance(right, ListOrSet | tuple):
         result = _joined(machine, items, listed(machine, right))
     else:
         machine.escape((left, right), keeps_containers=True)
-        if isinstance(left, Items) and left.is_set:
+        if isinstance(left, ListOrSet) and left.is_set:
             return set_of(summary(machine, [_any_item(items)], False, False))
         return Unknown()
-    return bounded(result) if isinstance(left, tuple) else Items(result)
+    return bounded(result) if isinstance(left, tuple) else ListOrSet(result)
 
 
 def _any_item(items: Content) -> object:
@@ -221,13 +221,13 @@ def _joined(machine: Machine, first: Content, second: Content) -> Content:
     return Many(unordered=any(isinstance(s, Many) and s.unordered for s in (first, second)))
 
 
-def call_method(machine: Machine, receiver: object, name: str, call: Call) -> object:
+def call_method(machine: Machine, receiver: object, name: str, call: Invocation) -> object:
     first = call.get(0, "")
     if isinstance(receiver, str):
         return _text_method(machine, receiver, name, call)
-    if isinstance(receiver, Items):
+    if isinstance(receiver, ListOrSet):
         if name == "copy":
-            return Items(receiver.content, receiver.is_set)
+            return ListOrSet(receiver.content, receiver.is_set)
         if name in ("append", "extend") and not receiver.is_set:
             more = (first,) if name == "append" else listed(machine, first)
             if machine.context.is_unordered:
@@ -268,11 +268,11 @@ def backwards(items: Content) -> Content:
     return Many(items.item, items.unordered) if isinstance(items, Many) else items[::-1]
 
 
-def _text_method(machine: Machine, text: str, name: str, call: Call) -> object:
+def _text_method(machine: Machine, text: str, name: str, call: Invocation) -> object:
     if name not in _TEXT_METHODS or call.keywords or not call.complete:
         return Unknown(inert=True)
     if name == "format" and (expressions.WIDE_FORMAT.search(text) or not is_plain(call.positional)):
         return Unknown(inert=True, is_text=True)
-    arguments = [listed(machine, a) if isinstance(a, Items) else a for a in call.positional]
+    arguments = [listed(machine, a) if isinstance(a, ListOrSet) else a for a in call.positional]
     result = expressions.compute(getattr(text, name), *arguments)
-    return Items(summary(machine, result, True, False)) if isinstance(result, list) else result
+    return ListOrSet(summary(machine, result, True, False)) if isinstance(result, list) else result

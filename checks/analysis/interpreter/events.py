@@ -73,7 +73,7 @@ class Updater(Enum):
     FUNCTION = auto()
 
 
-class Origin(Enum):
+class DefinedIn(Enum):
     """Where a class or function is defined, which decides who can unpickle it."""
 
     IMPORTABLE = auto()
@@ -223,7 +223,7 @@ class Context:
 
 
 @dataclass(eq=False, kw_only=True)
-class Event:
+class WalkEvent:
     """Something that the program does.
 
     It is `doubtful` if it may never happen in the state that it shows, and `uncounted` if there is
@@ -237,7 +237,7 @@ class Event:
 
 
 @dataclass(eq=False, kw_only=True)
-class StoreEvent(Event):
+class StoreEvent(WalkEvent):
     """A call on a store.
 
     `given` holds the arguments as constants, tuples, dicts, `Tensor` and `Described`. `caller` is
@@ -252,7 +252,7 @@ class StoreEvent(Event):
     definition: Function | None = None
     caller: TrainingState | None = None
     order: tuple[object, ...] = ()
-    origin: Origin | None = None
+    origin: DefinedIn | None = None
 
     @property
     def caller_made(self) -> Place | None:
@@ -260,14 +260,14 @@ class StoreEvent(Event):
 
 
 @dataclass(eq=False, kw_only=True)
-class DataEvent(Event):
+class DataEvent(WalkEvent):
     """The arrays that an operation moves, on any kind of store."""
 
     forms: tuple[Array, ...]
 
 
 @dataclass(eq=False, kw_only=True)
-class TrainingEvent(Event):
+class TrainingEvent(WalkEvent):
     """A call on a Trainer or Module, with its store once it has one."""
 
     method: str
@@ -278,7 +278,7 @@ class TrainingEvent(Event):
 
 
 @dataclass(eq=False, kw_only=True)
-class SettingEvent(Event):
+class SettingEvent(WalkEvent):
     """A store's name or its compression, given to a parameter of MXNet's."""
 
     parameter: str
@@ -287,7 +287,7 @@ class SettingEvent(Event):
 
 
 @dataclass(eq=False, kw_only=True)
-class NameEvent(Event):
+class NameEvent(WalkEvent):
     """A string is asked for `attribute`, which only a store has."""
 
     text: str
@@ -303,7 +303,7 @@ class Held(Enum):
 
 
 @dataclass(eq=False, kw_only=True)
-class ChangeEvent(Event):
+class ChangeEvent(WalkEvent):
     """A change to the program's copy of something, which the store's copy does not follow."""
 
     what: Held
@@ -312,12 +312,12 @@ class ChangeEvent(Event):
 
 
 @dataclass(eq=False, kw_only=True)
-class LoopEvent(Event):
+class LoopEvent(WalkEvent):
     """A `for` loop that is reached."""
 
     is_empty: bool
     is_range: bool
 
 
-def concern_stores(events: list[Event]) -> bool:
+def concern_stores(events: list[WalkEvent]) -> bool:
     return any(not isinstance(event, LoopEvent | DataEvent) for event in events)

@@ -12,15 +12,15 @@ from checks.analysis.interpreter.heap import same
 from checks.analysis.interpreter.machine import Machine
 from checks.analysis.interpreter.values import (
     CONSTANTS,
-    Call,
-    Class,
     Closure,
     Either,
     Frame,
-    Instance,
-    Items,
+    Invocation,
+    ListOrSet,
     Many,
-    Model,
+    Modelled,
+    ProjectClass,
+    ProjectObject,
     Table,
     Unknown,
     bounded,
@@ -50,7 +50,7 @@ def evaluate(machine: Machine, node: ast.expr) -> object:
     machine.tick()
     match node:
         case ast.Name(name):
-            return names.look_up(machine, name, node)
+            return names.look_up(machine, name)
         case ast.Constant(value):
             return bounded(value) if isinstance(value, CONSTANTS) else Unknown(inert=True)
         case ast.Attribute(holder, name):
@@ -61,7 +61,7 @@ def evaluate(machine: Machine, node: ast.expr) -> object:
             content = containers.gather(machine, items)
             if isinstance(node, ast.Tuple):
                 return content if isinstance(content, Many) else bounded(content)
-            return containers.set_of(content) if isinstance(node, ast.Set) else Items(content)
+            return containers.set_of(content) if isinstance(node, ast.Set) else ListOrSet(content)
         case ast.BinOp(left, symbol, right):
             return combine(machine, evaluate(machine, left), symbol, evaluate(machine, right), node)
         case ast.Subscript(holder, key):
@@ -117,14 +117,14 @@ def choose(
 def truth(machine: Machine, value: object) -> bool | None:
     if isinstance(value, (*CONSTANTS, tuple, range)):
         return bool(value)
-    if isinstance(value, Items | Table):
+    if isinstance(value, ListOrSet | Table):
         content = value.content
         return None if content is None or isinstance(content, Many) else bool(content)
     if isinstance(value, Either):
         machine.set(machine.world, value, True)
-    if isinstance(value, Model):
+    if isinstance(value, Modelled):
         return value.is_true
-    return True if isinstance(value, Closure | Class) else None
+    return True if isinstance(value, Closure | ProjectClass) else None
 
 
 def compute(function: Callable[..., Any] | None, *operands: object) -> object:
@@ -143,10 +143,12 @@ def combine(
     machine: Machine, left: object, symbol: ast.operator, right: object, node: ast.AST
 ) -> object:
     for model, other in ((left, right), (right, left)):
-        if isinstance(model, Model):
+        if isinstance(model, Modelled):
             scales = isinstance(symbol, ast.Mult) or (isinstance(symbol, ast.Div) and model is left)
-            return model.call(machine, "__mul__" if scales else "__add__", Call(node, (other,)))
-    if isinstance(left, Items | tuple) or isinstance(right, Items):
+            return model.call(
+                machine, "__mul__" if scales else "__add__", Invocation(node, (other,))
+            )
+    if isinstance(left, ListOrSet | tuple) or isinstance(right, ListOrSet):
         return containers.combine(machine, left, symbol, right)
     if isinstance(left, str) and isinstance(symbol, ast.Mod | ast.Add):
         is_wide = isinstance(symbol, ast.Mod) and WIDE_FORMAT.search(left)
@@ -187,7 +189,9 @@ def _equal(left: object, right: object) -> bool | None:
         if isinstance(one, Unknown) and other is not None:
             if one is other or one.after is other:
                 return one is other
-        elif other is None and isinstance(one, Model | Instance | Items | Table | Closure | tuple):
+        elif other is None and isinstance(
+            one, Modelled | ProjectObject | ListOrSet | Table | Closure | tuple
+        ):
             return False
     return None
 
@@ -263,4 +267,4 @@ def _comprehend(
     content = containers.summary(machine, results, is_whole, is_unordered)
     if isinstance(node, ast.DictComp):
         return containers.table_from(machine, content)
-    return containers.set_of(content) if isinstance(node, ast.SetComp) else Items(content)
+    return containers.set_of(content) if isinstance(node, ast.SetComp) else ListOrSet(content)

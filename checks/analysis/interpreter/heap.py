@@ -8,28 +8,28 @@ from checks.analysis.interpreter.events import KeyState, Place, StoreState, Trai
 from checks.analysis.interpreter.values import (
     CONSTANTS,
     MISSING,
-    Cell,
     Either,
     Frame,
-    Instance,
-    Items,
-    Library,
+    LibraryName,
+    ListOrSet,
     Many,
-    Model,
-    Source,
+    Modelled,
+    Mutable,
+    ProjectModule,
+    ProjectObject,
     Unknown,
 )
 
-Writes = dict[tuple[Cell, Hashable], Any]
+Writes = dict[tuple[Mutable, Hashable], Any]
 _MAX_OPTIONS = 4
-_BY_VALUE = (*CONSTANTS, Library, Source, range, Place)
+_BY_VALUE = (*CONSTANTS, LibraryName, ProjectModule, range, Place)
 
 
 class Heap:
     """The journal of every write to a cell. A mark is a point in it."""
 
     def __init__(self) -> None:
-        self._journal: list[tuple[Cell, Hashable, Any]] = []
+        self._journal: list[tuple[Mutable, Hashable, Any]] = []
         # Values that a merge could not keep track of. Whoever holds them may still use them.
         self.lost: list[object] = []
         self.work = 0
@@ -38,7 +38,7 @@ class Heap:
     def mark(self) -> int:
         return len(self._journal)
 
-    def set(self, cell: Cell, name: Hashable, value: object) -> None:
+    def set(self, cell: Mutable, name: Hashable, value: object) -> None:
         self._journal.append((cell, name, cell.fields.get(name, MISSING)))
         _write(cell, name, value)
 
@@ -64,7 +64,7 @@ class Heap:
             if value is not before:
                 self.set(cell, name, value)
 
-    def _join_field(self, cell: Cell, first: Any, second: Any) -> object:
+    def _join_field(self, cell: Mutable, first: Any, second: Any) -> object:
         if first is second:
             return first
         if first is MISSING or second is MISSING:
@@ -72,7 +72,9 @@ class Heap:
             if isinstance(other, KeyState):
                 return KeyState()
             # Reading what was never set raises, unless a class has it too.
-            if isinstance(cell, Frame) or (isinstance(cell, Instance) and isinstance(other, Cell)):
+            if isinstance(cell, Frame) or (
+                isinstance(cell, ProjectObject) and isinstance(other, Mutable)
+            ):
                 return other
             self.lost.append(other)
             return Unknown()
@@ -84,7 +86,7 @@ class Heap:
                 name: None for name, a, b in pairs if a != b and not _are_places(a, b)
             }
             return replace(first, **changes)
-        if isinstance(cell, Items) and not same(first, second):
+        if isinstance(cell, ListOrSet) and not same(first, second):
             self.lost += (first, second)
             return Many(unordered=any(isinstance(c, Many) and c.unordered for c in (first, second)))
         return first if _are_places(first, second) else self.join(first, second)
@@ -102,7 +104,10 @@ class Heap:
         # With two objects to choose from, nothing says which of them a later call changes.
         if sum(option is not None for option in options) > 1:
             self.lost += options
-        keeps = all(isinstance(o, (*CONSTANTS, Library, Model, Instance, Items)) for o in options)
+        keeps = all(
+            isinstance(o, (*CONSTANTS, LibraryName, Modelled, ProjectObject, ListOrSet))
+            for o in options
+        )
         if keeps and len(options) <= _MAX_OPTIONS:
             return Either(tuple(options))
         self.lost += options
@@ -118,7 +123,7 @@ def same(first: object, second: object) -> bool:
 
 
 def _is_inert(value: object) -> bool:
-    return isinstance(value, Model) or (isinstance(value, Unknown) and value.inert)
+    return isinstance(value, Modelled) or (isinstance(value, Unknown) and value.inert)
 
 
 def _are_places(first: object, second: object) -> bool:
@@ -126,7 +131,7 @@ def _are_places(first: object, second: object) -> bool:
     return isinstance(first, Place) and isinstance(second, Place)
 
 
-def _write(cell: Cell, name: Hashable, value: object) -> None:
+def _write(cell: Mutable, name: Hashable, value: object) -> None:
     if value is MISSING:
         cell.fields.pop(name, None)
     else:

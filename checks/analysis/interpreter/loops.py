@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from checks.analysis.interpreter import containers, expressions, statements
-from checks.analysis.interpreter.events import Event, LoopEvent, concern_stores
+from checks.analysis.interpreter.events import LoopEvent, WalkEvent, concern_stores
 from checks.analysis.interpreter.machine import Machine
 from checks.analysis.interpreter.values import Many, Unknown
 
@@ -133,5 +133,5 @@ def _summarise(machine: Machine, node: ast.AST, rounds: Sequence[Round], rest: i
         machine.context = outer
 
 
-def _is_guarded(event: Event, depth: int) -> bool:
+def _is_guarded(event: WalkEvent, depth: int) -> bool:
     return any(way is not None for _, way in event.context.guards[depth:])

@@ -9,22 +9,22 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
-from checks.analysis.interpreter.events import Assumption, Context, Event, Place, Site
+from checks.analysis.interpreter.events import Assumption, Context, Place, Site, WalkEvent
 from checks.analysis.interpreter.heap import Heap, Writes
 from checks.analysis.interpreter.values import (
     CONSTANTS,
     MISSING,
-    Cell,
-    Class,
     Closure,
     Either,
+    ForeignMethod,
     Frame,
-    Instance,
-    Items,
+    ListOrSet,
     Many,
-    Method,
-    Model,
+    Modelled,
+    Mutable,
     Partial,
+    ProjectClass,
+    ProjectObject,
     Super,
     Table,
     Unknown,
@@ -32,7 +32,7 @@ from checks.analysis.interpreter.values import (
 from checks.analysis.python.module import Module
 from checks.analysis.resolver import Resolver
 
-AnyEvent = TypeVar("AnyEvent", bound=Event)
+AnyEvent = TypeVar("AnyEvent", bound=WalkEvent)
 _WRITES_PER_STEP = 8
 
 
@@ -60,7 +60,7 @@ class Assumptions:
 
 
 @dataclass
-class Target:
+class Meeting:
     """A point at which paths meet again, such as the end of a function, and their writes."""
 
     mark: int
@@ -84,20 +84,20 @@ class Machine:
         self.assumptions = assumptions
         self.steps = steps
         self.heap = Heap()
-        self.world = Cell()
+        self.world = Mutable()
         self.frame = Frame(module, module.tree)
         self.context = Context()
         self.stack: tuple[Site, ...] = ()
-        self.targets: dict[type, Target] = {}
+        self.targets: dict[type, Meeting] = {}
         self.loop_depth = 0
         self.is_script = True
-        self.events: list[Event] = []
+        self.events: list[WalkEvent] = []
         self.consulted: dict[Assumption, None] = {}
         self.differs_by_rank = False
         self.entered: set[ast.AST] = set()
         self.defined: list[Closure] = []
-        self.learners: list[Model] = []
-        self.servers = Cell()
+        self.learners: list[Modelled] = []
+        self.servers = Mutable()
         self.has_raised = False
         self.tops: dict[Module, Frame] = {module: self.frame}
         self.handed_on: Counter[Place | None] = Counter()
@@ -132,7 +132,7 @@ class Machine:
         self.events.append(event)
         return event
 
-    def set(self, cell: Cell, name: Hashable, value: object) -> None:
+    def set(self, cell: Mutable, name: Hashable, value: object) -> None:
         self.heap.set(cell, name, value)
 
     @contextmanager
@@ -145,7 +145,7 @@ class Machine:
 
     def branch(self, node: ast.AST | None, *ways: Callable[[], object]) -> object:
         """Walks each way from the present state, and joins what they leave and give."""
-        meeting, outer = Target(self.heap.mark), self.context
+        meeting, outer = Meeting(self.heap.mark), self.context
         survivor = outer
         for index, way in enumerate(ways):
             self.context = replace(outer, guards=(*outer.guards, (node, index))) if node else outer
@@ -165,7 +165,7 @@ class Machine:
 
         self.branch(node, run, lambda: None)
 
-    def arrive(self, target: Target, value: object = None) -> None:
+    def arrive(self, target: Meeting, value: object = None) -> None:
         target.paths.append(self.heap.since(target.mark))
         target.values.append(value)
 
@@ -177,7 +177,7 @@ class Machine:
             self.has_raised = True
         return PathEnds()
 
-    def meet(self, target: Target) -> object:
+    def meet(self, target: Meeting) -> object:
         if not target.paths:
             raise PathEnds
         self.heap.merge(target.mark, target.paths)
@@ -191,7 +191,7 @@ class Machine:
     def until(self, kind: type, body: Callable[[], object]) -> object:
         """Walks a body, and joins its end with every `return`, `break` or the like in it."""
         outer, context = self.targets, self.context
-        target = Target(self.heap.mark)
+        target = Meeting(self.heap.mark)
         self.targets = outer | {kind: target}
         try:
             value = body()
@@ -229,11 +229,11 @@ class Machine:
                 return value
             case dict():
                 return tuple(value.values())
-            case Model():
+            case Modelled():
                 value.forget(self)
             case Unknown():
                 return (value.model, *value.fields.values())
-            case Items() | Table():
+            case ListOrSet() | Table():
                 content = value.content
                 if not keeps_containers:
                     self.set(value, "content", None)
@@ -242,15 +242,15 @@ class Machine:
                 return options
             case Many(item):
                 return (item,)
-            case Method(receiver) | Super(receiver):
+            case ForeignMethod(receiver) | Super(receiver):
                 return (receiver,)
             case Partial(function, positional, keywords):
                 return (function, positional, keywords)
             case Closure():
                 return tuple(self._reached_by(value))
-            case Class():
+            case ProjectClass():
                 return tuple(v for cls in value.lineage for v in cls.fields.values())
-            case Instance():
+            case ProjectObject():
                 held = tuple(value.fields.values())
                 for name in value.cls.reassigned:
                     self.set(value, name, Unknown())
@@ -271,7 +271,7 @@ class Machine:
                 held = frame.fields[name]
                 if name in shared:
                     self.set(frame, name, Unknown())
-                if isinstance(held, Items | Table) and (name in edited or not held.content):
+                if isinstance(held, ListOrSet | Table) and (name in edited or not held.content):
                     yield held.content
                     self.set(held, "content", None)
                 yield held

@@ -7,7 +7,7 @@ from checks.analysis.interpreter.blocks import count_devices, has_several
 from checks.analysis.interpreter.events import Array, Held, TrainingState
 from checks.analysis.interpreter.machine import Machine
 from checks.analysis.interpreter.training import Training
-from checks.analysis.interpreter.values import Call, Items, Model, Unknown
+from checks.analysis.interpreter.values import Invocation, ListOrSet, Modelled, Unknown
 from checks.analysis.python import values as static
 
 _READERS = frozenset(
@@ -17,7 +17,7 @@ _READERS = frozenset(
 _SETTERS = ("init_params", "set_params", "load_params")
 
 
-class Module(Training):
+class MxModule(Training):
     """A Module. Its keys are its symbol's parameters, so the symbol stands for them."""
 
     symbol: object = None
@@ -29,7 +29,7 @@ class Module(Training):
         if not self.state.is_started:
             machine.set(self, "state", TrainingState(self.state.made, True))
 
-    def call(self, machine: Machine, name: str, call: Call) -> object:
+    def call(self, machine: Machine, name: str, call: Invocation) -> object:
         given, node = arguments.fit(arguments.method_of(machine, self.cls, name), call), call.node
         if given is None:
             machine.escape((self, call.values), keeps_containers=True)
@@ -74,7 +74,7 @@ class Module(Training):
             self.record_change(machine, node, Held.WEIGHTS)
         self.change(machine, has_parameters=True)
 
-    def _init_optimizer(self, machine: Machine, call: Call, given: dict[str, object]) -> None:
+    def _init_optimizer(self, machine: Machine, call: Invocation, given: dict[str, object]) -> None:
         kvstore, state = given.get("kvstore"), self.state
         is_forced = given.get("force_init") is not False
         self.note_settings(machine, call, given)
@@ -89,7 +89,7 @@ class Module(Training):
             machine.set(self, "state", TrainingState(state.made, True, is_started=True))
             machine.set(self, "store", None)
             return
-        machine.set(self, "given", kvstore if isinstance(kvstore, str | Model) else None)
+        machine.set(self, "given", kvstore if isinstance(kvstore, str | Modelled) else None)
         self.choose_optimizer(machine, given.get("optimizer"), given.get("optimizer_params"))
         updates = self.choose_store(machine, call.node, kvstore, has_several(machine, self.devices))
         self.change(machine, updates_on_store=updates, is_started=False)
@@ -97,14 +97,14 @@ class Module(Training):
         if self.loads_states and not state.is_started:
             self.record(machine, call.node, "load_optimizer_states")
 
-    def _fit(self, machine: Machine, call: Call, given: dict[str, object]) -> None:
+    def _fit(self, machine: Machine, call: Invocation, given: dict[str, object]) -> None:
         self.change(machine, is_bound=True)
         self._set_parameters(machine, call.node, given)
         self._init_optimizer(machine, call, given | {"force_init": False})
         with machine.within(guards=(*machine.context.guards, (call.node, None))):
             self._update(machine, call.node)
         callbacks = given.get("epoch_end_callback")
-        listed = callbacks.content if isinstance(callbacks, Items) else (callbacks,)
+        listed = callbacks.content if isinstance(callbacks, ListOrSet) else (callbacks,)
         for callback in listed if isinstance(listed, tuple) else ():
             if isinstance(callback, Checkpointer) and callback.module is self:
                 self.record(machine, callback.node, "save_optimizer_states")
@@ -113,7 +113,7 @@ class Module(Training):
         machine.escape(tuple(unread), keeps_containers=True)
 
 
-class Checkpointer(Model):
+class Checkpointer(Modelled):
     """What `mx.callback.module_checkpoint` gives when it is to save the optimizer's states."""
 
     def __init__(self, machine: Machine, node: ast.AST, module: object) -> None:
@@ -123,20 +123,20 @@ class Checkpointer(Model):
         self.module = module
 
 
-def new_module(machine: Machine, name: str, call: Call, is_loaded: bool) -> Module | None:
+def new_module(machine: Machine, name: str, call: Invocation, is_loaded: bool) -> MxModule | None:
     cls = arguments.definition(machine, f"module.{name}")
     passed = call
     if is_loaded:
         own = ("prefix", "epoch", "load_optimizer_states")
         keywords = {name: value for name, value in call.keywords.items() if name not in own}
-        passed = Call(call.node, (Unknown(),), keywords, call.complete)
+        passed = Invocation(call.node, (Unknown(),), keywords, call.complete)
     given = arguments.fit(arguments.method_of(machine, cls, "__init__"), passed)
     if given is None or not isinstance(cls, static.Class):
         return None
     state = TrainingState(
         machine.place(call.node), True, is_started=False, is_bound=False, has_parameters=is_loaded
     )
-    module = Module(cls, state, given.get("compression_params"))
+    module = MxModule(cls, state, given.get("compression_params"))
     symbol = next(iter(given.values()))
     module.symbol = symbol if isinstance(symbol, Unknown) else Unknown()
     is_named = not call.complete or any(given.get("context") is value for value in call.values)

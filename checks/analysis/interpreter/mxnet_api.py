@@ -11,7 +11,13 @@ from checks.analysis.interpreter.modules import Checkpointer, new_module
 from checks.analysis.interpreter.optimizers import Optimizer, named_optimizer, origin_of
 from checks.analysis.interpreter.stores import Store, new_store
 from checks.analysis.interpreter.trainers import new_trainer
-from checks.analysis.interpreter.values import Call, Class, Library, Model, Unknown
+from checks.analysis.interpreter.values import (
+    Invocation,
+    LibraryName,
+    Modelled,
+    ProjectClass,
+    Unknown,
+)
 from checks.analysis.python import values as static
 from checks.mxnet.facts import OPERATIONS
 
@@ -33,7 +39,7 @@ def _path(name: str) -> list[str]:
     return [_SHORT_NAMES.get(area, area), *rest]
 
 
-def call(machine: Machine, name: str, given: Call) -> object:
+def call(machine: Machine, name: str, given: Invocation) -> object:
     result = _modelled(machine, _path(name), given)
     if result is not None:
         return result
@@ -47,7 +53,7 @@ def call(machine: Machine, name: str, given: Call) -> object:
     return Unknown(inert=True)
 
 
-def _modelled(machine: Machine, path: list[str], given: Call) -> Model | None:
+def _modelled(machine: Machine, path: list[str], given: Invocation) -> Modelled | None:
     match path:
         case [*_, "cpu" | "gpu" | "cpu_pinned" | "current_context" | "current_device"]:
             return arrays.Device()
@@ -76,7 +82,7 @@ def _modelled(machine: Machine, path: list[str], given: Call) -> Model | None:
     return None
 
 
-def _settings(given: Call) -> dict[str, object]:
+def _settings(given: Invocation) -> dict[str, object]:
     settings = {name: value for name, value in given.keywords.items() if name != "sent"}
     return settings if given.complete else {"wd": Unknown()} | settings
 
@@ -90,18 +96,18 @@ def _is_block(path: list[str]) -> bool:
     return path[-1] in kinds or not {"nn", "rnn", "model_zoo"}.isdisjoint(path[:-1])
 
 
-def _block(machine: Machine, path: list[str], given: Call) -> Block:
+def _block(machine: Machine, path: list[str], given: Invocation) -> Block:
     block = Block("params" not in given.keywords, label=machine.place(given.node))
     block.describe(machine, given)
     if path[-1] == "SparseEmbedding":
-        block.describe(machine, Call(given.node, (), {"stype": "", "grad_stype": ""}))
+        block.describe(machine, Invocation(given.node, (), {"stype": "", "grad_stype": ""}))
     if "model_zoo" in path and given.get(None, "pretrained", False) is not False:
         machine.set(block, "devices", None)
     machine.escape(given.values, keeps_containers=True)
     return block
 
 
-def _create(machine: Machine, given: Call) -> Store | None:
+def _create(machine: Machine, given: Invocation) -> Store | None:
     create = arguments.definition(machine, "kvstore.create")
     fitted = arguments.fit(create, given) if isinstance(create, static.Function) else None
     if not fitted:
@@ -113,10 +119,10 @@ def _create(machine: Machine, given: Call) -> Store | None:
     return store
 
 
-def inherited_model(machine: Machine, cls: Class, node: ast.AST) -> Model | None:
+def inherited_model(machine: Machine, cls: ProjectClass, node: ast.AST) -> Modelled | None:
     """The model for an instance of a class that extends one of MXNet's."""
     match cls.foreign:
-        case [Library(name)] if name.startswith("mxnet."):
+        case [LibraryName(name)] if name.startswith("mxnet."):
             path = _path(name)
             if path[0] == "optimizer" and path[-1] != "Updater":
                 return Optimizer(origin_of(machine, cls))
@@ -125,12 +131,12 @@ def inherited_model(machine: Machine, cls: Class, node: ast.AST) -> Model | None
     return None
 
 
-def register(machine: Machine, cls: Class) -> None:
+def register(machine: Machine, cls: ProjectClass) -> None:
     """A decorator of MXNet's makes an optimizer known by the name of its class."""
     machine.set(machine.world, ("optimizer", cls.node.name.lower()), cls)
 
 
-def recognise(machine: Machine, value: Unknown, name: str, node: ast.AST) -> Model | None:
+def recognise(machine: Machine, value: Unknown, name: str, node: ast.AST) -> Modelled | None:
     """The model for a value that the walk did not see being made, by how it is used."""
     module, resolver = machine.frame.module, machine.resolver
     if value.model is None and name in TELLING_METHODS:
@@ -144,7 +150,7 @@ def recognise(machine: Machine, value: Unknown, name: str, node: ast.AST) -> Mod
     return value.model
 
 
-def call_on_unknown(machine: Machine, name: str, given: Call) -> bool:
+def call_on_unknown(machine: Machine, name: str, given: Invocation) -> bool:
     """Takes what a method's name and keywords tell. Says whether that is all that it does."""
     if name in ("fit", "init_optimizer") and "kvstore" in given.keywords:
         arguments.record_setting(machine, given, "kvstore", given.keywords["kvstore"])

@@ -9,17 +9,17 @@ from checks.analysis.interpreter.machine import Machine
 from checks.analysis.interpreter.values import (
     CONSTANTS,
     MISSING,
-    Call,
-    Class,
     Closure,
+    ForeignMethod,
     Frame,
-    Instance,
-    Items,
-    Library,
-    Method,
-    Model,
+    Invocation,
+    LibraryName,
+    ListOrSet,
+    Modelled,
     Partial,
-    Source,
+    ProjectClass,
+    ProjectModule,
+    ProjectObject,
     Super,
     Table,
     Unknown,
@@ -34,7 +34,7 @@ from checks.mxnet.facts import OPERATIONS
 _OF_A_STORE = (*OPERATIONS, "rank", "num_workers", "set_optimizer", "set_gradient_compression")
 
 
-def look_up(machine: Machine, name: str, node: ast.Name) -> object:
+def look_up(machine: Machine, name: str) -> object:
     frame: Frame | None = machine.frame.homes.get(name, machine.frame)
     while frame:
         if name in frame.fields:
@@ -52,7 +52,7 @@ def look_up(machine: Machine, name: str, node: ast.Name) -> object:
         )
         if found and (found != static.UNKNOWN or not hasattr(builtins, name)):
             return _remembered(machine, machine.frame.top, name, found)
-    return Library(f"builtins.{name}") if hasattr(builtins, name) else Unknown()
+    return LibraryName(f"builtins.{name}") if hasattr(builtins, name) else Unknown()
 
 
 def _is_local(frame: Frame, name: str) -> bool:
@@ -82,21 +82,27 @@ def run_import(machine: Machine, node: ast.Import | ast.ImportFrom, alias: ast.a
         dotted = alias.name if alias.asname else name
         is_mxnet = dotted.partition(".")[0] == "mxnet"
         value = (
-            Library(dotted) if is_mxnet else _converted(machine, imports.resolve(module, dotted))
+            LibraryName(dotted)
+            if is_mxnet
+            else _converted(machine, imports.resolve(module, dotted))
         )
     elif not node.level and (node.module or "").partition(".")[0] == "mxnet":
-        value = Library(f"{node.module}.{alias.name}")
+        value = LibraryName(f"{node.module}.{alias.name}")
     else:
         value = _converted(machine, imports.resolve(module, node.module or "", node.level))
         # Reading the other module is put off until the name is used.
-        is_own = isinstance(value, Source)
-        value = Method(value, alias.name) if is_own else attribute(machine, value, alias.name, node)
+        is_own = isinstance(value, ProjectModule)
+        value = (
+            ForeignMethod(value, alias.name)
+            if is_own
+            else attribute(machine, value, alias.name, node)
+        )
     bind(machine, name, value)
 
 
 def _imported(machine: Machine, value: object) -> object:
     """What a name from another module of the project stands for."""
-    if isinstance(value, Method) and isinstance(value.receiver, Source):
+    if isinstance(value, ForeignMethod) and isinstance(value.receiver, ProjectModule):
         found = machine.resolver.imports.member(static.Importable(value.receiver.stem), value.name)
         return _converted(machine, found)
     return value
@@ -117,14 +123,18 @@ def _converted(machine: Machine, found: static.Values) -> object:
 
     match found:
         case (static.External(name),):
-            return Library(name)
+            return LibraryName(name)
         case (static.Importable(stem),):
-            return Library(library(stem)) if f"{stem}/".startswith(f"{package}/") else Source(stem)
+            return (
+                LibraryName(library(stem))
+                if f"{stem}/".startswith(f"{package}/")
+                else ProjectModule(stem)
+            )
         case (static.Constant(value),) if isinstance(value, CONSTANTS):
             return bounded(value)
         case (static.Function(node, module) | static.Class(node, module),):
             if machine.resolver.project.in_package(module.path):
-                return Library(f"{library(module.path)}.{node.name}")
+                return LibraryName(f"{library(module.path)}.{node.name}")
             if module.owner(node) is module.tree:
                 top = machine.tops.setdefault(module, Frame(module, module.tree))
                 if node.name not in top.fields:
@@ -147,52 +157,56 @@ def _defined_in(machine: Machine, top: Frame, node: FunctionNode | ast.ClassDef)
 def attribute(machine: Machine, holder: object, name: str, node: ast.AST) -> object:
     holder = present(holder)
     match holder:
-        case Library(dotted):
+        case LibraryName(dotted):
             return standard_library.member(f"{dotted}.{name}"[:200])
-        case Model():
+        case Modelled():
             return holder.attribute(machine, name)
-        case Instance():
+        case ProjectObject():
             if name in holder.fields:
                 return holder.fields[name]
             return _inherited(machine, holder, holder.cls.lineage, name, node)
         case Super(receiver, cls) if cls in receiver.cls.lineage:
             lineage = receiver.cls.lineage
             return _inherited(machine, receiver, lineage[lineage.index(cls) + 1 :], name, node)
-        case Class():
+        case ProjectClass():
             found = class_member(holder.lineage, name)
             if isinstance(found, Closure) and "classmethod" in found.decorators:
                 return Partial(found, (holder,))
             return Unknown() if found is MISSING else found
-        case Source():
-            return _imported(machine, Method(holder, name))
+        case ProjectModule():
+            return _imported(machine, ForeignMethod(holder, name))
         case str() if name in _OF_A_STORE and not is_probed(machine.frame.module, name):
             machine.record(NameEvent, node, text=holder, attribute=name)
             return Unknown()
-        case str() | Items() | Table():
-            return Method(holder, name)
+        case str() | ListOrSet() | Table():
+            return ForeignMethod(holder, name)
         case Unknown():
             return _of_unknown(machine, holder, name, node)
     machine.escape(holder, keeps_containers=True)
     return _of_unknown(machine, Unknown(), name, node)
 
 
-def class_member(lineage: list[Class], name: str) -> object:
+def class_member(lineage: list[ProjectClass], name: str) -> object:
     return next((cls.fields[name] for cls in lineage if name in cls.fields), MISSING)
 
 
 def _inherited(
-    machine: Machine, instance: Instance, lineage: list[Class], name: str, node: ast.AST
+    machine: Machine, instance: ProjectObject, lineage: list[ProjectClass], name: str, node: ast.AST
 ) -> object:
     found = class_member(lineage, name)
     if isinstance(found, Closure) and "staticmethod" not in found.decorators:
         bound = Partial(found, (instance.cls if "classmethod" in found.decorators else instance,))
-        return calls.call(machine, bound, Call(node)) if "property" in found.decorators else bound
+        return (
+            calls.call(machine, bound, Invocation(node))
+            if "property" in found.decorators
+            else bound
+        )
     if found is not MISSING:
         return found
     if instance.model:
         return instance.model.attribute(machine, name)
     if instance.cls.foreign and _is_called(machine, node):
-        return Method(instance, name)
+        return ForeignMethod(instance, name)
     return instance.fields.setdefault(name, Unknown())
 
 
@@ -200,7 +214,7 @@ def _of_unknown(machine: Machine, holder: Unknown, name: str, node: ast.AST) -> 
     if name not in holder.fields and (model := mxnet_api.recognise(machine, holder, name, node)):
         return model.attribute(machine, name)
     if _is_called(machine, node):
-        return Method(holder, name)
+        return ForeignMethod(holder, name)
     return holder.fields.setdefault(name, Unknown(holder.inert))
 
 
@@ -214,16 +228,16 @@ def set_attribute(
     holder = present(holder)
     if name == "_fresh_grad":
         machine.run_unseen_code()
-    if isinstance(holder, Instance | Unknown) and holder.model:
+    if isinstance(holder, ProjectObject | Unknown) and holder.model:
         holder.model.assign(machine, name, value, node)
-    if isinstance(holder, Instance | Class):
-        is_managed = isinstance(holder, Instance) and isinstance(
+    if isinstance(holder, ProjectObject | ProjectClass):
+        is_managed = isinstance(holder, ProjectObject) and isinstance(
             class_member(holder.cls.lineage, name), Closure
         )
         if is_managed:
             machine.escape((holder, value))
         machine.set(holder, name, Unknown() if is_managed else value)
-    elif isinstance(holder, Model):
+    elif isinstance(holder, Modelled):
         holder.assign(machine, name, value, node)
     else:
         machine.escape(value)

@@ -2,26 +2,26 @@
 
 import ast
 
-from checks.analysis.interpreter.events import ChangeEvent, Held, Origin, StoreState
+from checks.analysis.interpreter.events import ChangeEvent, DefinedIn, Held, StoreState
 from checks.analysis.interpreter.heap import same
 from checks.analysis.interpreter.machine import Machine
 from checks.analysis.interpreter.values import (
-    Call,
-    Class,
     Closure,
-    Instance,
-    Method,
-    Model,
+    ForeignMethod,
+    Invocation,
+    Modelled,
+    ProjectClass,
+    ProjectObject,
     Unknown,
 )
 
 _SETTERS = {"set_learning_rate": "lr", "set_lr_mult": "lr_mult", "set_wd_mult": "wd_mult"}
 
 
-class Optimizer(Model):
+class Optimizer(Modelled):
     """An optimizer. Its fields are its settings, and the store that it was `sent` to."""
 
-    def __init__(self, origin: Origin | None = Origin.IMPORTABLE) -> None:
+    def __init__(self, origin: DefinedIn | None = DefinedIn.IMPORTABLE) -> None:
         self.fields = {"sent": StoreState()}
         self.origin = origin
         self.name: str | None = None
@@ -30,7 +30,7 @@ class Optimizer(Model):
         for name, value in settings.items():
             machine.set(self, "lr" if name == "learning_rate" else name, value)
             # Whatever it holds is pickled with it.
-            if (origin := origin_of(machine, value)) in (Origin.SCRIPT, Origin.FUNCTION):
+            if (origin := origin_of(machine, value)) in (DefinedIn.SCRIPT, DefinedIn.FUNCTION):
                 self.origin = origin
 
     def send(self, machine: Machine, store: StoreState) -> None:
@@ -39,7 +39,7 @@ class Optimizer(Model):
     def attribute(self, machine: Machine, name: str) -> object:
         if name in ("lr", "learning_rate") and "lr_scheduler" not in self.fields:
             return self.fields.setdefault("lr", Unknown(inert=True))
-        return Method(self, name)
+        return ForeignMethod(self, name)
 
     def assign(self, machine: Machine, name: str, value: object, node: ast.AST) -> None:
         store = self.fields["sent"]
@@ -48,7 +48,7 @@ class Optimizer(Model):
         if name != "sent":
             self.configure(machine, {name: value})
 
-    def call(self, machine: Machine, name: str, call: Call) -> object:
+    def call(self, machine: Machine, name: str, call: Invocation) -> object:
         if name in _SETTERS and call.values:
             self.assign(machine, _SETTERS[name], call.values[0], call.node)
         elif name == "__init__":
@@ -56,28 +56,28 @@ class Optimizer(Model):
         return Unknown(inert=True)
 
 
-def origin_of(machine: Machine, value: object) -> Origin | None:
+def origin_of(machine: Machine, value: object) -> DefinedIn | None:
     """Where the class of an instance, or a class or function itself, is defined."""
-    definition = value.cls if isinstance(value, Instance) else value
-    if not isinstance(definition, Class | Closure):
+    definition = value.cls if isinstance(value, ProjectObject) else value
+    if not isinstance(definition, ProjectClass | Closure):
         return None
-    if isinstance(definition, Class) and any(
+    if isinstance(definition, ProjectClass) and any(
         name in cls.fields for cls in definition.lineage for name in ("__reduce__", "__reduce_ex__")
     ):
         return None
     frame = definition.frame
     if isinstance(definition.node, ast.Lambda) or isinstance(frame.node, ast.FunctionDef):
-        return Origin.FUNCTION
+        return DefinedIn.FUNCTION
     if frame.module is not machine.module:
-        return Origin.IMPORTABLE
-    return Origin.SCRIPT if machine.is_script else None
+        return DefinedIn.IMPORTABLE
+    return DefinedIn.SCRIPT if machine.is_script else None
 
 
 def named_optimizer(machine: Machine, name: object, settings: dict[str, object]) -> Optimizer:
     """What `mx.optimizer.create` gives."""
     kind = name.lower() if isinstance(name, str) else None
     cls = machine.world.fields.get(("optimizer", kind))
-    optimizer = Optimizer(origin_of(machine, cls) if cls else Origin.IMPORTABLE)
+    optimizer = Optimizer(origin_of(machine, cls) if cls else DefinedIn.IMPORTABLE)
     optimizer.name = kind
     optimizer.configure(machine, {k: v for k, v in settings.items() if k != "sent"})
     return optimizer

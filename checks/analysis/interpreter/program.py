@@ -13,12 +13,12 @@ from checks.analysis.interpreter.events import (
     Assumption,
     Context,
     Default,
-    Event,
     Place,
+    WalkEvent,
     concern_stores,
 )
 from checks.analysis.interpreter.machine import Assumptions, Machine, OutOfSteps, PathEnds
-from checks.analysis.interpreter.values import Cell, Closure, Frame, Instance, Unknown
+from checks.analysis.interpreter.values import Closure, Frame, Mutable, ProjectObject, Unknown
 from checks.analysis.python.module import Module, parameters
 from checks.analysis.python.parameters import parametrisations
 from checks.analysis.resolver import Resolver
@@ -29,27 +29,27 @@ _WORD = re.compile(r"\w+")
 
 
 @dataclass(frozen=True)
-class Run:
+class Execution:
     """What happens from one entry: the top level, or a function whose callers are not known."""
 
     entry: ast.AST
-    events: list[Event]
+    events: list[WalkEvent]
     handed_on: Counter[Place | None]
     has_raised: bool
 
 
 @dataclass
-class Trace:
-    """The runs of a file under some assumptions, and the assumptions that they turned on."""
+class Walk:
+    """The executions of a file under some assumptions, and the assumptions that they turned on."""
 
-    runs: list[Run] = field(default_factory=list)
+    executions: list[Execution] = field(default_factory=list)
     consulted: tuple[Assumption, ...] = ()
     differs_by_rank: bool = False
     is_complete: bool = True
 
     @cached_property
     def concerns_stores(self) -> bool:
-        return any(concern_stores(run.events) for run in self.runs)
+        return any(concern_stores(execution.events) for execution in self.executions)
 
 
 class Program:
@@ -60,14 +60,14 @@ class Program:
         self.module = module
         self.limit = BASE_STEPS + STEPS_PER_LINE * len(module.source.lines)
         self.steps_taken = 0
-        self._traces: dict[Assumptions, Trace] = {}
+        self._walks: dict[Assumptions, Walk] = {}
 
-    def trace(self, assumptions: Assumptions = Assumptions()) -> Trace:  # noqa: B008
-        if assumptions not in self._traces:
+    def walk(self, assumptions: Assumptions = Assumptions()) -> Walk:  # noqa: B008
+        if assumptions not in self._walks:
             is_open = assumptions == Assumptions()
-            entries = None if is_open else {run.entry for run in self.trace().runs}
-            self._traces[assumptions] = _Walk(self, assumptions, entries).run()
-        return self._traces[assumptions]
+            entries = None if is_open else {execution.entry for execution in self.walk().executions}
+            self._walks[assumptions] = _Walker(self, assumptions, entries).run()
+        return self._walks[assumptions]
 
     @cached_property
     def relevant(self) -> dict[ast.AST, bool]:
@@ -96,24 +96,24 @@ class Program:
         return relevant
 
 
-class _Walk:
+class _Walker:
     def __init__(
         self, program: Program, assumptions: Assumptions, entries: set[ast.AST] | None
     ) -> None:
         self._program = program
         self._entries = entries
         self._machine = Machine(program.resolver, program.module, assumptions, program.limit)
-        self._trace = Trace()
+        self._walk = Walk()
 
-    def run(self) -> Trace:
-        machine, trace, tree = self._machine, self._trace, self._program.module.tree
+    def run(self) -> Walk:
+        machine, walk, tree = self._machine, self._walk, self._program.module.tree
         try:
             self._enter(tree, partial(statements.run, machine, tree.body))
         except (OutOfSteps, RecursionError):
-            trace.is_complete = False
+            walk.is_complete = False
         self._program.steps_taken += self._program.limit - machine.steps
-        trace.consulted, trace.differs_by_rank = tuple(machine.consulted), machine.differs_by_rank
-        return trace
+        walk.consulted, walk.differs_by_rank = tuple(machine.consulted), machine.differs_by_rank
+        return walk
 
     def _enter(self, entry: ast.AST, body: Callable[[], object]) -> None:
         """Runs an entry, and then the functions that it defines and does not call."""
@@ -121,15 +121,15 @@ class _Walk:
         if self._entries is not None:
             self._entries.discard(entry)
         machine.events, machine.defined, machine.learners = [], [], []
-        machine.handed_on, machine.servers, machine.has_raised = Counter(), Cell(), False
+        machine.handed_on, machine.servers, machine.has_raised = Counter(), Mutable(), False
         machine.context = Context()
         with suppress(PathEnds):
             machine.escape(body())
         defined = list({closure.node: closure for closure in machine.defined}.values())
         uncalled = [closure for closure in defined if self._is_due(closure)]
         machine.escape(tuple(uncalled), keeps_containers=True)
-        self._trace.runs.append(
-            Run(entry, machine.events, machine.handed_on.copy(), machine.has_raised)
+        self._walk.executions.append(
+            Execution(entry, machine.events, machine.handed_on.copy(), machine.has_raised)
         )
         machine.is_script = False
         if uncalled:
@@ -178,10 +178,10 @@ class _Walk:
         frame.fields.update(given.items())
         return calls.run_body(machine, closure, frame)
 
-    def _instance(self, method: Closure) -> Instance:
+    def _instance(self, method: Closure) -> ProjectObject:
         """An instance on which the method's constructor, and then anything at all, has run."""
         assert method.cls
-        machine, instance = self._machine, Instance(method.cls)
+        machine, instance = self._machine, ProjectObject(method.cls)
         # A subclass or a caller may give these other values.
         for cls in method.cls.lineage:
             data = (name for name, value in cls.fields.items() if not isinstance(value, Closure))

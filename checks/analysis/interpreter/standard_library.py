@@ -12,16 +12,16 @@ from checks.analysis.interpreter.machine import Machine, PathEnds
 from checks.analysis.interpreter.values import (
     CONSTANTS,
     MISSING,
-    Call,
-    Cell,
-    Class,
-    Instance,
-    Items,
-    Library,
+    ForeignMethod,
+    Invocation,
+    LibraryName,
+    ListOrSet,
     Many,
-    Method,
-    Model,
+    Modelled,
+    Mutable,
     Partial,
+    ProjectClass,
+    ProjectObject,
     Super,
     Table,
     Unknown,
@@ -42,16 +42,16 @@ _RANK_VARIABLES = ("DMLC_WORKER_ID", "DMLC_RANK")
 _READERS = ("numpy.", "os.", "time.", "math.", "json.", "builtins.", "itertools.", "warnings.")
 
 
-class Environment(Model):
+class Environment(Modelled):
     """`os.environ`. A variable's value is kept in the world, with the place that set it."""
 
     is_true = None
 
-    def call(self, machine: Machine, name: str, call: Call) -> object:
+    def call(self, machine: Machine, name: str, call: Invocation) -> object:
         variable, value = call.get(0, "key"), call.get(1, "default")
         if name == "update" and isinstance(variable, Table) and variable.content is not None:
             for pair in variable.content.items():
-                self.call(machine, "__setitem__", Call(call.node, pair))
+                self.call(machine, "__setitem__", Invocation(call.node, pair))
         elif not isinstance(variable, str):
             if name in ("update", "clear", "__setitem__", "pop"):
                 machine.set(machine.world, "environment", Unknown())
@@ -70,10 +70,10 @@ class Environment(Model):
         return Unknown(inert=True)
 
 
-class Parser(Model):
+class Parser(Modelled):
     """An `argparse.ArgumentParser`, or one of its groups. Its fields are its options' defaults."""
 
-    def call(self, machine: Machine, name: str, call: Call) -> object:
+    def call(self, machine: Machine, name: str, call: Invocation) -> object:
         if name == "add_argument" and isinstance(call.node, ast.Call):
             self._add(machine, call, call.node)
         elif name == "set_defaults":
@@ -94,7 +94,7 @@ class Parser(Model):
     def forget(self, machine: Machine) -> None:
         machine.set(self, None, True)
 
-    def _add(self, machine: Machine, call: Call, node: ast.Call) -> None:
+    def _add(self, machine: Machine, call: Invocation, node: ast.Call) -> None:
         flags = [flag for flag in call.positional if isinstance(flag, str)]
         option, action = option_name(node), call.get(None, "action", "store")
         is_optional = flags and flags[0].startswith("-") and not call.get(None, "required")
@@ -102,12 +102,12 @@ class Parser(Model):
         if option and is_optional and isinstance(action, str) and action in usual:
             value, kind = call.get(None, "default", usual[action]), call.get(None, "type")
             if isinstance(value, str) and kind is not None:
-                convert = _PURE.get(kind.name) if isinstance(kind, Library) else None
+                convert = _PURE.get(kind.name) if isinstance(kind, LibraryName) else None
                 value = expressions.compute(convert, value)
             machine.set(self, option, (Default(max(flags, key=len), node), value))
 
 
-class Options(Model):
+class Options(Modelled):
     """What `parse_args` gives."""
 
     def __init__(self) -> None:
@@ -133,10 +133,10 @@ class Options(Model):
 def member(name: str) -> object:
     if name == "os.environ":
         return Environment()
-    return Method(Environment(), "get") if name == "os.getenv" else Library(name)
+    return ForeignMethod(Environment(), "get") if name == "os.getenv" else LibraryName(name)
 
 
-def call(machine: Machine, name: str, given: Call) -> object:
+def call(machine: Machine, name: str, given: Invocation) -> object:
     first = given.get(0, "")
     if name.startswith(_HARMLESS):
         return Unknown(inert=True)
@@ -154,10 +154,10 @@ def call(machine: Machine, name: str, given: Call) -> object:
         return _builtin(machine, "dict", given)
     elif name in _SEEDS:
         machine.set(machine.world, "seed", True)
-    elif name in _SHUFFLES and isinstance(first, Items):
+    elif name in _SHUFFLES and isinstance(first, ListOrSet):
         machine.set(first, "content", _shuffled(machine, first.content))
         return None
-    elif name.startswith("numpy.") and (array := arrays.from_numpy(machine, name, given)):
+    elif name.startswith("numpy.") and (array := arrays.from_numpy(name, given)):
         return array
     machine.escape(given.values, keeps_containers=name.startswith(_READERS))
     if not name.startswith(_READERS):
@@ -178,13 +178,13 @@ def _shuffled(machine: Machine, items: containers.Content) -> containers.Content
     return items[::-1] if machine.assumptions.rank else items
 
 
-def _builtin(machine: Machine, name: str, given: Call) -> object:
+def _builtin(machine: Machine, name: str, given: Invocation) -> object:
     """`MISSING` for what is not modelled."""
     arguments = given.positional
     match name, arguments:
         case "range" | "xrange", _:
             return _range(arguments)
-        case "len", (Items(content=tuple() as items) | (tuple() | str() as items),):
+        case "len", (ListOrSet(content=tuple() as items) | (tuple() | str() as items),):
             return len(items)
         case "len", (Table(content=dict() as entries),):
             return len(entries)
@@ -194,7 +194,9 @@ def _builtin(machine: Machine, name: str, given: Call) -> object:
             return _collected(machine, name, given)
         case "dict", _:
             table = containers.table_from(machine, arguments[0] if arguments else ())
-            containers.call_method(machine, table, "update", Call(given.node, (), given.keywords))
+            containers.call_method(
+                machine, table, "update", Invocation(given.node, (), given.keywords)
+            )
             return table
         case "enumerate", (source, *_):
             start, content = given.get(1, "start", 0), containers.listed(machine, source)
@@ -210,22 +212,24 @@ def _builtin(machine: Machine, name: str, given: Call) -> object:
             return Many(tuple(_any(c) if isinstance(c, Many) else None for c in columns))
         case "isinstance", (value, kinds):
             return _is_instance(value, kinds if isinstance(kinds, tuple) else (kinds,))
-        case "getattr", (Instance() | Model() | Library() as holder, str(attribute)):
+        case "getattr", (ProjectObject() | Modelled() | LibraryName() as holder, str(attribute)):
             return names.attribute(machine, holder, attribute, given.node)
         case "setattr", (holder, str(attribute), value):
             names.set_attribute(machine, holder, attribute, value, given.node)
             return None
-        case "setattr" | "vars", (Cell() as holder, *_):
+        case "setattr" | "vars", (Mutable() as holder, *_):
             machine.escape(given.values)
-            for field in list(holder.fields) if isinstance(holder, Instance) else ():
+            for field in list(holder.fields) if isinstance(holder, ProjectObject) else ():
                 machine.set(holder, field, Unknown())
             return Unknown()
         case "super", _:
             receiver, cls = machine.frame.receiver, given.get(0, "", machine.frame.cls)
-            if isinstance(receiver, Instance) and isinstance(cls, Class):
+            if isinstance(receiver, ProjectObject) and isinstance(cls, ProjectClass):
                 return Super(receiver, cls)
     if (pure := _PURE.get(f"builtins.{name}")) and not given.keywords:
-        plain = (a.content if isinstance(a, Items) and pure is not str else a for a in arguments)
+        plain = (
+            a.content if isinstance(a, ListOrSet) and pure is not str else a for a in arguments
+        )
         return expressions.compute(pure, *plain)
     return MISSING
 
@@ -241,7 +245,7 @@ def _range(bounds: tuple[object, ...]) -> object:
     return Many(start={1: 0, 2: bounds and bounds[0]}.get(len(bounds)))
 
 
-def _collected(machine: Machine, name: str, given: Call) -> object:
+def _collected(machine: Machine, name: str, given: Invocation) -> object:
     items = containers.listed(machine, given.get(0, "", ()))
     if name in ("set", "frozenset"):
         return containers.set_of(items)
@@ -252,24 +256,24 @@ def _collected(machine: Machine, name: str, given: Call) -> object:
         ordered = containers.in_order(items)
         if isinstance(ordered, Many):
             machine.escape(given.get(0, ""), keeps_containers=True)
-        return Items(containers.backwards(ordered) if is_reversed else ordered)
+        return ListOrSet(containers.backwards(ordered) if is_reversed else ordered)
     if name == "reversed":
         return containers.backwards(items)
-    return items if name == "tuple" else Items(items)
+    return items if name == "tuple" else ListOrSet(items)
 
 
 def _is_instance(value: object, kinds: tuple[object, ...]) -> object:
     outcomes: set[bool | None] = set()
     for kind in kinds:
-        name = kind.name if isinstance(kind, Library) else ""
-        if isinstance(value, Instance) and kind in value.cls.lineage:
+        name = kind.name if isinstance(kind, LibraryName) else ""
+        if isinstance(value, ProjectObject) and kind in value.cls.lineage:
             outcomes.add(True)
-        elif name == "builtins.list" and isinstance(value, Items):
+        elif name == "builtins.list" and isinstance(value, ListOrSet):
             outcomes.add(not value.is_set)
         elif isinstance(value, CONSTANTS) and name.startswith("mxnet.") and "base." not in name:
             outcomes.add(False)
         elif name in _TYPES or name == "builtins.list":
-            is_known = isinstance(model_of(value), (*CONSTANTS, Model, Items, Table))
+            is_known = isinstance(model_of(value), (*CONSTANTS, Modelled, ListOrSet, Table))
             outcomes.add(isinstance(value, _TYPES.get(name, list)) if is_known else None)
         else:
             outcomes.add(None)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from functools import partial
 
 from checks.analysis.interpreter import calls, containers, expressions, loops, names
-from checks.analysis.interpreter.machine import Machine, PathEnds, Target
-from checks.analysis.interpreter.values import Call, Items, Many, Model, Unknown
+from checks.analysis.interpreter.machine import Machine, Meeting, PathEnds
+from checks.analysis.interpreter.values import Invocation, ListOrSet, Many, Modelled, Unknown
 from checks.analysis.python.guards import handled_names, is_raises_helper
 from checks.analysis.python.module import last_name
 
@@ -102,12 +102,12 @@ def assign(machine: Machine, target: ast.expr, value: object) -> None:
 
 def _augmented(machine: Machine, old: object, operator: ast.operator, node: ast.expr) -> object:
     operand = expressions.evaluate(machine, node)
-    if isinstance(old, Items):
+    if isinstance(old, ListOrSet):
         method = "extend" if isinstance(operator, ast.Add) else "update"
-        containers.call_method(machine, old, method, Call(node, (operand,)))
+        containers.call_method(machine, old, method, Invocation(node, (operand,)))
         return old
-    if isinstance(old, Model):
-        return old.call(machine, "__iadd__", Call(node, (operand,)))
+    if isinstance(old, Modelled):
+        return old.call(machine, "__iadd__", Invocation(node, (operand,)))
     return expressions.combine(machine, old, operator, operand, node)
 
 
@@ -141,7 +141,7 @@ def _try(machine: Machine, node: ast.Try | ast.TryStar) -> None:
     }
     expects = machine.context.expects_error or not caught.isdisjoint(_MISUSE_ERRORS)
     # A handler may start from any point of the body: its start, its end, or a `raise`.
-    raised = Target(machine.heap.mark)
+    raised = Meeting(machine.heap.mark)
     machine.arrive(raised)
 
     def attempt() -> None:
@@ -172,7 +172,7 @@ def _try(machine: Machine, node: ast.Try | ast.TryStar) -> None:
     run(machine, node.finalbody)
 
 
-def _clean_up(machine: Machine, raised: Target, block: list[ast.stmt]) -> None:
+def _clean_up(machine: Machine, raised: Meeting, block: list[ast.stmt]) -> None:
     """Runs the `finally` of a body that never ends normally. The paths that left it miss this."""
     machine.meet(raised)
     run(machine, block)

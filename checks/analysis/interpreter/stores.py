@@ -26,9 +26,9 @@ from checks.analysis.interpreter.machine import Machine
 from checks.analysis.interpreter.optimizers import Optimizer
 from checks.analysis.interpreter.values import (
     MISSING,
-    Call,
-    Method,
-    Model,
+    ForeignMethod,
+    Invocation,
+    Modelled,
     Unknown,
     model_of,
     present,
@@ -45,7 +45,7 @@ from checks.mxnet.facts import (
 _STATELESS = ("save_optimizer_states", "load_optimizer_states", "_barrier")
 
 
-class Store(Model):
+class Store(Modelled):
     """One store. Beside its state, it has a field for each key that it may hold."""
 
     def __init__(self, state: StoreState) -> None:
@@ -82,12 +82,12 @@ class Store(Model):
             return 0 if is_alone else machine.rank()
         if name == "num_workers":
             return 1 if is_alone else 2 if machine.assumes(Usual.TWO_WORKERS) else Unknown(True)
-        return Method(self, name)
+        return ForeignMethod(self, name)
 
     def assign(self, machine: Machine, name: str, value: object, node: ast.AST) -> None:
         machine.escape((self, value))
 
-    def call(self, machine: Machine, name: str, call: Call) -> object:
+    def call(self, machine: Machine, name: str, call: Invocation) -> object:
         if name == "is_capable":
             return Unknown(inert=True) if self.state.can_update is None else self.state.can_update
         if name in OPERATIONS:

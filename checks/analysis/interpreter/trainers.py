@@ -19,7 +19,15 @@ from checks.analysis.interpreter.machine import Machine
 from checks.analysis.interpreter.optimizers import Optimizer
 from checks.analysis.interpreter.stores import new_store
 from checks.analysis.interpreter.training import Training
-from checks.analysis.interpreter.values import Call, Items, Many, Table, Unknown, model_of, present
+from checks.analysis.interpreter.values import (
+    Invocation,
+    ListOrSet,
+    Many,
+    Table,
+    Unknown,
+    model_of,
+    present,
+)
 from checks.analysis.python import values as static
 
 _STARTERS = ("step", "allreduce_grads", "update", "save_states", "load_states")
@@ -81,7 +89,7 @@ class Trainer(Training):
                 if isinstance(change, ChangeEvent):
                     change.place = place
 
-    def call(self, machine: Machine, name: str, call: Call) -> object:
+    def call(self, machine: Machine, name: str, call: Invocation) -> object:
         given, node = arguments.fit(arguments.method_of(machine, self.cls, name), call), call.node
         optimizer = self.fields["optimizer"]
         if given is not None and name == "set_learning_rate" and isinstance(optimizer, Optimizer):
@@ -103,7 +111,7 @@ class Trainer(Training):
         return Unknown(inert=True)
 
 
-def new_trainer(machine: Machine, call: Call) -> Trainer | None:
+def new_trainer(machine: Machine, call: Invocation) -> Trainer | None:
     cls = arguments.definition(machine, "gluon.Trainer")
     given = arguments.fit(arguments.method_of(machine, cls, "__init__"), call)
     if given is None or not isinstance(cls, static.Class):
@@ -124,7 +132,7 @@ def new_trainer(machine: Machine, call: Call) -> Trainer | None:
         trainer.change(machine, sparse_weights=bool(weights), sparse_gradients=bool(gradients))
     trainer.change(machine, requested=requested if isinstance(requested, bool) else None)
     is_plain = requested is None or isinstance(requested, bool)
-    updates = _updates_on_store(machine, trainer, by_default) if is_plain else None
+    updates = _updates_on_store(trainer, by_default) if is_plain else None
     trainer.change(machine, updates_on_store=updates)
     is_taken = any(isinstance(block.fields.get("trainer"), Trainer) for block in blocks)
     optimizer = trainer.fields["optimizer"]
@@ -136,7 +144,7 @@ def new_trainer(machine: Machine, call: Call) -> Trainer | None:
     return trainer
 
 
-def _updates_on_store(machine: Machine, trainer: Trainer, by_default: bool | None) -> bool | None:
+def _updates_on_store(trainer: Trainer, by_default: bool | None) -> bool | None:
     """As `Trainer._init_kvstore` decides it."""
     state, store = trainer.state, trainer.store
     if store is None or state.requested is False:
@@ -176,7 +184,7 @@ def _parameters(machine: Machine, given: object) -> tuple[list[Block], tuple[obj
     items: containers.Content = Many()
     if isinstance(given, Table) and given.content:
         items = tuple(given.content.values())
-    elif isinstance(given, Items | tuple | Many):
+    elif isinstance(given, ListOrSet | tuple | Many):
         items = containers.listed(machine, given)
     found = [model_of(item) for item in (items if isinstance(items, tuple) else (items.item,))]
     blocks = [block for block in found if isinstance(block, Block)]

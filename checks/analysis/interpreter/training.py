@@ -22,10 +22,10 @@ from checks.analysis.interpreter.optimizers import Optimizer, named_optimizer
 from checks.analysis.interpreter.stores import Store, new_store
 from checks.analysis.interpreter.values import (
     MISSING,
-    Call,
-    Items,
-    Method,
-    Model,
+    ForeignMethod,
+    Invocation,
+    ListOrSet,
+    Modelled,
     Table,
     Unknown,
     model_of,
@@ -33,7 +33,7 @@ from checks.analysis.interpreter.values import (
 from checks.analysis.python import values as static
 
 
-class Training(Model):
+class Training(Modelled):
     """A Trainer or a Module, with its `store` and its `optimizer` as fields."""
 
     def __init__(self, cls: static.Value, state: TrainingState, compression: object) -> None:
@@ -69,7 +69,7 @@ class Training(Model):
             return optimizer.attribute(machine, name)
         if name == "_kvstore" and self.state.is_started and self.store:
             return self.store
-        return Method(self, name)
+        return ForeignMethod(self, name)
 
     def assign(self, machine: Machine, name: str, value: object, node: ast.AST) -> None:
         machine.escape((self, value))
@@ -95,7 +95,7 @@ class Training(Model):
     def choose_optimizer(self, machine: Machine, given: object, settings: object) -> None:
         optimizer = model_of(given)
         if not isinstance(optimizer, Optimizer):
-            pairs = settings.content if isinstance(settings, Table | Items) else settings
+            pairs = settings.content if isinstance(settings, Table | ListOrSet) else settings
             if isinstance(pairs, tuple) and all(
                 isinstance(p, tuple) and len(p) == 2 for p in pairs
             ):
@@ -182,7 +182,7 @@ class Training(Model):
         is_read = isinstance(home, static.Class | static.Function)
         return is_read and ".pushpull(" in home.module.source.text  # type: ignore[union-attr]
 
-    def note_settings(self, machine: Machine, call: Call, given: dict[str, object]) -> None:
+    def note_settings(self, machine: Machine, call: Invocation, given: dict[str, object]) -> None:
         for parameter in ("kvstore", "compression_params"):
             if any(given.get(parameter, MISSING) is value for value in call.values):
                 arguments.record_setting(machine, call, parameter, given[parameter])

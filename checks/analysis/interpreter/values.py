@@ -27,14 +27,14 @@ class Absent(Enum):
 MISSING = Absent.MISSING
 
 
-class Cell:
+class Mutable:
     """A value with an identity. Once it is made, only the heap writes to its fields."""
 
     def __init__(self, fields: dict[Hashable, Any] | None = None) -> None:
         self.fields = fields or {}
 
 
-class Unknown(Cell):
+class Unknown(Mutable):
     """A value that could be anything, though it is the same thing wherever it goes.
 
     An `inert` one comes from a library, so calling it runs none of the project's code. `after` is
@@ -46,7 +46,7 @@ class Unknown(Cell):
         self.inert = inert
         self.after = after
         self.is_text = is_text
-        self.model: Model | None = None
+        self.model: Modelled | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +68,7 @@ class Either:
     options: tuple[object, ...]
 
 
-class Items(Cell):
+class ListOrSet(Mutable):
     """A list or a set."""
 
     def __init__(self, content: tuple[object, ...] | Many, is_set: bool = False) -> None:
@@ -81,7 +81,7 @@ class Items(Cell):
         return content if isinstance(content, tuple | Many) else Many()
 
 
-class Table(Cell):
+class Table(Mutable):
     """A dict, all of whose keys are constants."""
 
     def __init__(self, content: dict[object, object] | None) -> None:
@@ -93,7 +93,7 @@ class Table(Cell):
         return content if isinstance(content, dict) else None
 
 
-class Frame(Cell):
+class Frame(Mutable):
     """The variables of one run of a module, a class body or a function."""
 
     def __init__(self, module: Module, node: ast.AST, parent: Frame | None = None) -> None:
@@ -103,7 +103,7 @@ class Frame(Cell):
         self.parent = parent
         self.homes: dict[str, Frame] = {}
         self.receiver: object = None
-        self.cls: Class | None = None
+        self.cls: ProjectClass | None = None
 
     @property
     def top(self) -> Frame:
@@ -122,7 +122,7 @@ class Closure:
     defaults: dict[str, object] = field(default_factory=dict)
     decorators: frozenset[str] = frozenset()
     opaque: bool = False
-    cls: Class | None = None
+    cls: ProjectClass | None = None
 
     @cached_property
     def is_deferred(self) -> bool:
@@ -132,20 +132,20 @@ class Closure:
         return yields or isinstance(self.node, ast.AsyncFunctionDef)
 
 
-class Class(Cell):
+class ProjectClass(Mutable):
     """A class of the project's."""
 
     def __init__(self, node: ast.ClassDef, frame: Frame, bases: list[object]) -> None:
         self.fields = {}
         self.node = node
         self.frame = frame
-        inherited = [c for base in bases if isinstance(base, Class) for c in base.lineage]
-        self.lineage: list[Class] = [self, *reversed(dict.fromkeys(reversed(inherited)))]
+        inherited = [c for base in bases if isinstance(base, ProjectClass) for c in base.lineage]
+        self.lineage: list[ProjectClass] = [self, *reversed(dict.fromkeys(reversed(inherited)))]
         self.foreign: list[object] = [
             other
             for base in bases
-            for other in (base.foreign[:8] if isinstance(base, Class) else [base])
-            if other != Library("builtins.object")
+            for other in (base.foreign[:8] if isinstance(base, ProjectClass) else [base])
+            if other != LibraryName("builtins.object")
         ]
 
     @cached_property
@@ -162,13 +162,13 @@ class Class(Cell):
         return list(dict.fromkeys(names))
 
 
-class Instance(Cell):
+class ProjectObject(Mutable):
     """An instance of a class of the project's. `model` is the part that it inherits from MXNet."""
 
-    def __init__(self, cls: Class) -> None:
+    def __init__(self, cls: ProjectClass) -> None:
         self.fields = {}
         self.cls = cls
-        self.model: Model | None = None
+        self.model: Modelled | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -181,7 +181,7 @@ class Partial:
 
 
 @dataclass(frozen=True, eq=False)
-class Method:
+class ForeignMethod:
     """A method of something that is not the project's."""
 
     receiver: object
@@ -192,26 +192,26 @@ class Method:
 class Super:
     """What `super()` gives in a method of a class."""
 
-    receiver: Instance
-    cls: Class
+    receiver: ProjectObject
+    cls: ProjectClass
 
 
 @dataclass(frozen=True)
-class Library:
+class LibraryName:
     """A module, class or function of MXNet or of another library, by its dotted name."""
 
     name: str
 
 
 @dataclass(frozen=True)
-class Source:
+class ProjectModule:
     """Another module of the project, by its path without a suffix."""
 
     stem: str
 
 
 @dataclass(frozen=True)
-class Call:
+class Invocation:
     """The arguments of one call. Unless it is `complete`, there may be more."""
 
     node: ast.AST
@@ -229,18 +229,18 @@ class Call:
         return self.keywords.get(name, default if self.complete else Unknown())
 
 
-class Model(Cell):
+class Modelled(Mutable):
     """An object of a library's whose behaviour the walk knows."""
 
     is_true: bool | None = True
 
     def attribute(self, machine: Machine, name: str) -> object:
-        return Method(self, name)
+        return ForeignMethod(self, name)
 
     def assign(self, machine: Machine, name: str, value: object, node: ast.AST) -> None:
         machine.escape(value)
 
-    def call(self, machine: Machine, name: str, call: Call) -> object:
+    def call(self, machine: Machine, name: str, call: Invocation) -> object:
         machine.escape(call.values, keeps_containers=True)
         return Unknown(inert=True)
 
@@ -252,7 +252,7 @@ class Model(Cell):
 
 
 def model_of(value: object) -> object:
-    return value.model if isinstance(value, Unknown | Instance) and value.model else value
+    return value.model if isinstance(value, Unknown | ProjectObject) and value.model else value
 
 
 def present(value: object) -> object:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Self
 
-from checks.coverage.generation.style import Outline, Style, laid_out
+from checks.coverage.generation.style import Sketch, Style, laid_out
 from checks.coverage.generation.texts import compression, dense, sparse, training, workers
-from checks.coverage.generation.texts.setting import Setting
+from checks.coverage.generation.texts.scenario import Scenario
 from checks.model.behaviours import Behaviour, Data
 from checks.mxnet.stores import is_backend, is_distributed, needs_cards
 
@@ -26,7 +26,7 @@ class Topic(StrEnum):
     COMPRESSION = "compression"
 
 
-_TEXTS: dict[Topic, Callable[[Setting], Outline]] = {
+_TEXTS: dict[Topic, Callable[[Scenario], Sketch]] = {
     Topic.WORKERS: workers.workers,
     Topic.DENSE: dense.dense,
     Topic.SPARSE: sparse.sparse,
@@ -99,5 +99,5 @@ class Recipe:
 
     def write(self, style: Style) -> str:
         is_broad = bool(self.more_stores)
-        setting = Setting(self.stores, self.operations, style, is_broad, self.one_bit)
-        return laid_out(self.name, _TEXTS[self.topic](setting), style)
+        scenario = Scenario(self.stores, self.operations, style, is_broad, self.one_bit)
+        return laid_out(self.name, _TEXTS[self.topic](scenario), style)

@@ -10,7 +10,7 @@ from checks.analysis.python.source import parse_source
 from checks.analysis.scope import Scope
 from checks.coverage.generation.destinations import Destination, Draft
 from checks.coverage.generation.proving import plan_in, prove
-from checks.coverage.generation.style import IMPORTS, Outline, laid_out
+from checks.coverage.generation.style import IMPORTS, Sketch, laid_out
 from checks.coverage.trials import Trials
 from checks.failures.causes import Group
 from checks.failures.findings import Offer
@@ -114,7 +114,7 @@ def _drafted(
         compare = "assert_almost_equal"
     lines = body.replace("assert_allclose(", f"{compare}(").splitlines()
     name = destination.free_name(f"test_{what}_regression")
-    return destination.draft(name, laid_out(name, Outline("", {}, lines), style))
+    return destination.draft(name, laid_out(name, Sketch("", {}, lines), style))
 
 
 def _running(failed: Cell, path: str) -> Cell:

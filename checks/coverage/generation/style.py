@@ -53,7 +53,7 @@ class Style:
 
 
 @dataclass(frozen=True)
-class Outline:
+class Sketch:
     """A test before it is laid out.
 
     `body` runs for each combination of the `cases`, which map names to the values that they take
@@ -66,28 +66,28 @@ class Outline:
     before: Sequence[str] = ()
 
 
-def laid_out(name: str, outline: Outline, style: Style) -> str:
-    names = ", ".join(outline.cases)
+def laid_out(name: str, sketch: Sketch, style: Style) -> str:
+    names = ", ".join(sketch.cases)
     parameters = "kv" if style.shares_store else ""
     decorators = ["@with_seed()"] if style.is_seeded else []
-    if not outline.cases:
-        code = [*outline.before, *outline.body]
+    if not sketch.cases:
+        code = [*sketch.before, *sketch.body]
     elif style.parametrises:
-        parameters, code = names, [*outline.before, *outline.body]
-        for these, values in outline.cases.items():
+        parameters, code = names, [*sketch.before, *sketch.body]
+        for these, values in sketch.cases.items():
             decorators += _listed(f"@pytest.mark.parametrize('{these}', ", values, ")", 0)
-    elif len(outline.cases) == 1:
-        loop = _listed(f"for {names} in ", outline.cases[names], ":", 1)
-        code = [*outline.before, *loop, *indented(outline.body)]
+    elif len(sketch.cases) == 1:
+        loop = _listed(f"for {names} in ", sketch.cases[names], ":", 1)
+        code = [*sketch.before, *loop, *indented(sketch.body)]
     else:
-        code = [*outline.before, f"def check({names}):", *indented(outline.body), ""]
-        for depth, (these, values) in enumerate(outline.cases.items()):
+        code = [*sketch.before, f"def check({names}):", *indented(sketch.body), ""]
+        for depth, (these, values) in enumerate(sketch.cases.items()):
             code += indented(_listed(f"for {these} in ", values, ":", depth + 1), depth)
-        code += indented([f"check({names})"], len(outline.cases))
+        code += indented([f"check({names})"], len(sketch.cases))
     lacking = (line for line in imports_of("\n".join(code)) if line not in style.imported)
     lines = [line.replace("'", style.quote) for line in (*lacking, *code)]
     head = [*(line.replace("'", style.quote) for line in decorators), f"def {name}({parameters}):"]
-    docstring = [f'"""{outline.summary}"""'] if outline.summary else []
+    docstring = [f'"""{sketch.summary}"""'] if sketch.summary else []
     return "\n".join([*head, *indented([*docstring, *lines]), ""])
 
 

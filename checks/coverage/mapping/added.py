@@ -8,7 +8,7 @@ from checks.analysis.python.suite import line_span
 from checks.analysis.subject import Side, Subject
 from checks.coverage.mapping.survey import CoverageSurvey
 from checks.coverage.mapping.witnesses import WitnessCell
-from checks.coverage.trials import Answer, Trials
+from checks.coverage.trials import ChallengeResult, Trials
 from checks.model.behaviours import DENSE, Behaviour, Observation
 from checks.model.cells import Driver
 from checks.model.results import Outcome
@@ -61,7 +61,7 @@ def added_dense_tests(subject: Subject, survey: CoverageSurvey) -> Iterator[Adde
                 yield test
 
 
-def challenge_test(trials: Trials, survey: CoverageSurvey, test: AddedTest) -> Answer:
+def challenge_test(trials: Trials, survey: CoverageSurvey, test: AddedTest) -> ChallengeResult:
     """What it reads and what it writes are corrupted apart, or the two might cancel out."""
     doubt = ""
     for witness, calls in test.runs:
@@ -79,7 +79,7 @@ def challenge_test(trials: Trials, survey: CoverageSurvey, test: AddedTest) -> A
                 if answer.noticed:
                     return answer
                 doubt = doubt or answer.doubt
-    return Answer(doubt=doubt)
+    return ChallengeResult(doubt=doubt)
 
 
 def _calls(survey: CoverageSurvey, witness: WitnessCell, name: str) -> list[Observation]:

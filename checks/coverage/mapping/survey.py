@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 
 from checks.coverage.mapping.witnesses import WitnessCell
-from checks.coverage.trials import Answer, Trials
+from checks.coverage.trials import ChallengeResult, Trials
 from checks.model.behaviours import (
     Behaviour,
     CoverageState,
@@ -44,7 +44,7 @@ class CoverageSurvey:
         self._trials = trials
         self._witnesses = witnesses
         self.affected = [w for w in witnesses if w.affected and not w.absence]
-        self._answers: dict[str, dict[Behaviour, Answer]] = {}
+        self._answers: dict[str, dict[Behaviour, ChallengeResult]] = {}
 
     def attempt(self, witness: WitnessCell) -> Attempt:
         """The cells that the change affects are run by the plan, and cost the budget nothing."""
@@ -75,9 +75,9 @@ class CoverageSurvey:
         """With `thorough`, cells that the change does not affect are run if they might matter."""
         calls = [o for w in self.affected for o in self.observations(w) if o.behaviour == behaviour]
 
-        def ask(witness: WitnessCell, tests: Sequence[str]) -> Answer:
+        def ask(witness: WitnessCell, tests: Sequence[str]) -> ChallengeResult:
             if not challenges:
-                return Answer(doubt=_UNALTERED)
+                return ChallengeResult(doubt=_UNALTERED)
             answer = self._challenge(witness, behaviour, tests, repeat)
             self._answers.setdefault(witness.cell.id, {})[behaviour] = answer
             return answer
@@ -103,12 +103,12 @@ class CoverageSurvey:
     def trait_entry(self, variation: Variation, challenges: bool) -> TraitEntry:
         """Without `challenges` it costs nothing, and rests on those of the behaviours so far."""
 
-        def recall(witness: WitnessCell, tests: Sequence[str]) -> Answer:
+        def recall(witness: WitnessCell, tests: Sequence[str]) -> ChallengeResult:
             answers = self._answers.get(witness.cell.id, {})
             shown = (answers[b] for b in sorted(answers) if variation in answers[b].shared)
-            return next(shown, Answer(doubt=_NOT_CHALLENGED))
+            return next(shown, ChallengeResult(doubt=_NOT_CHALLENGED))
 
-        def ask(witness: WitnessCell, tests: Sequence[str]) -> Answer:
+        def ask(witness: WitnessCell, tests: Sequence[str]) -> ChallengeResult:
             known = recall(witness, tests)
             is_enough = known.noticed or witness.cell.emulated
             return known if is_enough else self._challenge(witness, variation, tests)
@@ -122,7 +122,7 @@ class CoverageSurvey:
 
     def _challenge(
         self, witness: WitnessCell, target: Target, tests: Sequence[str], repeat: int = 0
-    ) -> Answer:
+    ) -> ChallengeResult:
         only = tests if witness.cell.driver is Driver.PYTEST else ()
         return self._trials.challenge(
             witness.commit, witness.cell, self.attempt(witness), [target], only, repeat=repeat
@@ -131,7 +131,7 @@ class CoverageSurvey:
     def _measure(
         self,
         target: Target,
-        ask: Callable[[WitnessCell, Sequence[str]], Answer],
+        ask: Callable[[WitnessCell, Sequence[str]], ChallengeResult],
         thorough: bool = False,
     ) -> _Evidence:
         entry, doubts = _Evidence(CoverageState.MISSING), []

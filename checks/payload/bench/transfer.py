@@ -9,11 +9,11 @@ from typing import Any
 import mxnet as mx
 import numpy as np
 
-from .workload import Store, Workload, devices_for
+from .workload import TimedStore, Workload, devices_for
 
 
 def measure(spec: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
-    store = Store(spec["store"], spec["optimizer"], spec["only_pushpull"])
+    store = TimedStore(spec["store"], spec["optimizer"], spec["only_pushpull"])
     yield {"name": "copy", "seconds": _copies(spec, store)}
     devices = devices_for(spec["gpus"], spec["devices"])
     workload = Workload(store, spec["elements"], spec["keys"], devices)
@@ -24,7 +24,7 @@ def measure(spec: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
         yield {"name": operation, "seconds": seconds}
 
 
-def _rounds(store: Store, workload: Workload, operation: str, rounds: int) -> list[float]:
+def _rounds(store: TimedStore, workload: Workload, operation: str, rounds: int) -> list[float]:
     call, seconds = workload.call(operation), []
     workload.renew(operation)
     store.wait_for_all()
@@ -40,7 +40,7 @@ def _rounds(store: Store, workload: Workload, operation: str, rounds: int) -> li
     return seconds
 
 
-def _copies(spec: Mapping[str, Any], store: Store) -> list[float]:
+def _copies(spec: Mapping[str, Any], store: TimedStore) -> list[float]:
     source = np.ones(spec["elements"], "float32")
     target, seconds = source.copy(), []
     store.wait_for_all()

@@ -11,7 +11,7 @@ from typing import Any
 
 import mxnet as mx
 
-from .workload import Store, Workload, devices_for
+from .workload import TimedStore, Workload, devices_for
 
 GO = b"g"
 
@@ -25,7 +25,7 @@ class TurnNeverCame(Exception):
 
 def measure(spec: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
     mine, theirs = (os.open(spec[side], os.O_RDWR) for side in ("my_turn", "their_turn"))
-    store = Store(spec["store"])
+    store = TimedStore(spec["store"])
     workloads = [
         Workload(
             store,

@@ -20,7 +20,7 @@ class WrongResult(Exception):
     pass
 
 
-class Store:
+class TimedStore:
     """The kvstore that a benchmark times, and what kind of store it is.
 
     With `only_pushpull`, as on p3 and the backends, there is no `init`, `push` or `pull`.
@@ -53,7 +53,7 @@ class Workload:
     Every array is one repeating pattern times a factor, so one number says what a key should hold.
     """
 
-    def __init__(self, store: Store, elements: int, keys: int, devices: list[Any]) -> None:
+    def __init__(self, store: TimedStore, elements: int, keys: int, devices: list[Any]) -> None:
         self._store, self._kv = store, store.kv
         self._keys = list(range(store.keys_used, store.keys_used + keys))
         store.keys_used += keys

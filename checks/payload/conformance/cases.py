@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from .program import Key, Program, Step, program, step
-from .target import Target
+from .program import Key, Step, StoreProgram, program, step
+from .target import StoreUnderTest
 
 DTYPES = ("float32", "float16", "float64")
 SHAPES = ((10,), (1, 10), (997,), (31, 33), (3, 4, 5), (4, 3, 2, 5, 3), (2, 3, 4, 5, 6, 7, 8))
@@ -42,7 +42,7 @@ THRESHOLDS = {"2bit": (None, 0.25, 1.5), "1bit": (0, -0.5, 0.375)}
 class Cases:
     """The fixed programs that the suite runs on one store."""
 
-    def __init__(self, target: Target) -> None:
+    def __init__(self, target: StoreUnderTest) -> None:
         self._target = target
         self._counts = range(1, target.devices + 1)
         self._few = min(2, target.devices)
@@ -50,14 +50,14 @@ class Cases:
         self._bound = SLICE if target.p3 else TREE if target.tree else BIG
         self._made = itertools.count(target.string_keys)
 
-    def without_optimizer(self) -> Iterator[Program]:
+    def without_optimizer(self) -> Iterator[StoreProgram]:
         target = self._target
         # With no optimizer, a server keeps only the pushed rows but serves them by position.
         storages = self._storages[:1] if target.is_distributed else self._storages
         if not target.is_asynchronous:
             yield from self._arrays([], storages)
 
-    def with_optimizer(self) -> Iterator[Program]:
+    def with_optimizer(self) -> Iterator[StoreProgram]:
         target = self._target
         if not target.has_optimizer:
             return
@@ -73,7 +73,7 @@ class Cases:
             yield from self._saved_states()
         yield self._multi_precision()
 
-    def with_compression(self, kind: str) -> Iterator[Program]:
+    def with_compression(self, kind: str) -> Iterator[StoreProgram]:
         for threshold, devices in zip(THRESHOLDS[kind], (self._few, 1, self._counts[-1])):
             settings = {"type": kind, **({} if threshold is None else {"threshold": threshold})}
             # Sizes that do not fill the last word of packed bits.
@@ -90,7 +90,7 @@ class Cases:
     def _storages(self) -> tuple[bool, ...]:
         return (False, True) if self._target.has_sparse else (False,)
 
-    def _arrays(self, setup: list[Step], storages: Sequence[bool]) -> Iterator[Program]:
+    def _arrays(self, setup: list[Step], storages: Sequence[bool]) -> Iterator[StoreProgram]:
         prefix = "updated " if setup else ""
         for sparse, devices in itertools.product(storages, self._counts):
             keys = [Key(n, (5, 2), dtype, devices, sparse) for n, dtype in enumerate(DTYPES)]
@@ -112,7 +112,7 @@ class Cases:
         if not self._target.lowered:
             yield from self._default_bound(setup, storages)
 
-    def _edges(self, setup: list[Step], storages: Sequence[bool]) -> Iterator[Program]:
+    def _edges(self, setup: list[Step], storages: Sequence[bool]) -> Iterator[StoreProgram]:
         """Calls that share an array, wait for nothing, or have no rows."""
         target, prefix = self._target, "updated " if setup else ""
         # With the bound lowered, the second is spread over the servers.
@@ -130,7 +130,7 @@ class Cases:
             }
             # A worker's calls for one key can overtake each other on their way to the servers.
             if not target.is_distributed:
-                calls = ["push", read, *["pushpull"] * (not sparse)] * 3
+                calls = (["push", read] if sparse else ["push", read, "pushpull"]) * 3
                 hurried = [step(call, *keys, hurried=True) for call in calls]
                 programs["no wait"] += [*hurried, step(read, *keys)]
             if sparse:
@@ -146,7 +146,7 @@ class Cases:
             for name, steps in programs.items():
                 yield self._program(f"{prefix}{name}[{what}]", [*setup, *steps])
 
-    def _lowered_bound(self, setup: list[Step], storages: Sequence[bool]) -> Iterator[Program]:
+    def _lowered_bound(self, setup: list[Step], storages: Sequence[bool]) -> Iterator[StoreProgram]:
         counts = [self._few] if setup or self._target.is_distributed else self._counts
         shapes = _around(LOWERED_BOUND)[: 2 if self._updates_no_large_array(setup) else None]
         for sparse, devices in itertools.product(storages, counts):
@@ -159,7 +159,7 @@ class Cases:
             steps = [*setup, *self._exchange(keys, one_by_one=False, at_once=at_once)]
             yield self._program(name, steps, environment={self._bound: str(LOWERED_BOUND)})
 
-    def _default_bound(self, setup: list[Step], storages: Sequence[bool]) -> Iterator[Program]:
+    def _default_bound(self, setup: list[Step], storages: Sequence[bool]) -> Iterator[StoreProgram]:
         """These arrays are costly, so each is there for several reasons."""
         below, at, above, wide = _around(DEFAULT_BOUNDS[self._bound])
         wide = at if self._updates_no_large_array(setup) else wide
@@ -176,7 +176,7 @@ class Cases:
         """Above its bound, MXNet's tree gives the optimizer one device's gradient, not the sum."""
         return self._target.tree and bool(setup)
 
-    def _saved_states(self) -> Iterator[Program]:
+    def _saved_states(self) -> Iterator[StoreProgram]:
         keys = [Key(n, devices=self._few) for n in range(2)]
         push, pull = step("push", *keys), step("pull", *keys)
         for name, dump in itertools.product(("momentum", "adam"), (None, False, True)):
@@ -189,7 +189,7 @@ class Cases:
             steps += [faster, push, pull, step("load_optimizer_states"), push, pull]
             yield self._program(f"saved states[{name}-dump {dump}]", steps)
 
-    def _multi_precision(self) -> Program:
+    def _multi_precision(self) -> StoreProgram:
         """Near 1500, float16 counts in ones, so only a float32 copy notices small updates."""
         key = Key(1, (6, 3), "float16", self._few)
         steps = [step("set_optimizer", **SGD, multi_precision=True), step("init", key, near=1500)]
@@ -246,7 +246,7 @@ class Cases:
         if not self._target.is_distributed:
             yield step("pull", *keys, ignore_sparse=False)
 
-    def _program(self, name: str, steps: list[Step], **settings: object) -> Program:
+    def _program(self, name: str, steps: list[Step], **settings: object) -> StoreProgram:
         return program(name, steps, string_keys=self.next_has_string_keys(), **settings)
 
     def next_has_string_keys(self) -> bool:

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Callable, Tuple
 
-from .target import Target
+from .target import StoreUnderTest
 
 Check = Tuple[str, Callable[[], None]]
 _PRIORITY = -37
@@ -19,7 +19,7 @@ def expect(what: str, found: object, expected: object) -> None:
         raise AssertionError(f"{what} is {found!r} instead of {expected!r}")
 
 
-def properties(store: Any, target: Target, workers: int) -> None:
+def properties(store: Any, target: StoreUnderTest, workers: int) -> None:
     expect("type", store.type, target.kind)
     expect("num_workers", store.num_workers, workers)
     if store.rank not in range(workers):
@@ -47,7 +47,7 @@ def barrier_waits(store: Any, folder: Path) -> None:
         raise AssertionError("_barrier returned before rank 0 had reached it")
 
 
-def local_checks(mx: Any, target: Target, folder: Path) -> Iterator[Check]:
+def local_checks(mx: Any, target: StoreUnderTest, folder: Path) -> Iterator[Check]:
     """For a store that can be made afresh."""
     device = mx.gpu(0) if target.on_gpu else mx.cpu()
 
@@ -121,7 +121,9 @@ def local_checks(mx: Any, target: Target, folder: Path) -> Iterator[Check]:
 
     yield "tuples of keys", tuples_of_keys
     yield from map(refuses, misuses)
-    operations = ["push", "pull", "pushpull", "broadcast", *["row_sparse_pull"] * target.has_sparse]
+    operations = ["push", "pull", "pushpull", "broadcast"]
+    if target.has_sparse:
+        operations.append("row_sparse_pull")
     for operation in filter(lambda name: hasattr(mx.kv.KVStore, name), operations):
         yield passes_priority(operation, (1, 2), 3)
         yield passes_priority(operation, ("a", "b"), "c")

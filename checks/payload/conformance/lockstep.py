@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from ..job import Job
+from ..job import CellJob
 from ..recorder import Recorder
 from .peers import Peers
 
@@ -26,7 +26,7 @@ class Stopped(Exception):
 class Lockstep:
     """One worker's part in tests that all of a cell's workers take together."""
 
-    def __init__(self, job: Job, index: int, recorder: Recorder) -> None:
+    def __init__(self, job: CellJob, index: int, recorder: Recorder) -> None:
         self.workers = max(1, job.workers)
         self._recorder = recorder
         self._peers = Peers(Path(job.scratch, "peers"), index, self.workers)

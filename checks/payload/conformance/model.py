@@ -17,7 +17,7 @@ DEFAULT_THRESHOLD = 0.5
 
 
 @dataclass
-class Optimizer:
+class OptimizerModel:
     """The model's own SGD or Adam, in numpy.
 
     `rate_factors` scale the learning rate and `decay_factors` the weight decay, by the id of a key.
@@ -55,7 +55,7 @@ class Optimizer:
         return correction * state["mean"] / (np.sqrt(state["variance"]) + self.settings["epsilon"])
 
 
-class Model:
+class StoreModel:
     """A numpy model of a store, which says what each key must hold.
 
     A store on one machine compresses each device's gradient. A distributed one compresses each
@@ -67,9 +67,9 @@ class Model:
         self._compresses_by_rank = compresses_by_rank
         self._compression: Mapping[str, Any] | None = None
         self._residuals: dict[tuple[Key, int, int], Array] = {}
-        self._optimizer: Optimizer | None = None
+        self._optimizer: OptimizerModel | None = None
         self._states: dict[Key, dict[str, Array]] = {}
-        self._saved: tuple[dict[Key, dict[str, Array]], Optimizer | None] = ({}, None)
+        self._saved: tuple[dict[Key, dict[str, Array]], OptimizerModel | None] = ({}, None)
 
     @property
     def has_optimizer(self) -> bool:
@@ -97,7 +97,7 @@ class Model:
         rate_factors: Mapping[int, float],
         decay_factors: Mapping[int, float] | None = None,
     ) -> None:
-        self._optimizer = Optimizer(settings, rate_factors, decay_factors=decay_factors or {})
+        self._optimizer = OptimizerModel(settings, rate_factors, decay_factors=decay_factors or {})
         self._states = {}
 
     def set_compression(self, settings: Mapping[str, Any]) -> None:

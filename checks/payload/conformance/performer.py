@@ -8,9 +8,9 @@ from typing import Any, Mapping, Sequence
 
 import numpy as np
 
-from .model import Array, Model
+from .model import Array, StoreModel
 from .program import Key, Step
-from .target import Target
+from .target import StoreUnderTest
 from .values import Values, copied_in
 
 # Outputs start as this, so that an operation which writes nothing is caught.
@@ -28,7 +28,7 @@ class Performer:
         self,
         mx: Any,
         store: Any,
-        target: Target,
+        target: StoreUnderTest,
         values: Values,
         name_of: Callable[[int], int | str],
         states_file: Path,
@@ -43,7 +43,7 @@ class Performer:
         self._pushed: dict[Key, list[Array]] = {}
         self._sent: dict[Key, list[Any]] = {}
         self._unread: list[tuple[str, Key, Any, Array]] = []
-        self._model = Model(compresses_by_rank=target.is_distributed)
+        self._model = StoreModel(compresses_by_rank=target.is_distributed)
 
     def perform(self, step: Step, ranks: Sequence[int]) -> None:
         getattr(self, f"_{step.operation}")(step, ranks)

@@ -46,7 +46,7 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Program:
+class StoreProgram:
     """One conformance test, as a sequence of steps on one store.
 
     With `exact`, values are eighths, so that results must be equal to the last bit.
@@ -69,9 +69,9 @@ def step(
     return Step(operation, keys, options, listed, hurried=hurried)
 
 
-def program(name: str, steps: Iterable[Step], **settings: Any) -> Program:
+def program(name: str, steps: Iterable[Step], **settings: Any) -> StoreProgram:
     name = f"{name} with {'str' if settings['string_keys'] else 'int'} keys"
-    return Program(name, tuple(replace(s, salt=n) for n, s in enumerate(steps)), **settings)
+    return StoreProgram(name, tuple(replace(s, salt=n) for n, s in enumerate(steps)), **settings)
 
 
 def safe_on_p3(steps: Iterable[Step]) -> Iterator[Step]:
@@ -125,7 +125,7 @@ def is_valid(steps: Sequence[Step]) -> bool:
     return not (steps and steps[-1].hurried)
 
 
-def describe(shown: Program) -> str:
+def describe(shown: StoreProgram) -> str:
     kind = "str" if shown.string_keys else "int"
     lines = [f"{name}={value}" for name, value in shown.environment.items()]
     lines += [f"k{key.id}: {kind} key, {key}" for key in shown.keys[:6]]
@@ -135,5 +135,5 @@ def describe(shown: Program) -> str:
             keys = f"[{keys}]"
         options = [f"{name}={value!r}" for name, value in current.options.items()]
         call = f"{current.operation}({', '.join(filter(None, (keys, *options)))})"
-        lines.append(call + ", with no wait" * current.hurried)
+        lines.append(f"{call}, with no wait" if current.hurried else call)
     return "\n".join(lines)

@@ -8,8 +8,8 @@ from dataclasses import replace
 from typing import Any
 
 from .cases import DTYPES, OPTIMIZERS, SHAPES
-from .program import Key, Program, Step, is_valid, program, step
-from .target import Target
+from .program import Key, Step, StoreProgram, is_valid, program, step
+from .target import StoreUnderTest
 
 _STEPS = 30
 _MAX_TRIALS = 150
@@ -17,7 +17,9 @@ _SETTINGS = ("set_optimizer", "set_gradient_compression")
 _OPTIMIZERS = [OPTIMIZERS["momentum"], OPTIMIZERS["lazy"]]
 
 
-def sequence(target: Target, seed: int, index: int, string_keys: bool, updated: bool) -> Program:
+def sequence(
+    target: StoreUnderTest, seed: int, index: int, string_keys: bool, updated: bool
+) -> StoreProgram:
     chance = random.Random(f"{seed} {index} {string_keys} {updated}")
     devices = [chance.randint(1, target.devices) for _ in range(6)]
     has_sparse = target.has_sparse and (updated or not target.is_distributed)
@@ -44,7 +46,7 @@ def sequence(target: Target, seed: int, index: int, string_keys: bool, updated: 
     return program(name, steps, string_keys=string_keys)
 
 
-def _any_step(target: Target, keys: list[Key], chance: random.Random) -> Step:
+def _any_step(target: StoreUnderTest, keys: list[Key], chance: random.Random) -> Step:
     if target.has_optimizer and not target.is_distributed and chance.random() < 0.08:
         return chance.choice(
             [
@@ -65,7 +67,9 @@ def _any_step(target: Target, keys: list[Key], chance: random.Random) -> Step:
     return step(operation, *chosen, listed=chance.random() < 0.3, **options)
 
 
-def shrink(failing: Program, fails: Callable[[Program], bool], keep_settings: bool) -> Program:
+def shrink(
+    failing: StoreProgram, fails: Callable[[StoreProgram], bool], keep_settings: bool
+) -> StoreProgram:
     """A program that still fails, and from which no one step, key or device can be taken."""
     trials = 0
     while True:
@@ -82,7 +86,7 @@ def shrink(failing: Program, fails: Callable[[Program], bool], keep_settings: bo
             return failing
 
 
-def _smaller(current: Program, keep_settings: bool) -> Iterator[Program]:
+def _smaller(current: StoreProgram, keep_settings: bool) -> Iterator[StoreProgram]:
     keys, steps = current.keys, current.steps
     if len(keys) > 1:
         for kept in ([key] for key in keys) if len(keys) <= 12 else ():
@@ -102,7 +106,7 @@ def _smaller(current: Program, keep_settings: bool) -> Iterator[Program]:
             yield _with_keys(current, {**same, key: replace(key, shape=Key.shape)})
 
 
-def _with_keys(current: Program, new: dict[Key, Key]) -> Program:
+def _with_keys(current: StoreProgram, new: dict[Key, Key]) -> StoreProgram:
     steps = [
         replace(taken, keys=tuple(new[key] for key in taken.keys if key in new))
         for taken in current.steps

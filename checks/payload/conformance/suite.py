@@ -14,16 +14,16 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ..job import Job
+from ..job import CellJob
 from ..loading import Declined, has_feature
 from ..recorder import Recorder
 from . import contracts
 from .cases import THRESHOLDS, Cases
 from .lockstep import Lockstep, Stopped, environment
 from .performer import Performer
-from .program import PUSHING, Program, describe, safe_on_p3
+from .program import PUSHING, StoreProgram, describe, safe_on_p3
 from .sequences import sequence, shrink
-from .target import MAX_DEVICES, Target
+from .target import MAX_DEVICES, StoreUnderTest
 from .training.suite import TrainingSuite
 from .transcript import regression_tests
 from .values import Values
@@ -35,10 +35,10 @@ _SEQUENCES, _DISTRIBUTED_SEQUENCES = 6, 2
 _EXTERNAL_BACKENDS = ("horovod", "byteps")
 
 
-class Suite:
+class StoreSuite:
     """The conformance suite, as one worker runs it."""
 
-    def __init__(self, mx: Any, job: Job, index: int, recorder: Recorder) -> None:
+    def __init__(self, mx: Any, job: CellJob, index: int, recorder: Recorder) -> None:
         self._mx = mx
         self._job = job
         self._index = index
@@ -52,7 +52,7 @@ class Suite:
         # Libraries before 1.5 do.
         self._truncates = mx.nd.array([1024.75]).astype("float16").asscalar() == 1024
 
-    def test_store(self, target: Target) -> None:
+    def test_store(self, target: StoreUnderTest) -> None:
         if target.is_distributed:
             self._shared_store = self._mx.kv.create(target.kind)
         for name, check in self._checks(target):
@@ -73,9 +73,9 @@ class Suite:
             except ImportError:
                 self._recorder.record("skipped", test=f"backend {kind}")
             else:
-                self.test_store(Target(kind, is_backend=True))
+                self.test_store(StoreUnderTest(kind, is_backend=True))
 
-    def _test_early_finish(self, target: Target) -> None:
+    def _test_early_finish(self, target: StoreUnderTest) -> None:
         """Rank 0 is the one that stops the servers, and must first wait for the others."""
         mx, store, name = self._mx, self._shared_store, "rank 0 finishes early"
         key = "last" if target.string_keys else next(self._key_numbers)
@@ -90,7 +90,7 @@ class Suite:
             contracts.expect("the pull", pulled.asnumpy().tolist(), [1, 1, 1])
         self._recorder.record("passed", test=name)
 
-    def _checks(self, target: Target) -> Iterator[contracts.Check]:
+    def _checks(self, target: StoreUnderTest) -> Iterator[contracts.Check]:
         def check_properties() -> None:
             contracts.properties(self._store(target), target, self._workers)
 
@@ -104,11 +104,11 @@ class Suite:
         elif not target.is_backend:
             yield from contracts.local_checks(self._mx, target, self._folder)
 
-    def _programs(self, target: Target) -> Iterator[Program]:
+    def _programs(self, target: StoreUnderTest) -> Iterator[StoreProgram]:
         cases = Cases(target)
         number = _DISTRIBUTED_SEQUENCES if target.is_distributed else _SEQUENCES
 
-        def sequences(updated: bool) -> Iterator[Program]:
+        def sequences(updated: bool) -> Iterator[StoreProgram]:
             for index in range(0 if target.is_backend else number):
                 yield sequence(target, self._job.seed, index, cases.next_has_string_keys(), updated)
 
@@ -132,10 +132,10 @@ class Suite:
             )
         return True
 
-    def _store(self, target: Target) -> Any:
+    def _store(self, target: StoreUnderTest) -> Any:
         return self._shared_store if target.is_distributed else self._mx.kv.create(target.kind)
 
-    def _test(self, target: Target, program: Program) -> None:
+    def _test(self, target: StoreUnderTest, program: StoreProgram) -> None:
         program = self._adapted(target, program)
         self._recorder.start(program.name)
         stop = self._attempt(target, program)
@@ -150,7 +150,7 @@ class Suite:
             self._record(program, stop)
             stops = [stop]
 
-            def fails(smaller: Program) -> bool:
+            def fails(smaller: StoreProgram) -> bool:
                 found = self._attempt(target, smaller)
                 if found:
                     stops.append(found)
@@ -163,12 +163,12 @@ class Suite:
             )
         self._record(program, stop, tests)
 
-    def _record(self, program: Program, stop: Stopped, tests: Sequence[str] = ()) -> None:
+    def _record(self, program: StoreProgram, stop: Stopped, tests: Sequence[str] = ()) -> None:
         if stop.error:
             self._recorder.operations = list(dict.fromkeys(s.operation for s in program.steps))
             self._recorder.record_failure(program.name, stop.error, "run", describe(program), tests)
 
-    def _adapted(self, target: Target, program: Program) -> Program:
+    def _adapted(self, target: StoreUnderTest, program: StoreProgram) -> StoreProgram:
         """Without the operations that older trees lack, or that p3 gets wrong."""
         if target.is_backend:
             return program
@@ -183,7 +183,7 @@ class Suite:
                 steps.append(replace(step, operation="init"))
         return replace(program, steps=tuple(steps))
 
-    def _attempt(self, target: Target, program: Program) -> Stopped | None:
+    def _attempt(self, target: StoreUnderTest, program: StoreProgram) -> Stopped | None:
         performers = []
 
         def set_up() -> None:
@@ -208,7 +208,7 @@ class Suite:
             return stop
         return None
 
-    def _naming(self, target: Target, program: Program) -> Callable[[int], int | str]:
+    def _naming(self, target: StoreUnderTest, program: StoreProgram) -> Callable[[int], int | str]:
         """Names that sort unlike their ids, or differ only in case."""
         if program.string_keys:
             block = next(self._key_numbers)
@@ -230,7 +230,7 @@ def _round_trip(mx: Any, store: Any) -> None:
     mx.nd.waitall()
 
 
-def run_suite(job: Job, index: int, recorder: Recorder) -> None:
+def run_suite(job: CellJob, index: int, recorder: Recorder) -> None:
     import mxnet as mx
 
     parser = argparse.ArgumentParser()
@@ -252,7 +252,7 @@ def run_suite(job: Job, index: int, recorder: Recorder) -> None:
         recorder.record("passed", test="load")
         return
     if options.kind == "backends":
-        Suite(mx, job, index, recorder).test_backends()
+        StoreSuite(mx, job, index, recorder).test_backends()
         return
     devices = options.devices
     if options.gpu:
@@ -269,8 +269,8 @@ def run_suite(job: Job, index: int, recorder: Recorder) -> None:
         TrainingSuite(mx, job, index, recorder).test(options.kind, devices, options.gpu)
         return
     tree = os.environ.get("MXNET_KVSTORE_USETREE") == "1"
-    Suite(mx, job, index, recorder).test_store(
-        Target(
+    StoreSuite(mx, job, index, recorder).test_store(
+        StoreUnderTest(
             options.kind,
             devices,
             on_gpu=options.gpu,

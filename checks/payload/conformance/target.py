@@ -8,7 +8,7 @@ MAX_DEVICES = 8
 
 
 @dataclass(frozen=True)
-class Target:
+class StoreUnderTest:
     """The store that a conformance cell tests, and what that kind of store can do.
 
     `kind` is passed to `create`. `lowered` means that the size bounds are set small. With

@@ -18,8 +18,8 @@ import numpy as np
 
 from .model import Array
 from .performer import Performer
-from .program import PUSHING, Key, Program, Step
-from .target import Target
+from .program import PUSHING, Key, Step, StoreProgram
+from .target import StoreUnderTest
 from .values import Values
 
 _MAX_LINES, _MAX_NUMBERS, _WIDTH = 40, 24, 84
@@ -62,7 +62,7 @@ class _Rank(Performer):
     """One rank's part in a program, as lines of Python."""
 
     def __init__(
-        self, mx: Any, target: Target, values: Values, name_of: Any, rank: int, exact: bool
+        self, mx: Any, target: StoreUnderTest, values: Values, name_of: Any, rank: int, exact: bool
     ) -> None:
         optimizers = SimpleNamespace(create=self._create_optimizer)
         noting = _Overlay(mx, optimizer=optimizers, nd=_Overlay(mx.nd, waitall=self._wait))
@@ -129,7 +129,7 @@ class _Rank(Performer):
                 self._variables[id(array)] = name
 
     def _call(self, function: str, given: Sequence[tuple[str, Any]]) -> str:
-        arguments = (f"{name}{'=' * bool(name)}{self._text(value)}" for name, value in given)
+        arguments = (f"{name}={self._text(v)}" if name else self._text(v) for name, v in given)
         return f"{function}({', '.join(arguments)})"
 
     def _check(self, array: Any, expected: Array) -> str:
@@ -168,7 +168,8 @@ class _Overlay:
 def _made(array: Any) -> str:
     values, device, dtype = array.asnumpy(), array.context, np.dtype(array.dtype).name
     options = f", mx.{device.device_type}({device.device_id})".replace(", mx.cpu(0)", "")
-    options += f", dtype={dtype!r}" * (dtype != "float32")
+    if dtype != "float32":
+        options += f", dtype={dtype!r}"
     if values.size and (values == values.flat[0]).all():
         made = f"mx.nd.full({values.shape}, {_number(values.flat[0], False)}{options})"
     else:
@@ -212,19 +213,20 @@ def _joined(by_rank: Sequence[Sequence[str]]) -> Iterator[str]:
             yield from (f"    {line}" for line in block)
 
 
-def _opening(target: Target, program: Program, workers: int) -> Iterator[str]:
+def _opening(target: StoreUnderTest, program: StoreProgram, workers: int) -> Iterator[str]:
     settings = {name: value for name, value in os.environ.items() if "MXNET_KVSTORE" in name}
     settings.update({} if target.is_distributed else program.environment)
     if settings:
         yield f"with mock.patch.dict(os.environ, {settings!r}):"
-    yield f"{'    ' * bool(settings)}kv = mx.kv.create({target.kind!r})"
+    indent = "    " if settings else ""
+    yield f"{indent}kv = mx.kv.create({target.kind!r})"
     if target.is_distributed:
         yield f"assert kv.num_workers == {workers}"
     if any(step.operation.endswith("_states") for step in program.steps):
         yield "states = tempfile.NamedTemporaryFile()"
 
 
-def _body(target: Target, program: Program, ranks: Sequence[_Rank]) -> str:
+def _body(target: StoreUnderTest, program: StoreProgram, ranks: Sequence[_Rank]) -> str:
     everyone, is_awaited = list(range(len(ranks))), []
     for step in program.steps:
         in_turn = target.is_asynchronous and step.operation in PUSHING
@@ -234,14 +236,21 @@ def _body(target: Target, program: Program, ranks: Sequence[_Rank]) -> str:
                 rank.perform(step, turn)
     lines = list(_opening(target, program, len(ranks)))
     for waits, *by_rank in zip((*is_awaited, False), *(rank.lines() for rank in ranks)):
-        lines += [*_joined(by_rank), *["mx.nd.waitall()", "kv._barrier()"] * waits]
+        lines += _joined(by_rank)
+        if waits:
+            lines += ["mx.nd.waitall()", "kv._barrier()"]
         if len(lines) > _MAX_LINES:
             raise _TooLong
     return "\n".join(lines)
 
 
 def regression_tests(
-    mx: Any, target: Target, program: Program, workers: int, seed: int, naming: Callable[[], Any]
+    mx: Any,
+    target: StoreUnderTest,
+    program: StoreProgram,
+    workers: int,
+    seed: int,
+    naming: Callable[[], Any],
 ) -> list[str]:
     """The plainest first. The fault may need the suite's own names or values, so those follow."""
     order = {key.id: index for index, key in enumerate(program.keys)}

@@ -85,7 +85,7 @@ def parse_database(text: str) -> Iterator[tuple[str, str, str, list[str]]]:
 
 
 @dataclass
-class Evidence:
+class CompiledSources:
     """The sources that a build's objects were compiled from.
 
     A source is `stale` when some object that needs it is older than it.
@@ -95,7 +95,7 @@ class Evidence:
     stale: set[str] = field(default_factory=set)
 
 
-class EvidenceReader:
+class BuildReader:
     """The reader of one build's folder, which the build saw at `inside`.
 
     `times` holds the time of each tracked file in `source`, below that folder. `run` runs a shell
@@ -112,9 +112,9 @@ class EvidenceReader:
         self._real = cache(os.path.realpath)
         self._tracked = cache(self._find_tracked)
 
-    def read(self, files: Collection[str]) -> Evidence:
+    def read(self, files: Collection[str]) -> CompiledSources:
         """`files` are the plain files that the build made."""
-        found = Evidence()
+        found = CompiledSources()
         for file in files:
             if file.endswith((".d", ".Po", ".Plo")):
                 self._add(found, file, parse_depfile(os.fsdecode(_content(file))))
@@ -140,7 +140,7 @@ class EvidenceReader:
                 inside = shlex.quote(self._inside + folder.removeprefix(self._folder))
                 yield from parse_database(os.fsdecode(self._run(f"cd {inside} && ninja -t compdb")))
 
-    def _add(self, found: Evidence, file: str, rules: Iterator[Rule]) -> None:
+    def _add(self, found: CompiledSources, file: str, rules: Iterator[Rule]) -> None:
         """A depfile does not say where the compiler ran, which is usually a folder above it."""
         above = [str(p) for p in Path(file).parents if p.is_relative_to(self._folder)]
         for target, sources in rules:
@@ -159,7 +159,7 @@ class EvidenceReader:
         whole = self._source + ending[0] if len(ending) == 1 else ""
         return whole.removesuffix(posixpath.normpath(source)) or None
 
-    def _weigh(self, found: Evidence, cwd: str, built: int, sources: Sequence[str]) -> None:
+    def _weigh(self, found: CompiledSources, cwd: str, built: int, sources: Sequence[str]) -> None:
         for path in filter(None, (self._tracked(cwd, source) for source in sources)):
             (found.compiled if built >= self._times[path] else found.stale).add(path)
 

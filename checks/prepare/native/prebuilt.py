@@ -49,7 +49,7 @@ def prebuilt_libraries(scope: Scope, host: Host, interpreter: Interpreter) -> tu
             time.sleep(_POLL_SECONDS)
         return found[0]
 
-    if not (library := wait_for([*at_head, *at_base * is_same], settings.wait_seconds)):
+    if not (library := wait_for(at_head + at_base if is_same else at_head, settings.wait_seconds)):
         raise RunnerError(
             f"No library for commit {head.sha[:10]} reached `build.prebuilt` within "
             f"{duration(settings.wait_seconds)}. Run the review again once it is built."
@@ -82,13 +82,14 @@ def _taken(
         for name in needed_libraries(file):
             beside = library.parent / name
             if "/" not in name and name not in files and beside.is_file():
-                files |= {} if why_unusable(beside) else {name: beside}
-                found += [beside] * (name in files)
+                if not why_unusable(beside):
+                    files[name] = beside
+                    found.append(beside)
     digests = {name: file_digest(file) for name, file in files.items()}
     wheels = interpreter.runtime.root / interpreter.runtime.library
     is_copy = wheels.is_file() and file_digest(wheels) == digests[LIBRARY_NAME]
     is_copy &= interpreter.runtime.is_movable
-    record = BuildRecord(digests[LIBRARY_NAME], copy_of="the wheel's library" * is_copy)
+    record = BuildRecord(digests[LIBRARY_NAME], copy_of="the wheel's library" if is_copy else "")
     folder = host.cache.resolve() / "builds" / digest(digests)[:32]
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(folder.with_suffix(".lock")):

@@ -17,7 +17,7 @@ _INSTRUCTION_SUFFIXES = (".mk", ".cmake", ".txt", ".ninja", ".sh", ".in", ".prot
 
 
 @dataclass(frozen=True)
-class Proof:
+class Omissions:
     """The changed native files that a library lacks, with the gap or the note to report."""
 
     unbuilt: tuple[str, ...] = ()
@@ -30,7 +30,7 @@ def is_instruction(path: str) -> bool:
     return name.startswith(_INSTRUCTION_NAMES) or name.endswith(_INSTRUCTION_SUFFIXES)
 
 
-def prove(scope: Scope, base: Build, head: Build, files: Sequence[ChangedFile] = ()) -> Proof:
+def prove(scope: Scope, base: Build, head: Build, files: Sequence[ChangedFile] = ()) -> Omissions:
     """Of the changed `files`, or else of those that make up MXNet's library."""
     changed, covers, record = (
         files or scope.substantive.native,
@@ -38,7 +38,7 @@ def prove(scope: Scope, base: Build, head: Build, files: Sequence[ChangedFile] =
         head.record,
     )
     if not changed or not record:
-        return Proof()
+        return Omissions()
     if record.copy_of:
         return _lacking(changed, f"The library is only a copy of {record.copy_of}.")
     is_same = base.record is not None and base.record.library == record.library
@@ -63,7 +63,7 @@ def prove(scope: Scope, base: Build, head: Build, files: Sequence[ChangedFile] =
         compiled = compiled_files(head, scope.change.head)
     if not (has_records or compiled or covers.patterns):
         against = "it differs from the base's" if base.record else "it was given for this commit"
-        return Proof(
+        return Omissions(
             note=f"Nothing shows which files the library was compiled from. It counts as a build "
             f"of this change because {against}. Compile with `-MD` or `-g` to prove it."
         )
@@ -77,7 +77,7 @@ def prove(scope: Scope, base: Build, head: Build, files: Sequence[ChangedFile] =
         "The change's C++ was compiled, yet the library is identical to the base's. "
         "Code under an `#if` that is off in this build was not tested."
     )
-    return Proof(note=no_effect if is_same and not scope.substantive.native_tests else "")
+    return Omissions(note=no_effect if is_same and not scope.substantive.native_tests else "")
 
 
 def _any_at(path: str, paths: Iterable[str]) -> bool:
@@ -85,9 +85,9 @@ def _any_at(path: str, paths: Iterable[str]) -> bool:
     return any(other == path or other.startswith(f"{path}/") for other in paths)
 
 
-def _lacking(files: Iterable[ChangedFile], why: str) -> Proof:
+def _lacking(files: Iterable[ChangedFile], why: str) -> Omissions:
     paths = tuple(file.path for file in files)
-    return Proof(paths, f"{not_built(paths)} {why}")
+    return Omissions(paths, f"{not_built(paths)} {why}")
 
 
 def compiled_files(build: Build, commit: Commit) -> set[str]:

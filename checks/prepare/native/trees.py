@@ -94,7 +94,8 @@ class BuildTree:
             for file in (f"{folder}/{name}" for name in names):
                 if file.removeprefix(prefix) not in self._sources.entries:
                     with suppress(OSError):
-                        yield from [file] * stat.S_ISREG(os.lstat(file).st_mode)
+                        if stat.S_ISREG(os.lstat(file).st_mode):
+                            yield file
 
     def is_source(self, path: str) -> bool:
         return path in self._sources.entries

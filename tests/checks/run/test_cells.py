@@ -13,7 +13,6 @@ from checks.model.results import Cause, Outcome
 from checks.plan.planner import Hardware, plan_cells
 from checks.render.text import render_text
 from checks.run.rig import TestRig
-from checks.runtimes.install import Runtime
 from checks.sandbox.bubblewrap import find_sandbox
 from checks.verdict.report import Verdict
 from tests.support.bot import processes_with, wait_for
@@ -286,7 +285,7 @@ def test_sandbox_hides_secrets_and_the_network_and_protects_the_runtime(
     secret.write_text("secret")
     monkeypatch.setenv("KVBOT_GITHUB_TOKEN", "secret")
     # Stands for a data folder that an operator put below a folder which the sandbox binds.
-    masked = runtime.root / Runtime.PACKAGE / "include"
+    masked = runtime.root / runtime.package / "include"
     with socket.create_server(("127.0.0.1", 0)) as listener:
         text = f"""
             import os, pathlib, socket, sys
@@ -295,7 +294,7 @@ def test_sandbox_hides_secrets_and_the_network_and_protects_the_runtime(
             def test_files():
                 assert mxnet.kv.create().rank == 0
                 assert not os.path.exists("{secret}")
-                assert os.listdir(sys.prefix + "/{Runtime.PACKAGE}/include") == []
+                assert os.listdir(sys.prefix + "/{runtime.package}/include") == []
 
             def test_environment():
                 for environment in pathlib.Path("/proc").glob("[0-9]*/environ"):

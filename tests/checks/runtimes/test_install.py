@@ -1,7 +1,7 @@
 import pytest
 
 from checks.mxnet.versions import DEFAULT_VERSION
-from checks.runtimes.install import Runtime, ensure_runtime
+from checks.runtimes.install import ensure_runtime
 from tests.support.sample import CACHE
 
 
@@ -16,7 +16,7 @@ def test_half_built_or_damaged_runtime_is_set_up_again(runtime, tmp_path, monkey
     def steps():
         said = []
         assert (
-            ensure_runtime(tmp_path, DEFAULT_VERSION, said.append).root / Runtime.LIBRARY
+            ensure_runtime(tmp_path, DEFAULT_VERSION, said.append).root / runtime.library
         ).exists()
         return [message.split()[0] for message in said if not message.startswith(" ")]
 
@@ -26,5 +26,5 @@ def test_half_built_or_damaged_runtime_is_set_up_again(runtime, tmp_path, monkey
     root = tmp_path / "runtimes" / runtime.root.name
     (root / "ready.json").write_text("")
     assert steps() == ["Setting", "Checking"]
-    (root / Runtime.LIBRARY).unlink()
+    (root / runtime.library).unlink()
     assert steps() == ["Setting", "Checking"]

@@ -2,19 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 
-from checks.coverage.generation.style import Outline
-from checks.coverage.generation.texts.setting import SMALL, Setting
+from checks.coverage.generation.style import Sketch
+from checks.coverage.generation.texts.scenario import SMALL, Scenario
 from checks.model.phrases import listing
 from checks.mxnet.stores import is_backend
 
 _KEYS = ([3], ["a"], [9, 4, 6], ["c", "a", "b"])
 
 
-def dense(setting: Setting) -> Outline:
-    names = (("init", "push", "pull") if o == "push" else (o,) for o in setting.operations)
+def dense(scenario: Scenario) -> Sketch:
+    names = (("init", "push", "pull") if o == "push" else (o,) for o in scenario.operations)
     summary = f"Checks the exact values of {listing([n for own in names for n in own], limit=5)}."
-    text = _DenseText(setting)
-    return setting.outline(summary, text.cases(), list(text.body()), first_key=1000)
+    text = _DenseText(scenario)
+    return scenario.sketch(summary, text.cases(), list(text.body()), first_key=1000)
 
 
 class _DenseText:
@@ -25,39 +25,39 @@ class _DenseText:
     `_names` holds the data that its steps need.
     """
 
-    def __init__(self, setting: Setting) -> None:
-        self._setting = setting
-        self._is_async = setting.stores[0] == "dist_async"
-        self._is_summed = setting.is_distributed and not self._is_async
-        self._has_lists = setting.broad
-        self._key = "bare(keys)" if self._has_lists else "key" if setting.is_distributed else "3"
-        lacks_init = all(store == "p3" or is_backend(store) for store in setting.stores)
+    def __init__(self, scenario: Scenario) -> None:
+        self._scenario = scenario
+        self._is_async = scenario.stores[0] == "dist_async"
+        self._is_summed = scenario.is_distributed and not self._is_async
+        self._has_lists = scenario.broad
+        self._key = "bare(keys)" if self._has_lists else "key" if scenario.is_distributed else "3"
+        lacks_init = all(store == "p3" or is_backend(store) for store in scenario.stores)
         is_needed = {
-            "sent": lacks_init or "broadcast" in setting.operations,
-            "start": not lacks_init and tuple(setting.operations) != ("broadcast",),
-            "first": "push" in setting.operations,
-            "second": "pushpull" in setting.operations,
+            "sent": lacks_init or "broadcast" in scenario.operations,
+            "start": not lacks_init and tuple(scenario.operations) != ("broadcast",),
+            "first": "push" in scenario.operations,
+            "second": "pushpull" in scenario.operations,
         }
         self._names = [name for name in is_needed if is_needed[name]]
 
     def cases(self) -> dict[str, Sequence[object]]:
-        large = self._setting.style.large
-        if self._setting.style.gpu_count:
+        large = self._scenario.style.large
+        if self._scenario.style.gpu_count:
             return {"shape": [SMALL, large]}
         plain = [("float32", SMALL, 1), ("float32", large, 2)]
         # A server takes no integers.
-        last = "float32" if self._setting.is_distributed else "int32"
+        last = "float32" if self._scenario.is_distributed else "int32"
         rare = [("float16", (7,), 4), ("float64", (3, 2, 4), 9), (last, (2, 1, 3, 2, 1, 2), 3)]
         if not self._has_lists:
             return {"dtype, shape, devices": plain + rare}
-        if self._setting.is_distributed:
+        if self._scenario.is_distributed:
             counted = [(1, *case) for case in (*plain, *rare)] + [(3, "float32", (5, 3), 2)]
             return {"count, dtype, shape, devices": counted}
         return {"keys": _KEYS, "dtype, shape, devices": plain + rare}
 
     def body(self) -> Iterator[str]:
         """Each step has data of its own, so that an output that is left alone is wrong."""
-        setting, operations = self._setting, self._setting.operations
+        scenario, operations = self._scenario, self._scenario.operations
         out = f"out={self._given('outs')}"
         yield from self._closures()
         yield from self._data()
@@ -74,15 +74,15 @@ class _DenseText:
         if "pushpull" in operations:
             yield f"kv.pushpull({self._key}, {self._given(self._arrays('second'))}, {out})"
             yield f"expect({self._after('second')})"
-        if "pushpull" in operations and setting.broad:
+        if "pushpull" in operations and scenario.broad:
             yield f"outs = {self._arrays('start')}"
             yield f"kv.pushpull({self._key}, {self._given('outs')})"
             yield f"expect({self._after('start')})"
 
     def _closures(self) -> Iterator[str]:
-        setting = self._setting
-        dtype = "" if setting.style.gpu_count else ", dtype"
-        each = f"mx.nd.array(a, {setting.device}{dtype}) for i, a in enumerate"
+        scenario = self._scenario
+        dtype = "" if scenario.style.gpu_count else ", dtype"
+        each = f"mx.nd.array(a, {scenario.device}{dtype}) for i, a in enumerate"
         if self._has_lists:
             yield "def bare(x):"
             yield "    return bare(x[0]) if isinstance(x, list) and len(x) == 1 else x"
@@ -95,31 +95,35 @@ class _DenseText:
             yield f"    return [{each}(data)]"
             yield "def expect(wanted):"
             yield "    for out in outs:"
-        yield f"        {setting.compared('out', 'wanted')}"
+        yield f"        {scenario.compared('out', 'wanted')}"
 
     def _data(self) -> Iterator[str]:
-        setting, names = self._setting, self._names
-        axes = [*[str(len(names))] * (len(names) > 1), *["kv.num_workers"] * self._is_summed]
-        axes += ["count" if setting.is_distributed else "len(keys)"] * self._has_lists
-        size = f"({', '.join([*axes, 'devices'])}{',' * (not axes)}) + shape"
-        if setting.style.gpu_count:
-            yield f"{', '.join(names)} = {setting.random}.randint(-9999, 9999, {size}) / 8.0"
+        scenario, names = self._scenario, self._names
+        is_present = {
+            str(len(names)): len(names) > 1,
+            "kv.num_workers": self._is_summed,
+            "count" if scenario.is_distributed else "len(keys)": self._has_lists,
+        }
+        axes = [axis for axis in is_present if is_present[axis]]
+        size = f"({', '.join(axes)}, devices) + shape" if axes else "(devices,) + shape"
+        if scenario.style.gpu_count:
+            yield f"{', '.join(names)} = {scenario.random}.randint(-9999, 9999, {size}) / 8.0"
         else:
             terms = "devices // kv.num_workers" if self._is_summed else "devices"
             terms = "devices // 3" if self._is_async else terms
             # A server may add in float32: MXNet leaves its multi-precision flag uninitialised.
-            bits = "'float16': 11" + ", 'float64': 53" * (not setting.is_distributed)
+            bits = "'float16': 11" if scenario.is_distributed else "'float16': 11, 'float64': 53"
             yield f"top = 2 ** {{{bits}}}.get(dtype, 24) // {terms}  # exact sums"
-            yield f"data = {setting.random}.randint(-top, top, {size}, 'int64')"
+            yield f"data = {scenario.random}.randint(-top, top, {size}, 'int64')"
             yield f"{', '.join(names)} = (data / 8.0).astype(dtype)"
-        yield f"outs = arrays(0 * {names[0]}{'[0]' * self._is_summed})"
+        yield f"outs = arrays(0 * {names[0]}{'[0]' if self._is_summed else ''})"
 
     def _start(self) -> Iterator[str]:
         """Makes room for a key that is new."""
-        yield from self._setting.new_store()
-        if self._setting.is_distributed and self._has_lists:
+        yield from self._scenario.new_store()
+        if self._scenario.is_distributed and self._has_lists:
             yield "keys = [next(unused) for _ in range(count)][::-1]"
-        elif self._setting.is_distributed:
+        elif self._scenario.is_distributed:
             yield "key = next(unused)"
 
     def _initialisation(self) -> Iterator[str]:
@@ -131,7 +135,7 @@ class _DenseText:
             return
         yield from self._start()
         yield f"kv.init({self._key}, {self._first_value('start')})"
-        if "push" in self._setting.operations:
+        if "push" in self._scenario.operations:
             yield f"kv.pull({self._key}, out={self._given('outs')})"
             yield f"expect({self._started('start')})"
 
@@ -139,16 +143,17 @@ class _DenseText:
         return f"bare({arrays})" if self._has_lists else arrays
 
     def _arrays(self, data: str) -> str:
-        return f"arrays({data}{'[kv.rank]' * self._is_summed})"
+        return f"arrays({data}[kv.rank])" if self._is_summed else f"arrays({data})"
 
     def _first_value(self, data: str) -> str:
         if self._has_lists:
-            return f"bare(arrays({data}[{'kv.rank, ' * self._is_summed}:, :1]))"
+            return f"bare(arrays({data}[{'kv.rank, ' if self._is_summed else ''}:, :1]))"
         return f"{self._arrays(data)}[0]"
 
     def _started(self, data: str) -> str:
         """Rank 0's value wins."""
-        return f"{data}[{'0, ' * self._is_summed}{':, ' * self._has_lists}0]"
+        index = ":, 0" if self._has_lists else "0"
+        return f"{data}[0, {index}]" if self._is_summed else f"{data}[{index}]"
 
     def _after(self, pushed: str) -> str:
         if self._is_async:

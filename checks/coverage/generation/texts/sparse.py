@@ -2,38 +2,38 @@
 
 from collections.abc import Iterator
 
-from checks.coverage.generation.style import Outline
-from checks.coverage.generation.texts.setting import Setting
+from checks.coverage.generation.style import Sketch
+from checks.coverage.generation.texts.scenario import Scenario
 
 _SUMMARY = "Checks that row_sparse values add up, and that a pull gives just the rows asked for."
 
 
-def sparse(setting: Setting) -> Outline:
-    large = setting.style.large
-    if setting.is_distributed:
+def sparse(scenario: Scenario) -> Sketch:
+    large = scenario.style.large
+    if scenario.is_distributed:
         cases = [("float32", (6, 3)), ("float16", (6, 2, 2)), ("float32", large)]
-        return setting.outline(_SUMMARY, {"dtype, shape": cases}, list(_on_servers(setting)), 2000)
+        return scenario.sketch(_SUMMARY, {"dtype, shape": cases}, list(_on_servers(scenario)), 2000)
     mixed = [(3, "float32", (6, 3), 3), ("a", "float16", (6, 2, 2), 5), (3, "float64", large, 2)]
-    if setting.style.gpu_count:
-        return setting.outline(
-            _SUMMARY, {"key, dtype, shape": [mixed[0][:3]]}, list(_alone(setting))
+    if scenario.style.gpu_count:
+        return scenario.sketch(
+            _SUMMARY, {"key, dtype, shape": [mixed[0][:3]]}, list(_alone(scenario))
         )
-    return setting.outline(_SUMMARY, {"key, dtype, shape, devices": mixed}, list(_alone(setting)))
+    return scenario.sketch(_SUMMARY, {"key, dtype, shape, devices": mixed}, list(_alone(scenario)))
 
 
-def _data(setting: Setting, senders: str) -> Iterator[str]:
-    yield f"data = {setting.random}.randint(1, 9, ({senders} + 1,) + shape)"
+def _data(scenario: Scenario, senders: str) -> Iterator[str]:
+    yield f"data = {scenario.random}.randint(1, 9, ({senders} + 1,) + shape)"
     # A server must start with every row.
-    yield f"for i, part in enumerate({'data[1:]' if setting.is_distributed else 'data'}):"
+    yield f"for i, part in enumerate({'data[1:]' if scenario.is_distributed else 'data'}):"
     yield "    part[i % 3::3] = 0"
 
 
-def _alone(setting: Setting) -> Iterator[str]:
-    yield from _data(setting, "devices")
+def _alone(scenario: Scenario) -> Iterator[str]:
+    yield from _data(scenario, "devices")
     yield "def arrays(data):"
-    yield f"    return [mx.nd.array(a, {setting.device}, dtype).tostype('row_sparse')"
+    yield f"    return [mx.nd.array(a, {scenario.device}, dtype).tostype('row_sparse')"
     yield "            for i, a in enumerate(data)]"
-    yield from setting.new_store()
+    yield from scenario.new_store()
     yield "kv.init(key, arrays(data)[0])"
     yield "for stored in [data[0], data[1:].sum(axis=0)]:"
     yield "    # One list of rows for all devices, then one for each."
@@ -43,21 +43,21 @@ def _alone(setting: Setting) -> Iterator[str]:
     yield "        for out, rows in zip(outs, ids * devices):"
     yield "            wanted = np.zeros(shape)"
     yield "            wanted[rows] = stored[rows]"
-    yield f"            {setting.compared('out', 'wanted')}"
+    yield f"            {scenario.compared('out', 'wanted')}"
     yield "    kv.push(key, arrays(data[1:]))"
 
 
-def _on_servers(setting: Setting) -> Iterator[str]:
-    yield from _data(setting, "kv.num_workers")
+def _on_servers(scenario: Scenario) -> Iterator[str]:
+    yield from _data(scenario, "kv.num_workers")
     yield "start, out, *values = [mx.nd.array(a, dtype=dtype).tostype('row_sparse')"
     yield "                       for a in [data[0], *data]]"
     yield "key, rows, wanted = next(unused), [shape[0] - 1, kv.rank % 5, 2, 2], np.zeros(shape)"
     yield "kv.set_optimizer(mx.optimizer.SGD(learning_rate=1.0))"
     yield "kv.init(key, start)"
     yield "kv.push(key, values[kv.rank])"
-    if "dist_async" in setting.stores:
+    if "dist_async" in scenario.stores:
         yield "mx.nd.waitall()"
         yield "kv._barrier()  # an asynchronous store does not wait for the other workers"
     yield "kv.row_sparse_pull(key, out=out, row_ids=mx.nd.array(rows, dtype='int64'))"
     yield "wanted[rows] = (data[0] - data[1:].sum(axis=0))[rows]"
-    yield setting.compared("out", "wanted")
+    yield scenario.compared("out", "wanted")

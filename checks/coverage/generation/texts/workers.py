@@ -1,10 +1,10 @@
 """The test of what a distributed store says about its workers, and of its barrier."""
 
-from checks.coverage.generation.style import Outline
-from checks.coverage.generation.texts.setting import Setting
+from checks.coverage.generation.style import Sketch
+from checks.coverage.generation.texts.scenario import Scenario
 
 
-def workers(setting: Setting) -> Outline:
+def workers(scenario: Scenario) -> Sketch:
     """The clock starts before the first barrier, so no slow worker can fail it."""
     body = [
         "assert 0 <= kv.rank < kv.num_workers == int(os.environ['DMLC_NUM_WORKER'])",
@@ -14,4 +14,4 @@ def workers(setting: Setting) -> Outline:
         "kv._barrier()",
         "assert time.monotonic() - began > 0.4",
     ]
-    return Outline("Checks the number of workers, and that a barrier waits for them.", {}, body)
+    return Sketch("Checks the number of workers, and that a barrier waits for them.", {}, body)

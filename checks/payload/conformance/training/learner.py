@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from ..values import copied_in
-from .network import EMBEDDING, Batch, Weights
-from .recipe import Action, Recipe, Storage
+from .network import EMBEDDING, Minibatch, Weights
+from .recipe import Action, Storage, TrainingRecipe
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Seat:
 class Learner(ABC):
     """A recipe's network, as a user of MXNet would train it."""
 
-    def __init__(self, seat: Seat, recipe: Recipe) -> None:
+    def __init__(self, seat: Seat, recipe: TrainingRecipe) -> None:
         self.mx = mx = seat.mx
         self.seat, self.recipe = seat, recipe
         self.devices = [
@@ -41,7 +41,7 @@ class Learner(ABC):
     def start(self, weights: Weights) -> None: ...
 
     @abstractmethod
-    def step(self, batch: Batch, action: Action) -> None: ...
+    def step(self, batch: Minibatch, action: Action) -> None: ...
 
     @abstractmethod
     def weights(self) -> Iterator[tuple[str, str, Any]]:

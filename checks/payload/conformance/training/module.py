@@ -15,7 +15,7 @@ from .network import (
     RATE_MULTIPLIERS,
     SECOND,
     SHAPES,
-    Batch,
+    Minibatch,
     Weights,
 )
 from .recipe import Action, Interface
@@ -37,7 +37,7 @@ class ModuleLearner(Learner):
         self._bind()
         self._module.init_params(arg_params=self.arrays(weights))
 
-    def step(self, batch: Batch, action: Action) -> None:
+    def step(self, batch: Minibatch, action: Action) -> None:
         module, examples = self._module, self._examples(batch)
         self._steps += 1
         if self.recipe.interface is Interface.FIT:
@@ -117,7 +117,7 @@ class ModuleLearner(Learner):
             optimizer.set_wd_mult(DECAY_MULTIPLIERS)
         return {"kvstore": self.store(), "optimizer": optimizer, "optimizer_params": settings}
 
-    def _examples(self, batch: Batch) -> Any:
+    def _examples(self, batch: Minibatch) -> Any:
         data, labels = {_DATA: batch.rows.astype("float32")}, {_LABEL: batch.labels.astype("f4")}
         return self.mx.io.NDArrayIter(data, labels, batch.size)
 
@@ -143,7 +143,7 @@ class FeedForwardLearner(ModuleLearner):
     def start(self, weights: Weights) -> None:
         self._weights = self.arrays(weights)
 
-    def step(self, batch: Batch, action: Action) -> None:
+    def step(self, batch: Minibatch, action: Action) -> None:
         given = self._optimizing()
         model = self.mx.model.FeedForward(
             self._symbol(),

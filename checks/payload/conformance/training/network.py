@@ -16,7 +16,7 @@ DECAY_MULTIPLIERS = {SECOND: 2.0, BIAS: 0.0}
 Weights = Dict[str, Any]
 
 
-class Batch(NamedTuple):
+class Minibatch(NamedTuple):
     """Examples: the row that each looks up, and what the network should answer."""
 
     rows: Any
@@ -26,8 +26,8 @@ class Batch(NamedTuple):
     def size(self) -> int:
         return len(self.rows)
 
-    def split(self, parts: int) -> list[Batch]:
-        return [Batch(*part) for part in zip(*(np.split(array, parts) for array in self))]
+    def split(self, parts: int) -> list[Minibatch]:
+        return [Minibatch(*part) for part in zip(*(np.split(array, parts) for array in self))]
 
 
 def draw_weights(random: np.random.RandomState, dtype: str) -> Weights:
@@ -40,11 +40,11 @@ def draw_weights(random: np.random.RandomState, dtype: str) -> Weights:
     }
 
 
-def draw_batch(random: np.random.RandomState, size: int) -> Batch:
-    return Batch(random.randint(ROWS, size=size), random.randint(0, 9, size=(size, WIDTH)) / 8)
+def draw_batch(random: np.random.RandomState, size: int) -> Minibatch:
+    return Minibatch(random.randint(ROWS, size=size), random.randint(0, 9, size=(size, WIDTH)) / 8)
 
 
-def gradients(weights: Weights, batch: Batch) -> Weights:
+def gradients(weights: Weights, batch: Minibatch) -> Weights:
     """Of half the sum of the squared errors."""
     embedded = weights[EMBEDDING][batch.rows]
     hidden = embedded.dot(weights[FIRST].T) + weights[BIAS]

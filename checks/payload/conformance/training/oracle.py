@@ -7,12 +7,20 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ..model import Array, Model
+from ..model import Array, StoreModel
 from ..program import Key
 from ..values import first_difference
 from . import network
-from .network import DECAY_MULTIPLIERS, EMBEDDING, RATE_MULTIPLIERS, SECOND, SHAPES, Batch, Weights
-from .recipe import Recipe, Storage
+from .network import (
+    DECAY_MULTIPLIERS,
+    EMBEDDING,
+    RATE_MULTIPLIERS,
+    SECOND,
+    SHAPES,
+    Minibatch,
+    Weights,
+)
+from .recipe import Storage, TrainingRecipe
 
 # A float16 may be one digit off. A float32 gathers errors of rounding over the steps.
 _FLOAT16_ERROR, _FLOAT32_ERROR = 1.1 * 2**-10, 5e-5
@@ -24,14 +32,14 @@ class Oracle:
     Ranks hold weights of their own only before their first step, or with an asynchronous store.
     """
 
-    def __init__(self, recipe: Recipe, by_rank: list[Weights]) -> None:
+    def __init__(self, recipe: TrainingRecipe, by_rank: list[Weights]) -> None:
         self._recipe = recipe
         self._keys = {
             name: Key(n, shape, sparse=name == EMBEDDING and recipe.storage is not Storage.DENSE)
             for n, (name, shape) in enumerate(SHAPES.items())
         }
         self._held = [dict(weights) for weights in by_rank]
-        self._model = Model(compresses_by_rank=recipe.spread.is_distributed)
+        self._model = StoreModel(compresses_by_rank=recipe.spread.is_distributed)
         self._model.values.update({self._keys[name]: by_rank[0][name] for name in SHAPES})
         rates, decays = (
             {self._keys[name].id: factor for name, factor in factors.items() if recipe.multipliers}
@@ -43,7 +51,7 @@ class Oracle:
         if recipe.compression:
             self._model.set_compression(recipe.compression)
 
-    def step(self, batches: Mapping[int, Batch], scale: float = 1) -> None:
+    def step(self, batches: Mapping[int, Minibatch], scale: float = 1) -> None:
         """One update, from the batches of these ranks."""
         recipe = self._recipe
         self._settings["rescale_grad"] = scale / sum(batch.size for batch in batches.values())

@@ -87,13 +87,13 @@ class Spread:
         return bool(self.store) and (self.devices > 1 or self.as_object or self.is_distributed)
 
     def __str__(self) -> str:
-        store = f"{self.store or 'no store'}{' object' * self.as_object}"
+        store = f"{self.store or 'no store'}{' object' if self.as_object else ''}"
         updater = {None: "", True: ", store updates", False: ", devices update"}[self.store_updates]
         return f"{store}, {self.devices} device(s){updater}"
 
 
 @dataclass(frozen=True)
-class Recipe:
+class TrainingRecipe:
     """One training test.
 
     `batch_share` is the part of the division by the batch size that the optimizer's own
@@ -137,7 +137,7 @@ class Recipe:
         return {**settings, "wd": 0} if Action.IDLE_STEP in self.actions else settings
 
 
-def describe(recipe: Recipe, actions: int) -> str:
+def describe(recipe: TrainingRecipe, actions: int) -> str:
     """The recipe as far as that many actions."""
     given = "an object" if recipe.optimizer_as_object else "a name"
     settings = ", ".join(f"{name}={value!r}" for name, value in recipe.settings.items())

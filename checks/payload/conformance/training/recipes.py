@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from .recipe import Action, Interface, Recipe, Spread, Storage
+from .recipe import Action, Interface, Spread, Storage, TrainingRecipe
 
 _STEP, _SAVE, _RESUME = Action.STEP, Action.SAVE, Action.RESUME
 _SETS_WEIGHTS = {Action.SET_WEIGHTS, Action.SET_ONE_WEIGHT}
@@ -14,47 +14,51 @@ _RESUMED = (_SAVE, _RESUME, _STEP, _SAVE, _RESUME, _STEP, _SAVE, _RESUME, _STEP)
 _RELOADED = (_STEP, _SAVE, _STEP, Action.RELOAD, _STEP)
 
 _FOR_BOTH = (
-    Recipe("multipliers", multipliers=True),
-    Recipe("optimizer object", optimizer_as_object=True, multipliers=True, batch_share=0.5),
-    Recipe("step count and schedule", "adam", schedule=True),
-    Recipe("frozen parameter", frozen=True),
-    Recipe("sparse gradient", "lazy", storage=_GRADIENT),
-    Recipe("sparse weight", "adam", storage=_WEIGHT, batch_share=1),
-    Recipe("first weights of rank 0", "sgd", own_weights=True),
-    Recipe("weights set before training", actions=(Action.SET_WEIGHTS, _STEP)),
-    Recipe("one weight set before training", actions=(Action.SET_ONE_WEIGHT, _STEP)),
-    Recipe(
+    TrainingRecipe("multipliers", multipliers=True),
+    TrainingRecipe("optimizer object", optimizer_as_object=True, multipliers=True, batch_share=0.5),
+    TrainingRecipe("step count and schedule", "adam", schedule=True),
+    TrainingRecipe("frozen parameter", frozen=True),
+    TrainingRecipe("sparse gradient", "lazy", storage=_GRADIENT),
+    TrainingRecipe("sparse weight", "adam", storage=_WEIGHT, batch_share=1),
+    TrainingRecipe("first weights of rank 0", "sgd", own_weights=True),
+    TrainingRecipe("weights set before training", actions=(Action.SET_WEIGHTS, _STEP)),
+    TrainingRecipe("one weight set before training", actions=(Action.SET_ONE_WEIGHT, _STEP)),
+    TrainingRecipe(
         "weights set later", "sgd", (_STEP, Action.SET_ONE_WEIGHT, _STEP, Action.SET_WEIGHTS, _STEP)
     ),
-    Recipe("resuming", actions=_RESUMED),
-    Recipe("loading in place", actions=_RELOADED),
-    Recipe("multi-precision", "fine sgd", (_STEP,) * 8, dtype="float16"),
-    Recipe("compression", "sgd", compression={"type": "2bit", "threshold": 0.75}),
+    TrainingRecipe("resuming", actions=_RESUMED),
+    TrainingRecipe("loading in place", actions=_RELOADED),
+    TrainingRecipe("multi-precision", "fine sgd", (_STEP,) * 8, dtype="float16"),
+    TrainingRecipe("compression", "sgd", compression={"type": "2bit", "threshold": 0.75}),
 )
 _FOR_GLUON = (
-    Recipe("rescale_grad", "lazy", batch_share=0.5),
-    Recipe("changing batch size", actions=(_STEP, Action.LARGER_STEP, _STEP)),
-    Recipe("allreduce_grads and update", "adam", (Action.SPLIT_STEP, _STEP, Action.SPLIT_STEP)),
-    Recipe("accumulated gradients", accumulates=True),
-    Recipe("deferred shape", deferred=True),
-    Recipe("deferred shape and sparse weight", deferred=True, storage=_WEIGHT, batch_share=1),
-    Recipe("order of each rank", own_order=True),
-    Recipe("parameter with two names", alias=True),
-    Recipe("resuming a schedule", "adam", _RESUMED[2:], schedule=True),
-    Recipe("resuming a sparse weight", "sgd", _RESUMED[2:6], storage=_WEIGHT),
-    Recipe(
+    TrainingRecipe("rescale_grad", "lazy", batch_share=0.5),
+    TrainingRecipe("changing batch size", actions=(_STEP, Action.LARGER_STEP, _STEP)),
+    TrainingRecipe(
+        "allreduce_grads and update", "adam", (Action.SPLIT_STEP, _STEP, Action.SPLIT_STEP)
+    ),
+    TrainingRecipe("accumulated gradients", accumulates=True),
+    TrainingRecipe("deferred shape", deferred=True),
+    TrainingRecipe(
+        "deferred shape and sparse weight", deferred=True, storage=_WEIGHT, batch_share=1
+    ),
+    TrainingRecipe("order of each rank", own_order=True),
+    TrainingRecipe("parameter with two names", alias=True),
+    TrainingRecipe("resuming a schedule", "adam", _RESUMED[2:], schedule=True),
+    TrainingRecipe("resuming a sparse weight", "sgd", _RESUMED[2:6], storage=_WEIGHT),
+    TrainingRecipe(
         "settings changed",
         actions=(_STEP, Action.SET_RATE, Action.SET_MULTIPLIER, _STEP),
         optimizer_as_object=True,
     ),
-    Recipe(
+    TrainingRecipe(
         "settings changed after resuming",
         actions=(_STEP, _SAVE, _RESUME, _STEP, Action.SET_RATE, Action.SET_MULTIPLIER, _STEP),
         multipliers=True,
     ),
-    Recipe("multi-precision with a step count", "fine adam", (_STEP,) * 6, dtype="float16"),
+    TrainingRecipe("multi-precision with a step count", "fine adam", (_STEP,) * 6, dtype="float16"),
 )
-_PLAIN = Recipe("multipliers", "sgd", (_STEP,), multipliers=True)
+_PLAIN = TrainingRecipe("multipliers", "sgd", (_STEP,), multipliers=True)
 _TOPICS = {
     Interface.TRAINER: (*_FOR_BOTH, *_FOR_GLUON),
     Interface.HOROVOD: (*_FOR_BOTH[:4], *_FOR_GLUON[:4]),
@@ -73,7 +77,7 @@ _SPREADS_PER_TOPIC = {"dist_sync": 2, "dist_device_sync": 1, "dist_async": 1}
 
 def recipes(
     interfaces: Sequence[Interface], stores: Sequence[str], devices: int, version: tuple[int, ...]
-) -> list[Recipe]:
+) -> list[TrainingRecipe]:
     found = []
     for interface in interfaces:
         for turn, topic in enumerate(_TOPICS[interface]):
@@ -107,7 +111,7 @@ def _spreads(stores: Sequence[str], devices: int, turn: int, compresses: bool) -
     ]
 
 
-def _is_offered(recipe: Recipe) -> bool:
+def _is_offered(recipe: TrainingRecipe) -> bool:
     """Whether MXNet promises a result for it."""
     spread, actions, is_gluon = recipe.spread, set(recipe.actions), recipe.interface.is_gluon
     is_plain, is_sparse = spread.store in _PLAIN_STORES, recipe.storage is not Storage.DENSE
@@ -146,7 +150,7 @@ def _is_offered(recipe: Recipe) -> bool:
     return not any(refused)
 
 
-def _works_in(version: tuple[int, ...], recipe: Recipe) -> bool:
+def _works_in(version: tuple[int, ...], recipe: TrainingRecipe) -> bool:
     """Other releases lack it or get it wrong."""
     spread, is_gluon = recipe.spread, recipe.interface.is_gluon
     if recipe.compression and spread.is_distributed and version >= (1, 7):
@@ -167,14 +171,14 @@ def _works_in(version: tuple[int, ...], recipe: Recipe) -> bool:
     return all(version >= first for first, applies in since if applies)
 
 
-def _is_left_to_trainer(recipe: Recipe) -> bool:
+def _is_left_to_trainer(recipe: TrainingRecipe) -> bool:
     """Whether a trainer is free to update either on the servers or on its devices."""
     spread, is_dense = recipe.spread, recipe.storage is Storage.DENSE
     is_free = spread.store_updates is None and not spread.is_asynchronous
     return spread.is_distributed and recipe.interface is Interface.TRAINER and is_dense and is_free
 
 
-def _server_settings(recipe: Recipe) -> tuple[bool, ...]:
+def _server_settings(recipe: TrainingRecipe) -> tuple[bool, ...]:
     """Servers cannot undo an optimizer, multi-precision or compression, so those come last."""
     spread = recipe.spread
     if not spread.is_distributed:
@@ -184,7 +188,7 @@ def _server_settings(recipe: Recipe) -> tuple[bool, ...]:
     return may_update, must_update, bool(recipe.compression), recipe.dtype != "float32"
 
 
-def _warmed_up(recipe: Recipe) -> Recipe:
+def _warmed_up(recipe: TrainingRecipe) -> TrainingRecipe:
     """Ranks take turns on an asynchronous store, but must make its keys together."""
     if not recipe.spread.is_asynchronous:
         return recipe

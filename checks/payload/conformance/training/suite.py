@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from ...job import Job
+from ...job import CellJob
 from ...loading import has_feature
 from ...recorder import Recorder
 from ..lockstep import Lockstep, Stopped
@@ -21,7 +21,7 @@ from .learner import Learner, Seat
 from .module import FeedForwardLearner, ModuleLearner
 from .network import FIRST, SECOND, draw_batch, draw_weights
 from .oracle import Oracle
-from .recipe import STEPS, Action, Interface, Recipe, describe
+from .recipe import STEPS, Action, Interface, TrainingRecipe, describe
 from .recipes import recipes
 from .sharing import SharedStore
 from .trainer import GluonLearner
@@ -33,7 +33,7 @@ _NEW_RATE, _NEW_MULTIPLIER = 0.375, 0.25
 class _Run:
     """A learner and the oracle, which take a recipe's actions together and are compared."""
 
-    def __init__(self, seat: Seat, recipe: Recipe, workers: int, seed: int) -> None:
+    def __init__(self, seat: Seat, recipe: TrainingRecipe, workers: int, seed: int) -> None:
         self._seat, self._recipe, self._workers = seat, recipe, workers
         # Every rank draws the same numbers, and takes its share of them.
         self._random = np.random.RandomState([seed, zlib.crc32(recipe.name.encode())])
@@ -103,7 +103,7 @@ class _Run:
 class TrainingSuite:
     """The training tests, as one worker runs them."""
 
-    def __init__(self, mx: Any, job: Job, index: int, recorder: Recorder) -> None:
+    def __init__(self, mx: Any, job: CellJob, index: int, recorder: Recorder) -> None:
         self._mx, self._job, self._recorder = mx, job, recorder
         self._lockstep = Lockstep(job, index, recorder)
 
@@ -130,17 +130,21 @@ class TrainingSuite:
         found = [Interface.TRAINER]
         if hasattr(self._mx, "mod"):
             found += [Interface.MODULE, Interface.FIT, Interface.BUCKETS]
-        return found + [Interface.FEED_FORWARD] * hasattr(self._mx.model, "FeedForward")
+        if hasattr(self._mx.model, "FeedForward"):
+            found.append(Interface.FEED_FORWARD)
+        return found
 
     def _stores(self, kind: str, on_gpu: bool) -> list[str]:
         if kind != "local":
             return [kind]
-        mx = self._mx
-        has_backend = "teststore" in getattr(getattr(mx.kv, "KVStoreBase", None), "kv_registry", ())
-        has_nccl = on_gpu and has_feature(mx, "NCCL")
-        return ["local", "device", *["teststore"] * has_backend, *["nccl"] * has_nccl]
+        mx, stores = self._mx, ["local", "device"]
+        if "teststore" in getattr(getattr(mx.kv, "KVStoreBase", None), "kv_registry", ()):
+            stores.append("teststore")
+        if on_gpu and has_feature(mx, "NCCL"):
+            stores.append("nccl")
+        return stores
 
-    def _test(self, seat: Seat, recipe: Recipe) -> None:
+    def _test(self, seat: Seat, recipe: TrainingRecipe) -> None:
         lockstep, recorder = self._lockstep, self._recorder
         run, ranks = _Run(seat, recipe, lockstep.workers, self._job.seed), range(lockstep.workers)
         recorder.start(recipe.name)

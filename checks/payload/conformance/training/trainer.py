@@ -15,7 +15,7 @@ from .network import (
     RATE_MULTIPLIERS,
     SECOND,
     SHAPES,
-    Batch,
+    Minibatch,
     Weights,
 )
 from .recipe import Action, Interface
@@ -34,7 +34,7 @@ class GluonLearner(Learner):
         self._rescale = (self.seat.batch_size * self.seat.senders) ** -recipe.batch_share
         self.trainer = self._trainer()
 
-    def step(self, batch: Batch, action: Action) -> None:
+    def step(self, batch: Minibatch, action: Action) -> None:
         mx, recipe = self.mx, self.recipe
         if recipe.accumulates:
             for gradient in (g for p in self._parameters.values() for g in p.list_grad()):
@@ -141,7 +141,7 @@ class GluonLearner(Learner):
             return {name: parameters[name] for name in names}
         return list(parameters.values())
 
-    def _loss(self, device: Any, batch: Batch) -> Any:
+    def _loss(self, device: Any, batch: Minibatch) -> Any:
         nd, parameters = self.mx.nd, self._parameters
         rows, labels = (self.array(values, device=device) for values in batch)
         embedding = parameters[EMBEDDING]

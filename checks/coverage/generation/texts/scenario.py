@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from checks.coverage.generation.style import Outline, Style, indented
+from checks.coverage.generation.style import Sketch, Style, indented
 from checks.mxnet.facts import P3
 from checks.mxnet.stores import is_distributed, type_of
 
@@ -11,7 +11,7 @@ SMALL = (2, 3)
 
 
 @dataclass(frozen=True)
-class Setting:
+class Scenario:
     """The stores and operations that one test is about, and the style to write it in.
 
     A `broad` test also tries lists of keys. `one_bit` says that the commit has that compression.
@@ -49,17 +49,17 @@ class Setting:
         helper = self.style.helper("assert_almost_equal")
         return f"{helper}({found}.asnumpy(), {expected}, rtol=0, atol={tolerance})"
 
-    def outline(
+    def sketch(
         self,
         summary: str,
         cases: Mapping[str, Sequence[object]],
         body: Sequence[str],
         first_key: int = 0,
-    ) -> Outline:
+    ) -> Sketch:
         """The tests of one script share a store, so each counts its keys from a `first_key`."""
         if len(self.stores) > 1 and not self.is_distributed:
             cases = {"store": [type_of(store) for store in self.stores], **cases}
-        return Outline(summary, cases, body, list(self._before(first_key)))
+        return Sketch(summary, cases, body, list(self._before(first_key)))
 
     def _before(self, first_key: int) -> Iterator[str]:
         if self.style.gpu_count:
