@@ -38,7 +38,11 @@ def run(scope: Scope) -> tuple[bool, str]:
         is_judged = not result.is_missing and not prepared.gaps
         if is_judged and not result.is_blamed:
             is_judged = bool(prepared.launcher.run_once_for_all(scope.change.head, cell).passed)
-    said = (f"{words.result(result)}: {result.reason}.", *prepared.gaps, *prepared.notes)
+    said = (
+        f"{words.result(result)}: {result.reason}.",
+        *words.gaps(prepared.gaps),
+        *prepared.notes,
+    )
     return is_judged, " ".join(said)
 
 

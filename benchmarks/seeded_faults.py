@@ -10,7 +10,7 @@ import sys
 from faults import FAULTS, HARMLESS, Edit
 from matrix import Fork, fork_from_arguments
 
-from checks.verdict.report import Verdict
+from checks.verdict.conclude import Verdict
 
 # Cheapest first, since one cell that blames a fault is enough.
 STAGES = (

@@ -13,7 +13,7 @@ from typing import NoReturn
 from bot.cli.conventions import EXIT_BAD_INPUT, EXIT_INCOMPLETE, EXIT_INTERRUPTED, EXIT_STATUS
 from checks.model.errors import BenchmarkFailed, InputError, KvbotError, RunnerError
 from checks.model.phrases import for_terminal
-from checks.verdict.report import Verdict
+from checks.verdict.conclude import Verdict
 
 COMMANDS = {
     "review": "review a change in a local clone",

@@ -18,7 +18,7 @@ from checks.model.errors import InputError
 from checks.model.phrases import Progress, printable
 from checks.prepare.build_check import check_build
 from checks.review.steps import ReviewRequest, configure
-from checks.verdict.report import Verdict
+from checks.verdict.conclude import Verdict
 
 
 def add_arguments(parser: argparse.ArgumentParser, say: Progress) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from checks.model.errors import InputError
-from checks.verdict.report import Verdict
+from checks.verdict.conclude import Verdict
 
 EXIT_BAD_INPUT, EXIT_INCOMPLETE, EXIT_INTERRUPTED = 2, 3, 130
 EXIT_STATUS = {

@@ -72,7 +72,7 @@ def run_runner(settings: RunnerSettings, queue: Queue, name: str | None) -> NoRe
     with _slot(settings.local.data_dir, queue) as (number, note):
         name = printable(name or f"{socket.gethostname()}-{queue}-{number}")
         identity = RunnerRecord(f"runner-{secrets.token_hex(8)}", name, queue, len(cards.usable))
-        identity = replace(identity, wheel_gpus=len(on_wheel.usable), shortage=on_wheel.cause or "")
+        identity = replace(identity, wheel_gpus=len(on_wheel.usable), shortage=on_wheel.cause)
         # Holding the slot proves that its last holder is dead, so its work need not wait.
         with suppress(OSError, ValueError):
             records.fleet.forget_runner(printable(note.read_text()))

@@ -8,13 +8,12 @@ from bot.model.assignments import Queue
 from bot.model.commands import COMMAND, GPU, REVIEW, TESTS, override_line
 from bot.model.rulings import Ruling, overrides
 from bot.model.runs import Run, RunStatus
-from checks.failures.findings import RULE as FAILURE_RULE
-from checks.model.cells import needs_gpu
-from checks.model.findings import SLOWDOWN, Basis, Finding, Level
+from checks.model.findings import Finding, Level
 from checks.model.phrases import code, listing
-from checks.model.results import CellResult, Outcome
+from checks.model.results import CellResult
 from checks.render import markdown, words
 from checks.render.markup import fenced, prose
+from checks.verdict.conclude import Share, Verdict
 from checks.verdict.report import Report
 
 
@@ -32,6 +31,14 @@ class Conclusion(StrEnum):
     NEUTRAL = "neutral"
 
 
+_CONCLUSIONS = {
+    Verdict.FAILED: Conclusion.FAILURE,
+    # A runner has reported, so what it left waiting will not come.
+    Verdict.PENDING: Conclusion.ACTION_REQUIRED,
+    Verdict.INCOMPLETE: Conclusion.ACTION_REQUIRED,
+    Verdict.PASSED: Conclusion.SUCCESS,
+    Verdict.NOT_APPLICABLE: Conclusion.SKIPPED,
+}
 _WORST_FIRST = (
     Conclusion.FAILURE,
     Conclusion.ACTION_REQUIRED,
@@ -158,102 +165,77 @@ def _running(run: Run, name: str, queue: Queue, activity: str) -> Check:
     if so_far is None or not run.stage.is_active:
         return _unfinished(run, name, activity)
     failing = (f"{code(test)} fails in {code(cell)}." for cell, test in so_far.failing[:50])
-    later = ["A comment with the cause follows when the run ends."] * bool(so_far.failing)
+    later = ["A comment with the cause follows when the run ends."] if so_far.failing else []
     return Check(name, None, so_far.title, markdown.paragraphs([*failing, *later]))
 
 
 def _review(report: Report) -> Check:
-    findings = report.static_findings
+    share, gaps = report.review_share(), words.gaps(report.static_gaps)
+    title = listing(words.finding_counts(share.findings)) or "No errors or warnings"
+    if share.verdict is Verdict.INCOMPLETE:
+        title = words.headline(gaps[0])[0]
     unread = [f"{code(path)} could not be read, so no rule checked it." for path in report.unread]
-    conclusion, title = Conclusion.SUCCESS, listing(words.finding_counts(findings))
-    if any(finding.level is Level.ERROR for finding in findings):
-        conclusion = Conclusion.FAILURE
-    elif report.static_gaps:
-        conclusion, title = Conclusion.ACTION_REQUIRED, words.headline(report.static_gaps[0])[0]
-    remarks = markdown.paragraphs(report.static_gaps or unread)
-    return Check(
-        REVIEW,
-        conclusion,
-        title or "No errors or warnings",
-        "\n\n".join(filter(None, (markdown.findings_section(findings, with_ids=True), remarks))),
-        tuple(finding for finding in findings if finding.level is not Level.NOTE),
+    sections = (
+        markdown.findings_section(share.findings, with_ids=True),
+        markdown.paragraphs(gaps or unread),
     )
+    annotations = tuple(finding for finding in share.findings if finding.level is not Level.NOTE)
+    summary = "\n\n".join(filter(None, sections))
+    return Check(REVIEW, _CONCLUSIONS[share.verdict], title, summary, annotations)
 
 
 def _tests(run: Run, report: Report) -> Check:
-    if run.stage is RunStatus.AWAITING_APPROVAL:
-        title = "Waiting for a maintainer to approve this commit"
-        # No comment shows the line, and a commit status has no summary.
-        title += f" with {COMMAND} {run.pull.head}" * report.is_indirect
-        return Check(TESTS, Conclusion.ACTION_REQUIRED, title, approval_request(run))
+    # Until a runner has reported, the cells are only planned.
     if run.stage not in (RunStatus.DONE, RunStatus.TIMING, RunStatus.AWAITING_GPU):
-        return _running(run, TESTS, Queue.CPU, "Running the tests")
-    measured = (f for f in report.findings if f.evidence is Basis.MEASURED)
-    findings = tuple(finding for finding in measured if finding.level is not Level.NOTE)
-    cells = [cell for cell in report.cells if not needs_gpu(cell.id) or _is_adopted(run, cell)]
+        return _pending(run, report, TESTS)
     notes = (*words.fixes(report.cells), *report.notes)
-    check = _from_cells(TESTS, cells, report.gaps, findings, notes)
-    if report.untested and check.conclusion is Conclusion.SUCCESS:
-        title = f"The C++ that kvstore stands on was not tested; of the Python, {check.title}"
-        return replace(check, conclusion=Conclusion.SKIPPED, title=title)
-    return check
-
-
-def _is_adopted(run: Run, cell: CellResult) -> bool:
-    """A GPU cell's failure must block even where the GPU check is already over, or is off."""
-    return cell.is_blamed and (cell.emulated or not run.gpu_check)
+    return _from_share(TESTS, report.tests_share(run.gpu_check), notes)
 
 
 def _gpu(run: Run, report: Report) -> Check:
-    cells = [cell for cell in report.cells if needs_gpu(cell.id)]
-    waiting = [cell for cell in cells if cell.waiting]
-    if any(not cell.emulated for cell in waiting):
-        if run.stage is RunStatus.AWAITING_APPROVAL:
-            return replace(_tests(run, report), name=GPU)
+    share = report.gpu_share()
+    return (
+        _pending(run, report, GPU) if share.verdict is Verdict.PENDING else _from_share(GPU, share)
+    )
+
+
+def _pending(run: Run, report: Report, name: str) -> Check:
+    if run.stage is RunStatus.AWAITING_APPROVAL:
+        title = "Waiting for a maintainer to approve this commit"
+        if report.is_indirect:
+            # No comment shows the line, and a commit status has no summary.
+            title += f" with {COMMAND} {run.pull.head}"
+        return Check(name, Conclusion.ACTION_REQUIRED, title, approval_request(run))
+    if name == GPU:
         return _running(run, GPU, Queue.GPU, "Running the tests, or waiting for a GPU runner")
-    # With no GPU to wait for, this check can conclude before the emulated cells have run.
-    cells = [replace(c, reason="no GPU to run it on") if c.waiting else c for c in cells]
-    if all(cell.emulated or cell.outcome is Outcome.NOT_RUN for cell in cells):
-        return _from_cells(GPU, cells)
-    # `kvstore/tests` may have concluded before a GPU runner found these.
-    is_slower = any(cell.is_slower for cell in cells)
-    slowdowns = tuple(f for f in report.findings if f.rule == SLOWDOWN and is_slower)
-    return _from_cells(GPU, cells, report.gaps, slowdowns)
+    return _running(run, TESTS, Queue.CPU, "Running the tests")
 
 
-def _from_cells(
-    name: str,
-    cells: Sequence[CellResult],
-    gaps: Sequence[str] = (),
-    findings: tuple[Finding, ...] = (),
-    notes: Sequence[str] = (),
-) -> Check:
-    title = words.cell_counts(cells)
-    missing = [cell for cell in cells if cell.is_missing]
-    if blamed := [cell for cell in cells if cell.is_blamed]:
-        conclusion, title = (
-            Conclusion.FAILURE,
-            f"Failing: {listing(list(_failing_tests(blamed)), 3)}",
-        )
-    elif errors := [f for f in findings if f.level is Level.ERROR and f.rule != FAILURE_RULE]:
-        conclusion, title = Conclusion.FAILURE, words.headline(errors[0].message)[0]
-    elif missing:
-        conclusion, title = Conclusion.ACTION_REQUIRED, f"{title}: {missing[0].reason}"
-    elif gaps:
-        conclusion, title = Conclusion.ACTION_REQUIRED, words.headline(gaps[0])[0]
-    elif any(cell.outcome is not Outcome.NOT_RUN for cell in cells):
-        conclusion = Conclusion.SUCCESS
-    else:
-        conclusion, title = Conclusion.SKIPPED, "The change needs none of these cells"
+def _from_share(name: str, share: Share, notes: Sequence[str] = ()) -> Check:
+    title = _title(share)
     sections = (
-        markdown.paragraphs(gaps),
-        markdown.findings_section(findings, with_ids=True),
-        markdown.cells_section(cells),
-        markdown.paragraphs(notes) if cells else "",
+        markdown.paragraphs(words.gaps(share.gaps)),
+        markdown.findings_section(share.findings, with_ids=True),
+        markdown.cells_section(share.cells),
+        markdown.paragraphs(notes) if share.cells else "",
     )
-    return Check(
-        name, conclusion, title, "\n\n".join(filter(None, sections)) or prose(title), findings
-    )
+    summary = "\n\n".join(filter(None, sections)) or prose(title)
+    return Check(name, _CONCLUSIONS[share.verdict], title, summary, tuple(share.findings))
+
+
+def _title(share: Share) -> str:
+    """Names the worst thing in the share."""
+    if blamed := [cell for cell in share.cells if cell.is_blamed]:
+        return f"Failing: {listing(list(_failing_tests(blamed)), 3)}"
+    if share.errors:
+        return words.headline(share.errors[0].message)[0]
+    if missing := [cell for cell in share.cells if cell.is_missing]:
+        return f"{words.cell_counts(share.cells)}: {missing[0].reason}"
+    if share.gaps:
+        return words.headline(share.gaps[0].text)[0]
+    if share.verdict is Verdict.NOT_APPLICABLE:
+        return "The change needs none of these cells"
+    return words.cell_counts(share.cells)
 
 
 def _failing_tests(cells: Sequence[CellResult]) -> Iterator[str]:

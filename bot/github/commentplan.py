@@ -20,11 +20,12 @@ from bot.model.policy import Refuse
 from bot.model.runs import Run, RunStatus
 from checks.model.cells import needs_gpu
 from checks.model.findings import Basis, Category, Finding, Level
+from checks.model.judgements import Missing, Waiting
 from checks.model.phrases import listing
-from checks.model.results import Outcome, Waiting
 from checks.render import markdown, words
 from checks.render.markup import fenced, folded, prose
-from checks.verdict.report import Report, Verdict
+from checks.verdict.conclude import Verdict
+from checks.verdict.report import Report
 
 _FINDING, _FAILURE, _MEASURED, _FIXED = "finding:", "failure:", "measured:", "fixed:"
 
@@ -98,8 +99,9 @@ def _is_outdated(kind: str, finding: Finding, report: Report) -> bool:
 def _is_fixed(kind: str, comment: Comment, report: Report) -> bool:
     if kind == _MEASURED:
         is_conclusive = report.coverage is not None and report.coverage.conclusive
+        later = (Waiting.RUNNER, Waiting.TIMING)
         # A slowdown is measured last, and not at all beside a failure.
-        is_untimed = any(c.waiting is Waiting.RUNNER or c.is_blamed for c in report.cells) and any(
+        is_untimed = any(c.judgement in later or c.is_blamed for c in report.cells) and any(
             cell.id.startswith("bench/") and not cell.comparisons for cell in report.cells
         )
         return (is_conclusive and not is_untimed) or not report.cells
@@ -109,13 +111,13 @@ def _is_fixed(kind: str, comment: Comment, report: Report) -> bool:
 
 
 def _is_waiting(report: Report) -> bool:
-    return any(cell.waiting for cell in report.cells)
+    return any(cell.is_waiting for cell in report.cells)
 
 
 def _shows_no_failure(report: Report) -> bool:
     """A failure is not fixed while cells wait, break, or fail in some other way."""
     unrun = (
-        cell.outcome is Outcome.ERROR or cell.waiting or not needs_gpu(cell.id)
+        cell.judgement is Missing.RUNNER_ERROR or cell.is_waiting or not needs_gpu(cell.id)
         for cell in report.cells
         if cell.is_missing
     )
@@ -185,7 +187,7 @@ def _next_step(run: Run, report: Report) -> str:
     if any(finding.level is Level.ERROR for finding in report.findings):
         return "Push a fix for the errors below."
     missing = [cell for cell in report.cells if cell.is_missing]
-    if any(cell.outcome is Outcome.ERROR for cell in missing):
+    if any(cell.judgement is Missing.RUNNER_ERROR for cell in missing):
         return f"The runner had a problem, named below. Once it is mended, comment `{COMMAND}`."
     if any(cell.gone for cell in missing):
         return "Make the tests named below run again. One that is only renamed or moved is no loss."

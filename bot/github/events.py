@@ -14,7 +14,7 @@ from urllib.parse import parse_qs
 from bot.github.markers import has_marker, is_reply
 from bot.model.commands import BotCommand, Rerun, parse_bot_command, parse_command
 from bot.model.runs import PullRequest
-from checks._released import state as released
+from checks.model import upgrades
 from checks.model.phrases import printable, shorten
 from checks.model.stored import Stored
 
@@ -59,15 +59,14 @@ class Event(Stored):
     user: str = ""
     comment_id: int | None = None
     run_id: str = ""
-    is_merge_group: bool | None = None
+    is_merge_group: bool = False
     written_at: float | None = None
     is_answered: bool = False
     order: BotCommand | None = None
     is_inline: bool = False
     thread: int | None = None
 
-    def __post_init__(self) -> None:
-        released.fill(self, is_merge_group=self.number < 0)
+    upgraded = staticmethod(upgrades.of_a_pull_request)
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)

@@ -4,8 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from bot.model.assignments import WorkBrief
-from checks.model.results import CellResult, Outcome
+from checks.model.judgements import Missing, Passed
+from checks.model.results import CellResult
 from checks.model.stored import Stored
+
+_GREEN = (Passed.TESTS, Missing.EMULATED)
 
 
 @dataclass(frozen=True)
@@ -45,10 +48,10 @@ class Health(Stored):
             )
             if commit == self.commit and earlier.result.flaky_at_base:
                 result = earlier.result
-            if result.outcome is Outcome.PASSED or result.flaky_at_base:
+            if result.flaky_at_base or (result.judgement in _GREEN and not result.failures):
                 cells.append(CellHealth(result, last_passed=commit))
             else:
-                since = earlier.red_since or commit * result.outcome.is_failure
+                since = earlier.red_since or (commit if result.outcome.is_failure else "")
                 cells.append(CellHealth(result, since, earlier.last_passed))
         return Health(commit, moves, tuple(cells))
 

@@ -74,7 +74,7 @@ def on_command(
     if order.verb is Verb.HELP:
         return Help(f"help {own}")
     if order.verb is None:
-        return Refuse(f"unknown {own}", order.problem, shows_usage=False)
+        return Refuse(f"unknown {own}", order.problem)
     if order.verb is Verb.OVERRIDE and not overriders.include(user, request.permission):
         reason = f"Only {overriders} can override a check."
         reason = reason if overriders.is_enabled else "The operator has switched overrides off."

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 from bot.model.commands import COMMAND, Rerun
 from bot.model.runs import PullRequest, Run, RunStatus
-from checks._released import state as released
 from checks.model.errors import InputError
-from checks.model.results import Cause, CellResult, Outcome
+from checks.model.results import Cause, CellResult
 from checks.plan.cells import matches_any
 from checks.plan.planner import require_matches
 
@@ -39,10 +38,7 @@ class Refuse:
     topic: str
     reason: str
     to_paste: str = ""
-    shows_usage: bool | None = None
-
-    def __post_init__(self) -> None:
-        released.fill(self, shows_usage=self.topic.startswith(released.USAGE))
+    shows_usage: bool = False
 
 
 @dataclass(frozen=True)
@@ -138,7 +134,7 @@ def names_a_known_commit(rerun: Rerun, written_at: float, head: str, runs: Seque
 def results_to_keep(rerun: Rerun | None, earlier: Sequence[CellResult]) -> Mapping[str, CellResult]:
     """A partial rerun keeps the other cells' results, red ones included."""
     if rerun and rerun.failed_only:
-        sound = (c for c in earlier if c.outcome is Outcome.PASSED or c.cause is Cause.PREEXISTING)
+        sound = (c for c in earlier if c.has_passed or c.cause is Cause.PREEXISTING)
         return {cell.id: cell for cell in sound if not cell.proves_nothing}
     if rerun and rerun.globs:
         # The runner decides about a cell of which only single tests are named.

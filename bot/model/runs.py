@@ -7,10 +7,11 @@ from enum import StrEnum
 from bot.model.assignments import Queue
 from bot.model.commands import Rerun
 from bot.model.rulings import Ruling, with_dismissals
-from checks._released import state as released
+from checks.model import upgrades
 from checks.model.cells import needs_gpu
 from checks.model.progress import ReviewProgress
 from checks.model.results import CellResult
+from checks.model.stored import Stored
 from checks.verdict.report import Report
 
 # What the id of a delivery starts with when a dry run took it, and when the sweep made it.
@@ -18,7 +19,7 @@ DRY_DELIVERY, SWEPT_DELIVERY = "dry-", "sweep-"
 
 
 @dataclass(frozen=True)
-class PullRequest:
+class PullRequest(Stored):
     """A pull request at one head commit, or an entry of a merge queue.
 
     Such an entry has no number of its own, so it is filed under a negative one made from its head.
@@ -35,10 +36,9 @@ class PullRequest:
     updated_at: str = ""
     url: str = ""
     title: str = ""
-    is_merge_group: bool | None = None
+    is_merge_group: bool = False
 
-    def __post_init__(self) -> None:
-        released.fill(self, is_merge_group=self.number < 0)
+    upgraded = staticmethod(upgrades.of_a_pull_request)
 
     @property
     def label(self) -> str:
@@ -111,5 +111,5 @@ class Run:
         return [
             cell
             for cell in (self.report.cells if self.report else ())
-            if needs_gpu(cell.id) and not cell.emulated and cell.waiting
+            if needs_gpu(cell.id) and not cell.emulated and cell.is_waiting
         ]

@@ -18,6 +18,7 @@ from checks.model.phrases import printable, shorten
 from checks.model.progress import Phase
 from checks.model.results import CellResult, Outcome
 from checks.outcomes.logs import CellLog, RoleLog
+from checks.verdict.document import to_json
 from checks.verdict.report import Report
 
 log = logging.getLogger(__name__)
@@ -150,6 +151,6 @@ def within_limit(report: Report) -> Report:
         note = f"The report was too large: it keeps {most} findings, and {most} failures a cell."
         notes = (note, *report.notes) if most else report.notes
         smaller = replace(report, cells=cells, findings=report.findings[:most], notes=notes)
-        if len(json.dumps(smaller.to_json())) <= MAX_REPORT_BYTES:
+        if len(json.dumps(to_json(smaller))) <= MAX_REPORT_BYTES:
             return smaller
     raise RunnerError(f"The report is over {MAX_REPORT_BYTES >> 20} MB. Use `kvbot review`.")

@@ -26,7 +26,7 @@ from checks.model.errors import Cancelled, RunnerError
 from checks.model.phrases import printable
 from checks.model.results import Outcome
 from checks.plan.planner import Hardware
-from checks.review.steps import Depth, ReviewRequest, review_change
+from checks.review.steps import CellSet, ReviewRequest, review_change
 from checks.sandbox.card_proof import CardError, CardProof
 from checks.sandbox.pool import Pool, usable_cores, usable_megabytes
 from checks.verdict.report import Report
@@ -155,7 +155,7 @@ class Runner:
             offers, is_draining = self._records.offers, self._draining.is_set
             board = FleetBoard(offers, run.id, self.identity.id, lambda: not is_draining())
             reporter = Reporter(self._records, run, work, name, claim.token, helps=True)
-            review = partial(self._review, run, Depth.OFFERED_CELLS, claim.brief, reporter, board)
+            review = partial(self._review, run, CellSet.OFFERED, claim.brief, reporter, board)
             with about_run(run):
                 try:
                     with reporter:
@@ -192,8 +192,8 @@ class Runner:
         is_shared = self._settings.is_fleet and run.report.on_wheel and self._has_stock_runtime
         if work.queue is Queue.CPU and is_shared:
             board = FleetBoard(self._records.offers, run.id, self.identity.id)
-        depth = Depth.GPU_CELLS if work.queue is Queue.GPU else Depth.CELLS
-        review = partial(self._review, run, depth, brief, reporter, board)
+        cell_set = CellSet.GPU if work.queue is Queue.GPU else CellSet.ALL
+        review = partial(self._review, run, cell_set, brief, reporter, board)
         try:
             report = source.work_on(partial(self._fetch, run), review)
             if any(cell.outcome is Outcome.ERROR for cell in report.cells) and source.mirror.heal():
@@ -231,7 +231,7 @@ class Runner:
     def _review(
         self,
         run: Run,
-        depth: Depth,
+        cell_set: CellSet,
         brief: WorkBrief,
         reporter: Reporter,
         board: Board | None,
@@ -252,7 +252,7 @@ class Runner:
         )
         request = replace(
             request_for(brief, self._settings),
-            depth=depth,
+            cell_set=cell_set,
             static=run.report,
             judged_elsewhere=frozenset(c.id for c in run.meant_for_gpus if not brief.is_whole),
             kept={cell.id: cell for cell in brief.kept},

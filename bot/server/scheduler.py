@@ -14,9 +14,10 @@ from bot.process.logbook import about_run
 from bot.server.next_steps import Action, Moment, Step, next_actions
 from bot.settings import ServerSettings
 from bot.store.records import Records
+from checks.model.judgements import Missing, Waiting
 from checks.model.phrases import duration, printable
-from checks.model.results import Waiting
-from checks.review.gpu_share import joined, with_gpu_cells_unrun
+from checks.review.gpu_split import joined, with_gpu_cells_unrun
+from checks.verdict.judge import still_unrun
 
 log = logging.getLogger(__name__)
 
@@ -129,20 +130,20 @@ class Scheduler:
         stage, wanted = RunStatus.DONE, run.meant_for_gpus
         if cpu.state is not AssignmentState.ENDED:
             stage = RunStatus.TIMING
-        elif any(cell.waiting for cell in report.cells):
+        elif any(cell.is_waiting for cell in report.cells):
             stopped = "its runner stopped before the timing ended"
             cells = (
-                replace(c, reason=stopped, waiting=Waiting.NO) if c.waiting else c
+                still_unrun(c, Missing.STOPPED, stopped) if c.is_waiting else c
                 for c in report.cells
             )
             report = replace(report, cells=tuple(cells))
         if gpu and (gpu.state is not AssignmentState.ENDED or stage is RunStatus.TIMING):
             stage = stage if stage is RunStatus.TIMING else RunStatus.AWAITING_GPU
-            report = with_gpu_cells_unrun(report, wanted, Waiting.GPU.reason, Waiting.GPU)
+            report = with_gpu_cells_unrun(report, wanted, Waiting.GPU, Waiting.GPU.reason)
         elif gpu and (on_gpus := self._fleet.report(gpu)):
             report = joined(report, on_gpus)
         elif gpu:
-            report = with_gpu_cells_unrun(report, wanted, gpu.problem, Waiting.NO)
+            report = with_gpu_cells_unrun(report, wanted, Missing.CANNOT_RUN, gpu.problem)
         self._history.advance(run, stage, report)
         if stage is RunStatus.DONE:
             log.info("Run %s: the verdict is %s", run.id, report.verdict)

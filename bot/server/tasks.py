@@ -20,7 +20,7 @@ from checks.config import Config
 from checks.config.library import Supplier, configured_library
 from checks.host.machine import Host
 from checks.model.errors import Cancelled
-from checks.model.results import Waiting
+from checks.model.judgements import Waiting
 from checks.plan.planner import Hardware
 from checks.review.steps import Depth, ReviewRequest, review_change
 

@@ -16,6 +16,7 @@ from bot.model.assignments import (
 from bot.store.database import now
 from bot.store.history import ACTIVE
 from bot.store.schema import assignments, runners, runs
+from checks.verdict.document import to_json
 from checks.verdict.report import Report
 
 _row = assignments.c
@@ -132,14 +133,14 @@ class Fleet:
         self._change(work, {"progress": asdict(progress)})
 
     def note_verdict(self, work: Assignment, report: Report) -> None:
-        self._change(work, {"report": report.to_json()})
+        self._change(work, {"report": to_json(report)})
 
     def finish(self, work: Assignment, report: Report | None, problem: str = "") -> None:
         """Without a report, one that was noted earlier stands."""
         values = {
             "problem": problem,
             "token": None,
-            **({"report": report.to_json()} if report else {}),
+            **({"report": to_json(report)} if report else {}),
         }
         self._change(work, values | self._entering(AssignmentState.ENDED))
 

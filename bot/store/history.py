@@ -17,7 +17,9 @@ from bot.store.intermittent import IntermittentTest, count_intermittent, most_in
 from bot.store.schema import dismissals, heads, runs
 from bot.store.tallies import Tally, count_once_more, count_steadiness, most_dismissed, steadiest
 from checks.model.progress import ReviewProgress
-from checks.verdict.report import Report, Verdict
+from checks.verdict.conclude import Verdict
+from checks.verdict.document import to_json
+from checks.verdict.report import Report
 
 ACTIVE = runs.c.stage.in_([stage for stage in RunStatus if stage.is_active])
 _WITHOUT_REPORT = sa.select(*(column for column in runs.c if column.name != "report"))
@@ -163,7 +165,7 @@ class History:
         row = {name: value for name, value in vars(run).items() if name in runs.c} | {
             "pull": asdict(pull),
             "rerun": run.rerun and asdict(run.rerun),
-            "report": run.report and run.report.to_json(),
+            "report": run.report and to_json(run.report),
             "rulings": list(map(asdict, run.rulings)),
             "standings": _as_json(run.progress),
             "verdict": _verdict(run.stage, run.report, run.rulings),
@@ -202,7 +204,7 @@ class History:
         self, run: Run, stage: RunStatus, report: Report | None = None, **more: object
     ) -> None:
         """Has no effect if the run's status has changed since the caller read it."""
-        values = {"stage": stage, **more} | ({"report": report.to_json()} if report else {})
+        values = {"stage": stage, **more} | ({"report": to_json(report)} if report else {})
         change = self._change(values, runs.c.id == run.id, runs.c.stage == run.stage)
         with self.engine.begin() as connection:
             if not connection.execute(change).rowcount or stage.is_active:
@@ -313,7 +315,7 @@ def _of_pull(table: sa.Table, pull: PullRequest) -> sa.ColumnElement[bool]:
 
 def _run(row: dict[str, Any]) -> Run:
     row |= {
-        "pull": PullRequest(**row["pull"]),
+        "pull": PullRequest.from_json(row["pull"]),
         "rerun": row["rerun"] and Rerun.from_json(row["rerun"]),
         "stage": RunStatus(row["stage"]),
         "rulings": tuple(map(Ruling.from_json, row["rulings"] or ())),

@@ -23,7 +23,7 @@ from bot.web.plots import interval_plot
 from bot.web.site import Site
 from checks.model.phrases import count, duration, printable
 from checks.render import coverage, words
-from checks.verdict.report import Verdict
+from checks.verdict.conclude import Verdict
 
 STYLE = Markup(Path(__file__).with_name("templates").joinpath("style.css").read_text("utf-8"))
 # A browser that is told to refresh an address with a fragment only scrolls.
@@ -79,7 +79,7 @@ def add_pages(app: Flask, site: Site) -> None:
             timeout=site.settings.timing.runner_timeout_seconds,
             wanted=wanted,
             repositories=sorted(site.settings.repositories),
-            verdicts=list(Verdict),
+            verdicts=[verdict for verdict in Verdict if verdict is not Verdict.PENDING],
             recent=[run.as_ruled for run in recent[:_RECENT_RUNS]],
             older=recent[_RECENT_RUNS:] and _query(replace(wanted, before=recent[-2].id)),
             newest=wanted.before and _query(replace(wanted, before="")),

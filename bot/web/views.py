@@ -19,7 +19,7 @@ from checks.model.phrases import printable
 from checks.model.results import Cause, CellResult, Outcome
 from checks.render import words
 from checks.render.markup import CODE_SPAN
-from checks.verdict.report import Verdict
+from checks.verdict.conclude import Share, Verdict
 
 # A quarantined test that has passed in so many runs in a row may leave the quarantine.
 STEADY_RUNS = 20
@@ -126,10 +126,10 @@ def health_badge(health: Health) -> Badge:
     said = words.health_counts([cell.result for cell in health.cells]) or "no cell"
     if any(cell.red_since for cell in health.cells):
         return Badge("✗", said, "bad")
-    has_passed = any(cell.result.outcome is Outcome.PASSED for cell in health.cells)
-    return (
-        Badge("✓", said, "good") if has_passed and not ailing(health) else Badge("!", said, "open")
-    )
+    # Only CPU runners keep a base ready.
+    share = Share([cell.result for cell in health.cells if not needs_gpu(cell.result.id)])
+    is_sound = share.verdict is Verdict.PASSED and not ailing(health)
+    return Badge("✓", said, "good") if is_sound else Badge("!", said, "open")
 
 
 def stretches(log: str) -> list[tuple[int, str]]:
@@ -170,7 +170,7 @@ def cell_views(
     views = []
     cells = sorted(run.report.cells if run.report else (), key=lambda cell: cell.id)
     for number, cell in enumerate(cells, 1):
-        result = live.get(cell.id) if cell.waiting else cell
+        result = live.get(cell.id) if cell.is_waiting else cell
         if result:
             badge = _cell_badge(result)
         elif run.stage.is_active:
@@ -201,7 +201,7 @@ def _cell_badge(cell: CellResult) -> Badge:
         return Badge("!", word, "open")
     if cell.is_slower:
         return Badge("!", "slower", "open")
-    if cell.outcome is Outcome.PASSED:
+    if cell.has_passed:
         return Badge("✓", word, "good")
     return Badge("≈" if cell.cause is Cause.PREEXISTING else "·", word, "quiet")
 

@@ -2,7 +2,7 @@
 
 import statistics
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from checks.analysis.scope import Scope
 from checks.bench.pairs import run_pair
@@ -12,52 +12,89 @@ from checks.failures.findings import reproduction
 from checks.host.cache import ResultCache
 from checks.launch.launcher import CellLauncher
 from checks.model.cells import Cell
-from checks.model.errors import CutShort, RunnerError, describe
+from checks.model.errors import RunnerError
 from checks.model.failures import Failure
 from checks.model.findings import SLOWDOWN, Basis, Category, Finding, Level
+from checks.model.judgements import Missing, Passed
 from checks.model.phrases import code, count, listing
 from checks.model.results import CellResult, Comparison, Outcome, Speed
+from checks.model.stored import Stored
 from checks.outcomes.attempt import Attempt
-from checks.plan.planner import not_run
 from checks.run.rig import TestRig
+from checks.verdict.facts import Stakes
+from checks.verdict.judge import stopped_by, unrun
+
+
+@dataclass(frozen=True)
+class _Timing(Stored):
+    """What the pairs of runs of one cell measured, or else the `problem` that they met."""
+
+    comparisons: tuple[Comparison, ...] = ()
+    seconds: float = 0.0
+    cpu_seconds: float = 0.0
+    problem: str = ""
+    cached: bool = False
+
+    @property
+    def speeds(self) -> set[Speed]:
+        return {comparison.speed for comparison in self.comparisons}
 
 
 def compare(rig: TestRig, cell: Cell) -> CellResult:
     """Call it when the rig is running nothing else."""
-    scope, unrun = rig.scope, not_run(rig.scope, cell, "")
-    if scope.library.unbuilt and not any(
-        file.path.endswith(".py") for file in scope.implementation
-    ):
-        return replace(unrun, reason="the change's C++ was not built, so there is nothing to time")
+    stakes = Stakes.of(rig.scope, cell)
     try:
-        prepared, scope = rig.prepared(), rig.scope
-        if problem := prepared.obstacle or prepared.base_problem:
-            return replace(unrun, reason=problem)
-        if scope.library.is_built and scope.change.base.sha not in prepared.launcher.builds:
-            return replace(unrun, reason="the base has no library of its own to time")
-        with rig.lease(cell) as launcher:
-            cache = ResultCache(rig.host.cache / "results")
-            sides = [launcher.inputs(side, cell) for side in (scope.change.base, scope.change.head)]
-            inputs = (sides, repr(scope.config.bench), scope.library.unbuilt, unrun.required)
-            if rig.host.use_cached_results and (known := cache.get(inputs, CellResult.from_json)):
-                return known
-            rig.host.progress(f"Timing {cell.id} against the base")
-            rig.host.on_cell(cell.id, None)
-            result = _compared(launcher, cell, unrun)
-            # Forks of one import share its layout in memory, which a warning must not rest on.
-            if result.is_slower and cell.forked:
-                result = _compared(launcher, replace(cell, forked=False), unrun)
-    except CutShort as error:
-        return replace(unrun, reason=describe(error))
+        timing = _Timing(problem=why) if (why := _obstacle(rig)) else _timing(rig, cell)
     except (RunnerError, OSError) as error:
-        return replace(unrun, outcome=Outcome.ERROR, reason=describe(error))
+        return unrun(cell, stakes, *stopped_by(error))
+    if not timing.comparisons:
+        return unrun(cell, stakes, Missing.CANNOT_RUN, timing.problem)
+    remark = "; its C++ was not built or timed" if rig.scope.library.unbuilt else ""
+    return CellResult(
+        cell.id,
+        Passed.TIMING,
+        Outcome.PASSED,
+        _summary(timing.comparisons) + remark,
+        required=stakes.is_required and not stakes.is_all_quarantined,
+        comparisons=timing.comparisons,
+        seconds=timing.seconds,
+        cpu_seconds=timing.cpu_seconds,
+        cached=timing.cached,
+    )
+
+
+def _obstacle(rig: TestRig) -> str:
+    has_python = any(file.path.endswith(".py") for file in rig.scope.implementation)
+    if rig.scope.library.unbuilt and not has_python:
+        return "the change's C++ was not built, so there is nothing to time"
+    prepared = rig.prepared()
+    if problem := prepared.obstacle or prepared.base_problem:
+        return problem
+    if prepared.library.is_built and rig.scope.change.base.sha not in prepared.launcher.builds:
+        return "the base has no library of its own to time"
+    return ""
+
+
+def _timing(rig: TestRig, cell: Cell) -> _Timing:
+    change, cache = rig.scope.change, ResultCache(rig.host.cache)
+    with rig.lease(cell) as launcher:
+        sides = [launcher.inputs(side, cell) for side in (change.base, change.head)]
+        inputs = (sides, repr(rig.scope.config.bench))
+        if rig.host.use_cached_results and (known := cache.get(inputs, _Timing)):
+            return replace(known, cached=True)
+        rig.host.progress(f"Timing {cell.id} against the base")
+        rig.host.on_cell(cell.id, None)
+        timing = _in_pairs(launcher, cell)
+        # Forks of one import share its layout in memory, which a warning must not rest on.
+        if Speed.SLOWER in timing.speeds and cell.forked:
+            timing = _in_pairs(launcher, replace(cell, forked=False))
     # Noise belongs to the moment, and is not worth remembering.
-    if result.comparisons and all(c.speed is not Speed.INCONCLUSIVE for c in result.comparisons):
-        cache.put(inputs, result)
-    return result
+    if timing.comparisons and Speed.INCONCLUSIVE not in timing.speeds:
+        cache.put(inputs, timing)
+    return timing
 
 
-def _compared(launcher: CellLauncher, cell: Cell, unrun: CellResult) -> CellResult:
+def _in_pairs(launcher: CellLauncher, cell: Cell) -> _Timing:
     scope, pairs = launcher.scope, list[tuple[Attempt, Attempt]]()
     settings, judged = scope.config.bench, dict[str, Comparison]()
     while len(pairs) < settings.pairs or (_is_open(judged) and len(pairs) < settings.max_pairs):
@@ -70,21 +107,15 @@ def _compared(launcher: CellLauncher, cell: Cell, unrun: CellResult) -> CellResu
         ]
         if failed:
             side, attempt = min(failed, key=lambda pair: _was_left_waiting(pair[1]))
-            return replace(unrun, reason=f"the {side} could not be timed: {attempt.reason}")
+            return _Timing(problem=f"the {side} could not be timed: {attempt.reason}")
         if len(pairs) >= settings.pairs:
-            latest = judge(pairs, 1 + settings.threshold_percent / 100)
+            latest = compare_pairs(pairs, 1 + settings.threshold_percent / 100)
             settled = {name: c for name, c in judged.items() if c.speed is not Speed.INCONCLUSIVE}
             judged = {comparison.workload: comparison for comparison in latest} | settled
-    if not (comparisons := tuple(judged.values())):
-        return replace(unrun, reason="the base and the head have no timing in common")
-    reason = _summary(comparisons) + (
-        "; its C++ was not built or timed" if scope.library.unbuilt else ""
-    )
-    return replace(
-        unrun,
-        outcome=Outcome.PASSED,
-        reason=reason,
-        comparisons=comparisons,
+    if not judged:
+        return _Timing(problem="the base and the head have no timing in common")
+    return _Timing(
+        tuple(judged.values()),
         seconds=round(sum(head.seconds for _, head in pairs), 1),
         cpu_seconds=round(sum(attempt.cpu_seconds for pair in pairs for attempt in pair), 1),
     )
@@ -99,7 +130,7 @@ def _was_left_waiting(attempt: Attempt) -> bool:
     return any(failure.error_type == "TurnNeverCame" for failure in attempt.failures)
 
 
-def judge(pairs: Sequence[tuple[Attempt, Attempt]], limit: float) -> Iterator[Comparison]:
+def compare_pairs(pairs: Sequence[tuple[Attempt, Attempt]], limit: float) -> Iterator[Comparison]:
     """A pair counts once, as the median of its turns: turns of one process are not independent."""
     timed = [[{m.name: m.seconds for m in side.measurements} for side in pair] for pair in pairs]
     for name in timed[0][0]:

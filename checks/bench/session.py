@@ -84,13 +84,17 @@ class Session:
         prepared = self._rig.prepared()
         head = self._scope.change.head.sha if self._scope.contains_mxnet else None
         version = prepared.launcher.interpreter.runtime.version or self.version
-        return {"mxnet": version, "head": head, "notes": [*prepared.notes, *prepared.gaps]}
+        return {
+            "mxnet": version,
+            "head": head,
+            "notes": [*prepared.notes, *(gap.text for gap in prepared.gaps)],
+        }
 
     def run(self, what: str, make_spec: Callable[[Lend], Spec], **fields: Any) -> dict[str, Any]:
         """The measurements by name. `make_spec` may lend paths, and learns where they appear."""
         prepared = self._rig.prepared()
         if prepared.obstacle:
-            raise RunnerError(" ".join(prepared.gaps) or prepared.obstacle)
+            raise RunnerError(prepared.why_unusable)
         limits = Limits(_DAY_SECONDS, memory_megabytes=2 * self._megabytes)
         cell = bench_cell("bench/by-hand", {}, limits=limits, **fields)
         with self._rig.lease(cell) as launcher:

@@ -9,13 +9,12 @@ from checks.failures.anchors import Anchor, Anchors
 from checks.failures.causes import Case, Group, by_cause, root_cause
 from checks.model.behaviours import GeneratedTest
 from checks.model.failures import Failure
-from checks.model.findings import Basis, Category, Finding, Level
+from checks.model.findings import TEST_FAILURE, Basis, Category, Finding, Level
 from checks.model.phrases import cause_in, code, count, listing
 from checks.model.results import Cause, CellResult
 from checks.outcomes.account import tail
 from checks.outcomes.native import compiler_error
 
-RULE = "test-failure"
 BUILD_RULE = "build-failure"
 _EVIDENCE = {
     Cause.NEW: "It failed again when retried, and the base does not fail this way.",
@@ -122,7 +121,7 @@ def _finding(scope: Scope, group: Group, ran: Sequence[tuple[CellResult, Case]])
     command = reproduction(origin.target.sha, origin.head.sha, cell.id, first.seed)
     sentences.append(f"Reproduce it with {code(command, 500)}.")
     return Finding(
-        rule=RULE,
+        rule=TEST_FAILURE,
         category=Category.FAILURE,
         level=Level.ERROR if cell.is_blamed else Level.WARNING,
         path=anchor.edit.path if anchor else first.path or cell.file or scope.config.paths.package,

@@ -1,22 +1,19 @@
-"""Remembers results by everything that went into them."""
+"""Remembers evidence by everything that went into them."""
 
 import hashlib
 import json
 import tempfile
-from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, TypeVar
 
-from checks.model.results import CellResult
-from checks.outcomes.attempt import Attempt
+from checks.model.stored import Stored
 from checks.runtimes.retention import mark_used
 
-Result = TypeVar("Result", Attempt, CellResult)
-Note = TypeVar("Note")
+Entry = TypeVar("Entry", bound=Stored)
 
 
 def digest(inputs: object) -> str:
@@ -31,22 +28,18 @@ def _code_digest(package: Path) -> str:
 
 
 class ResultCache:
-    """The attempts, cell results and other dataclasses that are kept on disk, by their inputs.
+    """Attempts and other evidence, kept on disk by their inputs. No judgement is kept.
 
-    A result is found again only by the same code of `checks` that made it.
+    An entry is found again only by the same code of `checks` that made it.
     """
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self, cache: Path) -> None:
+        self._folder = cache / "results"
         self._code = _code_digest(Path(str(files("checks"))))
 
-    def get(self, inputs: object, parse: Callable[[Mapping[str, Any]], Result]) -> Result | None:
-        result = self.read(inputs, parse)
-        return replace(result, cached=True) if result else None
-
-    def read(self, inputs: object, parse: Callable[[Mapping[str, Any]], Note]) -> Note | None:
+    def get(self, inputs: object, kind: type[Entry]) -> Entry | None:
         try:
-            result = parse(json.loads(self._path(inputs).read_text()))
+            result = kind.from_json(json.loads(self._path(inputs).read_text()))
         except (OSError, ValueError, LookupError, TypeError):
             return None
         mark_used(self._path(inputs))

@@ -21,29 +21,28 @@ class CellHistory(Stored):
 
 
 @dataclass(frozen=True)
-class LastPush(Stored):
-    """A cell's latest run on a pull request: on which `commit`, and for which `head`.
+class _BaseTrace(Stored):
+    """The marks of the functions that a cell ran at the base."""
 
-    `setting` stands for all its inputs but the files. `attempt` is None unless it passed.
-    """
+    marks: tuple[int, ...]
 
-    commit: str
-    head: str
-    setting: str
+
+@dataclass(frozen=True)
+class _LastPush(Stored):
+    """How a cell did in a pull request's latest run."""
+
     has_failed: bool
-    attempt: Attempt | None = None
 
 
 class ReviewNotes:
     """The notes that reviews leave for later ones.
 
-    The code under test can forge a trace. So a trace is believed only if it is the base's, or an
-    earlier push's of the same pull request.
+    The code under test can forge a trace, so only the base's are kept.
     """
 
     def __init__(self, scope: Scope, host: Host) -> None:
         config = scope.config
-        self._notes = ResultCache(host.cache / "results")
+        self._notes = ResultCache(host.cache)
         self._pull_request = host.pull_request
         self._suspects = host.suspects
         self._repository = host.pull_request.partition("#")[0]
@@ -52,33 +51,31 @@ class ReviewNotes:
         self._base = (scope.change.base.sha, repr(settings))
         self._matrix = repr((config.tests, config.cells, config.gpu))
 
-    def base_attempt(self, cell: Cell) -> Attempt | None:
-        return self._notes.read(("base", self._base, _identity(cell)), Attempt.from_json)
+    def base_marks(self, cell: Cell) -> frozenset[int] | None:
+        trace = self._notes.get(("base", self._base, _identity(cell)), _BaseTrace)
+        return frozenset(trace.marks) if trace else None
 
     def note_base_attempt(self, cell: Cell, attempt: Attempt) -> None:
         """One that stopped early says nothing of what the rest of the cell runs."""
         if attempt.outcome is Outcome.PASSED and attempt.trace:
-            self._notes.put(("base", self._base, _identity(cell)), attempt)
+            self._notes.put(("base", self._base, _identity(cell)), _BaseTrace(tuple(attempt.marks)))
 
     def base_map(self) -> CoverageMap | None:
-        return self._notes.read(("map", self._base, self._matrix), CoverageMap.from_json)
+        return self._notes.get(("map", self._base, self._matrix), CoverageMap)
 
     def note_base_map(self, coverage: CoverageMap) -> None:
         self._notes.put(("map", self._base, self._matrix), coverage)
 
-    def last_push(self, cell: Cell) -> LastPush | None:
-        return self._notes.read(("push", self._pull_request, cell.id), LastPush.from_json)
-
     def has_failed(self, cell: Cell) -> bool:
-        """On this pull request's previous run. No trace excuses such a cell from running whole."""
-        last = self.last_push(cell)
+        """On this pull request's previous run. No trace excuses such a cell from running."""
+        last = self._notes.get(("push", self._pull_request, cell.id), _LastPush)
         return cell.id in self._suspects or bool(last and last.has_failed)
 
-    def note_push(self, cell: Cell, push: LastPush) -> None:
-        self._notes.put(("push", self._pull_request, cell.id), push)
+    def note_push(self, result: CellResult) -> None:
+        self._notes.put(("push", self._pull_request, result.id), _LastPush(result.is_blamed))
 
     def history(self, cell: Cell) -> CellHistory | None:
-        return self._notes.read(self._history_key(cell), CellHistory.from_json)
+        return self._notes.get(self._history_key(cell), CellHistory)
 
     def note_history(self, cell: Cell, result: CellResult) -> None:
         if result.seconds and not (result.cached or result.is_blamed):

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from checks.host.cache import ResultCache
 from checks.launch.launcher import CellLauncher
 from checks.model.cells import Cell
 from checks.model.failures import Failure
@@ -14,9 +15,15 @@ def with_native_stack(failure: Failure, launcher: CellLauncher, cell: Cell) -> F
     # `mpirun` would take gdb for the rank.
     if not is_unplaced or cell.backend or not launcher.interpreter.has_program("gdb"):
         return failure
+    head, cache = launcher.scope.change.head, ResultCache(launcher.host.cache)
+    inputs = ("stack", launcher.inputs(head, cell), failure.test, failure.signature)
+    if launcher.host.use_cached_results and (known := cache.get(inputs, Failure)):
+        return known
     launcher.host.progress(f"      {cell.id} crashed; running it under gdb")
     trial = replace(cell.trial, traced=(), debugged=True)
-    logs = launcher.logs_of(launcher.scope.change.head, replace(cell, forked=False, trial=trial))
-    if not (stack := next(filter(None, (debugger_stack(log.text) for log in logs)), "")):
-        return failure
-    return replace(failure, native=native_frames(stack), detail=f"{stack}\n\n{failure.detail}")
+    logs = launcher.logs_of(head, replace(cell, forked=False, trial=trial))
+    if stack := next(filter(None, (debugger_stack(log.text) for log in logs)), ""):
+        detail = f"{stack}\n\n{failure.detail}"
+        failure = replace(failure, native=native_frames(stack), detail=detail)
+        cache.put(inputs, failure)
+    return failure

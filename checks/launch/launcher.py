@@ -59,14 +59,10 @@ class CellLauncher:
     take_turn: Callable[[], None] = lambda: None
 
     def inputs(self, commit: Commit, cell: Cell) -> str:
-        return digest((self.checkouts.inputs(commit, cell), self.setting(commit, cell)))
-
-    def setting(self, commit: Commit, cell: Cell) -> str:
-        """All the inputs but the commit's files."""
         config, build = self.scope.config, self.builds.get(commit.sha)
         return digest(
             (
-                self.checkouts.making(commit),
+                (self.checkouts.inputs(commit, cell), self.checkouts.making(commit)),
                 (asdict(self._with_bounds(commit, cell)), config.tests.seed, config.paths.package),
                 (self.interpreter.runtime.identity, build and _identity(build)),
                 (config.runner.mounts, config.runner.libraries, self.interpreter.sandbox.confines),
@@ -80,7 +76,8 @@ class CellLauncher:
         key = (self.inputs(commit, cell), repeat)
         if key in self._made or not self.host.use_cached_results:
             return self._made.get(key)
-        return ResultCache(self.host.cache / "results").get(key, Attempt.from_json)
+        attempt = ResultCache(self.host.cache).get(key, Attempt)
+        return attempt and replace(attempt, cached=True)
 
     def adopt(self, commit: Commit, cell: Cell, attempt: Attempt) -> None:
         """Lets it stand for the cell's first attempt, in this review alone."""
@@ -93,7 +90,7 @@ class CellLauncher:
             if (attempt := self.known(commit, cell, repeat)) is None:
                 attempt = self.run(commit, cell, repeat)
                 if attempt.is_cacheable:
-                    ResultCache(self.host.cache / "results").put(key, attempt)
+                    ResultCache(self.host.cache).put(key, attempt)
             return self._made.setdefault(key, attempt)
 
     def run(self, commit: Commit, cell: Cell, repeat: int = 0) -> Attempt:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from checks._released import state as released
+from checks.model import upgrades
 from checks.model.stored import Stored
 
 
@@ -40,12 +40,10 @@ class Failure(Stored):
     seed: int | None = None
     frames: tuple[tuple[str, int], ...] = ()
     operations: tuple[str, ...] = ()
-    error_type: str | None = None
-    error_pattern: str | None = None
+    error_type: str = ""
+    error_pattern: str = ""
     native: tuple[NativeFrame, ...] = ()
     signal: int = 0
     regressions: tuple[str, ...] = ()
 
-    def __post_init__(self) -> None:
-        error_type, pattern, *_ = (*self.signature.split("|"), "")
-        released.fill(self, error_type=error_type, error_pattern=pattern)
+    upgraded = staticmethod(upgrades.failure)

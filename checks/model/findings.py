@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
-from checks._released import state as released
+from checks.model import upgrades
 from checks.model.behaviours import GeneratedTest
 from checks.model.failures import Failure
 from checks.model.stored import Stored
 
-SLOWDOWN = "slowdown"
+SLOWDOWN, TEST_FAILURE = "slowdown", "test-failure"
 
 
 FINDING_ID_LENGTH = 8
@@ -70,13 +70,12 @@ class Finding(Stored):
     evidence: Basis = Basis.STATIC
     replaces: str = ""
     test: GeneratedTest | None = None
-    is_fact: bool | None = None
+    is_fact: bool = False
     aliases: tuple[str, ...] = ()
-    failure: "Failure | None" = None
+    failure: Failure | None = None
     is_dismissed: bool = False
 
-    def __post_init__(self) -> None:
-        released.fill(self, is_fact=released.FACT in self.identity)
+    upgraded = staticmethod(upgrades.finding)
 
     @property
     def id(self) -> str:

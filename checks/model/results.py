@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from checks._released import state as released
+from checks.model import upgrades
 from checks.model.failures import Failure
+from checks.model.judgements import Failed, Judgement, Missing, Passed, Waiting
 from checks.model.stored import Stored
 
 
@@ -31,26 +32,6 @@ class Cause(StrEnum):
     PREEXISTING = "preexisting"
     INTERMITTENT = "intermittent"
     UNKNOWN = "unknown"
-
-
-class Waiting(StrEnum):
-    """What a cell that has yet to run is waiting for.
-
-    `NO` is the empty string, so it counts as false.
-    """
-
-    NO = ""
-    RUNNER = "runner"
-    APPROVAL = "approval"
-    GPU = "gpu"
-
-    @property
-    def reason(self) -> str:
-        return {
-            Waiting.RUNNER: "testing",
-            Waiting.APPROVAL: "awaiting approval",
-            Waiting.GPU: "waiting for a GPU runner",
-        }.get(self, "")
 
 
 class Speed(StrEnum):
@@ -90,61 +71,66 @@ class QuarantinedTest:
 class CellResult(Stored):
     """What a review says about one cell, from all its attempts at the head and at the base.
 
-    `reason` is for people, and no decision reads it. `required` is false for a cell that is listed
-    but cannot hold up the verdict, and `cacheable` for a result that the machine may have caused.
-    `doubt` says why a new failure is no evidence against the change. `fixed` names the tests that
-    fail at the base and pass here, and `gone` those that the base runs and the head does not. A
-    cell that `proves_nothing` is not the change's failure, but leaves the verdict incomplete.
-    `gpus` is how many cards a cell that has not run needs. One that `is_quarantined` neither
-    blocks nor counts as a pass. `quarantined` also lists single tests, which the rest leaves out.
-    A failure was not retried if it leads to the same edit as that of the cell `same_cause_as`.
+    `judgement` is what it counts as. The rest is evidence to show, which `checks.verdict.document`
+    describes field by field.
     """
 
     id: str
+    judgement: Judgement
     outcome: Outcome
+    reason: str = ""
     cause: Cause | None = None
     emulated: bool = False
-    reason: str = ""
     required: bool = True
     file: str = ""
-    failures: tuple[Failure, ...] = ()
-    seconds: float = 0.0
-    cached: bool = False
-    cpu_seconds: float = 0.0
-    doubt: str = ""
-    fixed: tuple[str, ...] = ()
-    comparisons: tuple[Comparison, ...] = ()
-    waiting: Waiting | None = None
-    flaky_at_base: bool | None = None
-    cacheable: bool = True
-    tests_passed: int = 0
-    gone: tuple[str, ...] = ()
-    proves_nothing: bool = False
     gpus: int = 0
+    failures: tuple[Failure, ...] = ()
+    doubt: str = ""
+    flaky_at_base: bool = False
+    same_cause_as: str = ""
+    tests_passed: int = 0
+    fixed: tuple[str, ...] = ()
+    gone: tuple[str, ...] = ()
     is_quarantined: bool = False
     quarantined: tuple[QuarantinedTest, ...] = ()
-    same_cause_as: str = ""
+    comparisons: tuple[Comparison, ...] = ()
+    seconds: float = 0.0
+    cpu_seconds: float = 0.0
+    cached: bool = False
+    cacheable: bool = True
 
-    def __post_init__(self) -> None:
-        waiting = Waiting(released.WAITING.get(self.reason, ""))
-        is_flaky = self.reason.endswith(released.FLAKY_AT_BASE)
-        released.fill(self, waiting=waiting, flaky_at_base=is_flaky)
+    upgraded = staticmethod(upgrades.cell_result)
+
+    @property
+    def has_passed(self) -> bool:
+        return isinstance(self.judgement, Passed)
 
     @property
     def is_blamed(self) -> bool:
-        is_excused = self.cause is Cause.PREEXISTING or self.doubt or self.is_quarantined
-        return self.outcome.is_failure and not is_excused
+        return isinstance(self.judgement, Failed)
+
+    @property
+    def is_waiting(self) -> bool:
+        return isinstance(self.judgement, Waiting)
+
+    @property
+    def is_missing(self) -> bool:
+        """It holds up the verdict, for now or for good."""
+        return isinstance(self.judgement, Missing) or (self.is_waiting and self.required)
+
+    @property
+    def proves_nothing(self) -> bool:
+        return self.judgement in (Missing.RED_SUITE, Missing.NO_EVIDENCE)
+
+    @property
+    def has_run(self) -> bool:
+        return self.outcome not in (Outcome.NOT_RUN, Outcome.ERROR)
 
     @property
     def is_intermittent(self) -> bool:
         """Its failures come and go, at the head or at the base."""
-        return self.cause is Cause.INTERMITTENT or bool(self.flaky_at_base)
+        return self.judgement is Failed.INTERMITTENT or self.flaky_at_base
 
     @property
     def is_slower(self) -> bool:
         return any(comparison.speed is Speed.SLOWER for comparison in self.comparisons)
-
-    @property
-    def is_missing(self) -> bool:
-        unproven = self.emulated or self.doubt or self.outcome in (Outcome.NOT_RUN, Outcome.ERROR)
-        return self.required and bool(unproven or self.proves_nothing) and not self.is_blamed

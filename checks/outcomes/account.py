@@ -19,7 +19,7 @@ _HARNESS_LINE = re.compile(
 
 
 @dataclass(frozen=True)
-class Role:
+class RoleAccount:
     """One process of a cell, as the supervisor reported it.
 
     `stack` is a dump taken when the cell was stopped, and `call` is the role's last kvstore call.
@@ -82,14 +82,14 @@ class SupervisorAccount:
     ending: str
     cpu_seconds: float
     peak_megabytes: int
-    roles: list[Role]
+    roles: list[RoleAccount]
     native_lines: Mapping[str, Mapping[int, bool]] | None = None
     trace: Mapping[str, tuple[int, ...]] | None = None
 
     @classmethod
     def parse(cls, text: str) -> Self:
         data = json.loads(text)
-        roles = [Role.parse(role) for role in data["roles"]]
+        roles = [RoleAccount.parse(role) for role in data["roles"]]
         cpu_seconds = round(data["cpu_seconds"] * 10) / 10
         lines = (counted := data.get("native_lines")) and {
             str(path): {int(line): bool(ran) for line, ran in own.items()}
@@ -103,7 +103,7 @@ class SupervisorAccount:
         return cls(str(data["ending"]), cpu_seconds, megabytes, roles, lines, by_test)
 
     @property
-    def testers(self) -> list[Role]:
+    def testers(self) -> list[RoleAccount]:
         return sorted((role for role in self.roles if role.runs_tests), key=lambda r: r.rank or 0)
 
     @property

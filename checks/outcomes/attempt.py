@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
-from checks._released import state as released
 from checks.model.cells import Cell, Driver
 from checks.model.failures import Failure
 from checks.model.phrases import code, count
@@ -88,7 +87,7 @@ class Attempt(Stored):
     corrupted: tuple[str, ...] | None = ()
     wants_gpu: bool = False
     measurements: tuple[Measurement, ...] = ()
-    ending: Ending | None = None
+    ending: Ending = Ending.ORDINARY
     native_lines: Mapping[str, Mapping[int, bool]] | None = None
     assertions: tuple[Assertion, ...] = ()
     stopped_early: bool = False
@@ -96,14 +95,11 @@ class Attempt(Stored):
     trace: Mapping[str, tuple[int, ...]] | None = None
     was_exited: bool = False
 
-    def __post_init__(self) -> None:
-        released.fill(self, ending=Ending(released.ending_of(self.reason)))
-
     @property
     def is_cacheable(self) -> bool:
         """False for endings that a busy or a faulty machine can cause."""
         is_cut_off = self.outcome in (Outcome.ERROR, Outcome.TIMED_OUT)
-        return not is_cut_off and self.ending is not Ending.KILLED
+        return not is_cut_off and self.ending not in (Ending.KILLED, Ending.UNSTARTED)
 
     @property
     def marks(self) -> set[int]:
@@ -134,7 +130,7 @@ def read_attempt(
         return Attempt(Outcome.ERROR, f"the supervisor did not start: {code(cause)}"), raw
     try:
         account = SupervisorAccount.parse(rest)
-        attempt = _refusal(account, origin) or _with_probe(_judge(cell, account, root), account)
+        attempt = _refusal(account, origin) or _with_probe(_read(cell, account, root), account)
         used = replace(attempt, cpu_seconds=account.cpu_seconds)
         return replace(used, peak_megabytes=account.peak_megabytes), account.logs
     except MALFORMED:
@@ -153,7 +149,7 @@ def _refusal(account: SupervisorAccount, origin: Origin) -> Attempt | None:
                     where = f"{code(found[part])} instead of {code(expected)}"
                     return Attempt(Outcome.ERROR, f"the test loaded MXNet's {part} from {where}")
         for declined in role.recorded("declined"):
-            return Attempt(Outcome.NOT_RUN, label(declined["reason"]), ending=Ending.ORDINARY)
+            return Attempt(Outcome.NOT_RUN, label(declined["reason"]))
     return None
 
 
@@ -171,7 +167,7 @@ def _with_probe(attempt: Attempt, account: SupervisorAccount) -> Attempt:
     )
 
 
-def _judge(cell: Cell, account: SupervisorAccount, root: str) -> Attempt:
+def _read(cell: Cell, account: SupervisorAccount, root: str) -> Attempt:
     first, roles = account.testers[0], account.roles
     failures = raised_failures(cell, account)
     # When one role raises and exits, the others' endings are only its consequence.

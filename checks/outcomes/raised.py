@@ -7,7 +7,7 @@ from typing import Any
 from checks.model.cells import Cell, Driver
 from checks.model.failures import Failure
 from checks.model.phrases import printable
-from checks.outcomes.account import Role, SupervisorAccount, label, tail
+from checks.outcomes.account import RoleAccount, SupervisorAccount, label, tail
 from checks.outcomes.native import native_frames
 
 # Temporary names, addresses and numbers differ from run to run.
@@ -41,7 +41,8 @@ def raised_failures(cell: Cell, account: SupervisorAccount) -> list[Failure]:
         # A failure with no exception, such as a strict xfail that passed.
         for event in role.recorded("red"):
             test, error = label(event["test"]), _first_line(event["message"])
-            found.setdefault(test, Failure(test, error, steady(error), cell.file))
+            pattern = steady(error)
+            found.setdefault(test, Failure(test, error, pattern, cell.file, error_type=pattern))
     order = {test: index for index, test in enumerate(account.testers[0].tests("started"))}
     return sorted(found.values(), key=lambda failure: order.get(failure.test, len(order)))
 
@@ -66,7 +67,7 @@ def logged_failures(cell: Cell, account: SupervisorAccount) -> Iterator[Failure]
             return
 
 
-def _raised(cell: Cell, role: Role, event: Mapping[str, Any]) -> Failure:
+def _raised(cell: Cell, role: RoleAccount, event: Mapping[str, Any]) -> Failure:
     frames = [(label(p), int(n), label(name), label(text)) for p, n, name, text in event["frames"]]
     own = [frame for frame in frames if frame[0] == cell.file]
     error = ": ".join(filter(None, (label(event["type"]), _first_line(event["message"]))))

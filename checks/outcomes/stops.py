@@ -11,7 +11,7 @@ from checks.model.failures import Failure
 from checks.model.phrases import printable
 from checks.model.results import Outcome
 from checks.mxnet.facts import WAITING_CALLS
-from checks.outcomes.account import Role, SupervisorAccount, label, tail
+from checks.outcomes.account import RoleAccount, SupervisorAccount, label, tail
 from checks.outcomes.native import NativeError, fatal_error
 from checks.outcomes.raised import cell_name, steady
 
@@ -34,6 +34,8 @@ class Ending(StrEnum):
     UNFINISHED = "unfinished"
     # It was never started, because the budget for challenges had run out.
     OVER_BUDGET = "over_budget"
+    # An error of the machine, or the end of the review, kept it from starting.
+    UNSTARTED = "unstarted"
     # Its tests passed, and none called a store.
     STORELESS = "storeless"
 
@@ -56,7 +58,10 @@ class Stop:
 
 def plain_stop(cell: Cell, outcome: Outcome, why: str, log: str) -> Stop:
     detail = tail(log, _DETAIL_LINES)
-    return Stop(outcome, Failure(cell_name(cell), why, why, cell.file or None, detail=detail))
+    return Stop(
+        outcome,
+        Failure(cell_name(cell), why, why, cell.file or None, detail=detail, error_type=why),
+    )
 
 
 def find_stop(cell: Cell, account: SupervisorAccount, root: str, has_failures: bool) -> Stop | None:
@@ -91,7 +96,7 @@ def _lingered(cell: Cell, account: SupervisorAccount) -> Stop:
     return replace(stop, failure=failure, ending=Ending.LINGERED)
 
 
-def _exit_of(role: Role, cell: Cell, root: str, has_failures: bool) -> Stop | None:
+def _exit_of(role: RoleAccount, cell: Cell, root: str, has_failures: bool) -> Stop | None:
     finished = bool(role.recorded("finished"))
     no_tests = role.kind == "pytest" and role.status == 5
     if role.status is not None and role.status < 0:
@@ -145,17 +150,20 @@ def _stalled(cell: Cell, account: SupervisorAccount, root: str, outcome: Outcome
         for role, stack in list(zip(testers, stacks, strict=True))[:_RANKS_SHOWN]
         if stack
     )
-    stop = Stop(outcome, Failure(cell_name(cell), error, why, cell.file or None, detail=detail))
+    stop = Stop(
+        outcome,
+        Failure(cell_name(cell), error, why, cell.file or None, detail=detail, error_type=why),
+    )
     stuck = next((n for n, role in enumerate(testers) if not _is_done(role, stacks[n])), 0)
     return _in(testers[stuck], cell, stop, stacks[stuck])
 
 
-def _is_done(role: Role, stack: list[_Frame]) -> bool:
+def _is_done(role: RoleAccount, stack: list[_Frame]) -> bool:
     is_freeing = any(f.function == "__del__" and _STORE_MODULE.search(f.path) for f in stack)
     return role.status == 0 or bool(role.recorded("finished")) or is_freeing
 
 
-def _place(cell: Cell, role: Role, stack: list[_Frame]) -> str:
+def _place(cell: Cell, role: RoleAccount, stack: list[_Frame]) -> str:
     if role.status == 0:
         return "has ended"
     if _is_done(role, stack):
@@ -173,7 +181,7 @@ def _place(cell: Cell, role: Role, stack: list[_Frame]) -> str:
     return f"waits after {operation}" if operation else "has made no kvstore call"
 
 
-def _last_call(role: Role) -> tuple[str, int]:
+def _last_call(role: RoleAccount) -> tuple[str, int]:
     found = re.match(r"\d+ (\w+) (\d{1,9})", role.call)
     return (found[1], int(found[2])) if found else ("", 0)
 
@@ -188,7 +196,7 @@ def _main_thread(dump: str, root: str) -> list[_Frame]:
     ]
 
 
-def _in(role: Role, cell: Cell, stop: Stop, stack: list[_Frame] | None = None) -> Stop:
+def _in(role: RoleAccount, cell: Cell, stop: Stop, stack: list[_Frame] | None = None) -> Stop:
     """The stop, with the test and the line that the role had reached."""
     own = [frame for frame in stack or () if frame.path == cell.file]
     functions = [frame.function for frame in own if frame.function != "<module>"]

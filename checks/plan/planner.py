@@ -6,11 +6,10 @@ from dataclasses import dataclass, replace
 from checks.analysis.scope import NATIVE_SUFFIXES, Scope
 from checks.change.commit import Commit
 from checks.config.library import Supplier
-from checks.model.cells import Cell, Choice, Driver, Trial, needs_gpu
+from checks.model.cells import Cell, Choice, Driver, Trial
 from checks.model.errors import InputError
-from checks.model.findings import SLOWDOWN, Level
+from checks.model.judgements import Gap, Missing
 from checks.model.phrases import code, count, listing
-from checks.model.results import Cause, CellResult, Outcome, Waiting
 from checks.mxnet.facts import USE_TREE
 from checks.plan.cells import (
     all_cells,
@@ -41,25 +40,37 @@ class Hardware:
 
 
 @dataclass(frozen=True)
+class BlockedCell:
+    """A cell that a change needs, and that is known in advance not to run here."""
+
+    cell: Cell
+    why: Missing
+    reason: str
+
+
+@dataclass(frozen=True)
 class Plan:
     """The cells that a change needs, and how each will run or why it cannot.
 
-    `settled` holds the cells that are needed but known in advance not to run here. `is_narrowed`
-    says that `--only` chose the cells. Those `judged_elsewhere` go to a GPU runner, and are
-    emulated here only for the coverage map. `removed` are the base's cells that the head lacks.
-    Those that are `unreached` were selected, and then found to run no changed function.
+    `is_narrowed` says that `--only` chose the cells. Those `judged_elsewhere` go to a GPU runner,
+    and are emulated here only for the coverage map. Those that are `unreached` were selected, and
+    then found to run no changed function.
     """
 
     runnable: tuple[Cell, ...] = ()
-    settled: tuple[CellResult, ...] = ()
-    gaps: tuple[str, ...] = ()
+    blocked: tuple[BlockedCell, ...] = ()
+    gaps: tuple[Gap, ...] = ()
     choices: tuple[Choice, ...] = ()
     notes: tuple[str, ...] = ()
     hardware: Hardware = Hardware()
     is_narrowed: bool = False
     judged_elsewhere: frozenset[str] = frozenset()
-    removed: tuple[Cell, ...] = ()
     unreached: frozenset[str] = frozenset()
+
+    @property
+    def removed(self) -> list[Cell]:
+        """The base's cells that the head lacks."""
+        return [each.cell for each in self.blocked if each.why is Missing.LOST]
 
 
 def require_matches(globs: Iterable[str], cell_ids: Sequence[str]) -> None:
@@ -93,7 +104,7 @@ def plan_cells(scope: Scope, hardware: Hardware, only: Sequence[str] = ()) -> Pl
     require_matches(only, [cell.id for cell in (*cells, *removed)])
     removed = [cell for cell in removed if not only or matches_any(cell.id, only)]
     runnable, choices = [], []
-    settled = [not_run(scope, cell, _how_removed(scope, cell)) for cell in removed]
+    blocked = [BlockedCell(cell, Missing.LOST, _how_removed(scope, cell)) for cell in removed]
     direct, quick = select(scope, cells), quick_choices(scope, cells)
     is_direct = scope.touches_kvstore or affects_a_cell(scope)
     for cell, choice in zip(cells, direct, strict=True):
@@ -110,7 +121,7 @@ def plan_cells(scope: Scope, hardware: Hardware, only: Sequence[str] = ()) -> Pl
             choice = Choice(cell.id, False, lack(cell, hardware))
         placed, obstacle = fitted(scope.change.head, cell, hardware)
         if choice.selected and obstacle:
-            settled.append(not_run(scope, cell, obstacle))
+            blocked.append(BlockedCell(cell, Missing.CANNOT_RUN, obstacle))
             choice = replace(choice, reason=f"{choice.reason}; cannot run: {obstacle}")
         elif choice.selected and placed.emulated:
             runnable.append(_with_tracing(scope, placed))
@@ -124,13 +135,16 @@ def plan_cells(scope: Scope, hardware: Hardware, only: Sequence[str] = ()) -> Pl
         for glob, keys in scope.config.cells.items()
         if keys.get("enabled", True) and not any(matches_any(cell.id, [glob]) for cell in cells)
     ]
-    needed = (*(cell.id for cell in runnable), *(cell.id for cell in settled))
+    needed = (*(cell.id for cell in runnable), *(each.cell.id for each in blocked))
     tests = [cell_id for cell_id in needed if not cell_id.startswith("bench/")]
     gaps = tuple(_gaps(scope.substantive, has_cells=bool(only or (tests and is_direct))))
     if not only:
         untested = untested_users(scope.substantive, [c for c in cells if c.id in tests])
-        gaps, unused = (*gaps, *untested.gaps), [*unused, *untested.notes]
-    if scope.library.unbuilt and tests and not (gaps or unbuilt_foundations(scope)):
+        gaps, unused = (
+            (*gaps, *(Gap(Missing.UNRUN_CODE, text) for text in untested.gaps)),
+            [*unused, *untested.notes],
+        )
+    if scope.library.unbuilt and tests and not gaps:
         unused.append(not_built(scope.library.unbuilt))
     unused += [
         f"{code(cell.id)} runs whole, since only pytest can run a single test."
@@ -140,8 +154,7 @@ def plan_cells(scope: Scope, hardware: Hardware, only: Sequence[str] = ()) -> Pl
     forked = tuple(with_forking(scope, runnable))
     if not needed and scope.touches_kvstore and not scope.substantive.touches_kvstore:
         unused.append("Only comments, docstrings or formatting changed, so no cell is needed.")
-    plan = Plan(forked, tuple(settled), gaps, tuple(choices), tuple(unused), hardware, bool(only))
-    return replace(plan, removed=tuple(removed))
+    return Plan(forked, tuple(blocked), gaps, tuple(choices), tuple(unused), hardware, bool(only))
 
 
 def fitted(commit: Commit | None, cell: Cell, hardware: Hardware) -> tuple[Cell, str]:
@@ -164,22 +177,6 @@ def _with_tracing(scope: Scope, cell: Cell) -> Cell:
 def lack(cell: Cell, hardware: Hardware) -> str:
     has = f"it needs {count(cell.gpus, 'GPU')}, and the runner has {hardware.gpus}"
     return has if hardware.gpus else hardware.shortage
-
-
-def is_required(scope: Scope, cell: Cell) -> bool:
-    if cell.driver is Driver.BENCH and scope.config.rules.get(SLOWDOWN) != Level.ERROR:
-        return False
-    if "" in tests_named(cell.id, scope.config.tests.quarantine).values():
-        return False
-    return not needs_gpu(cell.id) or scope.config.gpu.check
-
-
-def not_run(scope: Scope, cell: Cell, reason: str) -> CellResult:
-    """A backend that cannot run holds up only a change to that backend."""
-    is_wanted = not cell.backend or any(cell.backend in file.path for file in scope.python)
-    required = is_required(scope, cell) and is_wanted
-    unrun = CellResult(cell.id, Outcome.NOT_RUN, required=required, file=cell.file)
-    return replace(unrun, reason=reason, waiting=Waiting.NO, gpus=cell.gpus)
 
 
 def _obstacle(cell: Cell, hardware: Hardware) -> str | None:
@@ -212,45 +209,32 @@ def _how_removed(scope: Scope, cell: Cell) -> str:
     return "the base has this cell, and the change leaves it out of the matrix"
 
 
-def unreached_edits(
-    scope: Scope, cells: Sequence[Cell], results: Sequence[CellResult]
-) -> Iterator[str]:
-    """An old failure excuses itself, but not the edits that it keeps from running."""
-    scripts = {cell.id for cell in cells if cell.driver is Driver.SCRIPT}
-    for path in dict.fromkeys(cell.file for cell in results if scope.change.file_at(cell.file)):
-        own = [cell for cell in results if cell.file == path and not cell.is_missing]
-        # pytest carries on after a failed test. A script does not, and nothing does after a crash.
-        stopped = (cell.id in scripts or cell.outcome is not Outcome.FAILED for cell in own)
-        if own and all(cell.cause is Cause.PREEXISTING for cell in own) and all(stopped):
-            yield (
-                f"{code(path)} stops at a failure that the base has too, so this change's edits "
-                "to it may not have run. Fix that failure first."
-            )
-
-
 def not_built(paths: Sequence[str]) -> str:
     files = listing([code(path) for path in paths], limit=10)
     return f"The C++ of this change ({files}) was not built, so it was not tested."
 
 
-def _gaps(scope: Scope, has_cells: bool) -> Iterator[str]:
-    if (paths := scope.library.unbuilt) and (
-        has_cells or scope.implementation or scope.native_tests
-    ):
-        yield f"{not_built(paths)} Set `build.command`, or give a library that is already built."
+def _gaps(scope: Scope, has_cells: bool) -> Iterator[Gap]:
+    is_needed = has_cells or scope.implementation or scope.native_tests
+    if paths := scope.library.unbuilt if is_needed else unbuilt_foundations(scope):
+        advice = "Set `build.command`, or give a library that is already built."
+        yield Gap(Missing.UNBUILT, f"{not_built(paths)} {advice}")
     elif scope.native_tests and not scope.config.build.tests:
-        yield (
+        yield Gap(
+            Missing.UNRUN_CODE,
             f"The C++ tests in {code(scope.native_tests[0].path)} changed, and were not run. "
-            "Name their program in `build.tests`."
+            "Name their program in `build.tests`.",
         )
     if scope.implementation and not has_cells:
-        yield (
+        yield Gap(
+            Missing.UNRUN_CODE,
             "kvstore changed, but the repository has no kvstore test to run. "
-            "Add one, or name yours under `[tests]` in `.kvbot.toml`."
+            "Add one, or name yours under `[tests]` in `.kvbot.toml`.",
         )
 
 
 def has_work(scope: Scope, planned: Plan) -> bool:
     """Even with no cell to run, the base can show what a deleted test file checked."""
-    is_deleted = any(not scope.change.head.has_file(c.file) for c in planned.settled if c.file)
+    files = (each.cell.file for each in planned.blocked)
+    is_deleted = any(not scope.change.head.has_file(path) for path in files if path)
     return bool(planned.runnable) or (scope.config.coverage.enabled and is_deleted)

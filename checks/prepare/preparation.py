@@ -1,11 +1,10 @@
 """Gets a machine ready for one change: the runtimes, the libraries and the checkouts."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from checks.analysis.scope import Scope, is_test_path
+from checks.analysis.scope import Scope
 from checks.config.library import Library, Supplier
 from checks.failures.findings import build_finding
 from checks.host.machine import Host
@@ -14,8 +13,8 @@ from checks.launch.checkouts import Checkouts
 from checks.launch.launcher import CellLauncher
 from checks.model.cells import Cell
 from checks.model.errors import RunnerError
-from checks.model.failures import Failure
 from checks.model.findings import Finding
+from checks.model.judgements import Gap, Missing
 from checks.model.phrases import cause_in, code, listing
 from checks.mxnet.facts import C_API_HEADER, NUMPY_REGISTRIES, SIZE_BOUNDS
 from checks.mxnet.versions import Flavour, release_of
@@ -29,10 +28,7 @@ from checks.runtimes.builds import Build
 from checks.sandbox.bubblewrap import NoSandbox
 from checks.sandbox.gpus import Card
 from checks.sandbox.interpreter import Interpreter
-
-_NEEDS_A_CARD = re.compile(r"\b(gpu|cuda|nccl)|USE_CUDA", re.IGNORECASE)
-_NEEDS_CUDA = re.compile(r"\bcuda", re.IGNORECASE)
-_UNDEFINED = re.compile(r"undefined symbol: (\w+)", re.ASCII)
+from checks.verdict.facts import Shortfall
 
 
 @dataclass(frozen=True)
@@ -47,7 +43,7 @@ class PreparedChange:
     cuda: CudaRuntime
     obstacle: str = ""
     base_problem: str = ""
-    gaps: tuple[str, ...] = ()
+    gaps: tuple[Gap, ...] = ()
     findings: tuple[Finding, ...] = ()
     remarks: tuple[str, ...] = ()
     c_api: bytes = b""
@@ -78,24 +74,15 @@ class PreparedChange:
     def runner_for(self, cell: Cell, cards: Sequence[Card]) -> CellLauncher:
         return self.cuda.equip(self.launcher, cell, cards)
 
-    def doubt(self, cell: Cell, failure: Failure) -> str:
-        """Why a failure would be no evidence against the change, if it would not."""
-        if any(not self._is_not_missed(cell, path) for path in self.library.unbuilt):
-            return "it ran on a library without this change's C++"
-        if self.launcher.checkouts.overlaid and failure.error_type != "AssertionError":
-            return "it ran on the wheel's Python, of which only `kvstore` was replaced"
-        lacking = _UNDEFINED.search(failure.error) if not self.library.is_built else None
-        if lacking and f" {lacking[1]}(".encode() in self.c_api:
-            return f"the library lacks {code(lacking[1])}, which the checkout's C++ has"
-        about_cards = _NEEDS_CUDA if cell.topology else _NEEDS_A_CARD
-        if cell.emulated and about_cards.search(failure.error_pattern or ""):
-            return "the GPUs were emulated, and this error is about them"
-        return ""
+    @property
+    def shortfall(self) -> Shortfall:
+        library, overlaid = self.library, self.launcher.checkouts.overlaid
+        return Shortfall(library.unbuilt, library.is_built, overlaid, self.c_api)
 
-    def _is_not_missed(self, cell: Cell, path: str) -> bool:
-        """No build puts a C++ test in the library, and no cell on CPUs runs a kernel."""
-        is_kernel = path.endswith((".cu", ".cuh")) and not cell.gpus
-        return self.library.is_built and (is_kernel or is_test_path(path))
+    @property
+    def why_unusable(self) -> str:
+        """For a command that stops at an obstacle."""
+        return " ".join(gap.text for gap in self.gaps) or self.obstacle or self.base_problem
 
 
 def _named(prepared: PreparedChange, only_library: bool = False) -> str:
@@ -157,7 +144,7 @@ def with_libraries(prepared: PreparedChange, base: Build, head: Build) -> Prepar
         prepared,
         launcher=replace(prepared.launcher, scope=settled, builds=builds),
         base_problem=base.problem,
-        gaps=tuple(filter(None, [proof.gap])),
+        gaps=(Gap(Missing.UNBUILT, proof.gap),) if proof.gap else (),
         remarks=(*prepared.remarks, *filter(None, [proof.note])),
     )
     if scope.library.supplier is Supplier.PREBUILT:
@@ -177,7 +164,7 @@ def _with_extensions(prepared: PreparedChange, base: Build, head: Build) -> Prep
         prepared,
         launcher=replace(launcher, checkouts=checkouts),
         base_problem=base.problem,
-        gaps=tuple(filter(None, [proof.gap])),
+        gaps=(Gap(Missing.UNBUILT, proof.gap),) if proof.gap else (),
         remarks=(*prepared.remarks, *filter(None, [built, proof.note])),
     )
 
@@ -231,8 +218,9 @@ def _adapted(prepared: PreparedChange) -> PreparedChange | None:
     )
     emptied = [f"{scope.config.paths.package}/{name}" for name in NUMPY_REGISTRIES]
     is_needed = any(file.path in emptied for file in scope.substantive.files)
-    remarks = prepared.remarks if is_needed else (*prepared.remarks, said)
-    return replace(prepared, launcher=launcher, gaps=(said,) * is_needed, remarks=remarks)
+    if is_needed:
+        return replace(prepared, launcher=launcher, gaps=(Gap(Missing.UNLOADABLE, said),))
+    return replace(prepared, launcher=launcher, remarks=(*prepared.remarks, said))
 
 
 def _overlaid(unloaded: Sequence[tuple[PreparedChange, str]]) -> PreparedChange | None:
@@ -253,5 +241,5 @@ def _unloadable(prepared: PreparedChange, problem: str, instead: str = "") -> Pr
     where = "its own library" if prepared.library.is_built else _named(prepared)
     cannot = f"The checkout cannot load on {where}, and nor can the base: {problem}."
     advice = "" if prepared.library.is_built else " Set `build.command` to test all of it."
-    gaps = (*prepared.gaps, f"{cannot}{instead}{advice}")
+    gaps = (*prepared.gaps, Gap(Missing.UNLOADABLE, f"{cannot}{instead}{advice}"))
     return replace(prepared, gaps=gaps, obstacle=f"the checkout cannot load on {where}")

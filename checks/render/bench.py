@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from checks.model.phrases import printable
-from checks.verdict.report import SCHEMA
+from checks.verdict.document import SCHEMA
 
 Row = Mapping[str, Any]
 _HEADINGS = {

@@ -5,12 +5,20 @@ from collections.abc import Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from checks.model.findings import Category, Level
+from checks.model.judgements import Excused, Failed, Missing, Passed, Waiting
 from checks.model.phrases import printable
-from checks.model.results import CellResult, Outcome
+from checks.model.results import CellResult
 from checks.render import words
 from checks.verdict.report import Report
 
 _NOT_XML = re.compile("[^\t\n\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+_TAGS: dict[type, str | None] = {
+    Passed: None,
+    Failed: "failure",
+    Excused: "skipped",
+    Missing: "error",
+    Waiting: "error",
+}
 _COUNTS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 
 
@@ -32,13 +40,7 @@ def _cell_case(cell: CellResult) -> Element:
     """A required cell that did not run is an error, because readers count a skip as green."""
     message = f"{words.result(cell)}: {cell.reason}"
     text = "\n\n".join(f"{f.test}: {f.error}\n{f.detail}".strip() for f in cell.failures)
-    tag: str | None
-    if cell.is_blamed:
-        tag = "failure"
-    elif cell.is_missing:
-        tag = "error"
-    else:
-        tag = None if cell.outcome is Outcome.PASSED else "skipped"
+    tag = _TAGS[type(cell.judgement)]
     case = _case(cell.id.partition("/")[0], cell.id, tag, message, text)
     case.set("time", str(cell.seconds))
     return case
@@ -51,7 +53,7 @@ def _review_cases(report: Report) -> Iterator[Element]:
         if finding.level is not Level.NOTE:
             tag = "failure" if finding.level is Level.ERROR and not is_counted else "skipped"
             yield _case(finding.rule, words.place(finding), tag, finding.message, finding.detail)
-    for gap in report.gaps:
+    for gap in words.gaps(report.gaps):
         yield _case("not-tested", words.headline(gap)[0], "error", gap, "")
 
 

@@ -1,7 +1,6 @@
 """A report for other programs: JSON, SARIF, and GitHub Actions' annotations."""
 
 import json
-from dataclasses import asdict
 from urllib.parse import quote
 
 from checks.model.behaviours import CoverageMap
@@ -9,7 +8,9 @@ from checks.model.findings import Finding, Level
 from checks.model.phrases import printable
 from checks.render import words
 from checks.rules.registry import HELP
-from checks.verdict.report import SCHEMA, Report, Verdict
+from checks.verdict.conclude import Verdict
+from checks.verdict.document import SCHEMA, to_json
+from checks.verdict.report import Report
 
 _SARIF_SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
 # Code scanning reads only the second.
@@ -18,11 +19,11 @@ _ACTIONS_COMMANDS = {Level.ERROR: "error", Level.WARNING: "warning", Level.NOTE:
 
 
 def render_json(report: Report) -> str:
-    return json.dumps(report.to_json(), indent=2) + "\n"
+    return json.dumps(to_json(report), indent=2) + "\n"
 
 
 def render_map_json(commit: str, coverage: CoverageMap) -> str:
-    document = {"schema": SCHEMA, "head": commit, "coverage": asdict(coverage)}
+    document = {"schema": SCHEMA, "head": commit, "coverage": to_json(coverage)}
     return json.dumps(document, indent=2) + "\n"
 
 
@@ -89,7 +90,7 @@ def render_actions(report: Report) -> str:
 
 def _not_run(report: Report) -> list[str]:
     return [
-        *report.gaps,
+        *words.gaps(report.gaps),
         *(f"{cell.id}: {cell.reason}" for cell in report.cells if cell.is_missing),
     ]
 

@@ -6,7 +6,7 @@ from checks.model.behaviours import GeneratedTest
 from checks.model.cells import Choice
 from checks.model.findings import Category, Finding, Level
 from checks.model.phrases import code, count, listing, shorten
-from checks.model.results import CellResult, Outcome
+from checks.model.results import CellResult
 from checks.render import words
 from checks.render.coverage import map_markdown
 from checks.render.markup import fenced, folded, is_verbatim, prose, within
@@ -84,9 +84,7 @@ def _in_full(finding: Finding) -> str:
 def cells_section(cells: Sequence[CellResult]) -> str:
     # A quarantined test that fails is not folded away with the passes.
     passed = [
-        cell
-        for cell in cells
-        if cell.outcome is Outcome.PASSED and all(test.passed for test in cell.quarantined)
+        cell for cell in cells if cell.has_passed and all(test.passed for test in cell.quarantined)
     ]
     others = [cell for cell in cells if cell not in passed]
     others.sort(key=lambda cell: (not cell.is_blamed, not cell.is_missing))
@@ -136,7 +134,7 @@ def render_markdown(
     sections = [
         f"**{words.verdict_line(report)}** Commit `{report.head[:10]}`.",
         next_step,
-        paragraphs(report.gaps),
+        paragraphs(words.gaps(report.gaps)),
         findings_section(serious, inline, with_ids),
         cells_section(report.cells),
         reasons_section(report.plan, report.cells),

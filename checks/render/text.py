@@ -29,7 +29,7 @@ def render_plan(report: Report) -> str:
     total = f"The change needs {len(report.cells)} of {count(len(rows), 'cell')}. Nothing was run."
     if report.expected_seconds:
         total += f" Running them here should take {about(report.expected_seconds)}."
-    return for_terminal("\n\n".join(filter(None, (table, *report.gaps, total)))) + "\n"
+    return for_terminal("\n\n".join(filter(None, (table, *words.gaps(report.gaps), total)))) + "\n"
 
 
 def render_health(sha: str, cells: Sequence[CellResult]) -> str:
@@ -70,6 +70,6 @@ def _blocks(report: Report, width: int) -> Iterator[list[str]]:
     yield [f"{c.id:<{id_width}}  {words.result(c)}: {c.reason}" for c in report.cells]
     if report.coverage:
         yield _map_block(report.coverage, width)
-    remarks = (*words.fixes(report.cells), *report.gaps, *report.notes)
+    remarks = (*words.fixes(report.cells), *words.gaps(report.gaps), *report.notes)
     yield [line for text in remarks for line in wrap(text)]
     yield [f"{words.verdict_line(report)} ({report.base[:10]}..{report.head[:10]})"]

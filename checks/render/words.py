@@ -2,13 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from checks.model.cells import needs_gpu
 from checks.model.findings import Basis, Category, Finding, Level
+from checks.model.judgements import Gap, Missing
 from checks.model.phrases import code, count, listing
-from checks.model.results import Cause, CellResult, Outcome
-from checks.verdict.report import Report, Verdict
+from checks.model.results import Cause, CellResult
+from checks.verdict.conclude import Verdict
+from checks.verdict.report import Report
 
 _FIRST_SENTENCE = re.compile(r"(?:`[^`]*`|[^`])*?[.?](?= |$)")
 _CAUSES = {
@@ -16,6 +18,11 @@ _CAUSES = {
     Cause.PREEXISTING: "also fails at the base",
     Cause.INTERMITTENT: "intermittent",
     Cause.UNKNOWN: "cause unknown",
+}
+_GAPS = {
+    Missing.UNBUILT: "C++ that was not built",
+    Missing.UNLOADABLE: "a checkout that does not load whole",
+    Missing.UNRUN_CODE: "code that no test ran",
 }
 
 
@@ -66,7 +73,7 @@ def health(cell: CellResult) -> str:
     """Of a commit that is compared with no other."""
     if cell.flaky_at_base:
         return "intermittent"
-    is_only_emulated = cell.emulated and cell.outcome is Outcome.PASSED
+    is_only_emulated = cell.judgement is Missing.EMULATED and not cell.failures
     return "only emulated" if is_only_emulated else cell.outcome.replace("_", " ")
 
 
@@ -82,6 +89,10 @@ def fixes(cells: Sequence[CellResult]) -> list[str]:
     ]
 
 
+def gaps(found: Iterable[Gap]) -> list[str]:
+    return [gap.text for gap in found]
+
+
 def finding_counts(findings: Sequence[Finding]) -> list[str]:
     numbers = {
         level: sum(f.level is level for f in findings) for level in (Level.ERROR, Level.WARNING)
@@ -93,9 +104,9 @@ def cell_counts(cells: Sequence[CellResult]) -> str:
     aside, cells = sum(c.is_quarantined for c in cells), [c for c in cells if not c.is_quarantined]
     numbers = {
         "failed": sum(c.outcome.is_failure and c.cause is not Cause.PREEXISTING for c in cells),
-        "passed": sum(c.outcome is Outcome.PASSED for c in cells),
+        "passed": sum(c.has_passed for c in cells),
         "already failing at the base": sum(c.cause is Cause.PREEXISTING for c in cells),
-        "not run": sum(c.outcome in (Outcome.NOT_RUN, Outcome.ERROR) for c in cells),
+        "not run": sum(not c.has_run for c in cells),
         "quarantined": aside,
     }
     return ", ".join(f"{number} {what}" for what, number in numbers.items() if number)
@@ -107,7 +118,7 @@ def verdict_line(report: Report) -> str:
 
 def verdict_detail(report: Report) -> str:
     if report.verdict is Verdict.NOT_APPLICABLE:
-        but = ", and the C++ that kvstore stands on was not tested" * bool(report.untested)
+        but = ", and the C++ that kvstore stands on was not tested" if report.untested else ""
         what = "what is committed" if report.leaves_out_edits else "the change"
         return f"{what} does not touch kvstore{but}."
     failing = sum(cell.is_blamed for cell in report.cells)
@@ -115,26 +126,26 @@ def verdict_detail(report: Report) -> str:
     parts = finding_counts([f for f in report.findings if f not in uncounted])
     if failing:
         parts.append(count(failing, "failing cell"))
-    missing = [cell for cell in report.cells if cell.is_missing]
-    if missing and report.verdict is Verdict.INCOMPLETE:
-        doubted = [cell for cell in missing if cell.doubt]
-        empty = [cell for cell in missing if cell.proves_nothing]
-        if unrun := [cell for cell in missing if not (cell.doubt or cell.proves_nothing)]:
-            kind = "GPU cell" if all(needs_gpu(cell.id) for cell in unrun) else "cell"
-            parts.append(f"{count(len(unrun), kind)} not run")
-        if doubted:
-            parts.append(f"{count(len(doubted), 'failing cell')} of unknown cause")
-        if empty:
-            parts.append(f"no evidence from {count(len(empty), 'cell')}")
+    if report.verdict is Verdict.INCOMPLETE:
+        parts += _missing_cells([cell for cell in report.cells if cell.is_missing])
     if report.static_gaps:
         parts.append(f"{count(len(report.static_gaps), 'file')} not read")
-    if report.unbuilt:
-        parts.append("C++ that was not built")
-    if len(report.gaps) > len(report.static_gaps) + bool(report.unbuilt):
-        parts.append("code that no test ran")
-    if report.untested and not report.unbuilt:
+    parts += (said for why, said in _GAPS.items() if any(g.judgement is why for g in report.gaps))
+    if report.untested and not report.gaps:
         parts.append("C++ that was not tested")
     if report.verdict is Verdict.PASSED:
         ran = f"cells: {cell_counts(report.cells)}" if report.cells else "no test was run"
         return f"{listing(parts) or 'no findings'}; {ran}."
-    return f"{listing(parts)}."
+    return f"{listing(parts) or 'no test passed'}."
+
+
+def _missing_cells(cells: Sequence[CellResult]) -> Iterator[str]:
+    doubted = [cell for cell in cells if cell.judgement is Missing.UNKNOWN_CAUSE]
+    empty = [cell for cell in cells if cell.proves_nothing]
+    if unrun := [cell for cell in cells if cell not in doubted and cell not in empty]:
+        kind = "GPU cell" if all(needs_gpu(cell.id) for cell in unrun) else "cell"
+        yield f"{count(len(unrun), kind)} not run"
+    if doubted:
+        yield f"{count(len(doubted), 'failing cell')} of unknown cause"
+    if empty:
+        yield f"no evidence from {count(len(empty), 'cell')}"

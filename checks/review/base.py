@@ -4,7 +4,6 @@ Reviews on this machine then find the base's results, traces, repeats and covera
 """
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 from checks.analysis.scope import Scope
@@ -15,18 +14,18 @@ from checks.host.notes import ReviewNotes
 from checks.host.subjects import subject_of
 from checks.model.cells import Cell, Driver
 from checks.model.errors import RunnerError
+from checks.model.judgements import Missing
 from checks.model.progress import Phase
-from checks.model.results import Cause, CellResult, Outcome
-from checks.outcomes.attempt import Attempt
+from checks.model.results import CellResult
 from checks.plan.cells import all_cells, is_enabled
 from checks.plan.planner import Plan
 from checks.review.steps import ReviewRequest, configure, plan
 from checks.run.forecast import Forecast
 from checks.run.rig import TestRig
-from checks.verdict.blame import BASE_RUNS_IF_RACY
+from checks.verdict.facts import Stakes
+from checks.verdict.health import is_settled, judge_alone
+from checks.verdict.judge import unrun
 from checks.verdict.report import Report
-
-_RUNS_IF_PASSING = 2
 
 
 def ready_base(
@@ -44,13 +43,13 @@ def ready_base(
     planned = plan(scope, Report("", "", applicable=True), named, request.hardware(config))
     notes = ReviewNotes(scope, host)
     with TestRig(scope, host) as rig:
-        if obstacle := rig.prepared().obstacle or rig.prepared().base_problem:
-            raise RunnerError(" ".join(rig.prepared().gaps) or obstacle)
+        if rig.prepared().obstacle or rig.prepared().base_problem:
+            raise RunnerError(rig.prepared().why_unusable)
         cells = Forecast(scope, host).in_order(planned.runnable)
         host.on_phase(Phase.CELLS)
         # What saves a review most comes first, since a pull request may arrive at any time.
         on_health(rig.side_by_side(partial(_health, rig, notes, repeats=False), cells))
-        own = Plan(tuple(c for c in cells if c.file), planned.settled, hardware=planned.hardware)
+        own = Plan(tuple(c for c in cells if c.file), planned.blocked, hardware=planned.hardware)
         if scope.config.coverage.enabled and own.runnable:
             host.on_phase(Phase.COVERAGE)
             notes.note_base_map(measure_commit(rig, subject_of(scope, host), own, False)[0])
@@ -60,41 +59,16 @@ def ready_base(
 
 
 def _health(rig: TestRig, notes: ReviewNotes, cell: Cell, repeats: bool) -> CellResult:
-    """With `repeats`, it runs as often as blame would, or until it has passed and failed."""
-    commit, attempts = rig.scope.change.base, list[Attempt]()
+    commit, stakes = rig.scope.change.base, Stakes.of(rig.scope, cell)
     with rig.lease(cell) as launcher:
         if reason := launcher.lacking_backend(cell):
-            return CellResult(cell.id, Outcome.NOT_RUN, reason=reason)
+            return unrun(cell, stakes, Missing.CANNOT_RUN, reason)
         rig.host.progress(f"{'Repeating' if repeats else 'Running'} {cell.id}")
-        first = launcher.run_once_for_all(commit, cell)
-        runs = BASE_RUNS_IF_RACY if first.outcome is Outcome.FAILED else _RUNS_IF_PASSING
-        for repeat in range(runs if repeats and first.is_cacheable else 1):
-            attempts.append(launcher.run_once_for_all(commit, cell, repeat))
-            if unsteady := _unsteady_tests(attempts):
-                break
-    shown = next((attempt for attempt in attempts if attempt.outcome.is_failure), first)
-    result = CellResult(
-        cell.id,
-        shown.outcome,
-        Cause.PREEXISTING if shown.outcome.is_failure else None,
-        cell.emulated,
-        shown.reason,
-        file=cell.file,
-        failures=tuple(f for f in shown.failures if not unsteady or f.test in unsteady),
-        seconds=first.seconds,
-        flaky_at_base=bool(unsteady),
-    )
-    notes.note_base_attempt(cell, first)
-    notes.note_history(cell, replace(result, cached=first.cached))
+        attempts = [launcher.run_once_for_all(commit, cell)]
+        while repeats and not is_settled(attempts):
+            attempts.append(launcher.run_once_for_all(commit, cell, len(attempts)))
+    result = judge_alone(cell, attempts, stakes)
+    notes.note_base_attempt(cell, attempts[0])
+    notes.note_history(cell, result)
     rig.host.on_cell(cell.id, result)
     return result
-
-
-def _unsteady_tests(attempts: list[Attempt]) -> set[str]:
-    """Those that failed in one attempt and passed in another."""
-    return {
-        failure.test
-        for attempt in attempts
-        for failure in attempt.failures
-        if any(o.outcome is Outcome.PASSED or failure.test in o.passed for o in attempts)
-    }

@@ -1,6 +1,6 @@
 """The part of a review that runs code: cells, accounting, coverage, the verdict and timing."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from checks.analysis.scope import Scope
@@ -16,15 +16,20 @@ from checks.model.behaviours import CoverageMap
 from checks.model.cells import Cell, Driver
 from checks.model.errors import RunnerError
 from checks.model.findings import Finding, most_serious_first
+from checks.model.judgements import Missing, Waiting
 from checks.model.phrases import code
 from checks.model.progress import Phase
-from checks.model.results import CellResult, Outcome, Waiting
-from checks.plan.planner import Plan, has_work, not_run, unreached_edits
-from checks.run.accounting import Accounting, with_evidence_required
+from checks.model.results import CellResult, Outcome
+from checks.plan.planner import Plan, has_work
+from checks.review.reporting import with_plan
+from checks.run.accounting import accounts_of
 from checks.run.batch import Batch
 from checks.run.forecast import Forecast
 from checks.run.retries import with_tests_retried
 from checks.run.rig import TestRig
+from checks.verdict.account import unreached_edits
+from checks.verdict.facts import Stakes
+from checks.verdict.judge import unrun
 from checks.verdict.report import Report
 
 
@@ -43,33 +48,31 @@ def run_cells(
         due = [cell for cell in wanted if cell.id not in kept]
         host.on_forecast(Forecast(scope, host).shares(due) if due else {})
         timed = [cell for cell in due if cell.driver is Driver.BENCH]
-        tests = [cell for cell in due if cell not in timed]
-        ran = Batch(rig, tests, host.board, takes_shortcuts=not planned.is_narrowed).run()
-        accounting = Accounting(rig, planned, {**kept, **{cell.id: cell for cell in ran}})
-        ran, moved = accounting.all_with_losses(ran), list(accounting.moved_cells())
-        spent = sum(cell.cpu_seconds for cell in (*ran, *kept.values()))
+        ran = Batch(rig, [cell for cell in due if cell not in timed], host.board).run()
+        accounts = accounts_of(rig, planned, ran, list(kept.values()))
+        by_id = {**kept, **{result.id: result for result in accounts.results}}
+        spent = sum(result.cpu_seconds for result in by_id.values())
         findings, coverage = _measure(rig, report, planned, kept, spent)
-        scope = rig.scope
-        by_id = {**kept, **{cell.id: cell for cell in ran}}
-        elsewhere = (cell for cell in planned.runnable if cell.id in planned.judged_elsewhere)
-        by_id |= {cell.id: not_run(scope, cell, "it is a GPU runner's") for cell in elsewhere}
-        by_id |= {
-            cell.id: not_run(scope, cell, "a change that fails is not timed") for cell in timed
-        }
+
+        def leave(cells: Iterable[Cell], why: Missing | Waiting, reason: str) -> None:
+            by_id.update({c.id: unrun(c, Stakes.of(scope, c), why, reason) for c in cells})
+
+        elsewhere = (cell for cell in planned.runnable if cell not in wanted)
+        leave(elsewhere, Missing.CANNOT_RUN, "it is a GPU runner's")
+        leave(timed, Missing.STOPPED, "a change that fails is not timed")
         results = (by_id[cell.id] for cell in planned.runnable)
         offer = RegressionTests(rig, planned.runnable).offer
-        failures = list(failure_findings(scope, results, findings, offer))
+        failures = list(failure_findings(rig.scope, results, findings, offer))
         findings = (*(finding for finding in findings if not finding.failure), *failures)
         report = replace(report, findings=findings, coverage=coverage)
-        if timed and not any(cell.is_blamed for cell in ran):
+        if timed and not any(result.is_blamed for result in ran):
             # A runner may mend the cause of an error and start again, so that is no verdict yet.
-            is_settled = all(cell.outcome is not Outcome.ERROR for cell in ran)
+            is_settled = all(result.outcome is not Outcome.ERROR for result in accounts.results)
             if is_settled and not any(by_id[cell.id].required for cell in timed):
-                later = (not_run(scope, cell, "it is timed after the verdict") for cell in timed)
-                by_id |= {cell.id: replace(cell, waiting=Waiting.RUNNER) for cell in later}
-                host.on_verdict(_concluded(rig, report, planned, by_id, moved))
-            by_id |= {cell.id: _timed(rig, cell) for cell in timed}
-        return _concluded(rig, report, planned, by_id, moved)
+                leave(timed, Waiting.TIMING, Waiting.TIMING.reason)
+                host.on_verdict(_concluded(rig, report, planned, by_id, accounts.moved))
+            by_id.update({cell.id: _timed(rig, cell) for cell in timed})
+        return _concluded(rig, report, planned, by_id, accounts.moved)
 
 
 def _concluded(
@@ -80,28 +83,30 @@ def _concluded(
     moved: Sequence[str],
 ) -> Report:
     prepared, scope = rig.already_prepared, rig.scope
-    cells = (
-        *(results[cell.id] for cell in planned.runnable),
-        *(cell for cell in planned.settled if cell.id not in moved),
+    planned = replace(planned, blocked=tuple(b for b in planned.blocked if b.cell.id not in moved))
+    report = with_plan(scope, report, planned, [results[cell.id] for cell in planned.runnable])
+    edited = {file.path for file in scope.change.files}
+    findings = (
+        *report.findings,
+        *(prepared.findings if prepared else ()),
+        *comparison.slowdown_findings(scope, report.cells),
     )
-    unreached = tuple(unreached_edits(scope, planned.runnable, cells))
-    cells = with_evidence_required(scope, cells)
-    findings = (*report.findings, *(prepared.findings if prepared else ()))
     return replace(
         report,
-        findings=most_serious_first((*findings, *comparison.slowdown_findings(scope, cells))),
-        cells=cells,
-        gaps=(*report.static_gaps, *planned.gaps, *(prepared.gaps if prepared else ()), *unreached),
+        findings=most_serious_first(findings),
+        gaps=(
+            *report.gaps,
+            *(prepared.gaps if prepared else ()),
+            *unreached_edits(planned.runnable, report.cells, edited),
+        ),
         notes=(
-            *comparison.speed_notes(cells),
+            *comparison.speed_notes(report.cells),
             *report.notes,
             *planned.notes,
             *(f"All that {code(cell_id)} ran now runs in other cells." for cell_id in moved),
             *(prepared.notes if prepared else ()),
         ),
-        plan=planned.choices,
         quarantine=scope.config.tests.quarantine,
-        unbuilt=tuple(scope.substantive.library.unbuilt) if planned.gaps else (),
     )
 
 

@@ -21,9 +21,10 @@ from checks.host.subjects import subject_of
 from checks.model.behaviours import CoverageMap, GeneratedTest
 from checks.model.errors import RunnerError
 from checks.model.findings import most_serious_first
+from checks.model.judgements import Gap, Missing, Waiting
 from checks.model.phrases import code, count, listing
 from checks.model.progress import Phase
-from checks.model.results import CellResult, Waiting
+from checks.model.results import CellResult
 from checks.plan.cells import all_cells, cell_globs, is_enabled, matches_any
 from checks.plan.foundations import unbuilt_foundations
 from checks.plan.planner import (
@@ -33,15 +34,17 @@ from checks.plan.planner import (
     affects_a_foundation,
     has_work,
     not_built,
-    not_run,
     plan_cells,
     require_matches,
 )
 from checks.review.configuring import config_for, configuration_findings
-from checks.review.gpu_share import gpu_share
+from checks.review.gpu_split import gpu_plan
 from checks.review.merging import at_head, in_merge, scope_to_test
+from checks.review.reporting import with_plan
 from checks.rules.apply import apply_rules
 from checks.rules.registry import RULES
+from checks.verdict.facts import Stakes
+from checks.verdict.judge import unrun
 from checks.verdict.report import Report
 
 
@@ -51,9 +54,15 @@ class Depth(Enum):
     STATIC = auto()
     PLAN = auto()
     CELLS = auto()
-    GPU_CELLS = auto()
-    # Only those that another runner has offered on the host's board.
-    OFFERED_CELLS = auto()
+
+
+class CellSet(Enum):
+    """Which of a change's cells a runner takes."""
+
+    ALL = auto()
+    GPU = auto()
+    # Those that another runner has offered on the host's board.
+    OFFERED = auto()
 
 
 @dataclass(frozen=True)
@@ -72,7 +81,8 @@ class ReviewRequest:
     operator: ConfigFile | None = None
     seed: int | None = None
     only: Sequence[str] = ()
-    waiting: Waiting = Waiting.NO
+    cell_set: CellSet = CellSet.ALL
+    waiting: Waiting | None = None
     static: Report | None = None
     machine: RunnerSection | None = None
     judged_elsewhere: frozenset[str] = frozenset()
@@ -118,10 +128,10 @@ def review_change(change: Change, host: Host, request: ReviewRequest) -> Review:
         return Review(with_unrun_tests(scope, report, host, "`--static` runs nothing"), config)
     tested, notes = scope_to_test(scope) if report.applicable else (scope, ())
     static, report = report, in_merge(tested.change, report)
-    if request.depth is Depth.GPU_CELLS:
+    if request.cell_set is CellSet.GPU:
         report = run_gpu_cells(tested, report, host, request.kept, request.retried)
         return Review(at_head(tested.change, report, static), config)
-    if request.depth is Depth.OFFERED_CELLS:
+    if request.cell_set is CellSet.OFFERED:
         _help(tested, host)
         return Review(static, config)
     planned = plan(tested, report, request.only, request.hardware(config))
@@ -174,19 +184,25 @@ def _with_shortage(report: Report, planned: Plan) -> Report:
 
 
 def _left_for_later(
-    scope: Scope, report: Report, planned: Plan, host: Host, waiting: Waiting
+    scope: Scope, report: Report, planned: Plan, host: Host, waiting: Waiting | None
 ) -> Report:
     if not waiting:
         from checks.run.forecast import Forecast
 
         seconds = sum(Forecast(scope, host).shares(planned.runnable).values())
         report = replace(report, expected_seconds=round(seconds))
-        return with_cells_waiting(scope, report, planned, "`--plan` runs nothing", Waiting.NO)
-    if not has_work(scope, planned):
+    elif not has_work(scope, planned):
         report = with_unrun_tests(scope, report, host, "none of the repository's cells can run")
     elif waiting is Waiting.APPROVAL:
         report = with_unrun_tests(scope, report, host, waiting.reason)
-    return with_cells_waiting(scope, report, planned, waiting.reason, waiting)
+    if not has_work(scope, planned):
+        report = replace(report, notes=(*report.notes, *planned.notes))
+    why, reason = waiting or Missing.STOPPED, waiting.reason if waiting else "`--plan` runs nothing"
+    results = (
+        replace(unrun(cell, Stakes.of(scope, cell), why, reason), emulated=cell.emulated)
+        for cell in planned.runnable
+    )
+    return with_plan(scope, report, planned, results)
 
 
 def configure(
@@ -203,30 +219,30 @@ def configure(
 def review_statically(scope: Scope, host: Host, operator: ConfigFile | None = None) -> Report:
     subject = subject_of(scope, host)
     findings = (*apply_rules(subject, RULES), *configuration_findings(scope, operator))
-    gaps = tuple(
+    unread = [
         f"{code(path)} was not read: {why}. Split it, or add it to `ignore` under `[paths]` in "
         f"the base branch's `{FILE_NAME}`."
         for path, why in subject.past_limits()
-    )
+    ]
     if left_out := [code(file.path) for file in subject.left_out]:
-        gaps += (
+        unread.append(
             f"{listing(left_out, limit=3)} {'were' if left_out[1:] else 'was'} not read: a review "
             f"reads at most {MAX_FILES} kvstore files, and {MAX_TOTAL_BYTES >> 20} MB of them. "
-            "Split the change.",
+            "Split the change."
         )
     is_direct = scope.touches_kvstore or bool(findings) or affects_a_cell(scope)
     is_indirect = not is_direct and affects_a_foundation(scope)
     untested = () if is_direct else unbuilt_foundations(scope)
+    note = f"{not_built(untested)} kvstore stands on it. Set `build.command` to test it."
     return Report(
         scope.change.base.sha,
         scope.change.head.sha,
         is_direct or is_indirect,
         most_serious_first(findings),
-        gaps=gaps,
-        notes=(f"{not_built(untested)} kvstore stands on it. Set `build.command` to test it.",)
-        * bool(untested),
+        gaps=tuple(Gap(Missing.UNREAD, text) for text in unread),
+        # Where the review applies, its plan makes this a gap.
+        notes=(note,) if untested and not is_indirect else (),
         unread=subject.unread,
-        static_gaps=gaps,
         is_indirect=is_indirect,
         untested=untested,
         on_wheel=scope.configured_library.supplier is Supplier.WHEEL,
@@ -249,23 +265,6 @@ def _hardware(scope: Scope) -> Hardware:
     return Hardware(len(cards.usable), cards.shortage)
 
 
-def with_cells_waiting(
-    scope: Scope, report: Report, planned: Plan, reason: str, waiting: Waiting | None = None
-) -> Report:
-    unrun = (
-        replace(not_run(scope, cell, reason), emulated=cell.emulated, waiting=waiting)
-        for cell in planned.runnable
-    )
-    return replace(
-        report,
-        cells=(*unrun, *planned.settled),
-        gaps=(*report.static_gaps, *planned.gaps),
-        notes=report.notes if has_work(scope, planned) else (*report.notes, *planned.notes),
-        plan=planned.choices,
-        unbuilt=tuple(scope.substantive.library.unbuilt) if planned.gaps else (),
-    )
-
-
 def run_gpu_cells(
     scope: Scope,
     report: Report,
@@ -278,7 +277,7 @@ def run_gpu_cells(
 
     config = replace(scope.config, coverage=replace(scope.config.coverage, enabled=False))
     scope, bare = Scope(scope.change, config), replace(report, findings=())
-    return run_cells(scope, bare, gpu_share(plan(scope, bare)), host, kept, retried)
+    return run_cells(scope, bare, gpu_plan(plan(scope, bare)), host, kept, retried)
 
 
 def map_commit(
@@ -295,7 +294,7 @@ def map_commit(
     planned = plan_cells(scope, _hardware(scope), named) if named else Plan()
     with TestRig(scope, host) as rig:
         if planned.runnable and rig.prepared().obstacle:
-            raise RunnerError(" ".join(rig.prepared().gaps) or rig.prepared().obstacle)
+            raise RunnerError(rig.prepared().why_unusable)
         host.on_phase(Phase.COVERAGE)
         host.progress(f"Measuring coverage in {count(len(planned.runnable), 'cell')}")
         drawn, tests = measure.measure_commit(rig, subject_of(scope, host), planned, write_tests)

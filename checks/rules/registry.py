@@ -1,7 +1,7 @@
 """Every rule. Adding one takes a module, a line here and its examples in docs/rules.md."""
 
 from checks.failures import findings
-from checks.model.findings import SLOWDOWN
+from checks.model.findings import SLOWDOWN, TEST_FAILURE
 from checks.rules import (
     arguments,
     attributes,
@@ -79,6 +79,6 @@ HELP = {rule.id: rule.help for rule in RULES} | {
     SLOWDOWN: "A kvstore operation is slower than at the base.",
     BAD_CONFIGURATION: "The change leaves `.kvbot.toml` invalid.",
     GENERATED_TEST_FAILURE: "A test that the bot wrote passes at the base and fails at the head.",
-    findings.RULE: "A test fails, and the base does not fail in that way.",
+    TEST_FAILURE: "A test fails, and the base does not fail in that way.",
     findings.BUILD_RULE: "The change does not build, and the base does.",
 }

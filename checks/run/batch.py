@@ -8,13 +8,15 @@ from contextlib import contextmanager
 
 from checks.host.board import Board, CellWork
 from checks.model.cells import Cell
-from checks.model.errors import Cancelled, CutShort, RunnerError, describe
+from checks.model.errors import Cancelled, RunnerError, describe
+from checks.model.judgements import Missing
 from checks.model.phrases import code
 from checks.model.progress import Phase
 from checks.model.results import CellResult, Outcome
-from checks.run.executor import CellJudge
+from checks.run.executor import CellExecutor
 from checks.run.forecast import Forecast
 from checks.run.rig import TestRig
+from checks.verdict.judge import stopped_by
 
 # While large cells wait for memory, smaller ones behind them can take the free cores.
 _WAITING_CELLS = 16
@@ -22,24 +24,15 @@ _POLL_SECONDS = 0.3
 
 
 class Batch:
-    """Some cells of one change, to be run side by side and have their failures triaged.
+    """Some cells of one change, to be run side by side until each is judged."""
 
-    Unless it `takes_shortcuts`, no trace spares any part of a cell.
-    """
-
-    def __init__(
-        self,
-        rig: TestRig,
-        cells: Sequence[Cell],
-        board: Board | None = None,
-        takes_shortcuts: bool = True,
-    ) -> None:
+    def __init__(self, rig: TestRig, cells: Sequence[Cell], board: Board | None = None) -> None:
         self._rig = rig
         self._host = rig.host
         self._cells = cells
         self._board = board or Board()
         self._numbers = itertools.count(1)
-        self._judge = CellJudge(rig, cells, takes_shortcuts)
+        self._executor = CellExecutor(rig, cells)
         self._changed = threading.Event()
 
     def run(self) -> list[CellResult]:
@@ -51,7 +44,10 @@ class Batch:
         except RunnerError as error:
             return [self._stopped_by(error, cell) for cell in self._cells]
         if prepared.obstacle:
-            return [self._judge.not_run(cell, prepared.obstacle) for cell in self._cells]
+            return [
+                self._executor.unrun(cell, Missing.CANNOT_RUN, prepared.obstacle)
+                for cell in self._cells
+            ]
         self._host.on_phase(Phase.CELLS)
         ordered = Forecast(self._rig.scope, self._host).in_order(self._cells)
         self._board.offer(self._rig.scope.change.head.sha, ordered)
@@ -89,7 +85,7 @@ class Batch:
                 if not result and (work := claimed.get(name)):
                     result = self._adopted(cell, work)
                 elif not result and is_idle and self._rig.why_cut_short:
-                    result = self._judge.not_run(cell, self._rig.why_cut_short)
+                    result = self._executor.unrun(cell, Missing.STOPPED, self._rig.why_cut_short)
                 if result:
                     del left[name]
                     self._tell(result)
@@ -107,11 +103,11 @@ class Batch:
         if result.is_blamed and self._host.fails_fast:
             self._rig.cut_short(f"the review stopped at its first failure, in {code(result.id)}")
         else:
-            self._judge.note_verdict(result)
+            self._executor.note_verdict(result)
 
     def _adopted(self, cell: Cell, work: CellWork) -> CellResult:
         try:
-            self._judge.adopt(cell, work)
+            self._executor.adopt(cell, work)
         except (RunnerError, OSError) as error:
             return self._stopped_by(error, cell)
         return work.result
@@ -124,7 +120,7 @@ class Batch:
                     return None
                 self._host.progress(f"[{next(self._numbers)}/{len(self._cells)}] {cell.id}")
                 self._host.on_cell(cell.id, None)
-                return self._judge.judge(launcher, cell).result
+                return self._executor.work_on(launcher, cell).result
         except (RunnerError, OSError) as error:
             return self._stopped_by(error, cell)
 
@@ -132,17 +128,16 @@ class Batch:
         """A fault of this machine is no result: the cell goes back to the others."""
         try:
             with self._rig.lease(cell, place) as launcher:
-                if not self._judge.obstacle(launcher, cell) and self._board.claim(cell.id):
+                if not self._executor.obstacle(launcher, cell) and self._board.claim(cell.id):
                     self._host.progress(f"Helping with {cell.id}")
-                    work = self._judge.judge(launcher, cell)
+                    work = self._executor.work_on(launcher, cell)
                     if work.result.outcome is Outcome.ERROR:
                         raise RunnerError(work.result.reason)
                     self._board.settle(work)
-                    self._judge.note_verdict(work.result)
+                    self._executor.note_verdict(work.result)
         except (RunnerError, OSError) as error:
             self._host.progress(f"Leaving {cell.id} to another runner: {describe(error)}")
             self._board.give_back(cell.id)
 
     def _stopped_by(self, error: Exception, cell: Cell) -> CellResult:
-        outcome = Outcome.NOT_RUN if isinstance(error, CutShort) else Outcome.ERROR
-        return self._judge.not_run(cell, describe(error), outcome)
+        return self._executor.unrun(cell, *stopped_by(error))

@@ -9,11 +9,10 @@ from checks.change.commit import TOO_LARGE, Unread
 from checks.host.machine import Host
 from checks.host.notes import ReviewNotes
 from checks.model.cells import Cell, Choice, Driver, needs_gpu
-from checks.model.phrases import count
+from checks.model.judgements import Missing
 from checks.plan.conformance import trains
 from checks.plan.impact import Impacts
-from checks.plan.planner import Plan, lack, not_run
-from checks.run.shortcuts import tests_to_run
+from checks.plan.planner import BlockedCell, Plan, lack
 from checks.sandbox.pool import expected_megabytes, usable_cores, usable_megabytes
 
 # For a cell that has never run here. Upstream's scripts for GPUs move gigabytes.
@@ -34,37 +33,33 @@ class Forecast:
 
     def without_unreached(self, plan: Plan, named: Collection[str] = ()) -> Plan:
         """Leaves out the cells in which the base runs no changed function, but not `named` ones."""
-        whole = {*named, *(cell.id for cell in plan.runnable if self._notes.has_failed(cell))}
-        reach = {c.id: None if c.id in whole else self._reaches(c) for c in plan.runnable}
-        unreached = [cell for cell in plan.runnable if reach[cell.id] is False]
+        others = (c for c in plan.runnable if not (c.id in named or self._notes.has_failed(c)))
+        unreached = [cell for cell in others if self._reaches(cell) is False]
         reasons = {}
         for on_gpu in (False, True):
             own = [c for c in plan.runnable if needs_gpu(c.id) == on_gpu and not c.emulated]
             # Coverage is measured in the repository's cells, and a check needs one pass.
-            for group in ([c for c in own if c.file], list(filter(self._notes.base_attempt, own))):
+            for group in ([c for c in own if c.file], list(filter(self._notes.base_marks, own))):
                 if group and all(cell in unreached for cell in group):
                     unreached.remove(kept := min(group, key=self._seconds))
                     reasons[kept.id] = (
                         "it runs no changed function, but is the quickest of its kind"
                     )
         choices = {choice.id: choice for choice in plan.choices}
-        settled = list(plan.settled)
+        blocked = list(plan.blocked)
         for cell in plan.runnable:
             if cell in unreached and cell.emulated:
                 # On real cards it may take other paths, so it is needed all the same.
                 said = f"{lack(cell, plan.hardware)}; emulated, it runs no changed function"
-                settled.append(not_run(self._scope, cell, said))
+                blocked.append(BlockedCell(cell, Missing.CANNOT_RUN, said))
                 reasons[cell.id] = f"cannot run: {said}"
             elif cell in unreached:
                 choices[cell.id] = Choice(cell.id, False, "at the base it runs no changed function")
-            elif reach[cell.id] and (tests := self._tests_to_run(cell)):
-                only = f"only {count(len(tests), 'test')} can reach the change"
-                reasons[cell.id] = f"{choices[cell.id].reason}; {only}"
         choices |= {name: Choice(name, True, reason) for name, reason in reasons.items()}
         return replace(
             plan,
             runnable=tuple(cell for cell in plan.runnable if cell not in unreached),
-            settled=tuple(settled),
+            blocked=tuple(blocked),
             choices=tuple(choices.values()),
             unreached=frozenset(cell.id for cell in unreached),
         )
@@ -108,14 +103,10 @@ class Forecast:
 
     def _reaches(self, cell: Cell) -> bool | None:
         """None when no trace can say."""
-        base = self._notes.base_attempt(cell)
-        if base is None or not (impact := self._impacts.of(cell)).is_traceable(base.marks):
+        marks = self._notes.base_marks(cell)
+        if marks is None or not (impact := self._impacts.of(cell)).is_traceable(marks):
             return None
-        return impact.is_reached(base.marks)
-
-    def _tests_to_run(self, cell: Cell) -> Sequence[str]:
-        base = self._notes.base_attempt(cell)
-        return tests_to_run(self._scope, cell, self._impacts.of(cell), base) if base else ()
+        return impact.is_reached(marks)
 
     def _is_likely(self, cell: Cell, text: bytes | Unread) -> bool:
         """Without a trace, a file is taken to reach the functions that it names."""

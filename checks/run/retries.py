@@ -1,15 +1,13 @@
 """Runs single tests again, in cells whose other results are kept."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 from checks.model.cells import Cell
-from checks.model.phrases import code, listing
-from checks.model.results import CellResult, Outcome
+from checks.model.results import CellResult
 from checks.plan.cells import narrowed, tests_named
 from checks.run.batch import Batch
 from checks.run.rig import TestRig
-from checks.verdict.quarantine import is_among
+from checks.verdict.retried import with_retry
 
 
 def with_tests_retried(
@@ -20,20 +18,6 @@ def with_tests_retried(
     parts = {cell.id: part for cell in named if (part := narrowed(cell, names)) != cell}
     still = {name: result for name, result in kept.items() if not tests_named(name, names)}
     for again in Batch(rig, list(parts.values())).run():
-        if merged := _merged(kept[again.id], again, parts[again.id].tests):
+        if merged := with_retry(kept[again.id], again, parts[again.id].tests):
             still[again.id] = merged
     return still
-
-
-def _merged(earlier: CellResult, again: CellResult, tests: Sequence[str]) -> CellResult | None:
-    others = tuple(failure for failure in earlier.failures if not is_among(failure.test, tests))
-    names = listing([code(test) for test in tests])
-    if again.is_blamed and earlier.is_blamed:
-        failures, said = (*again.failures, *others), f"{names} failed again"
-    elif again.outcome is Outcome.PASSED and others and earlier.is_blamed:
-        failures, said = others, f"{names} passed this time, but other tests had failed"
-    elif again.outcome is Outcome.PASSED and earlier.outcome is Outcome.PASSED:
-        failures, said = (), f"{names} passed again"
-    else:
-        return None
-    return replace(earlier, failures=failures, reason=f"{said}; the rest is from an earlier run")

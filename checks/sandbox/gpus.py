@@ -9,7 +9,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from checks._released import state as released
 from checks.config import Config
 from checks.config.library import Library, configured_library
 from checks.model.cells import MAX_GPUS
@@ -49,11 +48,7 @@ class Cards:
 
     usable: tuple[Card, ...] = ()
     shortage: str = "no GPU runner"
-    cause: str | None = None
-
-    def __post_init__(self) -> None:
-        cause = self.shortage.removeprefix(released.NO_GPU_RUNNER).removeprefix(": ")
-        released.fill(self, cause=cause)
+    cause: str = ""
 
 
 def _no_cards(cause: str) -> Cards:
@@ -63,7 +58,7 @@ def _no_cards(cause: str) -> Cards:
 def visible_cards(root: Path = Path("/")) -> Cards:
     """Whether or not MXNet's wheel has code for them. `root` is where the machine's /dev is."""
     if not (program := shutil.which("nvidia-smi")):
-        return Cards(cause="")
+        return Cards()
     if (root / "dev/dxg").exists():
         return _no_cards("WSL is not supported. Run the runner on Linux itself")
     try:

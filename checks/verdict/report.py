@@ -1,40 +1,22 @@
 """The result of a review."""
 
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass
-from enum import StrEnum
-from typing import Any, Self
+from dataclasses import dataclass, replace
 
+from checks.model import upgrades
 from checks.model.behaviours import CoverageMap
-from checks.model.cells import Choice
-from checks.model.findings import Basis, Category, Finding, Level
+from checks.model.cells import Choice, needs_gpu
+from checks.model.findings import SLOWDOWN, TEST_FAILURE, Basis, Category, Finding, Level
+from checks.model.judgements import Gap, Missing
 from checks.model.results import CellResult
 from checks.model.stored import Stored
-
-SCHEMA = 1
-
-
-class Verdict(StrEnum):
-    """The overall result of a review."""
-
-    PASSED = "passed"
-    FAILED = "failed"
-    INCOMPLETE = "incomplete"
-    NOT_APPLICABLE = "not_applicable"
+from checks.verdict.conclude import Share, Verdict, worst
 
 
 @dataclass(frozen=True)
 class Report(Stored):
     """The result of a review: its findings, cell results and coverage.
 
-    `gaps` say what the change needs that no cell covered. `notes` never affect the verdict.
-    `unread` are the Python files that rules could not look into, and `static_gaps` those of the
-    gaps that reading left. A change that `is_indirect` touches only what kvstore stands on, and
-    `untested` is the C++ of that kind which no build covered. `merge` is the commit that the cells
-    ran on, if that was not the head. `on_wheel` is false when the library is not a wheel's.
-    `quarantine` is the list under which the cells ran, and `unbuilt` the C++ that they lacked.
-    A review of a clone's checked-out commit `leaves_out_edits` if the working tree has any.
-    A plan gives the `expected_seconds` that its cells will take.
+    `checks.verdict.document` describes each field.
     """
 
     base: str
@@ -42,12 +24,11 @@ class Report(Stored):
     applicable: bool
     findings: tuple[Finding, ...] = ()
     cells: tuple[CellResult, ...] = ()
-    gaps: tuple[str, ...] = ()
+    gaps: tuple[Gap, ...] = ()
     notes: tuple[str, ...] = ()
     unread: tuple[str, ...] = ()
     plan: tuple[Choice, ...] = ()
     coverage: CoverageMap | None = None
-    static_gaps: tuple[str, ...] = ()
     is_indirect: bool = False
     untested: tuple[str, ...] = ()
     merge: str = ""
@@ -57,9 +38,15 @@ class Report(Stored):
     leaves_out_edits: bool = False
     expected_seconds: int = 0
 
+    upgraded = staticmethod(upgrades.report)
+
     @property
     def static_findings(self) -> tuple[Finding, ...]:
         return tuple(f for f in self.findings if f.evidence is Basis.STATIC)
+
+    @property
+    def static_gaps(self) -> tuple[Gap, ...]:
+        return tuple(gap for gap in self.gaps if gap.judgement is Missing.UNREAD)
 
     @property
     def failures(self) -> tuple[Finding, ...]:
@@ -67,39 +54,42 @@ class Report(Stored):
 
     @property
     def verdict(self) -> Verdict:
+        """The worst of its checks'. Read while cells still wait, a report is incomplete."""
         if not self.applicable:
             return Verdict.NOT_APPLICABLE
-        has_error = any(finding.level is Level.ERROR for finding in self.findings)
-        if has_error or any(cell.is_blamed for cell in self.cells):
-            return Verdict.FAILED
-        if self.gaps or any(cell.is_missing for cell in self.cells):
-            return Verdict.INCOMPLETE
-        return Verdict.PASSED
+        shares = (self.review_share(), self.tests_share(), self.gpu_share())
+        found = worst(share.verdict for share in shares)
+        return Verdict.INCOMPLETE if found is Verdict.PENDING else found
 
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "schema": SCHEMA,
-            "base": self.base,
-            "head": self.head,
-            "verdict": self.verdict.value,
-            "findings": [asdict(finding) for finding in self.findings],
-            "cells": [asdict(cell) for cell in self.cells],
-            "gaps": list(self.gaps),
-            "notes": list(self.notes),
-            "unread": list(self.unread),
-            "plan": [asdict(choice) for choice in self.plan],
-            "coverage": self.coverage and asdict(self.coverage),
-            "static_gaps": list(self.static_gaps),
-            "is_indirect": self.is_indirect,
-            "untested": list(self.untested),
-            "merge": self.merge,
-            "on_wheel": self.on_wheel,
-            "quarantine": list(self.quarantine),
-            "unbuilt": list(self.unbuilt),
-            "leaves_out_edits": self.leaves_out_edits,
-            "expected_seconds": self.expected_seconds,
-        }
+    def review_share(self) -> Share:
+        return Share((), self.static_findings, self.static_gaps, was_read=True)
 
-    @classmethod
-    def from_json(cls, data: Mapping[str, Any]) -> Self:
-        return super().from_json({**data, "applicable": data["verdict"] != Verdict.NOT_APPLICABLE})
+    def tests_share(self, has_gpu_check: bool = True) -> Share:
+        """A GPU cell's failure must block even where the GPU check is already over, or is off."""
+        cells = [
+            cell
+            for cell in self.cells
+            if not needs_gpu(cell.id) or (cell.is_blamed and (cell.emulated or not has_gpu_check))
+        ]
+        findings = [
+            f for f in self.findings if f.evidence is Basis.MEASURED and f.level is not Level.NOTE
+        ]
+        if any(c.is_blamed for c in self.cells) and not any(c.is_blamed for c in cells):
+            # What fails only on real cards is the GPU check's.
+            findings = [f for f in findings if f.rule != TEST_FAILURE]
+        return Share(cells, findings, self.gaps)
+
+    def gpu_share(self) -> Share:
+        cells = [_without_a_card(cell) for cell in self.cells if needs_gpu(cell.id)]
+        # `kvstore/tests` may have concluded before a GPU runner found a slowdown.
+        is_slower = any(cell.is_slower for cell in cells)
+        slowdowns = [f for f in self.findings if f.rule == SLOWDOWN and is_slower]
+        has_run = any(cell.has_run and not cell.emulated for cell in cells)
+        return Share(cells, slowdowns, self.gaps if has_run else ())
+
+
+def _without_a_card(cell: CellResult) -> CellResult:
+    """Emulation is never a pass, so the GPU check need not wait for it."""
+    if cell.is_waiting and cell.emulated:
+        return replace(cell, judgement=Missing.EMULATED, reason="no GPU to run it on")
+    return cell

@@ -10,6 +10,7 @@ import psycopg
 import pytest
 
 from bot.store.history import History
+from checks.verdict.document import to_json
 from tests.released.project import commit_all, commit_for_gpus
 from tests.support.bot import MAINTAINER, OUTSIDER, PASSED
 
@@ -46,7 +47,7 @@ def test_every_stored_report_reads_back_with_all_that_it_held(dump, tmp_path):
     history = History(f"sqlite:///{tmp_path}/old.db")
     assert any(report["findings"] and report["cells"] for report in stored.values())
     for run_id, report in stored.items():
-        assert holds(history.get(run_id).report.to_json(), report)
+        assert holds(to_json(history.get(run_id).report), report)
 
 
 @pytest.mark.long

@@ -4,8 +4,9 @@ from hypothesis import strategies as st
 
 from checks.model.failures import Failure
 from checks.model.findings import Category, Finding, Level
-from checks.model.results import Cause, CellResult, Outcome
+from checks.model.judgements import Gap, Missing
 from checks.verdict.report import Report
+from tests.support.results import failed, passed
 
 PIECES = [
     *(
@@ -36,15 +37,12 @@ def report_with(text, copies=1):
     finding = Finding(
         "rule", Category.API, Level.ERROR, text, 1, f"A {text}", detail=text, replacement=text
     )
-    cell = CellResult(
-        text, Outcome.FAILED, Cause.NEW, reason=text, failures=(Failure(text, text, text),)
-    )
-    passed = CellResult(text, Outcome.PASSED, reason=text)
+    cell = failed(text, reason=text, failures=(Failure(text, text, text),))
     return Report(
         "a" * 40,
         "b" * 40,
         True,
         (finding,) * copies,
-        (cell, passed) * copies,
-        (f"A {text}",) * copies,
+        (cell, passed(text, reason=text)) * copies,
+        (Gap(Missing.UNBUILT, f"A {text}"),) * copies,
     )

@@ -11,7 +11,6 @@ from checks.analysis.subject import Subject
 from checks.change.diff import open_change
 from checks.host.machine import Host
 from checks.review import steps
-from checks.review.running import run_cells
 from checks.runtimes.wheel import ensure_wheel_sources
 from checks.sandbox.bubblewrap import find_sandbox
 
@@ -67,16 +66,13 @@ class Sample(Remote):
         return [finding for finding in found if not rules or finding.rule in rules]
 
     def run(self, files, *only, **host_options):
-        """A whole review, with real cells."""
-        scope = self.scope(files)
-        options = {"cache": CACHE, "find_sandbox": lambda: find_sandbox([], required=False)}
-        host = Host(**options | host_options)
-        report = steps.review_statically(scope, host)
-        return run_cells(scope, report, steps.plan(scope, report, only), host, {})
+        """A whole review of these files, with real cells."""
+        return self.review(self.propose(files), host_options, only=only)
 
-    def review(self, head, **request):
+    def review(self, head, host_options=None, **request):
         """A whole review of a commit, as the command line makes it."""
-        host = Host(CACHE, lambda: find_sandbox([], required=False))
+        options = {"cache": CACHE, "find_sandbox": lambda: find_sandbox([], required=False)}
+        host = Host(**options | (host_options or {}))
         change = open_change(self.path, "main", head)
         return steps.review_change(change, host, steps.ReviewRequest(**request)).report
 

@@ -33,7 +33,7 @@ def find_witnesses(scope: Scope, plan: Plan) -> tuple[list[WitnessCell], list[Wi
     """Those of the head, and those of the base."""
     base, head = scope.change.base, scope.change.head
     runnable = {cell.id: cell for cell in plan.runnable}
-    needed = {*runnable, *(cell.id for cell in plan.settled)} - plan.unreached
+    needed = {*runnable, *(each.cell.id for each in plan.blocked)} - plan.unreached
     base_cells, head_cells = _own_cells(scope, base), _own_cells(scope, head)
 
     def witness(commit: Commit, cell: Cell, affected: bool) -> WitnessCell:

@@ -7,12 +7,14 @@ from hypothesis import strategies as st
 from bot.github.checkplan import plan_checks
 from bot.model.commands import GPU
 from bot.model.runs import PullRequest, Run, RunStatus
-from checks.model.failures import Failure
 from checks.model.findings import SLOWDOWN, Basis, Category, Finding, Level
-from checks.model.results import Cause, CellResult, Comparison, Outcome, Speed, Waiting
+from checks.model.judgements import Excused, Failed, Gap, Missing, Waiting
+from checks.model.results import CellResult, Comparison, Speed
+from checks.verdict.document import to_json
 from checks.verdict.report import Report
+from tests.support.results import failed, passed, unrun
 
-TIMED = CellResult("bench/gpu/device", Outcome.PASSED)
+TIMED = passed("bench/gpu/device")
 SLOWER = replace(TIMED, comparisons=(Comparison("push", Speed.SLOWER, 2, 2, 2, 9),))
 SLOWDOWN = Finding(
     SLOWDOWN, Category.PERFORMANCE, Level.ERROR, "a.py", 1, "Slower.", evidence=Basis.MEASURED
@@ -22,37 +24,30 @@ SLOWDOWN = Finding(
 @pytest.mark.parametrize(
     ("cells", "findings", "gaps", "conclusion"),
     [
-        ([TIMED], [], [], "success"),
+        ([TIMED], [], [], "skipped"),
+        ([TIMED, passed("gpu/a")], [], [], "success"),
         ([TIMED], [], ["The C++ was not built."], "action_required"),
         ([], [], ["The C++ was not built."], "skipped"),
         ([SLOWER], [SLOWDOWN], [], "failure"),
-        ([SLOWER], [replace(SLOWDOWN, level=Level.WARNING)], [], "success"),
-        ([TIMED, replace(SLOWER, id="bench/local")], [SLOWDOWN], [], "success"),
+        ([SLOWER, passed("gpu/a")], [replace(SLOWDOWN, level=Level.WARNING)], [], "success"),
+        ([TIMED, passed("gpu/a"), replace(SLOWER, id="bench/local")], [SLOWDOWN], [], "success"),
     ],
 )
 def test_gpu_check_answers_for_what_its_cells_found_or_missed(cells, findings, gaps, conclusion):
-    report = Report("a", "b", True, tuple(findings), tuple(cells), tuple(gaps))
+    gaps = tuple(Gap(Missing.UNBUILT, text) for text in gaps)
+    report = Report("a", "b", True, tuple(findings), tuple(cells), gaps)
     pull = PullRequest("a/b", 1, "b" * 40, "main", "author")
     run = Run("run", pull, None, True, stage=RunStatus.DONE, report=report)
     assert {check.name: check.conclusion for check in plan_checks(run)}[GPU] == conclusion
 
 
-UNIT, ON_GPU = CellResult("unit/a", Outcome.PASSED), CellResult("gpu/a", Outcome.PASSED)
+UNIT, ON_GPU = passed("unit/a"), passed("gpu/a")
 ERROR = Finding("unknown-keyword", Category.API, Level.ERROR, "a.py", 1, "Wrong.")
 UNBUILDABLE = replace(ERROR, rule="build-failure", evidence=Basis.MEASURED)
 
 
-def unrun(cell, **more):
-    return replace(cell, outcome=Outcome.NOT_RUN, **more)
-
-
-def failed(cell, cause=Cause.NEW, **more):
-    failures = (Failure("test_a", "Wrong", "Wrong"),)
-    return replace(cell, outcome=Outcome.FAILED, cause=cause, failures=failures, **more)
-
-
 def both_waiting(waiting, **more):
-    return [unrun(UNIT, waiting=waiting), unrun(ON_GPU, waiting=waiting, **more)]
+    return [unrun("unit/a", waiting), unrun("gpu/a", waiting, **more)]
 
 
 # The status, the cells and findings, and then the review's, the tests' and the GPUs' conclusion.
@@ -62,20 +57,26 @@ CONCLUSIONS = [
     ("done", [], "success skipped skipped"),
     ("done", [UNIT, ERROR], "failure success skipped"),
     ("done", [UNIT, replace(ERROR, level=Level.WARNING)], "success success skipped"),
-    ("done", [unrun(UNIT), UNBUILDABLE], "success failure skipped"),
-    ("done", [failed(UNIT)], "success failure skipped"),
-    ("done", [failed(UNIT, Cause.INTERMITTENT)], "success failure skipped"),
-    ("done", [UNIT, failed(UNIT, Cause.PREEXISTING)], "success success skipped"),
-    ("done", [failed(UNIT, Cause.UNKNOWN, doubt="?")], "success action_required skipped"),
-    ("done", [UNIT, unrun(UNIT)], "success action_required skipped"),
-    ("done", [UNIT, unrun(UNIT, required=False)], "success success skipped"),
-    ("done", [replace(UNIT, outcome=Outcome.ERROR)], "success action_required skipped"),
-    ("done", [UNIT, unrun(ON_GPU, emulated=True)], "success success action_required"),
-    ("done", [UNIT, failed(ON_GPU)], "success success failure"),
-    ("done", [UNIT, failed(ON_GPU, emulated=True)], "success failure failure"),
+    ("done", [unrun(), UNBUILDABLE], "success failure skipped"),
+    ("done", [failed()], "success failure skipped"),
+    ("done", [failed(judgement=Failed.INTERMITTENT)], "success failure skipped"),
+    ("done", [UNIT, failed(judgement=Excused.OLD_FAILURE)], "success success skipped"),
+    ("done", [failed(judgement=Missing.UNKNOWN_CAUSE)], "success action_required skipped"),
+    ("done", [UNIT, unrun()], "success action_required skipped"),
+    ("done", [UNIT, unrun(judgement=Excused.OPTIONAL)], "success success skipped"),
+    ("done", [unrun(judgement=Missing.RUNNER_ERROR)], "success action_required skipped"),
+    (
+        "done",
+        [UNIT, unrun("gpu/a", Missing.EMULATED, emulated=True)],
+        "success success action_required",
+    ),
+    ("done", [UNIT, failed("gpu/a")], "success success failure"),
+    ("done", [UNIT, failed("gpu/a", emulated=True)], "success failure failure"),
     ("testing", both_waiting(Waiting.RUNNER), "success None None"),
     ("testing", both_waiting(Waiting.RUNNER, emulated=True), "success None action_required"),
-    ("awaiting_gpu", [UNIT, unrun(ON_GPU, waiting=Waiting.GPU)], "success success None"),
+    ("timing", [UNIT, unrun("bench/local", Waiting.TIMING)], "success success skipped"),
+    ("done", [failed(judgement=Excused.OLD_FAILURE)], "success action_required skipped"),
+    ("awaiting_gpu", [UNIT, unrun("gpu/a", Waiting.GPU)], "success success None"),
     (
         "awaiting_approval",
         both_waiting(Waiting.APPROVAL),
@@ -108,8 +109,13 @@ def test_conclusions(status, parts, expected):
         ("reviewing", None, True, "None None"),
         ("broken", None, False, "action_required action_required"),
         ("done", Report("a", "b", False), True, "skipped skipped skipped"),
-        ("done", replace(report_of([UNIT]), gaps=("A gap.",)), False, "success action_required"),
-        ("done", report_of([UNIT, failed(ON_GPU)]), False, "success failure"),
+        (
+            "done",
+            replace(report_of([UNIT]), gaps=(Gap(Missing.UNBUILT, "A gap."),)),
+            False,
+            "success action_required",
+        ),
+        ("done", report_of([UNIT, failed("gpu/a")]), False, "success failure"),
     ],
 )
 def test_conclusions_that_no_cell_of_the_check_decides(status, report, gpu_check, expected):
@@ -119,7 +125,7 @@ def test_conclusions_that_no_cell_of_the_check_decides(status, report, gpu_check
 @given(st.sampled_from(CONCLUSIONS), st.text() | st.sampled_from([w.reason for w in Waiting]))
 def test_no_wording_changes_a_conclusion_even_once_stored(row, words):
     status, parts, expected = row
-    stored = report_of(parts).to_json()
+    stored = to_json(report_of(parts))
     for cell in stored["cells"]:
         cell["reason"] = words
     assert conclusions(status, Report.from_json(stored)) == expected

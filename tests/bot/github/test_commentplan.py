@@ -6,8 +6,9 @@ from bot.github.client import Comment
 from bot.github.commentplan import plan_inline
 from checks.model.behaviours import CoverageMap
 from checks.model.findings import Basis, Category, Finding, Level
-from checks.model.results import CellResult, Outcome, Waiting
+from checks.model.judgements import Waiting
 from checks.verdict.report import Report
+from tests.support.results import passed, unrun
 
 GUESS = Finding("guess", Category.COVERAGE, Level.WARNING, "a.py", 3, "Perhaps.", in_diff=True)
 MEASURED = replace(
@@ -18,8 +19,8 @@ MEASURED = replace(
     evidence=Basis.MEASURED,
     replaces=GUESS.fingerprint,
 )
-WAITING = (CellResult("unit/a", Outcome.NOT_RUN, waiting=Waiting.RUNNER),)
-PASSED = (CellResult("unit/a", Outcome.PASSED),)
+WAITING = (unrun("unit/a", Waiting.RUNNER),)
+PASSED = (passed("unit/a"),)
 
 
 def after(comment, findings, cells, coverage=None):

@@ -11,11 +11,12 @@ from bot.github.publisher import Publisher
 from bot.model.assignments import Queue
 from bot.model.credentials import AppCredentials
 from bot.model.runs import PullRequest, Run, RunStatus
+from checks.model.judgements import Waiting
 from checks.model.progress import Phase, ReviewProgress
-from checks.model.results import CellResult, Outcome, Waiting
 from checks.verdict.report import Report
+from tests.support.results import passed, unrun
 
-WAITING = CellResult("unit/a", Outcome.NOT_RUN, waiting=Waiting.RUNNER)
+WAITING = unrun("unit/a", Waiting.RUNNER)
 
 
 class Site:
@@ -51,7 +52,7 @@ def test_progress_takes_one_request_and_a_verdict_looks_first(site):
     assert site.publish(1) == ["GET", "POST", "POST", "POST"]
     assert site.publish(2) == ["PATCH"]
     assert site.shown() == [(None, "2 of 9 cells done")]
-    assert site.publish(9, RunStatus.DONE, CellResult("unit/a", Outcome.PASSED)) == ["GET", "PATCH"]
+    assert site.publish(9, RunStatus.DONE, passed("unit/a")) == ["GET", "PATCH"]
     assert site.shown() == [("success", "1 passed")]
 
 
@@ -67,5 +68,5 @@ def test_twin_that_lands_late_still_gets_the_verdict(site):
     checks = site.stand_in.api.check_runs
     checks.append({**checks[1], "id": 999})
     site.publish(2)
-    site.publish(9, RunStatus.DONE, CellResult("unit/a", Outcome.PASSED))
+    site.publish(9, RunStatus.DONE, passed("unit/a"))
     assert site.shown() == [("success", "1 passed")] * 2

@@ -1,8 +1,9 @@
 from bot.model.branches import Health
-from checks.model.results import CellResult, Outcome
+from checks.model.judgements import Excused, Missing
+from tests.support.results import failed, passed, unrun
 
-GREEN, RED = CellResult("a", Outcome.PASSED), CellResult("a", Outcome.FAILED)
-FLAKY = CellResult("a", Outcome.FAILED, flaky_at_base=True)
+GREEN, RED = passed("a"), failed("a", Excused.OLD_FAILURE)
+FLAKY = failed("a", Excused.OLD_FAILURE, flaky_at_base=True)
 
 
 def after(*tips):
@@ -14,7 +15,7 @@ def after(*tips):
 
 def test_cell_is_red_since_the_first_tip_at_which_it_failed():
     assert after((0, RED), (1, RED)) == ("tip 1", "tip 0", "")
-    broken_runner = CellResult("a", Outcome.ERROR)
+    broken_runner = unrun("a", Missing.RUNNER_ERROR)
     assert after((0, GREEN), (1, RED), (2, broken_runner), (3, RED)) == ("tip 3", "tip 1", "tip 0")
     assert after((0, RED), (1, GREEN)) == ("tip 1", "", "tip 1")
 

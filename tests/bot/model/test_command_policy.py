@@ -22,7 +22,8 @@ from bot.model.policy import Refuse
 from bot.model.rulings import Ruling
 from bot.model.runs import PullRequest, Run, RunStatus
 from checks.model.findings import Category, Finding, Level
-from checks.verdict.report import Report, Verdict
+from checks.verdict.conclude import Verdict
+from checks.verdict.report import Report
 
 HEAD, TWIN, OTHER = "abcdef1" + "0" * 33, "abcdef1" + "f" * 33, "1" * 40
 PULL = PullRequest("a/b", 1, HEAD, "main", "author")

@@ -7,7 +7,9 @@ from bot.store.history import History
 from bot.store.records import Records
 from checks.model.results import Outcome
 from checks.outcomes.logs import CellLog, RoleLog
-from checks.verdict.report import Report, Verdict
+from checks.verdict.conclude import Verdict
+from checks.verdict.document import to_json
+from checks.verdict.report import Report
 from tests.support.hostile import report_with
 
 
@@ -34,5 +36,5 @@ def test_oversized_report_keeps_its_verdict_and_says_what_it_dropped():
     assert within_limit(small) == small
     large = report_with("x" * 2000, 2000)
     cut = within_limit(Report("a", "b", True, large.findings))
-    assert len(json.dumps(cut.to_json())) <= MAX_REPORT_BYTES
+    assert len(json.dumps(to_json(cut))) <= MAX_REPORT_BYTES
     assert cut.verdict is Verdict.FAILED and "too large" in cut.notes[0]

@@ -9,10 +9,10 @@ from bot.model.runs import PullRequest, Run, RunStatus
 from bot.server.progress import ProgressWatch
 from bot.store.history import History
 from bot.store.records import Records
-from checks.model.failures import Failure
+from checks.model.judgements import Excused, Failed
 from checks.model.progress import Phase
-from checks.model.results import Cause, CellResult, Outcome
 from checks.verdict.report import Report
+from tests.support import results
 
 SHARES = {f"unit/{n}": 60 for n in range(100)}
 
@@ -48,11 +48,11 @@ def site(tmp_path):
 
 
 def passed(number):
-    return [CellResult(f"unit/{n}", Outcome.PASSED) for n in range(number)]
+    return [results.passed(f"unit/{n}") for n in range(number)]
 
 
-def failed(cause):
-    return CellResult("unit/99", Outcome.FAILED, cause, failures=(Failure("test_a", "", ""),))
+def failed(judgement):
+    return results.failed("unit/99", judgement)
 
 
 def test_check_shows_the_place_in_the_queue_and_then_the_cells(site):
@@ -70,9 +70,9 @@ def test_only_a_confirmed_failure_is_told_when_writes_are_scarce(site):
     for _ in range(250):
         site.now += 2
         site.pace.admit(False)
-    site.report(work, [*passed(9), failed(Cause.PREEXISTING)])
+    site.report(work, [*passed(9), failed(Excused.OLD_FAILURE)])
     assert site.after(0, work)[0] == site.after(60, work)[0] == "Running the tests"
-    site.report(work, [*passed(9), failed(Cause.NEW)])
+    site.report(work, [*passed(9), failed(Failed.NEW)])
     assert site.after(0, work)[0].startswith("Failing: `test_a`. 10 of 100 cells done")
 
 

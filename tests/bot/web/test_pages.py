@@ -18,11 +18,13 @@ from bot.web.metrics import Metrics
 from bot.web.plots import interval_plot
 from bot.web.site import Site
 from checks.model.failures import Failure
+from checks.model.judgements import Failed
 from checks.model.phrases import printable
-from checks.model.results import Cause, CellResult, Comparison, Outcome, QuarantinedTest, Speed
+from checks.model.results import Comparison, Outcome, QuarantinedTest, Speed
 from checks.outcomes.logs import CellLog, RoleLog
 from checks.verdict.report import Report
 from tests.support.hostile import HOSTILE, report_with
+from tests.support.results import failed, passed
 
 TOKEN = "sixteen characters"
 OPERATOR = {"Authorization": f"Bearer {TOKEN}"}
@@ -65,7 +67,7 @@ def test_text_of_a_pull_request_never_becomes_markup(records, client):
     def pages_with(text):
         run = store_run(records, report_with(text), RunStatus.TESTING, text)
         role = RoleLog(text, text, text)
-        red = CellResult(text, Outcome.FAILED, reason=text, failures=(Failure(text, text, text),))
+        red = failed(text, reason=text, failures=(Failure(text, text, text),))
         records.logs.add(run.id, "runner", CellLog(text, "b" * 40, Outcome.HUNG, (role, role)))
         records.fleet.assign(run.id, [Queue.CPU], WorkBrief(""), False)
         [work], [log] = records.fleet.assignments(run.id), records.logs.of_run(run.id)
@@ -115,15 +117,15 @@ def test_index_needs_the_token_and_a_run_needs_its_link(records, client):
 
 
 def test_index_ranks_intermittent_tests_by_the_runs_that_saw_them_afresh(records, client):
-    def failing(test, cause=Cause.INTERMITTENT, cached=False):
+    def failing(test, judgement=Failed.INTERMITTENT, cached=False):
         failures = (Failure(test, "", "", rank=0), Failure(test, "", "", rank=1))
-        cell = CellResult("dist/a", Outcome.FAILED, cause, failures=failures, cached=cached)
+        cell = failed("dist/a", judgement, failures=failures, cached=cached)
         store_run(records, Report("a", "b", True, cells=(cell,)))
 
     for test in ("test_rare", "test_often", "test_often"):
         failing(test)
     failing("test_rare", cached=True)
-    failing("test_broken", Cause.NEW)
+    failing("test_broken", Failed.NEW)
     counts = [(entry.test, entry.times) for entry in records.history.most_intermittent(9)]
     assert counts == [("test_often", 2), ("test_rare", 1)]
     records.fleet.beat(RunnerRecord("1", "rack-4", Queue.GPU, 2))
@@ -134,7 +136,7 @@ def test_index_ranks_intermittent_tests_by_the_runs_that_saw_them_afresh(records
 def test_quarantined_test_is_steady_for_its_fresh_passes_since_it_last_failed(records, client):
     def steadiness(passes, cached=False):
         tests = tuple(QuarantinedTest(*pair) for pair in passes.items())
-        cell = CellResult("unit/a", Outcome.PASSED, seconds=1, cached=cached, quarantined=tests)
+        cell = passed("unit/a", seconds=1, cached=cached, quarantined=tests)
         store_run(records, Report("a", "b", True, cells=(cell,), quarantine=tuple(passes)))
         return {tally.name: tally.times for tally in records.history.quarantined(9)}
 
@@ -149,7 +151,7 @@ def test_quarantined_test_is_steady_for_its_fresh_passes_since_it_last_failed(re
 
 def test_slower_timing_is_plotted_and_not_ticked(records, client):
     timing = Comparison("push", Speed.SLOWER, 1.5, 1.4, 1.6, 10)
-    cell = CellResult("bench/local", Outcome.PASSED, comparisons=(timing,))
+    cell = passed("bench/local", comparisons=(timing,))
     page = client.get(f"/runs/{store_run(records, Report('a', 'b', True, (), (cell,))).id}").text
     assert "<circle" in page and "push: 1.50" in page
     assert "&nbsp;slower" in page and "&nbsp;passed" not in page

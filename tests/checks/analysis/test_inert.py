@@ -90,7 +90,7 @@ def test_change_needs_only_what_its_other_edits_can_affect(sample):
     sample.extend_main({header: "// A store.\nclass KVStore;\n"})
     inert = {header: "// The store.\nclass  KVStore;\n", **sample.push_starting_with("# Why.")}
     plan = plan_cells(sample.scope(inert), Hardware())
-    assert (plan.runnable, plan.settled, plan.gaps) == ((), (), ())
+    assert (plan.runnable, plan.blocked, plan.gaps) == ((), (), ())
     assert "no cell is needed" in plan.notes[-1]
     plan = plan_cells(
         sample.scope(inert | {tests: sample.read("main", tests) + "x = 1\n"}), Hardware()

@@ -3,13 +3,13 @@ import uuid
 import pytest
 
 from bot.demo.repository import KVSTORE, SETTINGS, UNIT_TESTS
-from checks.bench.comparison import judge
+from checks.bench.comparison import compare_pairs
 from checks.bench.samples import median_interval
 from checks.model.findings import Category, Level
 from checks.model.results import Outcome, Speed
 from checks.outcomes.attempt import Attempt, Measurement
 from checks.plan.planner import Hardware, plan_cells
-from checks.verdict.report import Verdict
+from checks.verdict.conclude import Verdict
 
 
 def timed(*seconds):
@@ -34,7 +34,7 @@ def test_the_interval_is_the_sign_tests(size, ends):
 def test_only_a_whole_interval_past_the_limit_is_slower(ratios, speed):
     pairs = [(timed(1, 4, 1), timed(ratio, 4 * ratio, 50)) for ratio in ratios]
 
-    assert [comparison.speed for comparison in judge(pairs, 1.1)] == [speed]
+    assert [comparison.speed for comparison in compare_pairs(pairs, 1.1)] == [speed]
 
 
 @pytest.mark.parametrize(
@@ -61,7 +61,7 @@ def test_pairs_are_added_only_while_the_answer_is_open(sample, monkeypatch, rati
 
 
 def test_an_operation_that_one_side_lacks_is_not_compared():
-    assert list(judge([(timed(), timed(1))] * 6, 1.1)) == []
+    assert list(compare_pairs([(timed(), timed(1))] * 6, 1.1)) == []
 
 
 def test_which_changes_are_timed(sample):
@@ -69,7 +69,11 @@ def test_which_changes_are_timed(sample):
 
     def chosen(files, gpus=0):
         plan = plan_cells(sample.scope(files), Hardware(gpus))
-        return [c.id for c in (*plan.runnable, *plan.settled) if c.id.startswith("bench/")]
+        return [
+            c.id
+            for c in (*plan.runnable, *(b.cell for b in plan.blocked))
+            if c.id.startswith("bench/")
+        ]
 
     assert chosen({UNIT_TESTS: "def test_a(): ..."}) == []
     assert chosen(sample.harmless_change()) == ["bench/local"]

@@ -16,7 +16,9 @@ from checks.plan.cells import all_cells
 from checks.review import steps
 from checks.run.rig import TestRig
 from checks.sandbox.bubblewrap import find_sandbox
-from checks.verdict.report import Report, Verdict
+from checks.verdict.conclude import Verdict
+from checks.verdict.document import to_json
+from checks.verdict.report import Report
 from tests.support.sample import CACHE
 
 ADDED = """
@@ -100,7 +102,7 @@ def test_a_test_of_shapes_alone_cannot_fail(sample):
     assert entry(report, LARGE_PUSH).state is CoverageState.EXERCISED
     # A review spends no challenge on it, and no other shows that it is checked.
     assert trait_states(report.coverage)[Trait.FLOAT16] is CoverageState.UNMEASURED
-    assert Report.from_json(json.loads(json.dumps(report.to_json()))) == report
+    assert Report.from_json(json.loads(json.dumps(to_json(report)))) == report
 
 
 @pytest.mark.long

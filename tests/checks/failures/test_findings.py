@@ -9,8 +9,9 @@ from checks.failures.repeats import with_each_test_once
 from checks.model.behaviours import GeneratedTest
 from checks.model.failures import Failure
 from checks.model.findings import Category, Finding, Level
-from checks.model.results import Cause, CellResult, Outcome
+from checks.model.judgements import Excused, Missing
 from checks.verdict.report import Report
+from tests.support import results
 
 KVSTORE = "python/mxnet/kvstore/kvstore.py"
 BEFORE = """\
@@ -43,12 +44,20 @@ def findings(empty):
 
 
 def failed(*failures, cell="unit/a", **fields):
-    return CellResult(cell, Outcome.FAILED, **{"cause": Cause.NEW} | fields, failures=failures)
+    return results.failed(cell, failures=failures, **fields)
 
 
 def failure(test="test_a", lines=(), operations=()):
     frames = tuple((KVSTORE, line) for line in lines)
-    return Failure(test, "Wrong", f"Wrong|{test}", frames=frames, operations=operations)
+    return Failure(
+        test,
+        "Wrong",
+        f"Wrong|{test}",
+        frames=frames,
+        operations=operations,
+        error_type="Wrong",
+        error_pattern=test,
+    )
 
 
 @pytest.mark.parametrize(
@@ -81,10 +90,12 @@ def test_two_causes_are_two_findings(findings):
 
 
 def test_doubted_failure_warns_and_an_old_one_is_silent(findings):
-    [finding] = findings([PULL], failed(failure(), cause=Cause.UNKNOWN, doubt="no C++ was built"))
+    [finding] = findings(
+        [PULL], failed(failure(), judgement=Missing.UNKNOWN_CAUSE, doubt="no C++ was built")
+    )
     assert finding.level is Level.WARNING
     assert "may not be this change's fault: no C++ was built." in finding.message
-    assert findings([PULL], failed(failure(), cause=Cause.PREEXISTING)) == []
+    assert findings([PULL], failed(failure(), judgement=Excused.OLD_FAILURE)) == []
 
 
 TWO_BLOCKS = (
@@ -97,7 +108,15 @@ TWO_BLOCKS = (
 def raised(kind, *lines):
     frames = tuple((KVSTORE, line) for line in lines)
     words = "" if kind == "AssertionError" else kind
-    return Failure(f"{kind}{lines}", kind, f"{kind}|{words}", frames=frames, operations=("push",))
+    return Failure(
+        f"{kind}{lines}",
+        kind,
+        f"{kind}|{words}",
+        frames=frames,
+        operations=("push",),
+        error_type=kind,
+        error_pattern=words,
+    )
 
 
 @pytest.mark.parametrize(

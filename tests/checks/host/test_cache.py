@@ -8,11 +8,12 @@ import pytest
 REMEMBERS = """
 from pathlib import Path
 from checks.host.cache import ResultCache
-from checks.model.results import CellResult, Outcome
+from checks.model.results import Outcome
+from checks.outcomes.attempt import Attempt
 
 cache = ResultCache(Path("results"))
-print(cache.get("inputs", CellResult.from_json) is not None)
-cache.put("inputs", CellResult("bench/local", Outcome.PASSED))
+print(cache.get("inputs", Attempt) is not None)
+cache.put("inputs", Attempt(Outcome.PASSED))
 """
 
 

@@ -3,6 +3,7 @@
 import pytest
 
 from checks.model.cells import Driver
+from checks.model.judgements import Missing
 from checks.plan.planner import Hardware, affects_a_cell, affects_a_foundation, plan_cells
 
 FILE, TRAINER = "tests/python/unittest/test_net.py", "python/mxnet/gluon/trainer.py"
@@ -122,8 +123,8 @@ def test_deleting_such_a_file_is_not_green(empty):
     empty.extend_main(MXNET | {FILE: trains})
     scope = empty.scope({FILE: None})
     assert affects_a_cell(scope)
-    [cell] = plan_cells(scope, Hardware()).settled
-    assert (cell.id, cell.is_missing) == ("unit/test_net", True)
+    [blocked] = plan_cells(scope, Hardware()).blocked
+    assert (blocked.cell.id, blocked.why) == ("unit/test_net", Missing.LOST)
 
 
 def test_a_projects_trainer_needs_the_tests_that_run_it(empty):
@@ -145,6 +146,6 @@ def test_a_projects_trainer_needs_the_tests_that_run_it(empty):
 def test_code_that_no_test_runs_is_named(empty, path, text, is_gap):
     empty.extend_main(PROJECT)
     planned = plan(empty, {path: text})
-    [said] = planned.gaps if is_gap else planned.notes
+    [said] = [gap.text for gap in planned.gaps] if is_gap else planned.notes
     assert f"`{path}`" in said
     assert (planned.runnable, bool(planned.gaps)) == ((), is_gap)

@@ -1,9 +1,11 @@
 import pytest
 
 from bot.demo.repository import DIST_TESTS, UNIT_TESTS
+from checks.model.judgements import Missing
 from checks.review.steps import Depth
-from checks.verdict.report import Verdict
-from tests.support.project import PROJECT, TESTS, checking
+from checks.verdict.conclude import Verdict
+from tests.support.project import EXAMPLE, PROJECT, TESTS, checking, misusing
+from tests.support.results import passed
 
 UNIT, DIST, SUITE = "unit/test_kvstore", "dist/dist_sync_kvstore", "conformance/local"
 ARRAYS = "python/mxnet/ndarray/ndarray.py"
@@ -12,7 +14,8 @@ BUILD = '[build]\ncommand = "make"\n'
 
 def planned(sample, files):
     report = sample.review(sample.propose(files), depth=Depth.PLAN)
-    assert (report.is_indirect, report.gaps) == (bool(report.cells), ())
+    assert report.is_indirect == bool(report.cells)
+    assert bool(report.gaps) == bool(report.cells and report.untested)
     return [cell.id for cell in report.cells]
 
 
@@ -64,6 +67,14 @@ def test_unbuilt_cpp_is_skipped_and_named(sample):
     report = sample.static_report(sample.propose({"src/engine/engine.cc": "int x;"}))
     assert (report.verdict, report.untested) == (Verdict.NOT_APPLICABLE, ("src/engine/engine.cc",))
     assert "was not tested" in report.notes[0]
+
+
+@pytest.mark.parametrize("beside", [{"pytest.ini": "[pytest]"}, {EXAMPLE: misusing(0)}])
+def test_unbuilt_cpp_beside_python_that_passes_is_incomplete(sample, beside):
+    head = sample.propose({"src/engine/engine.cc": "int x;", **beside})
+    report = sample.review(head, kept={UNIT: passed(UNIT)})
+    assert [gap.judgement for gap in report.gaps] == [Missing.UNBUILT]
+    assert report.verdict is report.tests_share().verdict is Verdict.INCOMPLETE
 
 
 def test_cell_that_only_the_base_has_is_reported(sample):

@@ -1,6 +1,8 @@
 import pytest
 
 from checks.plan.planner import Hardware, affects_a_cell, plan_cells
+from checks.review.reporting import with_plan
+from checks.verdict.report import Report
 
 KVSTORE = "python/mxnet/kvstore/kvstore.py"
 UNIT = "tests/python/unittest/test_kvstore.py"
@@ -76,9 +78,13 @@ def test_cells_that_a_change_needs(repo, files, cells):
     assert [cell.id for cell in plan(repo.scope(files)).runnable] == cells
 
 
+def blocked(scope, gpus=0):
+    return with_plan(scope, Report("a", "b", True), plan(scope, gpus), ()).cells
+
+
 def test_backend_that_cannot_run_blocks_only_a_change_to_it(repo):
     def required(files):
-        return {cell.id: cell.required for cell in plan(repo.scope(files)).settled}
+        return {cell.id: cell.required for cell in blocked(repo.scope(files))}
 
     byteps = "gpu/dist_device_sync_kvstore_byteps"
     assert required({KVSTORE: ""}) == {byteps: False}
@@ -101,9 +107,9 @@ def test_gpu_cells_are_emulated_only_where_that_can_show_something(repo, gpus, e
     repo.extend_main(
         {".kvbot.toml": None, "tests/nightly/dist_device_sync_kvstore_byteps.py": None}
     )
-    planned = plan(repo.scope({KVSTORE: ""}), gpus)
+    planned = plan(scope := repo.scope({KVSTORE: ""}), gpus)
     assert [c.id.rpartition("/")[2] for c in planned.runnable if c.emulated] == emulated
-    assert [c.id.rpartition("/")[2] for c in planned.settled if c.is_missing] == left_out
+    assert [c.id.rpartition("/")[2] for c in blocked(scope, gpus) if c.is_missing] == left_out
 
 
 def test_every_cell_has_its_reason(repo):
@@ -166,13 +172,13 @@ def test_single_process_is_forked_only_if_nothing_comes_before_its_import(
 
 @pytest.mark.parametrize("moved", [{}, {"tests/python/unittest/parked.py": TREE[UNIT]}])
 def test_removing_a_test_file_is_not_green(repo, moved):
-    [cell] = plan(repo.scope({UNIT: None, **moved})).settled
+    [cell] = blocked(repo.scope({UNIT: None, **moved}))
     assert (cell.id, cell.is_missing) == ("unit/test_kvstore", True)
 
 
 def test_any_native_change_beside_a_selected_cell_is_a_gap(repo):
     [gap] = plan(repo.scope({UNIT: "x = 1\n", "src/operator/add.cc": "x"})).gaps
-    assert "`src/operator/add.cc`" in gap
+    assert "`src/operator/add.cc`" in gap.text
 
 
 def test_kvstore_change_with_no_test_at_all_is_a_gap(empty):
@@ -180,4 +186,4 @@ def test_kvstore_change_with_no_test_at_all_is_a_gap(empty):
         {path: TREE[path] for path in ("python/mxnet/__init__.py", KVSTORE, ".kvbot.toml")}
     )
     [gap] = plan(empty.scope({KVSTORE: "x = 1\n"})).gaps
-    assert "no kvstore test" in gap
+    assert "no kvstore test" in gap.text

@@ -8,7 +8,7 @@ import pytest
 
 from checks.model.results import Cause, Outcome
 from checks.sandbox.pool import Pool
-from checks.verdict.report import Verdict
+from checks.verdict.conclude import Verdict
 from tests.support.command import assert_one_line_error, kvbot
 from tests.support.native import (
     FAULTY,
@@ -122,7 +122,7 @@ def test_failure_on_a_library_without_the_changes_cpp_is_not_blamed(sample):
     files = {RANK: PROJECT[RANK], **edited(RANK_TEST, "(0, 1)", "(7, 1)")}
     report = sample.run(files, "*rank")
     assert (report.verdict, report.cells[0].is_blamed) == (Verdict.INCOMPLETE, False)
-    assert "was not built, so it was not tested" in report.gaps[0]
+    assert "was not built, so it was not tested" in report.gaps[0].text
 
 
 @pytest.mark.long
@@ -131,7 +131,7 @@ def test_failure_on_a_library_without_the_changes_cpp_is_not_blamed(sample):
 )
 def test_kernel_on_a_cpu_build_is_named_and_excuses_no_other_fault(sample, files, verdict):
     report = with_project(sample).run(files | {KERNEL: "this is not C++\n"}, "*rank")
-    assert (report.verdict, KERNEL in report.gaps[0]) == (verdict, True)
+    assert (report.verdict, KERNEL in report.gaps[0].text) == (verdict, True)
 
 
 @pytest.mark.long
@@ -154,7 +154,7 @@ def test_library_that_crashes_at_both_commits_is_no_pass(sample):
     crash = 'extern "C" int MXKVStorePush() { __builtin_trap(); }\n'
     with_project(sample).extend_main({"src/kvstore/push.cc": crash})
     report = sample.run(HARMLESS, "unit/test_kvstore")
-    assert (report.verdict, "SIGILL" in report.gaps[0]) == (Verdict.INCOMPLETE, True)
+    assert (report.verdict, "SIGILL" in report.gaps[0].text) == (Verdict.INCOMPLETE, True)
 
 
 @pytest.mark.long

@@ -13,7 +13,7 @@ from checks.model.results import Cause, Outcome
 from checks.mxnet.versions import VERSIONS
 from checks.runtimes.environment import open_environment
 from checks.runtimes.install import ensure_runtime
-from checks.verdict.report import Verdict
+from checks.verdict.conclude import Verdict
 from tests.support.command import assert_one_line_error, kvbot
 from tests.support.sample import CACHE, UNUSED
 

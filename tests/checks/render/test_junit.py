@@ -4,9 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from checks.model.failures import Failure
-from checks.model.results import Cause, CellResult, Outcome
+from checks.model.judgements import Excused, Gap, Missing
 from checks.render.junit import render_junit
 from checks.verdict.report import Report
+from tests.support.results import failed, passed, unrun
 
 
 def parsed(*cells, gaps=()):
@@ -15,12 +16,12 @@ def parsed(*cells, gaps=()):
 
 def test_nothing_that_did_not_run_reads_as_green():
     root = parsed(
-        CellResult("unit/passed", Outcome.PASSED),
-        CellResult("unit/new", Outcome.FAILED, Cause.NEW),
-        CellResult("unit/old", Outcome.HUNG, Cause.PREEXISTING),
-        CellResult("gpu/emulated", Outcome.NOT_RUN, emulated=True),
-        CellResult("dist/optional", Outcome.NOT_RUN, required=False),
-        gaps=("No C++ was built.",),
+        passed("unit/passed"),
+        failed("unit/new"),
+        failed("unit/old", Excused.OLD_FAILURE),
+        unrun("gpu/emulated", Missing.EMULATED),
+        unrun("dist/optional", Excused.OPTIONAL),
+        gaps=(Gap(Missing.UNBUILT, "No C++ was built."),),
     )
     tags = [[child.tag for child in case] for case in root.iter("testcase")]
     assert tags == [[], ["failure"], ["skipped"], ["error"], ["skipped"], ["error"]]
@@ -30,5 +31,5 @@ def test_nothing_that_did_not_run_reads_as_green():
 @given(st.text(st.characters(exclude_categories=())))
 def test_any_text_stays_text(text):
     failure = Failure(text, text, text, detail=text)
-    root = parsed(CellResult(text, Outcome.FAILED, Cause.NEW, reason=text, failures=(failure,)))
+    root = parsed(failed(text, reason=text, failures=(failure,)))
     assert [element.tag for element in root[0].iter()] == ["testsuite", "testcase", "failure"]

@@ -4,11 +4,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from checks.model.findings import Category, Finding, Level
-from checks.model.results import CellResult, Outcome
+from checks.model.judgements import Gap, Missing
 from checks.render.machine import render_sarif
 from checks.render.text import render_plan, render_text
 from checks.rules.registry import HELP, RULE_IDS
 from checks.verdict.report import Report
+from tests.support.results import unrun
 
 PIECES = ["::error::", ":", "##[", "#", "error]", "\n", "\r", " ", "\t", "\xa0", "x" * 95]
 TEXT = st.lists(st.sampled_from(PIECES), max_size=6).map("".join)
@@ -17,8 +18,10 @@ TEXT = st.lists(st.sampled_from(PIECES), max_size=6).map("".join)
 @given(TEXT, TEXT)
 def test_no_text_becomes_a_command_of_github_actions(one, other):
     finding = Finding("rule", Category.API, Level.ERROR, one, None, other, detail=one)
-    cell = CellResult("unit/a", Outcome.NOT_RUN, reason=other)
-    report = Report("a", "b", True, (finding,), (cell,), gaps=(one,), notes=(other,))
+    cell = unrun("unit/a", reason=other)
+    report = Report(
+        "a", "b", True, (finding,), (cell,), gaps=(Gap(Missing.UNBUILT, one),), notes=(other,)
+    )
     for line in (render_text(report) + render_plan(report)).splitlines():
         assert not line.lstrip().startswith("::")
         assert "##[" not in line

@@ -3,7 +3,7 @@ import pytest
 from checks.change.diff import open_change
 from checks.model.errors import InputError
 from checks.review.steps import configure
-from checks.verdict.report import Verdict
+from checks.verdict.conclude import Verdict
 
 FILE = ".kvbot.toml"
 SOUND = "[tests]\nworkers = 3\n"

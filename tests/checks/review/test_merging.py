@@ -8,7 +8,7 @@ from checks.change.diff import open_change
 from checks.change.mirror import Mirror
 from checks.review.merging import scope_to_test
 from checks.review.steps import ReviewRequest, configure
-from checks.verdict.report import Verdict
+from checks.verdict.conclude import Verdict
 
 LINES = [f"line {number}\n" for number in range(1, 31)]
 LATER_TEST = """

@@ -8,11 +8,13 @@ from checks.change.diff import open_change
 from checks.host.machine import Host
 from checks.model.errors import RunnerError
 from checks.model.failures import Failure
-from checks.model.results import Cause, CellResult, Outcome, Waiting
+from checks.model.judgements import Missing, Waiting
+from checks.model.results import Outcome
 from checks.plan.planner import Hardware
 from checks.review.steps import Depth, ReviewRequest, review_change
-from checks.verdict.report import Verdict
+from checks.verdict.conclude import Verdict
 from tests.support.project import EXAMPLE, GPU_TESTS, PROJECT, TESTS, checking, misusing
+from tests.support.results import failed, passed
 from tests.support.sample import CACHE, SETTINGS
 
 UNIT, ON_GPU = "unit/test_kvstore", "gpu/test_kvstore_gpu"
@@ -35,11 +37,12 @@ def test_static_review_plans_nothing(review):
     assert ([f.rule for f in report.findings], report.cells) == (["unknown-keyword"], ())
 
 
-@pytest.mark.parametrize("waiting", Waiting)
+@pytest.mark.parametrize("waiting", [None, Waiting.RUNNER, Waiting.APPROVAL])
 def test_planned_cells_wait_and_are_no_pass(review, waiting):
     done = review({TESTS: checking(), GPU_TESTS: checking()}, Depth.PLAN, waiting=waiting)
-    cells = [(cell.id, cell.waiting, cell.emulated) for cell in done.report.cells]
-    assert cells == [(UNIT, waiting, False), (ON_GPU, waiting, True)]
+    cells = [(cell.id, cell.judgement, cell.emulated) for cell in done.report.cells]
+    why = waiting or Missing.STOPPED
+    assert cells == [(UNIT, why, False), (ON_GPU, why, True)]
     assert (done.has_work, done.report.verdict) == (True, Verdict.INCOMPLETE)
 
 
@@ -53,8 +56,8 @@ def test_runner_goes_on_from_the_servers_report_and_leaves_gpu_cells_to_others(r
     static = replace(review(files, Depth.PLAN).report, notes=("From the server.",))
     failure = Failure("test_pull", "AssertionError", "AssertionError", TESTS, 9)
     kept = {
-        UNIT: CellResult(UNIT, Outcome.FAILED, Cause.NEW, file=TESTS, failures=(failure,)),
-        ON_GPU: CellResult(ON_GPU, Outcome.PASSED),
+        UNIT: failed(UNIT, file=TESTS, failures=(failure,)),
+        ON_GPU: passed(ON_GPU),
     }
     options = {"static": static, "kept": kept, "judged_elsewhere": frozenset([ON_GPU])}
     report = review(files, Depth.CELLS, **options).report

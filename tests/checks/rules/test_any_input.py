@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from checks.analysis.python.source import parse_source
 from checks.model.findings import Level
-from checks.verdict.report import Verdict
+from checks.verdict.conclude import Verdict
 
 PROGRAM = '# café\nimport mxnet as mx\nif mx:\n\x0c\tprint("é", mx.kv.create(nme="local"))\n'
 FIXED = PROGRAM.replace("nme=", "name=")
@@ -75,7 +75,7 @@ def test_kvstore_file_past_a_limit_is_incomplete_until_it_is_excluded(sample):
     }
     report = sample.static_report(sample.propose(files))
     assert (report.findings, report.unread) == ((), tuple(files))
-    assert ["`ignore` under `[paths]`" in gap for gap in report.gaps] == [True] * 3
+    assert ["`ignore` under `[paths]`" in gap.text for gap in report.gaps] == [True] * 3
     assert report.verdict is Verdict.INCOMPLETE
     sample.configure(f"[paths]\nignore = {list(files)}")
     assert sample.static_report(sample.propose(files)).verdict is Verdict.NOT_APPLICABLE
@@ -84,7 +84,7 @@ def test_kvstore_file_past_a_limit_is_incomplete_until_it_is_excluded(sample):
 def test_only_a_large_file_of_kvstores_is_a_gap(sample):
     files = {"table.py": "x = 1\n" * 2**18, "src/kvstore/comm.h": "int x;\n" * 2**18}
     [gap] = sample.static_report(sample.propose(files)).gaps
-    assert gap.startswith("`src/kvstore/comm.h` was not read: it is larger than 1 MB.")
+    assert gap.text.startswith("`src/kvstore/comm.h` was not read: it is larger than 1 MB.")
 
 
 def test_ignore_needs_the_rule_and_a_reason(sample):
@@ -215,4 +215,4 @@ def test_files_past_the_limit_are_named_and_leave_the_review_incomplete(sample, 
     report = sample.static_report(sample.propose({f"{name}.py": PROGRAM for name in "abcd"}))
     assert [finding.path for finding in report.findings] == ["a.py", "b.py"]
     assert report.unread == ("c.py", "d.py")
-    assert report.gaps[0].startswith("`c.py` and `d.py` were not read: a review reads at most")
+    assert report.gaps[0].text.startswith("`c.py` and `d.py` were not read: a review reads at most")

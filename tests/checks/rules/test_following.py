@@ -1,6 +1,6 @@
 """How far a program is followed, and where the walk must admit that it does not know."""
 
-from checks.verdict.report import Verdict
+from checks.verdict.conclude import Verdict
 from tests.support import faults
 from tests.support.marked import assert_marked_lines
 
@@ -207,5 +207,5 @@ def test_walk_that_would_not_end_stops_and_says_so(sample):
     text = f"import mxnet as mx\n{doubling}def f10():\n    mx.kv.create()\nf0()\n"
     report = sample.static_report(sample.propose({"kvstore_calls.py": text}))
     [gap] = report.gaps
-    assert gap.startswith("`kvstore_calls.py` was not read: following it takes over 109,")
+    assert gap.text.startswith("`kvstore_calls.py` was not read: following it takes over 109,")
     assert report.verdict is Verdict.INCOMPLETE

@@ -14,7 +14,7 @@ from checks.plan.planner import Hardware, plan_cells
 from checks.render.text import render_text
 from checks.run.rig import TestRig
 from checks.sandbox.bubblewrap import find_sandbox
-from checks.verdict.report import Verdict
+from checks.verdict.conclude import Verdict
 from tests.support.bot import processes_with, wait_for
 from tests.support.sample import CACHE
 
@@ -264,7 +264,7 @@ def test_checkout_that_cannot_load_is_blamed_only_if_the_base_can(sample):
     sample.extend_main(broken)
     report = sample.run(sample.harmless_change())
     assert report.verdict is Verdict.INCOMPLETE
-    assert "Only its `kvstore` package was tested" in report.gaps[0]
+    assert "Only its `kvstore` package was tested" in report.gaps[0].text
     assert [cell.outcome for cell in report.cells] == [Outcome.PASSED] * 2
     sample.extend_main({repository.KVSTORE: "import absent\n"})
     report = sample.run(sample.harmless_change())

@@ -3,7 +3,7 @@
 import pytest
 
 from checks.model.results import Cause
-from checks.verdict.report import Verdict
+from checks.verdict.conclude import Verdict
 
 pytestmark = pytest.mark.usefixtures("sandbox")
 

@@ -19,7 +19,7 @@ from checks.review.base import ready_base
 from checks.review.steps import Depth, ReviewRequest, review_change
 from checks.run.forecast import Forecast
 from checks.sandbox.bubblewrap import find_sandbox
-from checks.verdict.report import Verdict
+from checks.verdict.conclude import Verdict
 from tests.support.command import kvbot
 from tests.support.project import GPU_TESTS, PROJECT, checking
 from tests.support.sample import CACHE
@@ -105,35 +105,20 @@ def test_base_is_not_run_for_a_pass_and_a_push_reruns_only_what_it_touches(proje
     assert project.review(first).verdict is Verdict.PASSED
     assert project.runs == {(A, False): 1, (B, False): 1}
 
-    report = project.review(first, ("/ 2", "/ 2.0"))
-    assert (report.verdict, project.runs) == (Verdict.PASSED, {(B, False): 1})
-    assert [cell.cached for cell in report.cells] == [True, False]
-
     longer = {"tests/test_kvstore_a.py": HEADER + DOUBLED + PUSHED + "MORE = 1\n"}
-    project.review(first, ("/ 2", "/ 2.0"), files=longer)
+    report = project.review(first, files=longer)
     assert project.runs == {(A, False): 1, (A, "base"): 1}
+    assert [cell.cached for cell in report.cells] == [False, True]
 
     report = project.review(first, ("/ 2", "/ 3"))
     assert [cell.cause for cell in report.cells] == [None, Cause.NEW]
+    again = project.review(first, ("/ 2", "/ 3"), files={"README.md": "More.\n"})
+    assert (again.findings[0].identity, project.runs) == (report.findings[0].identity, {})
 
     scope = project.repository.scope({LIBRARY: project.sums.replace("* 2", "* 3")})
     cells, host = plan_cells(scope, Hardware()).runnable, project.host()
     assert Forecast(scope, host).in_order(cells)[0].id == B
     assert Forecast(scope, replace(host, pull_request="other#1")).in_order(cells)[0].id == A
-
-
-@pytest.mark.long
-def test_at_a_desk_only_an_ancestors_trace_is_believed(project):
-    def is_kept(divisor, parent):
-        text = project.sums.replace("* 2", "* 2.0").replace("/ 2", divisor)
-        head = project.repository.commit(divisor[2:], {LIBRARY: text}, parent)
-        change = open_change(project.repository.path, "main", head)
-        host = replace(project.host(), pull_request="")
-        return review_change(change, host, ReviewRequest()).report.cells[0].cached
-
-    assert not is_kept("/ 2", "main")
-    assert not is_kept("/ 2.0", "main")
-    assert is_kept("/ (1+1)", "2.0")
 
 
 @pytest.mark.long
@@ -205,37 +190,24 @@ def test_large_arrays_are_offered_huge_pages(project):
     assert [cell.outcome for cell in report.cells] == [Outcome.PASSED]
 
 
-@pytest.mark.long
-@pytest.mark.parametrize(
-    ("more", "is_narrowed"),
-    [
-        ("def check():\n    assert sums.pushed(1) == 1\ndef test_own():\n    check()\n", True),
-        ("SEEN = []\n", False),
-        ("@pytest.fixture(autouse=True)\ndef warm():\n    sums.doubled(1)\n", False),
-    ],
-    ids=["a helper of a spared test", "shared state", "a fixture that runs the change"],
-)
-def test_tests_are_left_out_only_where_they_stand_alone(project, more, is_narrowed):
-    body = f"import pytest\n{HEADER}{DOUBLED}{PUSHED}{more}"
-    project.repository.extend_main({"tests/test_kvstore_a.py": body})
-    project.ready()
-    [cell] = project.review(("* 2", "* 2.0")).cells
-    assert cell.outcome is Outcome.PASSED and ("cannot reach" in cell.reason) == is_narrowed
-
-
-def test_ready_base_tells_which_cells_and_tests_a_function_can_affect(project):
+def test_ready_base_tells_which_cells_a_function_can_affect(project):
     assert [cell.outcome for cell in project.ready()] == [Outcome.PASSED] * 2
 
     shown = render_plan(project.review(("* 2", "* 3"), depth=Depth.PLAN))
     assert f"{B}  left out  at the base it runs no changed function" in shown
-    assert "only 1 test can reach the change" in shown and "should take about" in shown
+    assert "should take about" in shown
 
     [cell] = project.review(("* 2", "* 2.0")).cells
-    assert cell.reason == "1 test passed; the change cannot reach its other 1 test"
-    [cell] = project.review(("* 2", "* 3")).cells
-    assert (cell.cause, project.runs[A, "base"]) == (Cause.NEW, 0)
-    [cell] = project.review(("* 2", "* 2.00 * 1")).cells
     assert cell.reason == "2 tests passed"
+
+    # Only the test that does not run the changed function meets what this leaves behind.
+    leak = (
+        "return pushed(number) * 2",
+        "found = pushed(number) * 2\n    mx.kv.create = None\n    return found",
+    )
+    [cell] = project.review(leak).cells
+    assert (cell.cause, project.runs[A, "base"]) == (Cause.NEW, 0)
+    assert [failure.test for failure in cell.failures] == ["test_pushed"]
 
     def planned(*edit, **options):
         return len(project.review(edit, depth=Depth.PLAN, **options).cells)

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from checks.model.results import Cause, Outcome
-from checks.verdict.report import Verdict
+from checks.verdict.conclude import Verdict
 from tests.support.command import kvbot
 
 pytestmark = [pytest.mark.long, pytest.mark.usefixtures("sandbox")]
@@ -101,4 +101,4 @@ def test_the_documented_project_is_built_and_tested(empty):
     assert (finding.rule, finding.path, finding.line) == ("build-failure", "native/reduce.cc", 2)
 
     report = empty.run({"native/unused.cc": "int unused;\n"})
-    assert report.verdict is Verdict.INCOMPLETE and "`native/unused.cc`" in report.gaps[0]
+    assert report.verdict is Verdict.INCOMPLETE and "`native/unused.cc`" in report.gaps[0].text

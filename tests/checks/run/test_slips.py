@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from bot.demo.repository import DIST_TESTS, UNIT_TESTS
 from checks.model.results import Cause
-from checks.verdict.report import Verdict
+from checks.verdict.conclude import Verdict
 
 pytestmark = pytest.mark.usefixtures("sandbox")
 

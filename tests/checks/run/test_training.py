@@ -9,7 +9,7 @@ from checks.payload.conformance.training.recipe import Interface
 from checks.payload.conformance.training.recipes import recipes
 from checks.plan.planner import Hardware
 from checks.review import steps
-from checks.verdict.report import Verdict
+from checks.verdict.conclude import Verdict
 
 TRAINER = "python/mxnet/gluon/trainer.py"
 OPTIMIZER = "python/mxnet/optimizer/optimizer.py"

@@ -17,7 +17,7 @@ from checks.model.errors import RunnerError
 from checks.model.results import Outcome
 from checks.plan.planner import Hardware, plan_cells
 from checks.runtimes.simulator import LINKS_VARIABLE, SIMULATOR, ensure_simulator, links
-from checks.verdict.report import Verdict
+from checks.verdict.conclude import Verdict
 from tests.support.sample import CACHE
 
 TYPES = {"B": 0, "i": 2, "q": 4, "e": 6, "f": 7, "d": 8}
@@ -118,7 +118,7 @@ def test_missing_compiler_gets_one_line(tmp_path, monkeypatch):
 def test_only_cells_that_lack_cards_are_simulated(sample, gpus, simulated):
     sample.extend_main({".kvbot.toml": SIMULATE})
     plan = plan_cells(sample.scope(sample.harmless_change()), Hardware(gpus), ["conformance/gpu/*"])
-    assert (len(plan.runnable), plan.settled) == (7, ())
+    assert (len(plan.runnable), plan.blocked) == (7, ())
     assert [cell.emulated for cell in plan.runnable if cell.topology] == [True] * simulated
 
 

@@ -14,7 +14,7 @@ from checks.prepare import cuda
 from checks.sandbox.card_proof import CardError, CardProof
 from checks.sandbox.gpus import Card
 from checks.sandbox.interpreter import Interpreter
-from checks.verdict.report import Verdict
+from checks.verdict.conclude import Verdict
 from tests.support.bot import wait_for
 from tests.support.driver import StandInDriver
 from tests.support.project import GPU_TESTS, PROJECT, Gate, checking

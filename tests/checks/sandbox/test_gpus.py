@@ -10,7 +10,7 @@ from checks.model.cells import Cell
 from checks.model.results import Cause, Outcome
 from checks.sandbox.gpus import Card, device_mounts, find_cards, make_uvm_device, visible_cards
 from checks.sandbox.pool import Pool
-from checks.verdict.report import Verdict
+from checks.verdict.conclude import Verdict
 
 V100, A10 = "0, GPU-aa, 7.0, Tesla V100", "1, GPU-bb, 8.6, NVIDIA A10"
 H100 = "2, GPU-cc, 9.0, NVIDIA H100"

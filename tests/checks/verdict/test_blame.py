@@ -7,29 +7,21 @@ from hypothesis import strategies as st
 
 from checks.model.cells import Cell, Driver
 from checks.model.failures import Failure
-from checks.model.results import Cause, Outcome, Waiting
+from checks.model.results import Cause, Outcome
 from checks.outcomes.attempt import Assertion, Attempt, Origin, read_attempt
 from checks.outcomes.stops import Ending
 from checks.sandbox.process import Finished
-from checks.verdict.blame import Evidence, triage
+from checks.verdict.facts import Facts, Shortfall
+from tests.support.judging import PASS, failing, judged
 
 UNIT = Cell("unit/a", "a.py")
 DIST = Cell("dist/a", "a.py", workers=2, servers=1, driver=Driver.SCRIPT)
-PASS = Attempt(Outcome.PASSED, passed=("a", "b"))
-
-
-def failing(*tests, error="AssertionError"):
-    return Attempt(Outcome.FAILED, failures=tuple(Failure(test, error, error) for test in tests))
-
-
 KILLED = replace(failing("a"), outcome=Outcome.CRASHED, ending=Ending.KILLED)
 
 
 def judge(cell, head, bases, retries=(), doubt=""):
-    """The last of `bases` repeats; a retry that is not listed is an error of the test."""
-    heads = [head, *retries]
-    evidence = Evidence(lambda n: bases[min(n, len(bases) - 1)], heads.__getitem__, lambda _: doubt)
-    return triage(cell, evidence)
+    shortfall = Shortfall(unbuilt=["a.cc"] if doubt else [])
+    return judged(cell, [head, *retries], bases, shortfall=shortfall)
 
 
 @pytest.mark.parametrize(
@@ -56,7 +48,9 @@ def test_cause(cell, bases, retries, cause):
 
 
 def tripping(error, held=True, outcome=Outcome.FAILED, **details):
-    failure = replace(Failure("a", error, error, frames=((DIST.file, 9),)), **details)
+    failure = replace(
+        Failure("a", error, error, frames=((DIST.file, 9),), error_type=error), **details
+    )
     return Attempt(outcome, failures=(failure,), assertions=(Assertion("a", "", 5, True, held),))
 
 
@@ -97,8 +91,7 @@ MISSING, HALF_WRITTEN = tripping("FileNotFoundError"), tripping("JSONDecodeError
     ],
 )
 def test_script_that_never_passes_may_trip_elsewhere(cell, head, bases, edits_tests, is_blamed):
-    evidence = Evidence(lambda n: bases[min(n, len(bases) - 1)], lambda n: head)
-    result = triage(cell, replace(evidence, edits_tests=lambda: edits_tests))
+    result = judged(cell, [head] * 3, bases, impact=replace(Facts.impact, edits_tests=edits_tests))
     assert result.is_blamed is is_blamed
     assert result.cause is (Cause.NEW if is_blamed else Cause.PREEXISTING)
 
@@ -138,7 +131,7 @@ def test_failure_that_the_base_has_now_and_then_counts_as_intermittent():
 def test_words_of_a_test_cannot_pass_for_the_state_of_its_cell():
     for words in ("testing", "the base fails this way now and then", "died of SIGKILL"):
         result = judge(UNIT, replace(failing("a"), reason=words), [failing("a")])
-        assert (result.waiting, result.flaky_at_base, result.cacheable) == (Waiting.NO, False, True)
+        assert (result.is_waiting, result.flaky_at_base, result.cacheable) == (False, False, True)
 
 
 def test_only_a_test_that_always_fails_at_the_base_is_fixed():
@@ -202,7 +195,5 @@ def test_account_with_no_proof_of_origin_never_passes_or_raises(events, status, 
 
 @pytest.mark.parametrize(("cell", "cause"), [(UNIT, Cause.NEW), (DIST, Cause.UNKNOWN)])
 def test_confirmed_cause_is_not_retried_and_blames_no_cell_that_may_race(cell, cause):
-    heads = [failing("a")]
-    evidence = Evidence(lambda n: PASS, heads.__getitem__, confirmed_in=lambda failures: "unit/b")
-    result = triage(cell, evidence)
+    result = judged(cell, [failing("a")], [PASS], confirmed_in=lambda failures: "unit/b")
     assert (result.cause, result.same_cause_as) == (cause, "unit/b")

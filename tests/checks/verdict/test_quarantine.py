@@ -4,11 +4,14 @@ from checks.model.cells import Cell, Driver
 from checks.model.failures import Failure
 from checks.model.results import Outcome
 from checks.outcomes.attempt import Attempt
+from checks.plan import cells
 from checks.render import words
-from checks.verdict.blame import Evidence
-from checks.verdict.quarantine import triage_around
-from checks.verdict.report import Report, Verdict
+from checks.verdict.conclude import Verdict
+from checks.verdict.facts import Stakes
+from checks.verdict.report import Report
+from tests.support.judging import judged
 from tests.support.project import TESTS, checking
+from tests.support.results import passed
 
 UNIT, SCRIPT = Cell("unit/a", "a.py"), Cell("unit/a", "a.py", driver=Driver.SCRIPT)
 BASE = Attempt(Outcome.PASSED, passed=("flaky[1]", "steady"))
@@ -35,9 +38,13 @@ def ran(*failed, passed=(), outcome=Outcome.FAILED, **more):
     ],
 )
 def test_what_a_cell_comes_to(entry, cell, head, shown, passes):
-    result = triage_around([entry], cell, Evidence(lambda n: BASE, lambda n: head))
+    result = judged(
+        cell, [head] * 2, [BASE], stakes=Stakes(quarantine=cells.tests_named(cell.id, [entry]))
+    )
     assert (words.result(result), result.tests_passed) == (shown, passes)
-    is_blocked = Report("a", "b", True, cells=(result,)).verdict is not Verdict.PASSED
+    is_blocked = (
+        Report("a", "b", True, cells=(result, passed("unit/b"))).verdict is not Verdict.PASSED
+    )
     assert is_blocked == (shown in ("failed (new)", "not run"))
 
 

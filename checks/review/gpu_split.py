@@ -5,33 +5,32 @@ from dataclasses import replace
 
 from checks.model.cells import needs_gpu
 from checks.model.findings import most_serious_first
-from checks.model.results import CellResult, Outcome, Waiting
-from checks.plan.planner import Plan, lack
+from checks.model.judgements import Missing, Waiting
+from checks.model.results import CellResult
+from checks.plan.planner import BlockedCell, Plan, lack
+from checks.verdict.judge import still_unrun
 from checks.verdict.report import Report
 
 
-def gpu_share(plan: Plan) -> Plan:
+def gpu_plan(plan: Plan) -> Plan:
     """The cells that this machine's cards can really run. It lists the others with the reason."""
     too_large = (
-        CellResult(cell.id, Outcome.NOT_RUN, reason=lack(cell, plan.hardware), file=cell.file)
+        BlockedCell(cell, Missing.CANNOT_RUN, lack(cell, plan.hardware))
         for cell in plan.runnable
         if cell.emulated
     )
     return replace(
         plan,
         runnable=tuple(c for c in plan.runnable if needs_gpu(c.id) and not c.emulated),
-        removed=tuple(cell for cell in plan.removed if needs_gpu(cell.id)),
-        settled=(*too_large, *(cell for cell in plan.settled if needs_gpu(cell.id))),
+        blocked=(*too_large, *(each for each in plan.blocked if needs_gpu(each.cell.id))),
     )
 
 
 def with_gpu_cells_unrun(
-    cpu: Report, wanted: Collection[CellResult], reason: str, waiting: Waiting | None = None
+    cpu: Report, wanted: Collection[CellResult], why: Missing | Waiting, reason: str
 ) -> Report:
     """The CPU runner's report, with the cells that were meant for a GPU runner marked not run."""
-    unrun = tuple(
-        replace(cell, outcome=Outcome.NOT_RUN, reason=reason, waiting=waiting) for cell in wanted
-    )
+    unrun = (still_unrun(cell, why, reason) for cell in wanted)
     return joined(cpu, replace(cpu, cells=(*cpu.cells, *unrun)))
 
 

@@ -1,0 +1,111 @@
+"""What a review can say of a cell, a finding or a gap. Each member is one reason."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Self
+
+
+class Judgement(StrEnum):
+    """A kind of result together with its reason, such as `missing/emulated`.
+
+    The values are stored with reports, so none may change. `meaning` is for the manual.
+    """
+
+    meaning: str
+
+    def __new__(cls, reason: str, meaning: str = "") -> Self:
+        member = str.__new__(cls, f"{cls.__name__.lower()}/{reason}")
+        member._value_, member.meaning = str.__str__(member), meaning
+        return member
+
+
+class Passed(Judgement):
+    """Evidence for the change."""
+
+    TESTS = "tests", "The cell ran to its end on the right MXNet, called kvstore, and passed."
+    READING = "reading", "The rules read the change. This counts only for `kvstore/review`."
+    TIMING = "timing", "Both commits were timed. A timing is no test, so it passes no check."
+
+
+class Failed(Judgement):
+    """Evidence against the change."""
+
+    NEW = "new", "It fails again when it is retried, and the base does not fail this way."
+    INTERMITTENT = "intermittent", "It passes on a retry, but the base never fails this way."
+    ERROR = "error", "A finding is an error."
+
+
+class Excused(Judgement):
+    """No evidence either way, for a reason that is not the change's."""
+
+    OLD_FAILURE = "old_failure", "The base fails in the same way, in at least one run."
+    OLD_SLIP = (
+        "old_slip",
+        "A distributed script that the change does not edit fails in every run of the base too. "
+        "Its other error comes from its own lines, and it passes every check that the base does.",
+    )
+    OLD_SKIP = "old_skip", "It skips all its tests, and so does the base."
+    NO_STORE = "no_store", "It was taken for a test of a store, and calls none at either commit."
+    QUARANTINED = "quarantined", "The cell is in quarantine, or a quarantined test stopped it."
+    OPTIONAL = (
+        "optional",
+        "It did not pass, and need not: a timing that can only warn, an absent backend that the "
+        "change does not touch, or a GPU cell while `gpu.check` is off.",
+    )
+
+
+class Missing(Judgement):
+    """Evidence that the change needs, and that the review did not get."""
+
+    UNKNOWN_CAUSE = (
+        "unknown_cause",
+        "It failed, but the base or a retry could not run, the library lacks the change's C++, "
+        "or emulation or an overlay may be the cause.",
+    )
+    EMULATED = "emulated", "Its GPUs were emulated, which can show a failure but never a pass."
+    SKIPPED = "skipped", "It skips or deselects a test that the base does not."
+    EMPTY = "empty", "It ran no test, made no kvstore call, or ended before its last test."
+    LOST = "lost", "The base runs a cell, a test or an assertion that the head does not."
+    UNLOADABLE = "unloadable", "MXNet or the test file does not load, and nor does the base's."
+    RED_SUITE = (
+        "red_suite",
+        "The conformance suite passes nothing, or stops early, at the base too.",
+    )
+    NO_EVIDENCE = "no_evidence", "It would be excused, but no test passed in its check."
+    CANNOT_RUN = "cannot_run", "It needs a GPU, a backend, a program or a build that is not there."
+    STOPPED = "stopped", "The review ended before it, as with `--fail-fast` or a limit on time."
+    RUNNER_ERROR = "runner_error", "The runner failed."
+    UNREAD = "unread", "A changed file is past the limits of what the rules read."
+    UNBUILT = "unbuilt", "Changed C++ is not shown to be in the library that the cells ran on."
+    UNRUN_CODE = "unrun_code", "No cell runs the changed code, or an old failure stops before it."
+
+
+class Waiting(Judgement):
+    """Evidence that is yet to come."""
+
+    RUNNER = "runner", "A runner has yet to finish it."
+    APPROVAL = "approval", "A maintainer has yet to approve the commit."
+    GPU = "gpu", "A GPU runner has yet to finish it."
+    TIMING = "timing", "A timing that can only warn comes after the verdict, and holds up no check."
+
+    @property
+    def reason(self) -> str:
+        return {
+            Waiting.RUNNER: "testing",
+            Waiting.TIMING: "it is timed after the verdict",
+            Waiting.APPROVAL: "awaiting approval",
+            Waiting.GPU: "waiting for a GPU runner",
+        }[self]
+
+
+JUDGEMENTS = {
+    judgement.value: judgement for kind in Judgement.__subclasses__() for judgement in kind
+}
+
+
+@dataclass(frozen=True)
+class Gap:
+    """Something that a change needs and no cell covered, with a sentence that says what."""
+
+    judgement: Judgement
+    text: str

@@ -1,0 +1,94 @@
+"""What a cell's judgement depends on, apart from its attempts."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Self
+
+from checks.analysis.scope import Scope, is_test_path
+from checks.model.cells import Cell, Driver, needs_gpu
+from checks.model.failures import Failure
+from checks.model.findings import SLOWDOWN, Level
+from checks.model.phrases import code
+from checks.plan.cells import tests_named
+from checks.plan.impact import Breadth, Impact
+
+_NEEDS_A_CARD = re.compile(r"\b(gpu|cuda|nccl)|USE_CUDA", re.IGNORECASE)
+_NEEDS_CUDA = re.compile(r"\bcuda", re.IGNORECASE)
+_UNDEFINED = re.compile(r"undefined symbol: (\w+)", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Stakes:
+    """How much one cell matters to a change.
+
+    One that `may_be_absent` is a backend's, which the change does not touch. `quarantine` gives
+    the test that each entry names in this cell, where an empty one stands for all of it.
+    """
+
+    is_required: bool = True
+    may_be_absent: bool = False
+    quarantine: Mapping[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, scope: Scope, cell: Cell) -> Self:
+        config = scope.config
+        only_warns = cell.driver is Driver.BENCH and config.rules.get(SLOWDOWN) != Level.ERROR
+        has_check = config.gpu.check or not needs_gpu(cell.id)
+        return cls(
+            has_check and not only_warns,
+            bool(cell.backend and not any(cell.backend in file.path for file in scope.python)),
+            tests_named(cell.id, config.tests.quarantine),
+        )
+
+    @property
+    def is_all_quarantined(self) -> bool:
+        return "" in self.quarantine.values()
+
+
+@dataclass(frozen=True)
+class Shortfall:
+    """What the MXNet that cells run on lacks of the change.
+
+    `unbuilt` are changed native files that its library does not hold. An `overlaid` package is the
+    wheel's, with only `kvstore` from the change. `c_api` is the head's header of C functions.
+    """
+
+    unbuilt: Sequence[str] = ()
+    is_built: bool = False
+    overlaid: bool = False
+    c_api: bytes = b""
+
+    def doubt(self, cell: Cell, failure: Failure) -> str:
+        """Why a failure would be no evidence against the change, if it would not."""
+        if any(self._is_missed(cell, path) for path in self.unbuilt):
+            return "it ran on a library without this change's C++"
+        if self.overlaid and failure.error_type != "AssertionError":
+            return "it ran on the wheel's Python, of which only `kvstore` was replaced"
+        lacking = None if self.is_built else _UNDEFINED.search(failure.error)
+        if lacking and f" {lacking[1]}(".encode() in self.c_api:
+            return f"the library lacks {code(lacking[1])}, which the checkout's C++ has"
+        about_cards = _NEEDS_CUDA if cell.topology else _NEEDS_A_CARD
+        if cell.emulated and about_cards.search(failure.error_pattern):
+            return "the GPUs were emulated, and this error is about them"
+        return ""
+
+    def _is_missed(self, cell: Cell, path: str) -> bool:
+        """No build puts a C++ test in the library, and no cell on CPUs runs a kernel."""
+        is_kernel = path.endswith((".cu", ".cuh")) and not cell.gpus
+        return not (self.is_built and (is_kernel or is_test_path(path)))
+
+
+@dataclass(frozen=True)
+class Facts:
+    """All that is known of one cell without running it. The defaults assume the worst.
+
+    `was_red` says that its base failed in the previous review. `confirmed_in` names a cell that
+    has confirmed the cause of some failures, if any has.
+    """
+
+    stakes: Stakes = Stakes()
+    impact: Impact = field(default=Impact((), frozenset(), Breadth.ANYTHING, edits_tests=True))
+    shortfall: Shortfall = Shortfall()
+    was_red: bool = False
+    confirmed_in: Callable[[tuple[Failure, ...]], str] = lambda failures: ""

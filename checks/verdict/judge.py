@@ -1,0 +1,213 @@
+"""Turns a cell's attempts into its judgement, or asks for another attempt."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from checks.model.cells import Cell, Driver
+from checks.model.errors import CutShort, describe
+from checks.model.judgements import Excused, Failed, Judgement, Missing, Passed, Waiting
+from checks.model.phrases import code, count, listing
+from checks.model.results import Cause, CellResult, Outcome
+from checks.outcomes.attempt import Attempt
+from checks.outcomes.stops import Ending
+from checks.verdict.blame import Blame, blame, fixed_tests
+from checks.verdict.evidence import Attempts, Evidence, Lacking, Need, Side
+from checks.verdict.facts import Facts, Stakes
+from checks.verdict.losses import may_run_less
+from checks.verdict.quarantine import how_they_did, without
+
+_CAUSES: dict[Judgement, Cause] = {
+    Failed.NEW: Cause.NEW,
+    Failed.INTERMITTENT: Cause.INTERMITTENT,
+    Excused.OLD_FAILURE: Cause.PREEXISTING,
+    Excused.OLD_SLIP: Cause.PREEXISTING,
+    Missing.UNKNOWN_CAUSE: Cause.UNKNOWN,
+}
+_ONLY_LISTED = (Excused.OLD_SKIP, Excused.NO_STORE, Excused.QUARANTINED)
+
+
+def judge(cell: Cell, attempts: Attempts, facts: Facts) -> CellResult | Need:
+    try:
+        result = _around_quarantine(cell, Evidence(cell.id, attempts), facts)
+    except Lacking as lacking:
+        return lacking.need
+    is_steady = all(attempt.is_cacheable for attempt in attempts.values() if attempt)
+    is_absent = facts.stakes.may_be_absent and result.judgement in (
+        Missing.EMPTY,
+        Missing.UNLOADABLE,
+        Excused.OLD_SKIP,
+    )
+    result = replace(result, cacheable=is_steady and not result.same_cause_as)
+    result = _under_emulation(cell, result) if cell.emulated else result
+    return with_stake(result, facts.stakes.is_required and not is_absent)
+
+
+def unrun(cell: Cell, stakes: Stakes, why: Missing | Waiting, reason: str) -> CellResult:
+    """The judgement of a cell that has no attempt."""
+    is_excused = stakes.is_all_quarantined and isinstance(why, Missing)
+    result = CellResult(
+        cell.id,
+        Excused.QUARANTINED if is_excused else why,
+        Outcome.ERROR if why is Missing.RUNNER_ERROR else Outcome.NOT_RUN,
+        reason,
+        file=cell.file,
+        gpus=cell.gpus,
+        is_quarantined=is_excused,
+    )
+    return with_stake(result, stakes.is_required and not stakes.may_be_absent)
+
+
+def still_unrun(waiting: CellResult, why: Missing | Waiting, reason: str) -> CellResult:
+    """The judgement of a cell that was waiting, and now waits for something else or for nothing."""
+    return with_stake(replace(waiting, judgement=why, reason=reason), waiting.required)
+
+
+def with_stake(result: CellResult, is_required: bool) -> CellResult:
+    """A cell that is not required can fail a change, and holds it up in no other way."""
+    if not is_required and isinstance(result.judgement, Missing | Excused):
+        return replace(result, judgement=Excused.OPTIONAL, required=False)
+    return replace(result, required=is_required and result.judgement not in _ONLY_LISTED)
+
+
+def stopped_by(error: Exception) -> tuple[Missing, str]:
+    """Why an error of this machine leaves a cell without an attempt."""
+    return Missing.STOPPED if isinstance(error, CutShort) else Missing.RUNNER_ERROR, describe(error)
+
+
+def _around_quarantine(cell: Cell, evidence: Evidence, facts: Facts) -> CellResult:
+    """Judges the cell by its other tests. Where those cannot speak, all of it is quarantined."""
+    named, head = facts.stakes.quarantine, evidence.head()
+    tests = named.values()
+    if facts.stakes.is_all_quarantined:
+        rest = None
+    elif not named or head.outcome is Outcome.ERROR or not head.loaded:
+        return _by_its_tests(cell, evidence, facts)
+    else:
+        rest = without(tests, cell, head)
+    seen = tuple(how_they_did(named, head))
+    if rest is None:
+        result = _result(cell, head, Excused.QUARANTINED)
+        return replace(result, is_quarantined=True, quarantined=seen, tests_passed=0)
+    others = replace(evidence, view=lambda attempt: without(tests, cell, attempt) or attempt)
+    result = _by_its_tests(cell, others, facts)
+    said = [f"{code(named[test.entry])} {'passed' if test.passed else 'failed'}" for test in seen]
+    remark = f"; in quarantine, {listing(said)}" if said else ""
+    return replace(result, reason=result.reason + remark, quarantined=seen)
+
+
+def _by_its_tests(cell: Cell, evidence: Evidence, facts: Facts) -> CellResult:
+    head = evidence.head()
+    if head.ending is Ending.KILLED:
+        head = evidence.head(1)
+    if head.outcome.is_failure:
+        result = _of_a_failure(cell, head, evidence, facts)
+    else:
+        result = _of_no_failure(cell, head, evidence)
+    has_passes = head.passed or head.outcome is Outcome.PASSED
+    # Only a base that may tell something is run beside a head that passed.
+    is_compared = evidence.known(Side.BASE) or facts.was_red
+    if has_passes and not cell.emulated and (is_compared or may_run_less(cell, facts.impact, head)):
+        return replace(result, fixed=fixed_tests(cell, head, evidence))
+    return result
+
+
+def _of_no_failure(cell: Cell, head: Attempt, evidence: Evidence) -> CellResult:
+    if head.outcome is Outcome.ERROR:
+        return _result(cell, head, Missing.RUNNER_ERROR)
+    # Reading took the file for a test of a store. That mistake is not the author's to mend.
+    is_mistaken = cell.is_found and head.ending is Ending.STORELESS
+    base = evidence.base() if head.skipped or is_mistaken else None
+    newly_skipped = _newly_skipped(head, base)
+    if is_mistaken and not (base and (base.outcome is Outcome.PASSED or newly_skipped)):
+        return replace(_result(cell, head, Excused.NO_STORE), tests_passed=0)
+    if newly_skipped:
+        return _of_new_skips(cell, head, newly_skipped)
+    judgement: Judgement = Missing.EMPTY
+    if head.outcome is Outcome.PASSED and (head.passed or cell.driver is Driver.SCRIPT):
+        judgement = Passed.TESTS
+    elif head.skipped and base and not (head.passed or base.passed):
+        judgement = Excused.OLD_SKIP
+    return _result(cell, head, judgement, head.reason + _old_skips(head))
+
+
+def _of_a_failure(cell: Cell, head: Attempt, evidence: Evidence, facts: Facts) -> CellResult:
+    base = evidence.base()
+    if base and not base.loaded and not head.loaded:
+        reason = f"cannot load, and nor can the base: {head.reason}"
+        return _as_unrun(_result(cell, head, Missing.UNLOADABLE, reason))
+    found = blame(cell, head, evidence, facts)
+    judgement, reason = found.judgement, _explained(head, found)
+    if isinstance(judgement, Excused):
+        if newly_skipped := _newly_skipped(head, base):
+            return _of_new_skips(cell, head, newly_skipped)
+        # A repository may keep a red script. The suite passes on every release, so it must run.
+        if cell.driver is Driver.CONFORMANCE and (head.stopped_early or not head.passed):
+            what = "stops early" if head.passed else "passes nothing"
+            reason += f"; the suite {what} at the base too, so it proves nothing"
+            judgement = Missing.RED_SUITE
+    return replace(
+        _result(cell, head, judgement, reason),
+        cause=_CAUSES[found.judgement],
+        failures=found.failures,
+        doubt=found.doubt,
+        same_cause_as=found.same_cause_as,
+        flaky_at_base=found.flaky_at_base,
+    )
+
+
+def _explained(head: Attempt, found: Blame) -> str:
+    if not isinstance(found.judgement, Excused):
+        return f"{head.reason}, but {found.doubt}" if found.doubt else head.reason
+    reason = head.reason + _old_skips(head)
+    if found.flaky_at_base:
+        reason += "; the base fails this way now and then"
+    if found.judgement is Excused.OLD_SLIP:
+        reason += "; the base fails in every run too, with another error, and passes no more checks"
+    return reason
+
+
+def _newly_skipped(head: Attempt, base: Attempt | None) -> list[str]:
+    return [test for test in head.skipped if not base or test not in base.skipped]
+
+
+def _of_new_skips(cell: Cell, head: Attempt, tests: Sequence[str]) -> CellResult:
+    names = listing([code(test) for test in tests], limit=3)
+    reason = f"skipped {names}, which the base does not skip"
+    if set(tests) <= set(head.deselected):
+        reason = f"deselected {names}, which the base runs"
+    return _as_unrun(_result(cell, head, Missing.SKIPPED, reason))
+
+
+def _old_skips(head: Attempt) -> str:
+    skips = len(set(head.skipped) - set(head.deselected))
+    return f"; the base also skips {count(skips, 'test')}" if skips else ""
+
+
+def _under_emulation(cell: Cell, result: CellResult) -> CellResult:
+    """Emulation can find a failure, but is never a pass, and excuses nothing."""
+    if result.judgement is Passed.TESTS:
+        how = "on simulated GPUs" if cell.topology else "with GPUs mapped to CPUs"
+        result = replace(_as_unrun(result), reason=f"no GPU to run it on; {how}, {result.reason}")
+    if result.judgement in (Passed.TESTS, Excused.OLD_FAILURE, Excused.OLD_SLIP):
+        result = replace(result, judgement=Missing.EMULATED)
+    return replace(result, emulated=True)
+
+
+def _result(cell: Cell, head: Attempt, judgement: Judgement, reason: str = "") -> CellResult:
+    is_no_pass = head.outcome is Outcome.PASSED and judgement is not Passed.TESTS
+    return CellResult(
+        cell.id,
+        judgement,
+        Outcome.NOT_RUN if is_no_pass else head.outcome,
+        reason or head.reason,
+        file=cell.file,
+        failures=head.failures,
+        seconds=head.seconds,
+        cpu_seconds=head.cpu_seconds,
+        cached=head.cached,
+        tests_passed=len(head.passed),
+    )
+
+
+def _as_unrun(result: CellResult) -> CellResult:
+    return replace(result, outcome=Outcome.NOT_RUN, failures=())
