@@ -45,9 +45,10 @@ class StoreUnderTest:
     @property
     def has_compression(self) -> bool:
         compresses = self.kind == "device" or self.is_distributed
+        # NCCL refuses compression, and the tree crashes under it.
         return self.has_optimizer and compresses and not self.tree
 
     @property
     def needs_one_device_set(self) -> bool:
-        """Every push and every pull must then name the same devices."""
+        """Every push and pull must then name the same devices, and there is no sparse pull."""
         return self.kind == "nccl" or self.tree

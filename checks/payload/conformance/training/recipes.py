@@ -141,10 +141,13 @@ def _is_offered(recipe: TrainingRecipe) -> bool:
         recipe.interface is Interface.FIT and spread.is_asynchronous,
         # Who updates by default differs between releases, and so does what servers must be told.
         _is_left_to_trainer(recipe) and (recipe.compression or recipe.dtype != "float32"),
-        # The rest are MXNet's own bugs.
+        # The rest are MXNet's own bugs. A Module cannot use a registered backend.
         is_plain and not is_gluon,
+        # A dense weight with a sparse gradient crashes the servers.
         recipe.storage is _GRADIENT and spread.is_distributed,
+        # Multipliers that are set on a Parameter never reach the servers.
         is_gluon and servers_update and recipe.multipliers and not recipe.optimizer_as_object,
+        # A Module cannot use a sparse gradient while the devices update.
         not is_gluon and is_sparse and spread.has_store and devices_update,
     )
     return not any(refused)
