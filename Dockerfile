@@ -1,4 +1,4 @@
-# Targets: server (the default), cpu-runner and gpu-runner. See docs/containers.md.
+# Targets: server (the default), cpu-runner and gpu-runner. See docs/service.md.
 ARG BASE=debian:bookworm-slim
 FROM ${BASE} AS kvbot
 

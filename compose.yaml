@@ -1,4 +1,4 @@
-# A server, PostgreSQL and runners on one host. See docs/containers.md.
+# A server, PostgreSQL and runners on one host. See docs/service.md.
 name: kvbot
 
 x-kvbot: &kvbot

@@ -53,6 +53,7 @@ def _sizes(text: str) -> list[float]:
 
 
 def add_arguments(parser: argparse.ArgumentParser, say: Progress) -> None:
+    parser.epilog = "Exit status: 0 timed, 1 the code failed, 2 bad input, 3 the machine failed."
     commands = parser.add_subparsers(required=True, metavar="BENCHMARK")
     push = commands.add_parser("push", help="time push, pull and pushpull")
     push.set_defaults(run=partial(_run, "push", _push, say))
@@ -64,14 +65,14 @@ def add_arguments(parser: argparse.ArgumentParser, say: Progress) -> None:
         nargs="+",
         action="extend",
         metavar="MB",
-        help="of a key; one or several (default: 1,16)",
+        help="the sizes of a key to time (default: 1,16)",
     )
     add("--keys", type=whole_number(1, 100_000), default=1, metavar="N", help="(default: 1)")
     add(
         "--devices",
         type=whole_number(1, 64),
         metavar="N",
-        help="CPU contexts (default: 2, or 1 if distributed)",
+        help="CPU contexts that push (default: 2, or 1 if distributed)",
     )
     add("--workers", type=whole_number(1, 64), metavar="N", help="if distributed (default: 2)")
     add("--servers", type=whole_number(1, 64), metavar="N", help="if distributed (default: 1)")
@@ -90,7 +91,7 @@ def add_arguments(parser: argparse.ArgumentParser, say: Progress) -> None:
     )
     add("--size", type=_positive, metavar="MB", help="of the random gradient (default: 16)")
     add("--seed", type=whole_number(0, MAX_SEED), default=1, metavar="N", help="(default: 1)")
-    add("--grad-file", type=Path, metavar="FILE", help="a real gradient, as .npy")
+    add("--grad-file", type=Path, metavar="FILE", help="a real gradient, as .npy of any shape")
     add(
         "--ratio",
         type=_positive,
@@ -108,13 +109,14 @@ def _add_shared_options(parser: argparse.ArgumentParser) -> None:
         type=whole_number(0, MAX_GPUS),
         default=0,
         metavar="N",
-        help="how many (default: 0, the CPU)",
+        help="how many GPUs to use (default: 0, the CPU)",
     )
-    add("--warmup", type=whole_number(0, 10_000), default=3, metavar="N", help="(default: 3)")
+    warmup = whole_number(0, 10_000)
+    add("--warmup", type=warmup, default=3, metavar="N", help="rounds to discard (default: 3)")
     add("--rounds", type=whole_number(1, 10_000), default=20, metavar="N", help="(default: 20)")
     add("--repo", type=Path, metavar="PATH", help="a clone of MXNet (default: the bot's own MXNet)")
     add("--head", "--rev", metavar="REV", help="the revision of --repo (default: HEAD)")
-    add("--mxnet", choices=VERSIONS, help="the wheel to run on")
+    add("--mxnet", choices=VERSIONS, help="the wheel (default: what fits --repo, or 1.9.1)")
     add("--format", choices=BENCH_FORMATS, default="text", help="(default: text)")
     add("--plot", type=Path, metavar="FILE", help=f"save a plot: {', '.join(_PLOT_SUFFIXES)}")
 

@@ -23,7 +23,7 @@ from checks.verdict.conclude import Verdict
 
 def add_arguments(parser: argparse.ArgumentParser, say: Progress) -> None:
     parser.description = "Run `build.command` on one commit in the sandbox, and load the result."
-    parser.epilog = "Exit status: 0 it builds and loads, 1 it does not, 2 bad input, 3 no try."
+    parser.epilog = "Exit status: 0 it builds and loads, 1 it does not, 2 bad input, 3 not tried."
     parser.set_defaults(run=partial(_build, say))
     add = parser.add_argument
     add("--repo", type=Path, default=Path(), metavar="PATH", help="the clone (default: here)")

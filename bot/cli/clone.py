@@ -17,7 +17,7 @@ from checks.sandbox.bubblewrap import find_sandbox
 
 
 def add_python_option(parser: argparse.ArgumentParser) -> None:
-    explained = "the interpreter of an environment with MXNet, to use in place of the bot's own"
+    explained = "run the tests in this interpreter's environment, which has MXNet"
     parser.add_argument("--python", type=_interpreter, default="", metavar="PATH", help=explained)
 
 
@@ -35,7 +35,7 @@ def add_commit_options(parser: argparse.ArgumentParser) -> None:
     add("--repo", type=Path, default=Path(), metavar="PATH", help="the clone (default: here)")
     add("--head", default="HEAD", metavar="REV", help="the commit (default: HEAD)")
     add("--require-sandbox", action="store_true", help="refuse to run tests without bubblewrap")
-    add("--no-cache", action="store_true", help="run cells again even if their result is cached")
+    add("--no-cache", action="store_true", help="run cells again even if they are cached")
     add_python_option(parser)
 
 
@@ -47,7 +47,7 @@ def add_clone_options(parser: argparse.ArgumentParser, formats: Collection[str])
         action="append",
         default=[],
         metavar="GLOB",
-        help="run only these cells, or CELL::TEST",
+        help="run only the matching cells; a review also takes GLOB::TEST (repeatable)",
     )
     add("--apply", action="store_true", help="write the generated tests to the working tree")
     add("--format", choices=formats, default="text", help="(default: text)")

@@ -20,7 +20,7 @@ from checks.sandbox.gpus import visible_cards
 
 
 def add_arguments(parser: argparse.ArgumentParser, say: Progress) -> None:
-    parser.description = f"Look at a repository, and write a {FILE_NAME} if it needs one."
+    parser.description = f"Say which checks a clone can require. Write a {FILE_NAME} if needed."
     parser.set_defaults(run=_init)
     explained = "the clone (default: here)"
     parser.add_argument("--repo", type=Path, default=Path(), metavar="PATH", help=explained)

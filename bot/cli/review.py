@@ -37,14 +37,14 @@ def add_arguments(parser: argparse.ArgumentParser, say: Progress) -> None:
     source(
         "--pr", type=whole_number(1, 10**10), metavar="N", help="fetch and review pull request N"
     )
-    add("--remote", metavar="NAME", help="that has the pull request (default: upstream, or origin)")
+    add("--remote", metavar="NAME", help="where --pr fetches from (default: upstream, or origin)")
     add("--no-coverage", action="store_true", help="do not measure what the tests check")
     add("--fail-fast", action="store_true", help="stop at the first confirmed failure")
     mode = parser.add_mutually_exclusive_group().add_argument
     mode("--static", action="store_true", help="read the change, and run no test")
-    mode("--plan", action="store_true", help="say which cells would run and why, and run none")
+    mode("--plan", action="store_true", help="say which cells would run and why, and exit 0")
     seed = whole_number(0, MAX_SEED)
-    add("--seed", type=seed, metavar="N", help="for the tests' random values (default: 1)")
+    add("--seed", type=seed, metavar="N", help="for the tests' random values (default: tests.seed)")
     add("--library", type=Path, metavar="PATH", help="the libmxnet.so that was built at the head")
     add("--base-library", type=Path, metavar="PATH", help="the one built at the merge base")
     add("--summary", type=Path, metavar="FILE", help="also append the report there, as Markdown")

@@ -44,7 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser, say: Progress) -> None:
     parser.set_defaults(run=partial(_runner, say))
     add = parser.add_argument
     add("--queue", choices=list(map(str, Queue)), required=True, help="the kind of cells to run")
-    add("--name", help="what the pages call it (default: from the host's name)")
+    add("--name", help="its name on the pages (default: from the host's name)")
     add("--prepare", action="store_true", help="install the queue's MXNet runtime, and exit")
 
 

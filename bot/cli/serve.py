@@ -54,7 +54,7 @@ _EXAMINE_SECONDS = 3600
 def add_arguments(parser: argparse.ArgumentParser, say: Progress) -> None:
     parser.set_defaults(run=_serve)
     add = parser.add_argument
-    add("--host", default="127.0.0.1", help="(default: 127.0.0.1)")
+    add("--host", default="127.0.0.1", help="the address to listen on (default: 127.0.0.1)")
     add("--port", type=int, default=8000, help="(default: 8000; 0 picks a free one)")
     add("--dry-run", action="store_true", help="review as usual, and write nothing to GitHub")
     add("--with-runner", action="store_true", help="on PostgreSQL, run CPU cells here too")

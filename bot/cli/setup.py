@@ -32,10 +32,10 @@ def add_arguments(parser: ArgumentParser, say: Callable[[str], None]) -> None:
     add("--repositories", metavar="OWNER/NAME,...", help="the repositories to review")
     add("--organization", metavar="NAME", help="who will own the App (default: your account)")
     add("--name", help="the App's name (default: kvbot-OWNER)")
-    add("--github-url", metavar="URL", help="of a GitHub Enterprise Server")
-    add("--env-file", type=Path, default=ENV_FILE, metavar="PATH", help="(default: .env)")
+    add("--github-url", metavar="URL", help="the address of a GitHub Enterprise Server")
+    add("--env-file", type=Path, default=ENV_FILE, metavar="PATH", help="to write (default: .env)")
     add("--port", type=int, default=0, help="for the local page (default: a free one)")
-    add("--code", help="finish with the `code` of the address that GitHub sent the browser to")
+    add("--code", help="finish with the `code` in the address that GitHub sent the browser to")
 
 
 def _setup(say: Callable[[str], None], options: Namespace) -> int:

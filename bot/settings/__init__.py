@@ -48,12 +48,7 @@ class LocalSettings:
 
 @dataclass(frozen=True)
 class Timing:
-    """The intervals and time limits of a server and its runners.
-
-    Each field is the setting `KVBOT_<NAME>`. Zero switches off the sweep in `sweep_seconds`,
-    pruning in `retention_days`, a limit on writes to GitHub, and the runs of base branches in
-    `base_seconds`.
-    """
+    """The intervals and limits of a server and its runners. Each is the setting `KVBOT_<NAME>`."""
 
     sweep_seconds: int = 300
     runner_wait_seconds: int = field(default=3600, metadata={"least": 1})

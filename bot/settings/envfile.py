@@ -17,33 +17,34 @@ logging.getLogger("dotenv").setLevel(logging.ERROR)
 
 _OWN_LINE = re.compile(r"\s*(?:export\s+|set\s+)?(KVBOT_[^\s=]*)", re.IGNORECASE)
 ENV_FILE = Path(".env")
-NAMES = (
-    "KVBOT_WEBHOOK_SECRET",
-    "KVBOT_REPOSITORIES",
-    "KVBOT_APP_ID",
-    "KVBOT_APP_PRIVATE_KEY_FILE",
-    "KVBOT_GITHUB_TOKEN",
-    "KVBOT_GITHUB_API_URL",
-    "KVBOT_GIT_URL",
-    "KVBOT_DATA_DIR",
-    "KVBOT_CACHE_DIR",
-    "KVBOT_DATABASE_URL",
-    "KVBOT_CONFIG",
-    "KVBOT_PUBLIC_URL",
-    "KVBOT_ALLOW_UNSANDBOXED",
-    "KVBOT_OPERATOR_TOKEN",
-    "KVBOT_OVERRIDE",
-    "KVBOT_GIT_TOKEN",
-    "KVBOT_LOG_FORMAT",
-    "KVBOT_SWEEP_SECONDS",
-    "KVBOT_RUNNER_WAIT_SECONDS",
-    "KVBOT_RUNNER_TIMEOUT_SECONDS",
-    "KVBOT_DRAIN_SECONDS",
-    "KVBOT_RETENTION_DAYS",
-    "KVBOT_WRITES_PER_MINUTE",
-    "KVBOT_WRITES_PER_HOUR",
-    "KVBOT_BASE_SECONDS",
-)
+# Each setting and its meaning, as the reference shows it. `Timing` has the numbers' defaults.
+SETTINGS = {
+    "KVBOT_WEBHOOK_SECRET": "The webhook's secret. The server requires it",
+    "KVBOT_REPOSITORIES": "Each `owner/name` to review, with commas. The server requires it",
+    "KVBOT_APP_ID": "The id of the GitHub App",
+    "KVBOT_APP_PRIVATE_KEY_FILE": "The file with the App's key",
+    "KVBOT_GITHUB_TOKEN": "A token to use when no App is set",
+    "KVBOT_GITHUB_API_URL": "The address of the API. Default: `https://api.github.com`",
+    "KVBOT_GIT_URL": "Where code is fetched from. Default: the API's site. `file://` works",
+    "KVBOT_GIT_TOKEN": "A runner's own token for git, in place of one that the server lends",
+    "KVBOT_PUBLIC_URL": "The server's address, with which checks link to their pages",
+    "KVBOT_OPERATOR_TOKEN": "The password of the index page, 16 characters or more",
+    "KVBOT_OVERRIDE": "Who may override: `maintainers` (default), `admins`, `off` or `@login`s",
+    "KVBOT_DATA_DIR": "Holds the database, mirrors and logs. Default: `~/.local/share/kvbot`",
+    "KVBOT_CACHE_DIR": "Holds runtimes and builds, and may be deleted. Default: `~/.cache/kvbot`",
+    "KVBOT_DATABASE_URL": "Default: `kvbot.db` in the data folder. A fleet needs `postgresql://`",
+    "KVBOT_CONFIG": "The operator's configuration file, which is read at start",
+    "KVBOT_ALLOW_UNSANDBOXED": "`1` lets pull requests' code run when there is no sandbox",
+    "KVBOT_LOG_FORMAT": "`json` (default) or `text`",
+    "KVBOT_SWEEP_SECONDS": "The time between searches for missed events; 0 never searches",
+    "KVBOT_RUNNER_WAIT_SECONDS": "How long work waits for a runner",
+    "KVBOT_RUNNER_TIMEOUT_SECONDS": "The silence after which a runner counts as dead",
+    "KVBOT_DRAIN_SECONDS": "How long SIGTERM waits for the tests in hand",
+    "KVBOT_RETENTION_DAYS": "How long logs and unused caches are kept; 0 keeps them all",
+    "KVBOT_WRITES_PER_MINUTE": "The limit on writes to GitHub; 0 is no limit",
+    "KVBOT_WRITES_PER_HOUR": "The same for an hour",
+    "KVBOT_BASE_SECONDS": "How long a runner idles before it runs base branches; 0 never does",
+}
 # Under this name the values say which other file they came from, for the sandbox to hide it.
 SOURCE = "--env-file"
 
@@ -72,12 +73,12 @@ def _read_env_file(path: Path) -> dict[str, str]:
         name, where = own[1], f"{path}: line {number}"
         if name not in values or not (name in _parse(line) or values[name] in long_values):
             raise InputError(f"{where} is not NAME=value. Check its `=` and quotes.")
-        if name not in NAMES:
-            hint = did_you_mean(name.upper(), NAMES) or " Remove it."
+        if name not in SETTINGS:
+            hint = did_you_mean(name.upper(), SETTINGS) or " Remove it."
             raise InputError(f"{where} sets the unknown `{name}`.{hint}")
         if values[name].startswith(("\u201c", "\u2018")):
             raise InputError(f"{where} has curly quotes. Use straight ones.")
-    return {name: value for name, value in values.items() if name in NAMES}
+    return {name: value for name, value in values.items() if name in SETTINGS}
 
 
 def _parse(text: str) -> dict[str, str]:

@@ -25,7 +25,7 @@ class Damaged(InputError):
         first_line = str(cause).removeprefix("*** in database main ***\n").partition("\n")[0]
         super().__init__(
             f"The database is damaged: {first_line}. Stop the server and restore a backup, or "
-            "start it on an empty database, which the sweep refills. See docs/recovery.md."
+            "start it on an empty database, which the sweep refills. See docs/service.md."
         )
 
 

@@ -1,4 +1,7 @@
-"""The settings of `.kvbot.toml`, with defaults that fit apache/mxnet."""
+"""The settings of `.kvbot.toml`, with defaults that fit apache/mxnet.
+
+The comment beside or above a key is its description in the reference, which `./dev docs` writes.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -56,13 +59,10 @@ def _operators_file(*containing: str) -> Any:
 
 @dataclass(frozen=True)
 class PathsSection:
-    """The `[paths]` section: where the repository keeps MXNet's package, kvstore and C++.
+    """The `[paths]` section: where the repository keeps MXNet's package, kvstore and C++."""
 
-    `foundation` is the C++ that kvstore stands on.
-    """
-
-    package: str = _path("python/mxnet")
-    implementation: Globs = _globs(
+    package: str = _path("python/mxnet")  # without it, the repository only uses MXNet
+    implementation: Globs = _globs(  # the files that make up kvstore
         "/python/mxnet/kvstore/",
         "/python/mxnet/kvstore*.py",
         "/src/kvstore/",
@@ -70,7 +70,7 @@ class PathsSection:
         "/3rdparty/ps-lite",
         "/ps-lite",
     )
-    native: Globs = _globs(
+    native: Globs = _globs(  # the files that take effect only through a build
         "/src/",
         "/include/",
         "/3rdparty/",
@@ -80,9 +80,10 @@ class PathsSection:
         "/Makefile",
         "/tests/cpp/",
     )
+    # What a cell gets besides the package and tests.
     checkout: Globs = _globs("/python/", "/tests/", "/*.py", "/*.ini", "/*.cfg", "/*.toml")
-    ignore: Globs = _globs("/3rdparty/**/*.py")
-    foundation: Globs = _globs(
+    ignore: Globs = _globs("/3rdparty/**/*.py")  # files that are not reviewed
+    foundation: Globs = _globs(  # the C++ that kvstore stands on
         *(f"/src/{folder}/" for folder in _CORE_FOLDERS),
         "/src/*.cc",
         "/src/operator/*.h",
@@ -101,31 +102,34 @@ class PathsSection:
 class TestsSection:
     """The `[tests]` section: which files are cells, and the defaults for running them."""
 
-    unit: Globs = _globs("test_*kvstore*.py")
+    unit: Globs = _globs("test_*kvstore*.py")  # files that run in one process
+    # Scripts that run with servers.
     distributed: Globs = _globs("dist_*kvstore*.py", "/tests/nightly/test_server_profiling.py")
-    gpu: Globs = _globs(
+    gpu: Globs = _globs(  # files that need GPUs
         "**/gpu/test_*kvstore*.py",
         "/tests/python/gpu/test_device.py",
         "/tests/python/gpu/test_nccl.py",
         "/tests/nightly/test_kvstore.py",
         "dist_device_*kvstore*.py",
     )
-    workers: int = _number(2, 1, 64)
+    workers: int = _number(2, 1, 64)  # for each distributed cell
     servers: int = _number(2, 1, 64)
-    repeats: int = _number(3, 1, 1000)
+    repeats: int = _number(3, 1, 1000)  # for scripts that take --nrepeat
     seed: int = _number(1, 0, MAX_SEED)
-    timeout_seconds: int = _number(Limits.timeout_seconds, 1, 86_400)
-    stall_seconds: int = _number(Limits.stall_seconds, 1, 86_400)
+    timeout_seconds: int = _number(Limits.timeout_seconds, 1, 86_400)  # for one attempt
+    stall_seconds: int = _number(Limits.stall_seconds, 1, 86_400)  # this long idle is a hang
     output_megabytes: int = _number(Limits.output_megabytes, 1, 1024)
     memory_megabytes: int = _number(Limits.memory_megabytes, 64, 2**22)
+    # The cells for a change to what kvstore stands on.
     quick: tuple[str, ...] = ("unit/*", "conformance/local", "conformance/dist_sync")
-    merge: bool = True
-    quarantine: tuple[str, ...] = ()
-    # Those of upstream that are left out download data or models.
-    search: Globs = _globs(
+    merge: bool = True  # false tests the head instead of its merge
+    quarantine: tuple[str, ...] = ()  # flaky cells, or CELL::TEST
+    search: Globs = _globs(  # other files that are cells if they reach a store
         *("test_*.py", "*_test.py", "**/test*/**/dist_*.py"),
+        # These tests of upstream download data or models.
         *("!/tests/python/train/*", "!/tests/nightly/**/test_*.py", "!test_contrib_amp.py"),
     )
+    # For all of a run's cells; 0 is an hour, or four of the longest timeouts if that is more.
     run_seconds: int = _number(0, 0, 30 * 86_400)
 
     @property
@@ -137,88 +141,75 @@ class TestsSection:
 
 @dataclass(frozen=True)
 class CellKeys:
-    """The keys of a `[cells."..."]` table.
+    """The keys of a `[cells."..."]` table. Only those that a file sets take effect."""
 
-    Only those that a file sets take effect.
-    """
-
-    enabled: bool = True
-    file: str = _path("")
-    args: tuple[str, ...] = ()
-    environment: Mapping[str, str] = field(default_factory=dict)
+    enabled: bool = True  # false leaves the cell out, unless --only names it
+    file: str = _path("")  # the test file of a new cell
+    args: tuple[str, ...] = ()  # arguments for the file
+    environment: Mapping[str, str] = field(default_factory=dict)  # variables to set
     workers: int = _number(0, 0, 64)
     servers: int = _number(1, 1, 64)
-    gpus: int = _number(0, 0, MAX_GPUS)
+    gpus: int = _number(0, 0, MAX_GPUS)  # the cards that a GPU cell needs
     timeout_seconds: int = _number(1, 1, 86_400)
     stall_seconds: int = _number(1, 1, 86_400)
     output_megabytes: int = _number(1, 1, 1024)
     memory_megabytes: int = _number(64, 64, 2**22)
-    mpi: bool = False
+    mpi: bool = False  # true makes the workers ranks of mpirun, with no server
 
 
 @dataclass(frozen=True)
 class RuntimeSection:
-    """The `[runtime]` section: which MXNet the cells run on, and how their roles start.
+    """The `[runtime]` section: which MXNet the cells run on, and how their roles start."""
 
-    `python` is the interpreter of an environment to use in place of one that the bot installs.
-    """
-
-    mxnet: str = _choice(AUTO, *VERSIONS)
-    cpu_cells: str = _choice("cpu", "cuda")
-    start: str = _choice("auto", "fresh")
-    python: str = _operators_file()
+    mxnet: str = _choice(AUTO, *VERSIONS)  # the wheel; auto follows the repository
+    cpu_cells: str = _choice("cpu", "cuda")  # "cuda" runs them on the CUDA wheel too
+    start: str = _choice("auto", "fresh")  # "fresh" never forks from a shared import
+    python: str = _operators_file()  # the interpreter of your own environment
 
 
 @dataclass(frozen=True)
 class BuildSection:
-    """The `[build]` section: the command that builds MXNet's library, or where to find it built.
+    """The `[build]` section: the command that builds MXNet's library, or where to find it built."""
 
-    `covers` is what the operator knows to be compiled. `tests` is the program of the C++ tests.
-    `submodules` gives the address of each by its path, or an empty one to leave it out. In a
-    project that only uses MXNet, the command builds the project's extension: it is given the
-    `inputs`, and the cells are given the `outputs` among the files that it adds.
-    """
-
-    command: str = ""
-    library: str = _path("build/libmxnet.so")
-    sources: Globs = _globs(
+    command: str = ""  # builds MXNet's library, or a project's extension
+    library: str = _path("build/libmxnet.so")  # what the command makes
+    sources: Globs = _globs(  # what the build needs besides paths.native
         "/make/", "/config/", "/plugin/", "/tools/", "/example/extensions/", "/tests/CMakeLists.txt"
     )
     timeout_seconds: int = _number(14_400, 1, 86_400)
-    covers: Globs = _globs()
+    covers: Globs = _globs()  # files that you know the build to compile
+    # The program of the C++ tests.
     tests: str = field(default="", metadata={"path": True, "optional": True})
+    # An address for each path or glob; an empty one leaves the submodule out.
     submodules: Mapping[str, str] = field(default_factory=dict, metadata={"by_path": True})
-    prebuilt: str = _operators_file(SHA)
-    prebuilt_base: str = _operators_file(SHA)
-    wait_seconds: int = _number(1800, 0, 86_400)
-    inputs: Globs = _globs("*")
+    prebuilt: str = _operators_file(SHA)  # the path of a built library, with {sha} in it
+    prebuilt_base: str = _operators_file(SHA)  # the same for the base, if it differs
+    wait_seconds: int = _number(1800, 0, 86_400)  # for a prebuilt library
+    inputs: Globs = _globs("*")  # what an extension's build reads
+    # Which of the files that it adds the cells get.
     outputs: Globs = _globs("*", "!*.o", "!*.a", "!*.d", "!*.pyc", "!**/CMakeFiles/**")
 
 
 @dataclass(frozen=True)
 class RunnerSection:
-    """The `[runner]` section: the cores, memory, packages and folders that a machine lends.
+    """The `[runner]` section: the cores, memory, packages and folders that a machine lends."""
 
-    Only the machine's operator may set it. Zero cores or memory means to use what the machine has.
-    """
-
-    cores: int = _number(0, 0, 4096)
-    memory_megabytes: int = _number(0, 0, 2**24)
-    packages: tuple[str, ...] = ()
+    cores: int = _number(0, 0, 4096)  # 0 is all
+    memory_megabytes: int = _number(0, 0, 2**24)  # 0 is what is free, up to 3.5 GB a core
+    packages: tuple[str, ...] = ()  # wheels or requirements to add to the runtime
+    # Folders that the sandbox may read; their bin/ is on PATH.
     mounts: tuple[str, ...] = field(default=(), metadata={"absolute": True})
+    # The same, on LD_LIBRARY_PATH.
     libraries: tuple[str, ...] = field(default=(), metadata={"absolute": True})
 
 
 @dataclass(frozen=True)
 class GpuSection:
-    """The `[gpu]` section: whether the GPU cells are required, with a check of their own.
+    """The `[gpu]` section: whether the GPU cells are required, with a check of their own."""
 
-    With `simulate`, those that lack cards run on the CUDA wheel, over links shaped as `topology`.
-    """
-
-    check: bool = True
-    simulate: bool = False
-    topology: str = _choice("cube-mesh", "pcie", "pairs", "switch")
+    check: bool = True  # false removes kvstore/gpu, so GPU cells that did not run do not block
+    simulate: bool = False  # without cards, run GPU cells on the CUDA wheel in host memory
+    topology: str = _choice("cube-mesh", "pcie", "pairs", "switch")  # the simulated links
 
 
 @dataclass(frozen=True)
@@ -226,24 +217,23 @@ class CoverageSection:
     """The `[coverage]` section: whether coverage is measured, and the budget for challenges."""
 
     enabled: bool = True
-    budget_seconds: int = _number(600, 0, 86_400)
+    budget_seconds: int = _number(600, 0, 86_400)  # of CPU, for all of a review's challenges
 
 
 @dataclass(frozen=True)
 class BenchSection:
     """The `[bench]` section: how a change is timed against its base."""
 
-    threshold_percent: int = _number(10, 1, 1000)
-    # Fewer pairs give no 95% interval.
-    pairs: int = _number(6, 6, 200)
-    max_pairs: int = _number(24, 6, 200)
+    threshold_percent: int = _number(10, 1, 1000)  # the slowdown that is reported
+    pairs: int = _number(6, 6, 200)  # of processes; fewer than six give no 95% interval
+    max_pairs: int = _number(24, 6, 200)  # pairs are added while the answer is open
 
 
 @dataclass(frozen=True)
 class CommentsSection:
     """The `[comments]` section: how many findings get an inline comment."""
 
-    max_inline: int = _number(20, 0, 100)
+    max_inline: int = _number(20, 0, 100)  # further findings go in the summary
 
 
 @dataclass(frozen=True)

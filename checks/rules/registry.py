@@ -1,4 +1,4 @@
-"""Every rule. Adding one takes a module, a line here and its examples in docs/rules.md."""
+"""Every rule. Adding one takes a module, a line here and its tested examples."""
 
 from checks.failures import findings
 from checks.model.findings import SLOWDOWN, TEST_FAILURE

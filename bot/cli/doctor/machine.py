@@ -86,7 +86,7 @@ def sandbox_cure(root: Path = Path("/")) -> str:
             "/etc/apparmor.d/kvbot and run `apparmor_parser -r /etc/apparmor.d/kvbot`. Give a "
             "container `--security-opt apparmor=kvbot`"
         )
-    return ". ".join(cures) or "In a container, see the options in docs/containers.md"
+    return ". ".join(cures) or "In a container, see the options in docs/service.md"
 
 
 def rig(settings: RunnerSettings, queue: Queue | None, progress: Progress) -> Iterator[Diagnosis]:

@@ -140,4 +140,4 @@ def test_an_authors_dismissal_does_not_cover_an_error():
 
 
 def test_the_docs_have_the_help():
-    assert help_table() in (Path(__file__).parents[3] / "docs/pull-requests.md").read_text()
+    assert help_table() in (Path(__file__).parents[3] / "docs/results.md").read_text()

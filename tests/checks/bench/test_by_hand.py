@@ -17,7 +17,7 @@ from checks.bench.gradient import open_gradient
 from checks.model.errors import InputError
 
 QUICK = ("--rounds", "3", "--warmup", "1")
-MANUAL = Path(__file__).parents[3] / "docs/benchmarks.md"
+MANUAL = Path(__file__).parents[3] / "docs/coverage.md"
 
 
 @pytest.mark.long

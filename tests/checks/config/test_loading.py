@@ -112,5 +112,7 @@ def test_library_needs_a_command_in_one_of_the_files(empty, own, operators, is_r
 
 
 def test_documented_defaults_are_the_defaults():
-    page = (Path(__file__).parents[3] / "docs/configuration.md").read_text()
-    assert load(page.partition("```toml")[2].partition("```")[0]) == Config()
+    page = (Path(__file__).parents[3] / "docs/reference/configuration.md").read_text()
+    own, operators = (part.partition("```")[0] for part in page.split("```toml")[1:3])
+    assert load(own) == Config()
+    assert load_config([ConfigFile("operator", operators, True)], RULE_IDS) == Config()

@@ -82,8 +82,9 @@ def test_a_large_file_runs_only_its_store_tests_and_accounts_for_them(sample):
 
 
 def test_the_documented_project_is_built_and_tested(empty):
-    page = (Path(__file__).parents[3] / "docs/extensions.md").read_text()
-    [settings] = re.findall(r"```toml\n(.*?)```", page, re.DOTALL)
+    page = (Path(__file__).parents[3] / "docs/repository.md").read_text()
+    section = page.partition("## A project that uses MXNet")[2]
+    [settings] = re.findall(r"```toml\n(.*?)```", section, re.DOTALL)
     files = {"ring/__init__.py": "", "ring/trainer.py": RING, "tests/test_ring.py": RING_TEST}
     files |= {"Makefile": MAKEFILE, "native/reduce.cc": REDUCE}
     empty.extend_main(files | {".kvbot.toml": f"{settings}[coverage]\nenabled = false\n"})

@@ -92,7 +92,7 @@ def test_cards_that_fail_are_the_runners_error(
     [
         ("self/mountinfo", "1 2 0:5 /x /proc/driver/nvidia/params ro", "--disable-hook"),
         ("sys/kernel/apparmor_restrict_unprivileged_userns", "1\n", "apparmor_parser"),
-        ("sys/kernel/apparmor_restrict_unprivileged_userns", "0\n", "docs/containers.md"),
+        ("sys/kernel/apparmor_restrict_unprivileged_userns", "0\n", "docs/service.md"),
     ],
 )
 def test_doctor_knows_what_stops_the_sandbox(tmp_path, name, text, cure):

@@ -1,4 +1,4 @@
-"""Runs every example of docs/rules.md."""
+"""Runs every example of examples.md."""
 
 import re
 from pathlib import Path
@@ -8,15 +8,14 @@ import pytest
 from checks.model.findings import Category
 from checks.rules.registry import RULES
 
-PAGE = (Path(__file__).parents[3] / "docs/rules.md").read_text()
+PAGE = Path(__file__).with_name("examples.md").read_text()
 PREAMBLE = 'import os, time\nimport mxnet as mx\nimport pytest\nkv = mx.kv.create("local")\n'
 SECTION = re.compile(r"^# (Before|In both|Reported|Accepted)(?:, in (\S+))?\n", re.MULTILINE)
 
 
 def examples(rule):
     """The files of each section of a rule's example."""
-    text = PAGE.partition(f"### `{rule.id}` ({rule.level})\n")[2].partition("\n### ")[0]
-    assert rule.help in " ".join(text.split())
+    text = PAGE.partition(f"## `{rule.id}`\n")[2].partition("\n## ")[0]
     parts = SECTION.split(text.split("```")[1].partition("\n")[2])[1:]
     usual = "example/train.py" if rule.category is Category.API else "tests/test_kvstore_example.py"
     sections = {}
