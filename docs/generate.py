@@ -13,14 +13,17 @@ from dataclasses import Field, fields, is_dataclass
 from importlib import import_module
 from itertools import groupby, pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args, get_origin, get_type_hints
 
 from bot.cli import COMMANDS
 from bot.model.commands import help_table
 from bot.settings import Timing
 from bot.settings.envfile import SETTINGS
 from checks.config import CellKeys, Config, Globs
+from checks.model.judgements import JUDGEMENTS
 from checks.rules.registry import HELP, RULE_IDS, RULES
+from checks.verdict.document import FIELDS
+from checks.verdict.report import Report
 
 DOCS = Path(__file__).parent
 _PART = re.compile(r"(<!-- generated: ([\w-]+) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -163,6 +166,37 @@ def rules() -> str:
     )
 
 
+def judgements() -> str:
+    rows = (f"| `{name}` | {judgement.meaning} |" for name, judgement in JUDGEMENTS.items())
+    return "\n".join(["| Judgement | Meaning |", "|---|---|", *rows])
+
+
+def json_fields() -> str:
+    places: dict[type, list[str]] = {}
+    for kind, place in _objects(Report, ""):
+        places.setdefault(kind, []).append(place)
+    blocks = []
+    for kind, found in places.items():
+        promised = (field for field in FIELDS[kind] if field.description)
+        items = (_item(_codes(field.names.split()), field.description) for field in promised)
+        blocks += [f"## {'The report' if kind is Report else _codes(found)}", "\n".join(items)]
+    return "\n\n".join(blocks)
+
+
+def _objects(hint: Any, place: str) -> Iterator[tuple[type, str]]:
+    """Each kind of JSON object in a value of that type, with its place, such as `cells[]`."""
+    if hint not in FIELDS:
+        for inner in get_args(hint):
+            yield from _objects(inner, f"{place}[]" if get_origin(hint) is tuple else place)
+        return
+    yield hint, place
+    hints = get_type_hints(hint)
+    for field in FIELDS[hint]:
+        if field.description and not field.derive:
+            for name in field.names.split():
+                yield from _objects(hints.get(name), f"{place}.{name}" if place else name)
+
+
 PARTS: Mapping[str, Callable[[], str]] = {
     "commands": commands,
     "comment-commands": help_table,
@@ -171,6 +205,8 @@ PARTS: Mapping[str, Callable[[], str]] = {
     "cell-keys": cell_keys,
     "settings": settings,
     "rules": rules,
+    "judgements": judgements,
+    "json": json_fields,
 }
 
 

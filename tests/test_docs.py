@@ -11,6 +11,7 @@ from markdown_it import MarkdownIt
 from bot.web import metrics
 from checks.config import Config
 from checks.rules.registry import HELP, RULES
+from checks.verdict.document import FIELDS
 from docs import generate
 
 ROOT = Path(__file__).parents[1]
@@ -94,6 +95,17 @@ def test_every_rule_is_listed_with_its_help_and_level():
     for rule in RULES:
         [group] = [group for group in groups if f"- `{rule.id}`:" in group]
         assert group.lower().startswith(f"{rule.level}s in the category `{rule.category}`")
+
+
+def test_every_promised_field_is_listed_under_its_object():
+    sections = generate.json_fields().split("## ")[1:]
+    listed = [re.findall(r"^- (.*?`):", section, re.MULTILINE) for section in sections]
+    promised = [
+        [", ".join(f"`{name}`" for name in f.names.split()) for f in table if f.description]
+        for table in FIELDS.values()
+    ]
+    assert sorted(listed) == sorted(promised)
+    assert any(section.startswith("`coverage.unrun_lines[]`\n") for section in sections)
 
 
 def test_every_metric_is_documented():
