@@ -31,6 +31,7 @@ from bot.settings import (
     server_settings,
 )
 from bot.settings.envfile import read_chosen
+from bot.store.damage import require_sound
 from bot.store.database import ServerLock
 from bot.store.history import History
 from bot.store.records import Records
@@ -77,7 +78,7 @@ def serve(
     )
     with _claim_data_dir(settings), listen(host, port) as listener:
         records = Records(History(settings.database_url, is_dry=is_dry, on_end=metrics.count_run))
-        records.damage_watch.require_at_start()
+        require_sound(records.history.engine, is_thorough=True)
         _claim_database(records)
         metrics.watch(records, settings.timing.runner_timeout_seconds)
         tasks = ServerTasks(settings, github, records)

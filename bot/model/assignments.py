@@ -46,7 +46,7 @@ class WorkBrief(Stored):
 
 
 @dataclass(frozen=True)
-class Assignment:
+class Assignment(Stored):
     """The part of a run's cells that one runner is to run.
 
     `holder` is the id of the runner that has its job, if the dispatcher has looked that up.
@@ -89,7 +89,7 @@ class WorkProgress(Stored):
 
 
 @dataclass(frozen=True)
-class RunnerRecord:
+class RunnerRecord(Stored):
     """One runner process, as the database knows it.
 
     `id` is new for each process, except that the server's own runner is always `EMBEDDED`.

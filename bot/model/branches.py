@@ -57,7 +57,7 @@ class Health(Stored):
 
 
 @dataclass(frozen=True)
-class Branch:
+class Branch(Stored):
     """A base branch. `moves` counts the changes of its `tip`.
 
     With `lends`, a runner asks the server for a token to fetch it with.

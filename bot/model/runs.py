@@ -65,7 +65,7 @@ class RunStatus(StrEnum):
 
 
 @dataclass(frozen=True)
-class Run:
+class Run(Stored):
     """One review of one commit of a pull request, as the server keeps it.
 
     `stage` is its status. `version` counts the changes that GitHub needs to hear of. `problem` says

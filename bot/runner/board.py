@@ -5,7 +5,7 @@ from functools import partial
 from typing import TypeVar
 
 from bot.store.offers import Offers
-from bot.store.records import Records, patiently
+from bot.store.records import is_database_away, patiently
 from checks.host.board import Board, CellWork
 from checks.model.cells import Cell
 
@@ -59,6 +59,6 @@ def _or_else(fallback: Answer, ask: Callable[[], Answer]) -> Answer:
     try:
         return ask()
     except Exception as error:
-        if Records.is_passing(error):
+        if is_database_away(error):
             return fallback
         raise

@@ -165,7 +165,7 @@ class Deliveries:
             delivery=delivery,
             rulings=rulings,
         )
-        self._history.start(run, delivery, f"A newer run, of {pull.head[:10]}, took its place.")
+        self._history.start(run, f"A newer run, of {pull.head[:10]}, took its place.")
         with about_run(run):
             log.info("Run %s: %s at %s", run.id, pull.label, pull.head[:10])
 

@@ -13,7 +13,7 @@ from bot.process.mirrors import Access, RunMirror, mirror_path
 from bot.process.sandboxing import server_sandbox
 from bot.server.shared_commit import SharedCommit
 from bot.settings import ServerSettings
-from bot.store.records import Records
+from bot.store.records import Records, is_database_away
 from checks.change.diff import Change
 from checks.change.mirror import Mirror
 from checks.config import Config
@@ -77,7 +77,7 @@ class ServerTasks:
             except Cancelled:
                 log.info("Run %s: cancelled", run.id)
             except Exception as error:
-                if Records.is_passing(error):
+                if is_database_away(error):
                     raise
                 self._history.advance(run, RunStatus.BROKEN, problem=problem_of(run, error))
 
@@ -137,7 +137,7 @@ class ServerTasks:
                 self._history.postpone_publishing(run, paced.wait_seconds)
                 return
             except Exception as error:
-                if Records.is_passing(error):
+                if is_database_away(error):
                     raise
                 unexpected = not isinstance(error, GitHubError)
                 log.warning("Run %s: publishing failed: %s", run.id, error, exc_info=unexpected)

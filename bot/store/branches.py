@@ -7,18 +7,14 @@ import sqlalchemy as sa
 
 from bot.model.assignments import WorkBrief
 from bot.model.branches import Branch, Health
-from bot.store.database import now
 from bot.store.schema import branches
+from bot.store.tables import Tables
 
 _row = branches.c
 
 
-class Branches:
+class Branches(Tables):
     """The database's table of base branches."""
-
-    def __init__(self, engine: sa.Engine) -> None:
-        self._engine = engine
-        self._now = now(engine)
 
     def note_use(self, branch: Branch) -> None:
         brief = asdict(replace(branch.brief, kept=(), suspects=()))
@@ -45,14 +41,13 @@ class Branches:
 
     def note_health(self, branch: Branch, update: Callable[[Health], Health]) -> None:
         query = sa.select(_row.health).where(_is(branch)).with_for_update()
-        with self._engine.begin() as connection:
+        with self.engine.begin() as connection:
             health = asdict(update(Health.from_json(connection.scalar(query) or {})))
             connection.execute(branches.update().where(_is(branch)).values(health=health))
 
     def take_token(self, branch: Branch) -> str | None:
         """Asks for one if none is there."""
-        with self._engine.connect() as connection:
-            token: str | None = connection.scalar(sa.select(_row.token).where(_is(branch)))
+        token: str | None = self._scalar(sa.select(_row.token).where(_is(branch)))
         self._change(branch, {"token": None} if token else {"wants_token": True})
         return token
 
@@ -63,22 +58,12 @@ class Branches:
         self._change(branch, {"token": token, "wants_token": False})
 
     def _select(self, query: sa.Executable) -> list[Branch]:
-        with self._engine.connect() as connection:
-            return [
-                Branch(
-                    *(row.repository, row.name, row.installation, row.tip),
-                    *(WorkBrief.from_json(row.brief), row.lends, row.moves),
-                    Health.from_json(row.health or {}),
-                )
-                for row in connection.execute(query)
-            ]
+        return [
+            Branch.from_json(row | {"health": row["health"] or {}}) for row in self._rows(query)
+        ]
 
-    def _change(self, branch: Branch, values: dict[str, object]) -> bool:
+    def _change(self, branch: Branch, values: dict[str, object]) -> int:
         return self._write(branches.update().where(_is(branch)).values(values))
-
-    def _write(self, statement: sa.Executable) -> bool:
-        with self._engine.begin() as connection:
-            return connection.execute(statement).rowcount > 0
 
 
 def _is(branch: Branch) -> sa.ColumnElement[bool]:

@@ -6,8 +6,7 @@ import threading
 
 import sqlalchemy as sa
 
-from bot.model.runs import RunStatus
-from bot.store.schema import inbox, metadata, runs
+from bot.store.schema import ACTIVE, inbox, metadata, runs
 from checks.model.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -49,8 +48,7 @@ def require_sound(engine: sa.Engine, is_thorough: bool, has_jobs: bool = False) 
                     raise Damaged(said)
             _read_tables(connection, None if is_sqlite else "dbos", has_jobs)
             if is_thorough:
-                active = runs.c.stage.in_([stage for stage in RunStatus if stage.is_active])
-                connection.execute(sa.select(runs).where(active)).all()
+                connection.execute(sa.select(runs).where(ACTIVE)).all()
                 connection.execute(sa.select(inbox)).all()
     except sa.exc.DBAPIError as error:
         raise Damaged(error.orig) if is_damage(error.orig) else error from None
@@ -78,9 +76,6 @@ class DamageWatch:
         self._suspected = threading.Event()
         self._has_jobs = False
         self.damage = ""
-
-    def require_at_start(self) -> None:
-        require_sound(self._engine, is_thorough=True)
 
     def require(self) -> None:
         if self.damage:

@@ -99,13 +99,6 @@ class ServerLock:
             return False
 
 
-def now(engine: sa.Engine) -> sa.ColumnElement[float]:
-    """The database's clock, which is the only one that every machine agrees on."""
-    if engine.dialect.name == "sqlite":
-        return sa.literal_column("((julianday('now') - 2440587.5) * 86400)", sa.Float)
-    return sa.literal_column("date_part('epoch', clock_timestamp())", sa.Float)
-
-
 @contextmanager
 def _explained() -> Iterator[None]:
     try:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import asdict, dataclass, field
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -13,9 +14,9 @@ from bot.model.assignments import (
     WorkBrief,
     WorkProgress,
 )
-from bot.store.database import now
-from bot.store.history import ACTIVE
-from bot.store.schema import assignments, runners, runs
+from bot.store.schema import ACTIVE, assignments, runners, runs
+from bot.store.tables import Tables
+from checks.model.stored import Stored
 from checks.verdict.document import to_json
 from checks.verdict.report import Report
 
@@ -26,7 +27,7 @@ _REJECTED = -1
 
 
 @dataclass(frozen=True)
-class Claim:
+class Claim(Stored):
     """What a runner gets when it takes an assignment: its brief, and perhaps a token.
 
     `starts` counts how often a runner has begun this work.
@@ -37,12 +38,8 @@ class Claim:
     token: str | None = field(repr=False)
 
 
-class Fleet:
+class Fleet(Tables):
     """The database's tables of runners and their assignments."""
-
-    def __init__(self, engine: sa.Engine) -> None:
-        self._engine = engine
-        self._now = now(engine)
 
     def beat(self, runner: RunnerRecord) -> None:
         row = asdict(runner) | {"seen_at": self._now}
@@ -57,15 +54,9 @@ class Fleet:
         self._write(runners.delete().where(runners.c.seen_at < self._now - seconds))
 
     def runners(self) -> list[RunnerRecord]:
-        query = sa.select(runners, (self._now - runners.c.seen_at).label("silent"))
-        with self._engine.connect() as connection:
-            return [
-                RunnerRecord(
-                    *(row.id, row.name, Queue(row.queue), row.gpus, row.is_draining, row.silent),
-                    *(row.wheel_gpus, row.shortage, row.fault),
-                )
-                for row in connection.execute(query.order_by(runners.c.queue, runners.c.name))
-            ]
+        query = sa.select(runners, (self._now - runners.c.seen_at).label("silent_seconds"))
+        rows = self._rows(query.order_by(runners.c.queue, runners.c.name))
+        return [RunnerRecord.from_json(row) for row in rows]
 
     def assign(
         self,
@@ -80,23 +71,20 @@ class Fleet:
         row = {"run_id": run_id, "attempt": 0, "starts": 0, "runner": "", "problem": ""}
         row |= {"brief": asdict(brief), "renew_token_at": 0 if lends else None}
         row |= {"gpus": gpus, "on_wheel": on_wheel}
-        with self._engine.begin() as connection:
+        with self.engine.begin() as connection:
             for queue in queues:
                 values = {**row, "queue": queue, **self._entering(AssignmentState.WAITING)}
                 connection.execute(assignments.insert().values(values))
 
     def assignments(self, run_id: str | None = None) -> list[Assignment]:
         lacks_token = sa.and_(_row.token.is_(None), _row.renew_token_at.is_not(None))
-        query: sa.Executable = sa.select(
-            *(_row.run_id, _row.queue, _row.attempt, _row.state, _row.runner),
-            *(self._now - _row.since, _row.problem, lacks_token),
-            *(sa.literal(""), _row.gpus, _row.on_wheel, _row.report.is_not(None)),
+        query = sa.select(
+            *_row["run_id", "queue", "attempt", "state", "runner", "problem", "gpus", "on_wheel"],
+            (self._now - _row.since).label("seconds"),
+            lacks_token.label("lacks_token"),
+            _row.report.is_not(None).label("has_report"),
         ).where(_row.run_id == run_id if run_id else sa.true())
-        with self._engine.connect() as connection:
-            return [
-                Assignment(row[0], Queue(row[1]), row[2], AssignmentState(row[3]), *row[4:])
-                for row in connection.execute(query)
-            ]
+        return [Assignment.from_json(row) for row in self._rows(query)]
 
     def drop_those_of_ended_runs(self) -> None:
         self._write(assignments.delete().where(~_RUN_IS_ACTIVE))
@@ -125,9 +113,7 @@ class Fleet:
 
     def held(self, work: Assignment) -> Claim | None:
         query = sa.select(_row.brief, _row.starts, _row.token).where(_is(work), _RUN_IS_ACTIVE)
-        with self._engine.connect() as connection:
-            row = connection.execute(query).first()
-        return Claim(WorkBrief.from_json(row.brief), row.starts, row.token) if row else None
+        return Claim.from_json(rows[0]) if (rows := self._rows(query)) else None
 
     def note_progress(self, work: Assignment, progress: WorkProgress) -> None:
         self._change(work, {"progress": asdict(progress)})
@@ -135,18 +121,15 @@ class Fleet:
     def note_verdict(self, work: Assignment, report: Report) -> None:
         self._change(work, {"report": to_json(report)})
 
-    def finish(self, work: Assignment, report: Report | None, problem: str = "") -> None:
+    def finish(self, work: Assignment, report: Report | None, problem: str) -> None:
         """Without a report, one that was noted earlier stands."""
-        values = {
-            "problem": problem,
-            "token": None,
-            **({"report": to_json(report)} if report else {}),
-        }
-        self._change(work, values | self._entering(AssignmentState.ENDED))
+        values = {"problem": problem, "token": None, **self._entering(AssignmentState.ENDED)}
+        if report:
+            values["report"] = to_json(report)
+        self._change(work, values)
 
     def progress(self, work: Assignment) -> WorkProgress:
-        stored = self._read(work, _row.progress)
-        return WorkProgress.from_json(stored) if stored else WorkProgress()
+        return WorkProgress.from_json(self._read(work, _row.progress) or {})
 
     def report(self, work: Assignment) -> Report | None:
         stored = self._read(work, _row.report)
@@ -154,10 +137,9 @@ class Fleet:
 
     def due_for_a_token(self) -> dict[str, bool]:
         """The runs that need one, and for each whether git refused its last."""
-        query = sa.select(_row.run_id, sa.func.min(_row.renew_token_at) == _REJECTED)
+        query = sa.select(_row.run_id, sa.func.min(_row.renew_token_at).label("due"))
         query = query.where(_IS_OPEN, _row.renew_token_at <= self._now).group_by(_row.run_id)
-        with self._engine.connect() as connection:
-            return {run_id: bool(is_rejected) for run_id, is_rejected in connection.execute(query)}
+        return {row["run_id"]: row["due"] == _REJECTED for row in self._rows(query)}
 
     def lend_token(self, run_id: str, token: str, renew_seconds: float) -> None:
         values = {"token": token, "renew_token_at": self._now + renew_seconds}
@@ -169,21 +151,14 @@ class Fleet:
     def _entering(self, state: AssignmentState) -> dict[str, object]:
         return {"state": state, "since": self._now}
 
-    def _read(
-        self, work: Assignment, column: sa.Column[dict[str, object]]
-    ) -> dict[str, object] | None:
+    def _read(self, work: Assignment, column: sa.Column[Any]) -> Any:
         query = sa.select(column).where(_row.run_id == work.run_id, _row.queue == work.queue)
-        with self._engine.connect() as connection:
-            return connection.scalar(query)
+        return self._scalar(query)
 
     def _change(
         self, work: Assignment, values: dict[str, object], *conditions: sa.ColumnElement[bool]
     ) -> bool:
-        return self._write(assignments.update().where(_is(work), *conditions).values(values))
-
-    def _write(self, statement: sa.Executable) -> bool:
-        with self._engine.begin() as connection:
-            return connection.execute(statement).rowcount > 0
+        return self._write(assignments.update().where(_is(work), *conditions).values(values)) > 0
 
 
 def _is(work: Assignment) -> sa.ColumnElement[bool]:

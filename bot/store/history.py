@@ -2,26 +2,24 @@
 
 import math
 import time
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, fields
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import sqlalchemy as sa
 
 from bot.model.assignments import Queue
-from bot.model.commands import Rerun
-from bot.model.rulings import Ruling, with_dismissals
+from bot.model.rulings import Ruling
 from bot.model.runs import PullRequest, Run, RunStatus
 from bot.store.database import open_database
-from bot.store.intermittent import IntermittentTest, count_intermittent, most_intermittent
-from bot.store.schema import dismissals, heads, runs
-from bot.store.tallies import Tally, count_once_more, count_steadiness, most_dismissed, steadiest
+from bot.store.schema import ACTIVE, dismissals, heads, runs
+from bot.store.tables import Tables
+from bot.store.tallies import count_intermittent, count_once_more, count_steadiness
 from checks.model.progress import ReviewProgress
 from checks.verdict.conclude import Verdict
 from checks.verdict.document import to_json
 from checks.verdict.report import Report
 
-ACTIVE = runs.c.stage.in_([stage for stage in RunStatus if stage.is_active])
 _WITHOUT_REPORT = sa.select(*(column for column in runs.c if column.name != "report"))
 
 
@@ -38,7 +36,7 @@ class RunFilter:
     before: str = ""
 
 
-class History:
+class History(Tables):
     """The database's record of runs, and of the commits that maintainers have approved.
 
     Dry runs and real ones do not see each other. `on_end` is called with a run's result and
@@ -52,17 +50,17 @@ class History:
         is_dry: bool = False,
         on_end: Callable[[str, float], None] = lambda result, seconds: None,
     ) -> None:
-        self.engine = open_database(url)
+        super().__init__(open_database(url))
         self.is_dry = is_dry
         self._clock = clock
         self._on_end = on_end
         self._own = runs.c.is_dry == is_dry
 
     def get(self, run_id: str) -> Run | None:
-        return next(iter(self._select(sa.select(runs).where(runs.c.id == run_id))), None)
+        return self._first(sa.select(runs).where(runs.c.id == run_id))
 
     def of_delivery(self, delivery: str) -> Run | None:
-        return next(iter(self._select(sa.select(runs).where(runs.c.delivery == delivery))), None)
+        return self._first(sa.select(runs).where(runs.c.delivery == delivery))
 
     def of_commit(self, repository: str, sha: str) -> Run | None:
         return self._newest(runs.c.repository == repository, runs.c.head == sha)
@@ -77,9 +75,7 @@ class History:
 
     def on_commit(self, pull: PullRequest) -> list[Run]:
         """Of any pull request with this head. Oldest first, and without their reports."""
-        return self._select_few(
-            sa.and_(runs.c.repository == pull.repository, runs.c.head == pull.head)
-        )
+        return self._select_few(runs.c.repository == pull.repository, runs.c.head == pull.head)
 
     def is_shared(self, pull: PullRequest) -> bool:
         """Whether another pull request has had a run on this head."""
@@ -93,9 +89,8 @@ class History:
         """The repository's newest run that got as far as its configuration, without its report."""
         # Kept from the index, by which the repository's whole history would be sorted.
         is_own = runs.c.repository.concat("") == pull.repository
-        query = _WITHOUT_REPORT.where(is_own, runs.c.target != "")
-        newest = query.where(self._own).order_by(runs.c.sequence.desc()).limit(1)
-        return next(iter(self._select(newest)), None)
+        query = _WITHOUT_REPORT.where(is_own, runs.c.target != "", self._own)
+        return self._first(query.order_by(runs.c.sequence.desc()).limit(1))
 
     def latest_done(self, pull: PullRequest) -> Run | None:
         """The last finished run on the pull request's present head."""
@@ -105,9 +100,6 @@ class History:
     def is_first(self, run: Run) -> bool:
         others = sa.exists().where(_of_pull(runs, run.pull), runs.c.id != run.id)
         return not self._scalar(sa.select(others))
-
-    def recent(self, limit: int) -> list[Run]:
-        return self._select(sa.select(runs).order_by(runs.c.sequence.desc()).limit(limit))
 
     def matching(self, wanted: RunFilter, limit: int) -> list[Run]:
         """Newest first."""
@@ -124,18 +116,6 @@ class History:
             last = sa.select(runs.c.sequence).where(runs.c.id == wanted.before).correlate(None)
             query = query.where(runs.c.sequence < last.scalar_subquery())
         return self._select(query)
-
-    def most_dismissed(self, limit: int) -> list[Tally]:
-        with self.engine.connect() as connection:
-            return most_dismissed(connection, limit)
-
-    def quarantined(self, limit: int) -> list[Tally]:
-        with self.engine.connect() as connection:
-            return steadiest(connection, limit)
-
-    def most_intermittent(self, limit: int) -> list[IntermittentTest]:
-        with self.engine.connect() as connection:
-            return most_intermittent(connection, limit)
 
     def stage(self, run_id: str) -> RunStatus:
         return RunStatus(self._scalar(sa.select(runs.c.stage).where(runs.c.id == run_id)))
@@ -159,7 +139,7 @@ class History:
         waiting = runs.c.publish_at.between(0, math.inf)
         return int(self._scalar(sa.select(sa.func.count()).where(waiting, self._own)))
 
-    def start(self, run: Run, delivery: str, superseded: str) -> None:
+    def start(self, run: Run, superseded: str) -> None:
         """Save a new run, and cancel the pull request's active one with the given reason."""
         pull, now = run.pull, self._clock()
         row = {name: value for name, value in vars(run).items() if name in runs.c} | {
@@ -168,11 +148,10 @@ class History:
             "report": run.report and to_json(run.report),
             "rulings": list(map(asdict, run.rulings)),
             "standings": _as_json(run.progress),
-            "verdict": _verdict(run.stage, run.report, run.rulings),
+            "verdict": _verdict(run),
             "repository": pull.repository,
             "number": pull.number,
             "head": pull.head,
-            "delivery": delivery,
             "created_at": now,
             "publish_at": now,
             "is_dry": self.is_dry,
@@ -194,10 +173,7 @@ class History:
         self._write(self._cancellation(pull, reason))
 
     def cancel_dry_runs(self) -> None:
-        values: dict[str, object] = {
-            "stage": RunStatus.CANCELLED,
-            "problem": "The dry run is over.",
-        }
+        values = {"stage": RunStatus.CANCELLED, "problem": "The dry run is over."}
         self._write(runs.update().where(runs.c.is_dry, ACTIVE).values(values))
 
     def advance(
@@ -253,8 +229,7 @@ class History:
     def heads(self, pull: PullRequest) -> dict[str, str | None]:
         """Each commit that has been the head, and the maintainer who approved it."""
         query = sa.select(heads.c.sha, heads.c.approved_by).where(_of_pull(heads, pull))
-        with self.engine.connect() as connection:
-            return {row.sha: row.approved_by for row in connection.execute(query)}
+        return {row["sha"]: row["approved_by"] for row in self._rows(query)}
 
     def approve(self, pull: PullRequest, maintainer: str) -> None:
         self.note_head(pull)
@@ -271,38 +246,32 @@ class History:
         values = {**values, "version": runs.c.version + 1, "publish_at": due}
         return runs.update().where(*conditions).values(values)
 
-    def _write(self, statement: sa.Executable) -> None:
-        with self.engine.begin() as connection:
-            connection.execute(statement)
-
     def _newest(self, *conditions: sa.ColumnElement[bool]) -> Run | None:
         query = sa.select(runs).where(*conditions, self._own).order_by(runs.c.sequence.desc())
-        return next(iter(self._select(query.limit(1))), None)
+        return self._first(query.limit(1))
 
-    def _scalar(self, query: sa.Executable) -> Any:
-        with self.engine.connect() as connection:
-            return connection.execute(query).scalar_one()
-
-    def _select_few(self, condition: sa.ColumnElement[bool]) -> list[Run]:
+    def _select_few(self, *conditions: sa.ColumnElement[bool]) -> list[Run]:
         # Sorted here: asked to sort, SQLite walks the whole history instead of using the index.
-        found = self._select(_WITHOUT_REPORT.where(condition, self._own))
+        found = self._select(_WITHOUT_REPORT.where(*conditions, self._own))
         return sorted(found, key=lambda run: run.created_at)
 
     def _select(self, query: sa.Executable) -> list[Run]:
-        with self.engine.connect() as connection:
-            return [_run(dict(row)) for row in connection.execute(query).mappings()]
+        return [_run(row) for row in self._rows(query)]
+
+    def _first(self, query: sa.Executable) -> Run | None:
+        return next(iter(self._select(query)), None)
 
 
 def _note_verdict(connection: sa.Connection, run_id: str) -> None:
     """From the row itself, which this transaction has locked by writing it."""
     row = connection.execute(sa.select(runs).where(runs.c.id == run_id)).mappings().one()
-    run = _run(dict(row))
-    verdict = _verdict(run.stage, run.report, run.rulings)
+    verdict = _verdict(_run(dict(row)))
     connection.execute(runs.update().where(runs.c.id == run_id).values(verdict=verdict))
 
 
-def _verdict(stage: RunStatus, report: Report | None, rulings: Sequence[Ruling]) -> Verdict | None:
-    return with_dismissals(report, rulings).verdict if report and stage is RunStatus.DONE else None
+def _verdict(run: Run) -> Verdict | None:
+    report = run.as_ruled.report
+    return report.verdict if report and run.stage is RunStatus.DONE else None
 
 
 def _as_json(progress: Mapping[Queue, ReviewProgress]) -> dict[str, object]:
@@ -314,14 +283,6 @@ def _of_pull(table: sa.Table, pull: PullRequest) -> sa.ColumnElement[bool]:
 
 
 def _run(row: dict[str, Any]) -> Run:
-    row |= {
-        "pull": PullRequest.from_json(row["pull"]),
-        "rerun": row["rerun"] and Rerun.from_json(row["rerun"]),
-        "stage": RunStatus(row["stage"]),
-        "rulings": tuple(map(Ruling.from_json, row["rulings"] or ())),
-        "progress": {
-            Queue(q): ReviewProgress.from_json(s) for q, s in (row["standings"] or {}).items()
-        },
-        "report": row.get("report") and Report.from_json(row["report"]),
-    }
-    return Run(**{field.name: row[field.name] for field in fields(Run)})
+    # Both columns are null in the rows of earlier releases.
+    later = {"rulings": row["rulings"] or (), "progress": row["standings"] or {}}
+    return Run.from_json(row | later)

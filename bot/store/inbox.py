@@ -9,15 +9,16 @@ from typing import Any
 import sqlalchemy as sa
 
 from bot.store.schema import inbox
+from bot.store.tables import Tables
 
 Json = dict[str, Any]
 
 
-class Inbox:
+class Inbox(Tables):
     """The database's queue of deliveries that have been accepted, and are not yet jobs."""
 
     def __init__(self, engine: sa.Engine) -> None:
-        self._engine = engine
+        super().__init__(engine)
         self._unsaved: SimpleQueue[tuple[Json, Future[None]]] = SimpleQueue()
         self._saving = threading.Lock()
 
@@ -40,19 +41,17 @@ class Inbox:
 
     def hand_over(self, take: Callable[[str, Json], None], limit: int) -> int:
         """Gives the oldest to `take`, and counts them. After a crash it may get some again."""
-        with self._engine.connect() as connection:
-            rows = connection.execute(inbox.select().order_by(inbox.c.sequence).limit(limit)).all()
+        rows = self._rows(inbox.select().order_by(inbox.c.sequence).limit(limit))
         for row in rows:
-            take(row.delivery, row.event)
+            take(row["delivery"], row["event"])
         if rows:
-            with self._engine.begin() as connection:
-                taken = inbox.c.sequence.in_([row.sequence for row in rows])
-                connection.execute(inbox.delete().where(taken))
+            taken = inbox.c.sequence.in_([row["sequence"] for row in rows])
+            self._write(inbox.delete().where(taken))
         return len(rows)
 
     def _save(self, batch: list[tuple[Json, Future[None]]]) -> None:
         try:
-            with self._engine.begin() as connection:
+            with self.engine.begin() as connection:
                 connection.execute(inbox.insert(), [row for row, _ in batch])
         except Exception as error:
             for _, saved in batch:

@@ -4,8 +4,8 @@ from dataclasses import asdict, dataclass
 
 import sqlalchemy as sa
 
-from bot.store.database import now
 from bot.store.schema import logs
+from bot.store.tables import Tables
 from checks.model.phrases import printable
 from checks.model.results import Outcome
 from checks.outcomes.logs import CellLog, RoleLog
@@ -22,39 +22,31 @@ class LogEntry:
     runner: str
 
 
-class Logs:
+class Logs(Tables):
     """The database's table of what cells printed."""
-
-    def __init__(self, engine: sa.Engine) -> None:
-        self._engine = engine
 
     def add(self, run_id: str, runner: str, log: CellLog) -> None:
         row = {
             "run_id": run_id,
-            "created_at": now(self._engine),
+            "created_at": self._now,
             "runner": runner,
             "cell": printable(log.cell),
             "sha": log.commit,
             "outcome": log.outcome,
             "roles": [asdict(role) for role in log.roles],
         }
-        with self._engine.begin() as connection:
-            connection.execute(logs.insert().values(row))
+        self._write(logs.insert().values(row))
 
     def of_run(self, run_id: str) -> list[LogEntry]:
         query = sa.select(logs.c.id, logs.c.cell, logs.c.sha, logs.c.outcome, logs.c.runner)
         query = query.where(logs.c.run_id == run_id).order_by(logs.c.id)
-        with self._engine.connect() as connection:
-            return [LogEntry(*row) for row in connection.execute(query)]
+        return [LogEntry(**row) for row in self._rows(query)]
 
     def get(self, run_id: str, log_id: int) -> CellLog | None:
-        query = sa.select(logs).where(logs.c.run_id == run_id, logs.c.id == log_id)
-        with self._engine.connect() as connection:
-            if (row := connection.execute(query).first()) is None:
-                return None
-        roles = tuple(RoleLog(**role) for role in row.roles)
-        return CellLog(row.cell, row.sha, Outcome(row.outcome), roles)
+        for row in self._rows(sa.select(logs).where(logs.c.run_id == run_id, logs.c.id == log_id)):
+            roles = tuple(RoleLog(**role) for role in row["roles"])
+            return CellLog(row["cell"], row["sha"], Outcome(row["outcome"]), roles)
+        return None
 
     def prune(self, before: float) -> int:
-        with self._engine.begin() as connection:
-            return connection.execute(logs.delete().where(logs.c.created_at < before)).rowcount
+        return self._write(logs.delete().where(logs.c.created_at < before))

@@ -14,6 +14,7 @@ from bot.store.history import History
 from bot.store.inbox import Inbox
 from bot.store.logs import Logs
 from bot.store.offers import Offers
+from bot.store.tallies import Tallies
 
 log = logging.getLogger(__name__)
 
@@ -21,7 +22,7 @@ RETRY_SECONDS = 2
 
 
 class Records:
-    """Everything in one database: the history, the inbox, the fleet, branches and logs."""
+    """Everything in one database: the history, the inbox, the fleet, branches, logs and counts."""
 
     def __init__(self, history: History) -> None:
         self.history = history
@@ -30,6 +31,7 @@ class Records:
         self.offers = Offers(history.engine)
         self.branches = Branches(history.engine)
         self.logs = Logs(history.engine)
+        self.tallies = Tallies(history.engine)
         self.damage_watch = DamageWatch(history.engine)
 
     def is_reachable(self) -> bool:
@@ -40,19 +42,17 @@ class Records:
             return False
         return True
 
-    @staticmethod
-    def is_passing(error: Exception) -> bool:
-        """True of a lost connection or a full disk, and not of data that will never be stored."""
-        return isinstance(
-            error, sa.exc.OperationalError | sa.exc.InterfaceError | sa.exc.TimeoutError
-        )
+
+def is_database_away(error: BaseException) -> bool:
+    """True of a lost connection or a full disk, and not of data that will never be stored."""
+    return isinstance(error, sa.exc.OperationalError | sa.exc.InterfaceError | sa.exc.TimeoutError)
 
 
 def is_worth_waiting_for(name: str, error: BaseException) -> bool:
     """Whether work failed only for want of the database, which is then logged."""
-    if is_passing := isinstance(error, Exception) and Records.is_passing(error):
+    if is_away := is_database_away(error):
         log.warning("Cannot %s, and will try again: %s", name, error)
-    return is_passing
+    return is_away
 
 
 def patiently(name: str, work: Callable[[], object]) -> None:

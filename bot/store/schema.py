@@ -2,6 +2,8 @@
 
 import sqlalchemy as sa
 
+from bot.model.runs import RunStatus
+
 metadata = sa.MetaData()
 
 runs = sa.Table(
@@ -37,6 +39,8 @@ runs = sa.Table(
     sa.Index("ix_kvbot_runs_pull", "repository", "number"),
     sa.Index("ix_kvbot_runs_verdict", "verdict", "sequence"),
 )
+
+ACTIVE = runs.c.stage.in_([stage for stage in RunStatus if stage.is_active])
 
 # Every commit seen at the head of a pull request, and who approved it.
 heads = sa.Table(

@@ -1,24 +1,33 @@
-"""Counts dismissals by rule, and how long each quarantined test has been steady."""
+"""Counts dismissals by rule, intermittent failures, and the passes of quarantined tests."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from typing import Any
 
 import sqlalchemy as sa
 
 from bot.model.runs import Run
-from bot.store.schema import dismissals, quarantine
+from bot.store.schema import dismissals, intermittent, quarantine
+from bot.store.tables import Tables
 from checks.model.phrases import printable, shorten
 from checks.verdict.report import Report
 
+_TESTS_PER_CELL = 20
 
-@dataclass(frozen=True)
-class Tally:
-    """How often something has happened to a rule, or to an entry of the quarantine."""
 
-    repository: str
-    name: str
-    times: int
-    last_run: str
+class Tallies(Tables):
+    """The database's tables of counts. Each gives its rows, those with most `times` first."""
+
+    def most_dismissed(self, limit: int) -> list[dict[str, Any]]:
+        return self._highest(dismissals, limit)
+
+    def most_intermittent(self, limit: int) -> list[dict[str, Any]]:
+        return self._highest(intermittent, limit)
+
+    def steadiest(self, limit: int) -> list[dict[str, Any]]:
+        return self._highest(quarantine, limit)
+
+    def _highest(self, table: sa.Table, limit: int) -> list[dict[str, Any]]:
+        return self._rows(sa.select(table).order_by(table.c.times.desc()).limit(limit))
 
 
 def count_once_more(
@@ -27,6 +36,19 @@ def count_once_more(
     again = table.update().filter_by(**key).values(times=table.c.times + 1, last_run=run_id)
     if not connection.execute(again).rowcount:
         connection.execute(table.insert().values(**key, times=1, last_run=run_id))
+
+
+def count_intermittent(connection: sa.Connection, run: Run, report: Report) -> None:
+    """A cached or kept result was counted by the run that made it."""
+    seen = {
+        (shorten(printable(cell.id), 200), shorten(printable(failure.test), 200))
+        for cell in report.cells
+        if cell.is_intermittent and not cell.cached
+        for failure in cell.failures[:_TESTS_PER_CELL]
+    }
+    for cell, test in sorted(seen):
+        key = {"repository": run.pull.repository, "cell": cell, "test": test}
+        count_once_more(connection, intermittent, key, run.id)
 
 
 def count_steadiness(connection: sa.Connection, run: Run, report: Report) -> None:
@@ -42,16 +64,3 @@ def count_steadiness(connection: sa.Connection, run: Run, report: Report) -> Non
         count_once_more(connection, quarantine, key, run.id)
         if any(not test.passed for test in seen if test.entry == entry):
             connection.execute(quarantine.update().filter_by(**key).values(times=0))
-
-
-def most_dismissed(connection: sa.Connection, limit: int) -> list[Tally]:
-    return _highest(connection, dismissals, limit)
-
-
-def steadiest(connection: sa.Connection, limit: int) -> list[Tally]:
-    return _highest(connection, quarantine, limit)
-
-
-def _highest(connection: sa.Connection, table: sa.Table, limit: int) -> list[Tally]:
-    query = sa.select(table).order_by(table.c.times.desc()).limit(limit)
-    return [Tally(*row) for row in connection.execute(query)]

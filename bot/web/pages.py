@@ -48,6 +48,7 @@ _RUN_ID = r"[0-9a-f]{32}"
 
 def add_pages(app: Flask, site: Site) -> None:
     history, fleet, logs = site.records.history, site.records.fleet, site.records.logs
+    tallies = site.records.tallies
     _prepare_templates(app)
 
     def find(run_id: str) -> Run | None:
@@ -85,9 +86,9 @@ def add_pages(app: Flask, site: Site) -> None:
             newest=wanted.before and _query(replace(wanted, before="")),
             unrelated=history.matching(unrelated, _TALLIES) if is_unfiltered else [],
             all_unrelated=_query(unrelated),
-            intermittent=history.most_intermittent(_TALLIES),
-            quarantined=history.quarantined(_QUEUED_RUNS),
-            dismissed=history.most_dismissed(_TALLIES),
+            intermittent=tallies.most_intermittent(_TALLIES),
+            quarantined=tallies.steadiest(_QUEUED_RUNS),
+            dismissed=tallies.most_dismissed(_TALLIES),
         )
 
     @app.get("/runs/<run_id>")

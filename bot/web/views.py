@@ -11,7 +11,6 @@ from bot.model.assignments import Assignment, AssignmentState, Queue, WorkProgre
 from bot.model.branches import CellHealth, Health
 from bot.model.commands import COMMAND
 from bot.model.runs import Run, RunStatus
-from bot.store.intermittent import IntermittentTest
 from bot.store.logs import LogEntry
 from checks.failures.findings import reproduction
 from checks.model.cells import needs_gpu
@@ -105,12 +104,8 @@ def verdict_detail(run: Run) -> str:
     return run.problem
 
 
-def quarantine_entry(test: IntermittentTest) -> str:
+def quarantine_entry(cell: str, test: str) -> str:
     """The line to paste into the list of `tests.quarantine`."""
-    return entry_for(test.cell, test.test)
-
-
-def entry_for(cell: str, test: str) -> str:
     return json.dumps(cell if test == cell else f"{cell}::{test}", ensure_ascii=False) + ","
 
 

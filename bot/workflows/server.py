@@ -19,7 +19,7 @@ from bot.server.deliveries import Deliveries
 from bot.server.scheduler import Scheduler
 from bot.server.tasks import MAX_ATTEMPTS, ServerTasks, wait_before_retry
 from bot.settings import ServerSettings
-from bot.store.records import Records
+from bot.store.records import Records, is_database_away
 from bot.workflows import engine
 from bot.workflows.dispatcher import LIVE, Dispatcher, Kinds
 
@@ -153,7 +153,7 @@ class Jobs:
             try:
                 self._deliveries.handle(delivery, Event.from_json(event))
             except Exception as error:
-                expected = isinstance(error, GitHubError) or Records.is_passing(error)
+                expected = isinstance(error, GitHubError) or is_database_away(error)
                 # Even a 404 may pass: it is GitHub's answer until the operator grants access.
                 again = attempt < MAX_ATTEMPTS
                 outcome = "will be tried again" if again else "is given up"

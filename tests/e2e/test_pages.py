@@ -4,6 +4,7 @@ import re
 import signal
 import subprocess
 from contextlib import suppress
+from dataclasses import replace
 from itertools import takewhile
 
 import pytest
@@ -112,7 +113,7 @@ def test_index_pages_and_filters_and_a_replaced_run_says_so(start_bot, github, p
     for number in range(100, 130):
         pull = PullRequest(NAME, number, "0" * 40, "main", "someone")
         run = Run(f"{number:032}", pull, None, False, stage=RunStatus.CANCELLED, is_dry=True)
-        history.start(run, run.id, "")
+        history.start(replace(run, delivery=run.id), "")
 
     page = browser.new_page(viewport=PHONE, http_credentials={"username": "", "password": TOKEN})
     rows = page.locator("#recent > table td a")

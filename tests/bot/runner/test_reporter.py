@@ -16,7 +16,7 @@ from tests.support.hostile import report_with
 def test_logs_keep_their_ends_and_passing_cells_leave_room_for_failing_ones(database_url):
     records = Records(History(database_url))
     run = Run("run", PullRequest("a/b", 1, "a" * 40, "main", "author"), None, True)
-    records.history.start(run, "delivery", "")
+    records.history.start(run, "")
     reporter = Reporter(records, run, Assignment("run", Queue.CPU), "runner", None)
     roles = (RoleLog("rank 0", f"first\0\udce9{'x' * 10**5}last"),) * 8
     for outcome in [Outcome.PASSED] * 20 + [Outcome.FAILED] * 20:

@@ -1,5 +1,7 @@
 """How often a run's progress is worth a write, and what its check then says."""
 
+from dataclasses import replace
+
 import pytest
 
 from bot.github.checkplan import plan_checks
@@ -25,7 +27,7 @@ class Site:
 
     def start(self, number):
         run = Run(f"run-{number}", PullRequest("a/b", number, "b" * 40, "main", "me"), None, True)
-        self.records.history.start(run, run.id, "")
+        self.records.history.start(replace(run, delivery=run.id), "")
         self.records.history.advance(run, RunStatus.TESTING, Report("a", "b", True))
         self.records.fleet.assign(run.id, [Queue.CPU], WorkBrief(""), False)
         return self.records.fleet.assignments(run.id)[0]

@@ -34,9 +34,9 @@ def test_database_of_a_newer_release_is_refused():
 
 def test_cancelled_run_cannot_be_finished_by_its_late_result():
     history = History(URL)
-    history.start(FIRST, "delivery 1", "")
+    history.start(FIRST, "")
     assert History(URL).get("first") == FIRST
-    history.start(Run("second", PULL, 7, True), "delivery 2", "Replaced.")
+    history.start(Run("second", PULL, 7, True, delivery="another"), "Replaced.")
     history.advance(FIRST, RunStatus.DONE, Report("a", "b", True))
     first = history.get("first")
     assert (first.stage, first.problem, first.report) == (RunStatus.CANCELLED, "Replaced.", None)
@@ -45,7 +45,7 @@ def test_cancelled_run_cannot_be_finished_by_its_late_result():
 def test_change_made_while_publishing_is_published_too_after_any_wait():
     now = [0.0]
     history = History(URL, clock=lambda: now[0])
-    history.start(FIRST, "delivery", "")
+    history.start(FIRST, "")
     history.postpone_publishing(FIRST, 60)
     history.advance(FIRST, RunStatus.TESTING)
     history.mark_published(FIRST)

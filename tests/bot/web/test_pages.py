@@ -49,7 +49,7 @@ def client(records):
 def store_run(records, report, stage=RunStatus.DONE, text="A title"):
     pull = PullRequest("a/b", 1, "b" * 40, text, "author", url=text, title=text)
     run = Run(secrets.token_hex(16), pull, None, True)
-    records.history.start(run, run.id, "")
+    records.history.start(replace(run, delivery=run.id), "")
     records.history.advance(run, stage, report)
     return run
 
@@ -126,7 +126,7 @@ def test_index_ranks_intermittent_tests_by_the_runs_that_saw_them_afresh(records
         failing(test)
     failing("test_rare", cached=True)
     failing("test_broken", Failed.NEW)
-    counts = [(entry.test, entry.times) for entry in records.history.most_intermittent(9)]
+    counts = [(row["test"], row["times"]) for row in records.tallies.most_intermittent(9)]
     assert counts == [("test_often", 2), ("test_rare", 1)]
     records.fleet.beat(RunnerRecord("1", "rack-4", Queue.GPU, 2))
     index = client.get("/", headers=OPERATOR).text
@@ -138,7 +138,7 @@ def test_quarantined_test_is_steady_for_its_fresh_passes_since_it_last_failed(re
         tests = tuple(QuarantinedTest(*pair) for pair in passes.items())
         cell = passed("unit/a", seconds=1, cached=cached, quarantined=tests)
         store_run(records, Report("a", "b", True, cells=(cell,), quarantine=tuple(passes)))
-        return {tally.name: tally.times for tally in records.history.quarantined(9)}
+        return {row["entry"]: row["times"] for row in records.tallies.steadiest(9)}
 
     steady, flaky = "unit/a::test_steady", "unit/a::test_flaky"
     assert steadiness({steady: True, flaky: True}) == {steady: 1, flaky: 1}
