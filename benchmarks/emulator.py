@@ -21,7 +21,8 @@ from serving import judge
 from bot.demo.remote import Remote
 from bot.demo.server_process import ServerProcess, free_port
 from bot.demo.standin_app import App
-from bot.github.app import EVENTS, PERMISSIONS
+from bot.github.app import PERMISSIONS
+from bot.github.events import EVENTS
 from tests.support.bot import QUIET, wait_for
 from tests.support.project import EXAMPLE, PROJECT, TESTS, checking, misusing
 

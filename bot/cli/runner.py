@@ -20,10 +20,9 @@ from bot.model.assignments import Queue, RunnerRecord
 from bot.process.lifetime import Lifetime
 from bot.process.logbook import start_logging
 from bot.process.sandboxing import server_sandbox
-from bot.process.timers import repeat
 from bot.process.upkeep import keep_pruned
 from bot.runner.bases import BaseKeeper
-from bot.runner.runner import CARD_RETRY_SECONDS, HEARTBEAT_SECONDS, Runner
+from bot.runner.runner import Runner
 from bot.settings import RunnerSettings, local_settings, runner_settings
 from bot.settings.envfile import read_values
 from bot.store.history import History
@@ -82,10 +81,9 @@ def run_runner(settings: RunnerSettings, queue: Queue, name: str | None) -> NoRe
 
         def work() -> None:
             runner.beat()
-            repeat("send a heartbeat", runner.beat, HEARTBEAT_SECONDS)
-            repeat("prove the GPUs again", runner.prove_cards_again, CARD_RETRY_SECONDS)
+            runner.start()
             keep_pruned(settings.local, settings.timing.retention_days)
-            start_runner(settings.database_url, identity.id, queue, runner.take, runner.assist)
+            start_runner(settings.database_url, runner)
             if queue is Queue.CPU:
                 BaseKeeper(runner, settings, records).start()
             print(f"{name} takes {queue} jobs", flush=True)

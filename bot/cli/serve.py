@@ -19,7 +19,7 @@ from bot.process.sandboxing import server_sandbox
 from bot.process.timers import repeat
 from bot.process.upkeep import DAY, keep_pruned
 from bot.runner.bases import BaseKeeper
-from bot.runner.runner import CARD_RETRY_SECONDS, HEARTBEAT_SECONDS, Runner
+from bot.runner.runner import Runner
 from bot.server.branches import BranchWatch
 from bot.server.deliveries import Deliveries
 from bot.server.progress import LOOK_SECONDS, ProgressWatch
@@ -39,7 +39,7 @@ from bot.web.app import create_app
 from bot.web.metrics import Metrics
 from bot.web.server import listen, run_server
 from bot.web.site import Site
-from bot.workflows import Jobs
+from bot.workflows.server import Jobs
 from checks.model.errors import InputError, RunnerError
 from checks.model.phrases import Progress
 from checks.sandbox.gpus import visible_cards
@@ -89,13 +89,13 @@ def serve(
         scheduler = Scheduler(settings, github, records)
         jobs = Jobs(settings, records, deliveries, tasks, scheduler, runner)
         site = Site(settings, records, metrics, lifetime.draining.is_set)
-        app = create_app(settings.webhook_secret, settings.repositories, jobs.accept, site)
+        app = create_app(site, jobs.accept)
 
         def work() -> None:
             _start(settings, github, records, jobs, has_runner)
             BranchWatch(settings, github, records, scheduler.brief_for).start()
             if runner:
-                BaseKeeper(runner, settings, records, tasks.access_to).start()
+                BaseKeeper(runner, settings, records).start()
             address = f"[{host}]" if ":" in host else host
             print(f"Listening on http://{address}:{listener.getsockname()[1]}", flush=True)
             run_server(listener, app)
@@ -113,9 +113,8 @@ def _own_runner(settings: ServerSettings, records: Records, tasks: ServerTasks) 
     _warn_about_sandbox(settings)
     gpus = 0 if settings.is_fleet else len(visible_cards().usable)
     identity = RunnerRecord(EMBEDDED, f"{socket.gethostname()}-server", Queue.CPU, gpus)
-    runner = Runner(identity, settings, records, tasks.access)
-    repeat("send a heartbeat", runner.beat, HEARTBEAT_SECONDS)
-    repeat("prove the GPUs again", runner.prove_cards_again, CARD_RETRY_SECONDS)
+    runner = Runner(identity, settings, records, tasks.access_to)
+    runner.start()
     return runner
 
 

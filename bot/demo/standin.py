@@ -5,7 +5,6 @@ import threading
 import uuid
 from dataclasses import dataclass, field
 from pathlib import Path
-from types import TracebackType
 from typing import Self
 
 from bot.demo.remote import Remote
@@ -54,12 +53,7 @@ class StandIn:
         threading.Thread(target=self.server.serve_forever, args=(0.05,), daemon=True).start()
         return self
 
-    def __exit__(
-        self,
-        kind: type[BaseException] | None,
-        error: BaseException | None,
-        trace: TracebackType | None,
-    ) -> None:
+    def __exit__(self, *error: object) -> None:
         self.server.shutdown()
         self.server.server_close()
 
@@ -71,7 +65,7 @@ class StandIn:
             "KVBOT_GIT_URL": self.server.url,
         }
         if not as_app:
-            return addresses | {"KVBOT_GITHUB_TOKEN": self.server.personal_token}
+            return addresses | {"KVBOT_GITHUB_TOKEN": self.app.personal_token}
         (folder / "app.pem").write_text(self.app.pem)
         return addresses | {
             "KVBOT_APP_ID": APP_ID,

@@ -10,7 +10,8 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
 from bot.demo.standin_api import Call, Json, Rejected, account
-from bot.github.app import EVENTS, PERMISSIONS
+from bot.github.app import PERMISSIONS
+from bot.github.events import EVENTS
 
 APP_ID, INSTALLATION, APP_LOGIN, TOKEN_LOGIN = "1", 7, "kvbot[bot]", "kvbot-user"
 CONVERSION = "POST /app-manifests/{code}/conversions"

@@ -45,19 +45,13 @@ class Server(ThreadingHTTPServer):
     """
 
     def __init__(
-        self,
-        name: str,
-        remote: Remote,
-        validate: Validator | None,
-        page_size: int,
-        api_path: str = "",
+        self, name: str, remote: Remote, validate: Validator | None, page_size: int, api_path: str
     ) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.api_url = self.url + api_path
         self.api = Api(self.api_url, name, remote)
         self.app = App(self.url)
-        self.personal_token, self.tokens = self.app.personal_token, self.app.tokens
         self._api_path = api_path
         self.requests: list[str] = []
         self.rejections: list[str] = []
@@ -105,7 +99,7 @@ class Server(ThreadingHTTPServer):
     def serve_git(self, method: str, target: str, headers: Any, body: bytes) -> Response:
         """git's smart HTTP, for a private repository."""
         basic = base64.b64decode(headers.get("Authorization", "").removeprefix("Basic "))
-        if basic.decode().partition(":")[2] not in self.tokens:
+        if basic.decode().partition(":")[2] not in self.app.tokens:
             return 401, {"WWW-Authenticate": 'Basic realm="GitHub"'}, b""
         with self.lock:
             if outage := self._outage("git"):

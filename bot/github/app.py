@@ -8,6 +8,7 @@ import github
 
 from bot.github.client import OPTIONS
 from bot.github.errors import translated_errors
+from bot.github.events import EVENTS
 
 # Reading issues and merge queues is what lets an App receive their events.
 PERMISSIONS = {
@@ -18,10 +19,6 @@ PERMISSIONS = {
     "merge_queues": "read",
     "metadata": "read",
 }
-EVENTS = (
-    *("pull_request", "issue_comment", "pull_request_review_comment"),
-    *("check_run", "check_suite", "merge_group"),
-)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """What the three checks should say about a run. Pure."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
@@ -10,7 +10,6 @@ from bot.model.rulings import Ruling, overrides
 from bot.model.runs import Run, RunStatus
 from checks.model.findings import Finding, Level
 from checks.model.phrases import code, listing
-from checks.model.results import CellResult
 from checks.render import markdown, words
 from checks.render.markup import fenced, prose
 from checks.verdict.conclude import Share, Verdict
@@ -226,7 +225,8 @@ def _from_share(name: str, share: Share, notes: Sequence[str] = ()) -> Check:
 def _title(share: Share) -> str:
     """Names the worst thing in the share."""
     if blamed := [cell for cell in share.cells if cell.is_blamed]:
-        return f"Failing: {listing(list(_failing_tests(blamed)), 3)}"
+        tests = dict.fromkeys(failure.test for cell in blamed for failure in cell.failures)
+        return f"Failing: {listing(list(tests), 3)}"
     if share.errors:
         return words.headline(share.errors[0].message)[0]
     if missing := [cell for cell in share.cells if cell.is_missing]:
@@ -236,7 +236,3 @@ def _title(share: Share) -> str:
     if share.verdict is Verdict.NOT_APPLICABLE:
         return "The change needs none of these cells"
     return words.cell_counts(share.cells)
-
-
-def _failing_tests(cells: Sequence[CellResult]) -> Iterator[str]:
-    yield from dict.fromkeys(failure.test for cell in cells for failure in cell.failures)

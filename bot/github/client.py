@@ -1,5 +1,6 @@
 """The bot's account at GitHub: its tokens, its rate limit, and clients for its repositories."""
 
+import logging
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -13,11 +14,11 @@ from urllib3 import Retry
 
 from bot.github.errors import GitHubError, Moved, Paced, translated_errors
 from bot.github.pace import Pace
-from bot.github.repository import Comment, DryClient, InlineComment, PostedCheck, RepositoryClient
+from bot.github.repository import RepositoryClient
 from bot.model.credentials import AppCredentials, TokenCredentials
 from checks.model.errors import InputError
 
-__all__ = ["Comment", "GitHub", "GitHubError", "InlineComment", "PostedCheck", "RepositoryClient"]
+log = logging.getLogger(__name__)
 
 # Both kinds last an hour.
 _TOKEN_SECONDS, _GIT_TOKEN_SECONDS = 45 * 60, 30 * 60
@@ -93,11 +94,21 @@ class GitHub:
         self, name: str, installation: int | None, is_bulk: bool = False
     ) -> Iterator[RepositoryClient]:
         """Bulk writes, which nobody is waiting for, give way to the others."""
-        kind = DryClient if self.is_dry else RepositoryClient
-        with self._calling(name):
-            auth = github.Auth.Token(self._token(name, installation))
-            with github.Github(auth=auth, base_url=self.api_url, **OPTIONS) as api:
-                yield kind(self.login, api, name, partial(self.pace.admit, is_bulk))
+        with self._calling(name), self._connect(name, installation) as api:
+            yield RepositoryClient(self.login, api, name, partial(self._may_write, is_bulk))
+
+    def _connect(self, name: str, installation: int | None) -> github.Github:
+        auth = github.Auth.Token(self._token(name, installation))
+        return github.Github(auth=auth, base_url=self.api_url, **OPTIONS)
+
+    def _may_write(self, is_bulk: bool, *changes: str) -> bool:
+        """Waits for the turn of one request. A dry run only logs what it would change."""
+        if self.is_dry:
+            for change in changes:
+                log.info("Would %s", change)
+            return False
+        self.pace.admit(is_bulk)
+        return True
 
     @contextmanager
     def _calling(self, name: str) -> Iterator[None]:
@@ -144,8 +155,7 @@ class GitHub:
     def whoami(self) -> str:
         if self.is_app:
             return f"{self.ask_as_app('/app')['slug']}[bot]"
-        auth = github.Auth.Token(self._token("", None))
-        with github.Github(auth=auth, base_url=self.api_url, **OPTIONS) as api:
+        with self._connect("", None) as api:
             return self.login(api)
 
     def login(self, api: github.Github) -> str:

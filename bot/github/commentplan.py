@@ -13,7 +13,7 @@ from bot.github.checkplan import (
     problem_text,
     waivers,
 )
-from bot.github.client import Comment, InlineComment
+from bot.github.repository import Comment, InlineComment
 from bot.model.command_policy import Help
 from bot.model.commands import COMMAND, USAGE, help_table
 from bot.model.policy import Refuse
@@ -92,7 +92,7 @@ def _is_outdated(kind: str, finding: Finding, report: Report) -> bool:
     if finding.is_dismissed:
         return True
     if kind == _MEASURED:
-        return not _is_waiting(report)
+        return not any(cell.is_waiting for cell in report.cells)
     return kind != _FINDING or finding.evidence is Basis.MEASURED or finding.test is not None
 
 
@@ -108,10 +108,6 @@ def _is_fixed(kind: str, comment: Comment, report: Report) -> bool:
     if kind == _FAILURE:
         return _shows_no_failure(report)
     return kind == _FINDING and comment.path not in report.unread
-
-
-def _is_waiting(report: Report) -> bool:
-    return any(cell.is_waiting for cell in report.cells)
 
 
 def _shows_no_failure(report: Report) -> bool:

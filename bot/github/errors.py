@@ -43,8 +43,9 @@ class Moved(GitHubError):
     """GitHub's sign that a repository no longer has the name that the bot knows it by."""
 
     def __init__(self, new_name: str = "") -> None:
+        where = f" to {new_name}" if new_name else ""
         super().__init__(
-            f"The repository was renamed or transferred{f' to {new_name}' * bool(new_name)}. "
+            f"The repository was renamed or transferred{where}. "
             "Put its new name in KVBOT_REPOSITORIES, and restart the server",
             HTTPStatus.TEMPORARY_REDIRECT,
         )

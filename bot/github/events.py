@@ -6,13 +6,13 @@ import json
 import re
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 from urllib.parse import parse_qs
 
 from bot.github.markers import has_marker, is_reply
-from bot.model.commands import BotCommand, Rerun, parse_bot_command, parse_command
+from bot.model.commands import BotCommand, Rerun, parse_bot_command, parse_rerun
 from bot.model.runs import PullRequest
 from checks.model import upgrades
 from checks.model.phrases import printable, shorten
@@ -25,7 +25,7 @@ _PULL_ACTIONS = (
     *("edited", "closed", "converted_to_draft"),
 )
 _INLINE_COMMENT = "pull_request_review_comment"
-_KINDS = (
+EVENTS = (
     *("pull_request", "issue_comment", _INLINE_COMMENT),
     *("check_run", "check_suite", "merge_group"),
 )
@@ -38,16 +38,14 @@ _NAME = r"[\w.\[\]/-]{1,200}"
 class MalformedPayload(Exception):
     """The error for data from GitHub that cannot be decoded, or has a missing or bad field."""
 
-    pass
-
 
 @dataclass(frozen=True)
 class Event(Stored):
-    """A change to a pull request (`pull`), a request for a rerun (`rerun`), or an `order`.
+    """A change to a pull request (`pull`), a request for a rerun (`rerun`), or a `command`.
 
     A click on a check names a commit and perhaps a run, but no pull request: its `number` is 0.
     Only a command that the sweep found has `written_at`. It `is_answered` if a reply follows it.
-    An order that `is_inline` is in a comment on the diff, which may reply to the one of `thread`.
+    A `/kvbot` command that `is_inline` is on the diff, and may reply to the comment `thread`.
     """
 
     repository: str
@@ -59,17 +57,17 @@ class Event(Stored):
     user: str = ""
     comment_id: int | None = None
     run_id: str = ""
-    is_merge_group: bool = False
     written_at: float | None = None
     is_answered: bool = False
-    order: BotCommand | None = None
+    command: BotCommand | None = None
     is_inline: bool = False
     thread: int | None = None
 
-    upgraded = staticmethod(upgrades.of_a_pull_request)
+    upgraded = staticmethod(upgrades.event)
 
-    def to_json(self) -> dict[str, Any]:
-        return asdict(self)
+    @property
+    def is_merge_group(self) -> bool:
+        return self.number < 0
 
 
 def sign(secret: str, body: bytes) -> str:
@@ -98,7 +96,7 @@ def decode_payload(body: bytes, is_form: bool) -> dict[str, Any]:
 
 def parse_event(kind: str, payload: Mapping[str, Any]) -> Event | None:
     """None for an event that asks nothing of the bot."""
-    if kind not in _KINDS:
+    if kind not in EVENTS:
         return None
     action = _text(payload, "action", r".*")
     repository = _text(payload, "repository.full_name", _NAME).lower()
@@ -113,9 +111,7 @@ def parse_event(kind: str, payload: Mapping[str, Any]) -> Event | None:
         if action not in ("checks_requested", "destroyed"):
             return None
         group = _parse_merge_group(repository, payload, is_queued=action != "destroyed")
-        return Event(
-            repository, installation, action, group.number, pull=group, is_merge_group=True
-        )
+        return Event(repository, installation, action, group.number, pull=group)
     if kind == "issue_comment":
         event = Event(repository, installation, action, _number(payload, "issue.number"))
         is_on_pull = _optional(payload, "issue.pull_request") is not None
@@ -177,16 +173,7 @@ def _merge_group(
     repository: str, head: str, base: str, title: str, is_queued: bool = True
 ) -> PullRequest:
     number = -1 - int(head[:15], 16)
-    return PullRequest(
-        repository,
-        number,
-        head,
-        base,
-        author="",
-        is_open=is_queued,
-        title=title,
-        is_merge_group=True,
-    )
+    return PullRequest(repository, number, head, base, author="", is_open=is_queued, title=title)
 
 
 def _title(value: object) -> str:
@@ -201,13 +188,15 @@ def _parse_comment(event: Event, payload: Mapping[str, Any]) -> Event | None:
     is_bot = _optional(payload, "comment.user.type") == "Bot" or user.endswith("[bot]")
     if is_bot or not user or has_marker(body):
         return None
-    rerun, order = None if event.is_inline else parse_command(body), parse_bot_command(body)
-    if not (rerun or order):
+    rerun, command = None if event.is_inline else parse_rerun(body), parse_bot_command(body)
+    if not (rerun or command):
         return None
     is_reply_to_one = _optional(payload, "comment.in_reply_to_id") is not None
     thread = _number(payload, "comment.in_reply_to_id") if is_reply_to_one else None
     comment_id = _number(payload, "comment.id")
-    return replace(event, rerun=rerun, order=order, user=user, comment_id=comment_id, thread=thread)
+    return replace(
+        event, rerun=rerun, command=command, user=user, comment_id=comment_id, thread=thread
+    )
 
 
 def parse_listed_commands(

@@ -13,8 +13,9 @@ from typing import Any, NamedTuple
 
 from bot.github import commentplan, markers
 from bot.github.checkplan import Check, Conclusion, override_offer, plan_checks
-from bot.github.client import Comment, GitHubError, PostedCheck, RepositoryClient
+from bot.github.errors import GitHubError
 from bot.github.events import RERUN_BUTTON
+from bot.github.repository import Comment, PostedCheck, RepositoryClient
 from bot.model.command_policy import Help
 from bot.model.commands import GPU, REVIEW, TESTS
 from bot.model.policy import Refuse
@@ -77,7 +78,7 @@ class Publisher:
         self._page = page
         self._link = page or run.pull.url
 
-    def publish_comments(self, is_first: bool = False) -> None:
+    def publish_comments(self, is_first: bool) -> None:
         """Before the verdict of a pull request's first run, there is no summary to look for."""
         run = self._run
         reviewed = run.report is not None and run.stage is not RunStatus.CANCELLED

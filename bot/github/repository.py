@@ -1,6 +1,5 @@
 """One repository's part of GitHub's API, in the bot's own terms."""
 
-import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -22,8 +21,6 @@ from bot.github.events import (
     parse_queue_branch,
 )
 from bot.model.runs import PullRequest
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -67,7 +64,8 @@ class PostedCheck:
 class RepositoryClient:
     """A client for one repository's part of GitHub's API.
 
-    Whatever goes wrong with GitHub is raised as `GitHubError`.
+    Whatever goes wrong with GitHub is raised as `GitHubError`. Each write first asks
+    `may_write`, and tells it in words what it would change.
     """
 
     def __init__(
@@ -75,9 +73,9 @@ class RepositoryClient:
         login: Callable[[github.Github], str],
         api: github.Github,
         name: str,
-        before_write: Callable[[], None] = lambda: None,
+        may_write: Callable[..., bool],
     ) -> None:
-        self._before_write = before_write
+        self._may_write = may_write
         self._find_login = login
         self._api = api
         self._name = name
@@ -147,42 +145,43 @@ class RepositoryClient:
 
     @translated_errors()
     def add_comment(self, number: int, body: str) -> None:
-        self._before_write()
-        self._repository.get_issue(number).create_comment(body)
+        if self._may_write(f"comment on #{number}: {body}"):
+            self._repository.get_issue(number).create_comment(body)
 
     @translated_errors()
     def edit_comment(self, number: int, comment: Comment) -> None:
-        self._before_write()
-        self._repository.get_issue(number).get_comment(comment.id).edit(comment.body)
+        if self._may_write(f"edit comment {comment.id} on #{number}: {comment.body}"):
+            self._repository.get_issue(number).get_comment(comment.id).edit(comment.body)
 
     @translated_errors()
     def edit_inline_comment(self, number: int, comment: Comment) -> None:
-        self._before_write()
-        self._repository.get_pull(number).get_review_comment(comment.id).edit(comment.body)
+        if self._may_write(f"edit comment {comment.id} on #{number}: {comment.body}"):
+            self._repository.get_pull(number).get_review_comment(comment.id).edit(comment.body)
 
     @translated_errors()
     def add_review(
         self, number: int, sha: str, body: str, comments: Sequence[InlineComment]
     ) -> None:
-        self._before_write()
-        anchored = [
-            ReviewComment(path=comment.path, line=comment.line, side="RIGHT", body=comment.body)
-            for comment in comments
-        ]
-        commit = self._repository.get_commit(sha)
-        self._repository.get_pull(number).create_review(commit, body, "COMMENT", anchored)
+        if self._may_write(*(_commenting(number, comment) for comment in comments)):
+            anchored = [
+                ReviewComment(path=comment.path, line=comment.line, side="RIGHT", body=comment.body)
+                for comment in comments
+            ]
+            commit = self._repository.get_commit(sha)
+            self._repository.get_pull(number).create_review(commit, body, "COMMENT", anchored)
 
     @translated_errors()
     def add_inline_comment(self, number: int, sha: str, comment: InlineComment) -> None:
-        self._before_write()
-        commit = self._repository.get_commit(sha)
-        self._repository.get_pull(number).create_review_comment(
-            comment.body, commit, comment.path, line=comment.line, side="RIGHT"
-        )
+        if self._may_write(_commenting(number, comment)):
+            commit = self._repository.get_commit(sha)
+            self._repository.get_pull(number).create_review_comment(
+                comment.body, commit, comment.path, line=comment.line, side="RIGHT"
+            )
 
     @translated_errors()
-    def react(self, number: int, comment_id: int, is_inline: bool = False) -> None:
-        self._before_write()
+    def react(self, number: int, comment_id: int, is_inline: bool) -> None:
+        if not self._may_write(f"react to comment {comment_id} on #{number}"):
+            return
         if is_inline:
             self._repository.get_pull(number).get_review_comment(comment_id).create_reaction("+1")
         else:
@@ -205,18 +204,21 @@ class RepositoryClient:
 
     @translated_errors()
     def add_check(self, name: str, sha: str, fields: Mapping[str, Any]) -> int:
-        self._before_write()
+        state = fields.get("conclusion", fields["status"])
+        if not self._may_write(f"set {name} to {state}: {fields['output']['title']}"):
+            return 0
         return self._repository.create_check_run(name, sha, **fields).id
 
     @translated_errors()
     def edit_check(self, check_id: int, fields: Mapping[str, Any]) -> None:
-        self._before_write()
-        self._repository.get_check_run(check_id).edit(**fields)
+        if self._may_write(f"update a check: {fields['output']['title']}"):
+            self._repository.get_check_run(check_id).edit(**fields)
 
     @translated_errors()
     def set_status(self, sha: str, fields: Mapping[str, Any]) -> None:
-        self._before_write()
-        self._repository.get_commit(sha).create_status(**fields)
+        change = f"set {fields['context']} to {fields['state']}: {fields['description']}"
+        if self._may_write(change):
+            self._repository.get_commit(sha).create_status(**fields)
 
     @cached_property
     def _login(self) -> str:
@@ -254,40 +256,5 @@ class RepositoryClient:
         ]
 
 
-class DryClient(RepositoryClient):
-    """A client that reads as usual, and logs what it would have written."""
-
-    def add_comment(self, number: int, body: str) -> None:
-        log.info("Would comment on #%d: %s", number, body)
-
-    def edit_comment(self, number: int, comment: Comment) -> None:
-        log.info("Would edit comment %d on #%d: %s", comment.id, number, comment.body)
-
-    edit_inline_comment = edit_comment
-
-    def add_review(
-        self, number: int, sha: str, body: str, comments: Sequence[InlineComment]
-    ) -> None:
-        for comment in comments:
-            self.add_inline_comment(number, sha, comment)
-
-    def add_inline_comment(self, number: int, sha: str, comment: InlineComment) -> None:
-        log.info(
-            "Would comment on #%d at %s:%d: %s", number, comment.path, comment.line, comment.body
-        )
-
-    def react(self, number: int, comment_id: int, is_inline: bool = False) -> None:
-        log.info("Would react to comment %d on #%d", comment_id, number)
-
-    def add_check(self, name: str, sha: str, fields: Mapping[str, Any]) -> int:
-        state = fields.get("conclusion", fields["status"])
-        log.info("Would set %s to %s: %s", name, state, fields["output"]["title"])
-        return 0
-
-    def edit_check(self, check_id: int, fields: Mapping[str, Any]) -> None:
-        log.info("Would update a check: %s", fields["output"]["title"])
-
-    def set_status(self, sha: str, fields: Mapping[str, Any]) -> None:
-        log.info(
-            "Would set %s to %s: %s", fields["context"], fields["state"], fields["description"]
-        )
+def _commenting(number: int, comment: InlineComment) -> str:
+    return f"comment on #{number} at {comment.path}:{comment.line}: {comment.body}"

@@ -25,7 +25,7 @@ class CellHealth:
 
 
 @dataclass(frozen=True)
-class Health(Stored):
+class BranchHealth(Stored):
     """A branch's cells at `commit`, which was its tip after so many `moves`.
 
     `problem` says why a later tip could not be run.
@@ -36,7 +36,7 @@ class Health(Stored):
     cells: tuple[CellHealth, ...] = ()
     problem: str = ""
 
-    def after(self, commit: str, moves: int, results: Sequence[CellResult]) -> "Health":
+    def after(self, commit: str, moves: int, results: Sequence[CellResult]) -> "BranchHealth":
         """A runner that was slow with an older tip changes nothing."""
         if moves < self.moves:
             return self
@@ -53,7 +53,7 @@ class Health(Stored):
             else:
                 since = earlier.red_since or (commit if result.outcome.is_failure else "")
                 cells.append(CellHealth(result, since, earlier.last_passed))
-        return Health(commit, moves, tuple(cells))
+        return BranchHealth(commit, moves, tuple(cells))
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class Branch(Stored):
     brief: WorkBrief
     lends: bool = False
     moves: int = 0
-    health: Health = field(default_factory=Health)
+    health: BranchHealth = field(default_factory=BranchHealth)
 
     @property
     def label(self) -> str:

@@ -47,7 +47,7 @@ class CommandRequest:
     comment_id: int
     user: str
     permission: str
-    order: BotCommand
+    command: BotCommand
     thread: str = ""
     written_at: float | None = None
 
@@ -68,58 +68,63 @@ class CommandFacts:
 def on_command(
     request: CommandRequest, facts: CommandFacts, overriders: Overriders
 ) -> Ruling | Refuse | Help:
-    order, pull, user = request.order, facts.pull, request.user
+    command, pull, user = request.command, facts.pull, request.user
     is_party = can_write(request.permission) or user.lower() == pull.author.lower()
     own = str(request.comment_id) if is_party else user
-    if order.verb is Verb.HELP:
+    if command.verb is Verb.HELP:
         return Help(f"help {own}")
-    if order.verb is None:
-        return Refuse(f"unknown {own}", order.problem)
-    if order.verb is Verb.OVERRIDE and not overriders.include(user, request.permission):
+    if command.verb is None:
+        return Refuse(f"unknown {own}", command.problem)
+    if command.verb is Verb.OVERRIDE and not overriders.include(user, request.permission):
         reason = f"Only {overriders} can override a check."
         reason = reason if overriders.is_enabled else "The operator has switched overrides off."
         return Refuse(f"no override {user}", reason)
     if not is_party:
         reason = "Only maintainers, and the author for a warning, can dismiss a finding."
         return Refuse(f"no dismissal {user}", reason)
-    if order.problem:
-        return Refuse(f"wrong {own}", order.problem, order.usage)
+    if command.problem:
+        return Refuse(f"wrong {own}", command.problem, command.usage)
     if not pull.is_open:
+        # The topic goes into the marker of a reply, so its words must stay.
         return Refuse(f"closed order {pull.head}", "This pull request is closed.")
     if facts.latest is None or facts.latest.pull.head != pull.head:
         reason = "The head of this pull request has not been reviewed yet. Wait for its checks."
         return Refuse(f"early {own}", reason)
-    decide = _override if order.verb is Verb.OVERRIDE else _dismiss
+    decide = _override if command.verb is Verb.OVERRIDE else _dismiss
     return decide(request, facts, facts.latest)
 
 
 def _override(request: CommandRequest, facts: CommandFacts, run: Run) -> Ruling | Refuse:
-    order, head, at = request.order, facts.pull.head, request.written_at
-    topic, line = f"override {request.comment_id}", override_line(order.subject, head)
+    command, head, at = request.command, facts.pull.head, request.written_at
+    topic, line = f"override {request.comment_id}", override_line(command.subject, head)
     others = [seen for seen in facts.heads if seen != head]
     # While a command lay unheard, the commit may have been pushed, or replaced and pushed again.
     since = [r.pull.head for r in facts.runs if at is not None and r.created_at >= at]
     was_known = at is None or any(r.pull.head == head and r.created_at < at for r in facts.runs)
-    if not head.startswith(order.sha) or not was_known or set(since) - {head}:
-        reason = f"`{order.sha[:10]}` has not stayed the head of this pull request, so nothing was "
+    if not head.startswith(command.sha) or not was_known or set(since) - {head}:
+        reason = (
+            f"`{command.sha[:10]}` has not stayed the head of this pull request, so nothing was "
+        )
         return Refuse(topic, f"{reason}waived. To waive the check on the head, write:", line)
-    if any(seen.startswith(order.sha) for seen in others):
-        reason = f"`{order.sha}` matches more than one commit pushed here. Name it in full:"
+    if any(seen.startswith(command.sha) for seen in others):
+        reason = f"`{command.sha}` matches more than one commit pushed here. Name it in full:"
         return Refuse(topic, reason, line)
-    if order.subject == GPU and run.report and not run.gpu_check:
+    if command.subject == GPU and run.report and not run.gpu_check:
         return Refuse(topic, f"This repository has no `{GPU}` check.")
-    return Ruling(Verb.OVERRIDE, order.subject, request.user, order.reason, request.comment_id)
+    return Ruling(Verb.OVERRIDE, command.subject, request.user, command.reason, request.comment_id)
 
 
 def _dismiss(request: CommandRequest, facts: CommandFacts, run: Run) -> Ruling | Refuse:
-    order, topic = request.order, f"dismiss {request.comment_id}"
-    if not (name := order.subject or request.thread):
+    command, topic = request.command, f"dismiss {request.comment_id}"
+    if not (name := command.subject or request.thread):
         reason = "Reply to the finding's own comment, or give the id that is shown with it."
-        return Refuse(topic, reason, order.usage)
+        return Refuse(topic, reason, command.usage)
     finding = _named(name, run.report.findings if run.report else ())
     if finding is None:
-        wait = " Its tests are still running; try again afterwards." * run.stage.is_active
-        return Refuse(topic, f"The latest review has no such finding.{wait}")
+        reason = "The latest review has no such finding."
+        if run.stage.is_active:
+            reason += " Its tests are still running; try again afterwards."
+        return Refuse(topic, reason)
     if finding.category is Category.FAILURE:
         reason = "A failing test cannot be dismissed. Fix it, quarantine it or override its check."
         return Refuse(topic, reason)
@@ -128,7 +133,7 @@ def _dismiss(request: CommandRequest, facts: CommandFacts, run: Run) -> Ruling |
     if finding.level is Level.ERROR and not can_write(request.permission):
         return Refuse(topic, "Only a maintainer can dismiss an error.")
     level = Level.ERROR if can_write(request.permission) else Level.WARNING
-    said = request.user, order.reason, request.comment_id
+    said = request.user, command.reason, request.comment_id
     return Ruling(Verb.DISMISS, finding.fingerprint, *said, finding.rule, level)
 
 

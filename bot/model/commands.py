@@ -103,14 +103,14 @@ class Rerun(Stored):
     comment_id: int | None = None
 
 
-def parse_command(comment: str) -> Rerun | None:
+def parse_rerun(comment: str) -> Rerun | None:
     """The first line that starts with the command, outside quotes, lists and code."""
     words = _words_after(COMMAND, comment)
     return None if words is None else _parse_arguments(list(map(_bare, words)))
 
 
 def parse_bot_command(comment: str) -> BotCommand | None:
-    """Found as `parse_command` finds its own."""
+    """Found as `parse_rerun` finds its own."""
     words = _words_after(PREFIX, comment)
     if words is None:
         return None
@@ -148,7 +148,8 @@ def _parse_override(words: list[str]) -> BotCommand:
 
 def _reasoned(verb: Verb, subject: str, sha: str, words: list[str]) -> BotCommand:
     reason = shorten(printable(" ".join(words)), _LONGEST_REASON)
-    problem = "Give a reason in your own words, on the same line." * (reason in ("", REASON))
+    is_missing = reason in ("", REASON)
+    problem = "Give a reason in your own words, on the same line." if is_missing else ""
     return BotCommand(verb, subject, sha, reason, problem)
 
 

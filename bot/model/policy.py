@@ -126,6 +126,11 @@ def is_unheard(comment_id: int, written_at: float | None, runs: Sequence[Run]) -
     return all(comment_id > known if known else written_at > at for known, at in asked)
 
 
+def deserves_reply(written_at: float | None, runs: Sequence[Run]) -> bool:
+    """A command from before the database's first run may have succeeded in its day."""
+    return written_at is None or any(run.created_at < written_at for run in runs)
+
+
 def names_a_known_commit(rerun: Rerun, written_at: float, head: str, runs: Sequence[Run]) -> bool:
     """While a command lay unheard, a commit could be pushed that shares its short prefix."""
     return rerun.sha == head or any(r.pull.head == head and r.created_at < written_at for r in runs)

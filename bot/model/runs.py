@@ -7,7 +7,6 @@ from enum import StrEnum
 from bot.model.assignments import Queue
 from bot.model.commands import Rerun
 from bot.model.rulings import Ruling, with_dismissals
-from checks.model import upgrades
 from checks.model.cells import needs_gpu
 from checks.model.progress import ReviewProgress
 from checks.model.results import CellResult
@@ -36,9 +35,10 @@ class PullRequest(Stored):
     updated_at: str = ""
     url: str = ""
     title: str = ""
-    is_merge_group: bool = False
 
-    upgraded = staticmethod(upgrades.of_a_pull_request)
+    @property
+    def is_merge_group(self) -> bool:
+        return self.number < 0
 
     @property
     def label(self) -> str:

@@ -1,14 +1,11 @@
 """Gets a run's commits from a mirror, and mends the mirror when that fails."""
 
 import logging
-import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
-
-from tenacity import RetryCallState, Retrying, retry_if_exception_type
 
 from bot.github.errors import GitHubError
 from checks.change.diff import Change
@@ -50,32 +47,21 @@ class RunMirror:
     ) -> Result:
         """Damage may show only when a blob is read, so the work too is tried again."""
         waits = {True: iter(_OUTAGE_WAITS), False: iter(_FETCH_WAITS)}
-        change: Change | None = None
-
-        def wait_after(error: BaseException | None) -> float:
-            """Infinite when another try would be no use."""
-            assert isinstance(error, KvbotError)
-            if not _is_outage(error):
-                self._access.reject()
-                if not self.mirror.heal() and change:
-                    return math.inf
-            asked = error.wait_seconds if isinstance(error, GitHubError) else 0
-            return max(asked, next(waits[_is_outage(error)], math.inf))
-
-        def once() -> Result:
-            nonlocal change
+        while True:
             change = None
-            change = fetch(self.mirror)
-            return work(change)
-
-        return Retrying(
-            retry=retry_if_exception_type(KvbotError),
-            wait=lambda tries: wait_after(_error_of(tries)),
-            stop=lambda tries: tries.upcoming_sleep == math.inf,
-            before_sleep=lambda tries: log.warning("Trying again: %s", _error_of(tries)),
-            sleep=self._pause,
-            reraise=True,
-        )(once)
+            try:
+                change = fetch(self.mirror)
+                return work(change)
+            except KvbotError as error:
+                if not _is_outage(error):
+                    self._access.reject()
+                    # With a sound mirror, the fault is the work's own.
+                    if not self.mirror.heal() and change:
+                        raise
+                if (wait := next(waits[_is_outage(error)], None)) is None:
+                    raise
+                log.warning("Trying again: %s", error)
+                self._pause(max(wait, error.wait_seconds if isinstance(error, GitHubError) else 0))
 
     def _pause(self, seconds: float) -> None:
         deadline = time.monotonic() + seconds
@@ -84,10 +70,6 @@ class RunMirror:
                 return
             time.sleep(min(left, 1))
         raise Cancelled
-
-
-def _error_of(tries: RetryCallState) -> BaseException | None:
-    return tries.outcome.exception() if tries.outcome else None
 
 
 def _is_outage(error: KvbotError) -> bool:

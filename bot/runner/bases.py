@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
 
@@ -25,22 +25,12 @@ _TOKEN_SECONDS, _TOKEN_WAIT_SECONDS, _LOOK_SECONDS = 600, 10, 2
 
 
 class BaseKeeper:
-    """The part of a runner that keeps base branches ready. It stops at once when work arrives.
+    """The part of a runner that keeps base branches ready. It stops at once when work arrives."""
 
-    Only the server's own runner has `own_access`.
-    """
-
-    def __init__(
-        self,
-        runner: Runner,
-        settings: RunnerSettings,
-        records: Records,
-        own_access: Callable[[str, int | None], Access] | None = None,
-    ) -> None:
+    def __init__(self, runner: Runner, settings: RunnerSettings, records: Records) -> None:
         self._runner = runner
         self._settings = settings
         self._branches = records.branches
-        self._own_access = own_access
         self._due_at: dict[tuple[object, ...], float] = {}
 
     def start(self) -> None:
@@ -84,8 +74,8 @@ class BaseKeeper:
         log.info("%s: %s is ready", branch.label, branch.tip[:10])
 
     def _access(self, branch: Branch) -> Access:
-        if self._own_access:
-            return self._own_access(branch.repository, branch.installation)
+        if self._runner.own_access:
+            return self._runner.own_access(branch.repository, branch.installation)
 
         @lru_cache(1)
         def token(period: float) -> str | None:

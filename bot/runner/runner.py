@@ -13,6 +13,7 @@ from bot.model.runs import Run
 from bot.process.logbook import about_run, problem_of
 from bot.process.mirrors import Access, RunMirror, mirror_path
 from bot.process.sandboxing import server_sandbox
+from bot.process.timers import repeat
 from bot.runner.board import FleetBoard
 from bot.runner.reporter import Reporter, within_limit
 from bot.settings import RunnerSettings
@@ -34,7 +35,7 @@ from checks.verdict.report import Report
 log = logging.getLogger(__name__)
 
 HEARTBEAT_SECONDS = 1
-CARD_RETRY_SECONDS = 10
+_CARD_RETRY_SECONDS = 10
 MAX_STARTS = 6
 
 
@@ -49,12 +50,12 @@ class Runner:
         identity: RunnerRecord,
         settings: RunnerSettings,
         records: Records,
-        own_access: Callable[[Run], Access] | None = None,
+        own_access: Callable[[str, int | None], Access] | None = None,
     ) -> None:
         self.identity = identity
         self._settings = settings
         self._records = records
-        self._own_access = own_access
+        self.own_access = own_access
         machine = settings.local.config.runner
         self._pool = Pool(usable_cores(machine), usable_megabytes(machine), ())
         self._jobs, self._idle_since = 0, time.monotonic()
@@ -64,7 +65,11 @@ class Runner:
         self._has_left = False
         self._failed_proof: CardProof | None = None
 
-    def prove_cards_again(self) -> bool:
+    def start(self) -> None:
+        repeat("send a heartbeat", self.beat, HEARTBEAT_SECONDS)
+        repeat("prove the GPUs again", self._prove_cards_again, _CARD_RETRY_SECONDS)
+
+    def _prove_cards_again(self) -> bool:
         """False while the cards that failed still fail."""
         if proof := self._failed_proof:
             try:
@@ -215,12 +220,12 @@ class Runner:
         return RunMirror(
             mirror_path(settings.local.data_dir, name),
             brief.git_url,
-            self._own_access(run) if self._own_access else lent,
+            self.own_access(name, run.installation) if self.own_access else lent,
             reporter.is_cancelled,
         )
 
     def _fetch(self, run: Run, mirror: Mirror) -> Change:
-        if self._own_access:
+        if self.own_access:
             # The review fetched them into this same mirror, unless that has been discarded since.
             try:
                 return mirror.compare(run.target, run.pull.head)

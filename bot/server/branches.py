@@ -3,7 +3,8 @@
 import logging
 from collections.abc import Callable
 
-from bot.github.client import GitHub, GitHubError
+from bot.github.client import GitHub
+from bot.github.errors import GitHubError
 from bot.model.assignments import WorkBrief
 from bot.process.mirrors import mirror_path
 from bot.process.timers import repeat

@@ -4,16 +4,18 @@ import logging
 import secrets
 from dataclasses import replace
 
-from bot.github.client import GitHub, GitHubError, RepositoryClient
+from bot.github.client import GitHub
+from bot.github.commentplan import fingerprint_of
+from bot.github.errors import GitHubError
 from bot.github.events import Event
 from bot.github.publisher import reply_once
+from bot.github.repository import RepositoryClient
 from bot.model import policy
-from bot.model.command_policy import Overriders
+from bot.model.command_policy import CommandFacts, CommandRequest, Overriders, on_command
 from bot.model.commands import Rerun
-from bot.model.rulings import after_a_push
+from bot.model.rulings import Ruling, after_a_push
 from bot.model.runs import PullRequest, Run
 from bot.process.logbook import about_run
-from bot.server.commands import obey
 from bot.store.history import History
 
 log = logging.getLogger(__name__)
@@ -26,17 +28,13 @@ class Deliveries:
     """
 
     def __init__(
-        self,
-        github: GitHub,
-        history: History,
-        gpu_check: bool,
-        overriders: Overriders | None = None,
+        self, github: GitHub, history: History, gpu_check: bool, overriders: Overriders
     ) -> None:
         """`gpu_check` is false if the operator has switched that check off everywhere."""
         self._github = github
         self._history = history
         self._gpu_check = gpu_check
-        self._overriders = overriders or Overriders()
+        self._overriders = overriders
 
     def with_number(self, event: Event) -> Event | None:
         """A click on a check does not name the pull request when that comes from a fork."""
@@ -45,11 +43,7 @@ class Deliveries:
         run = self._history.get(event.run_id)
         if run is None or run.pull.repository != event.repository:
             run = self._history.of_commit(event.repository, event.rerun.sha)
-        return (
-            replace(event, number=run.pull.number, is_merge_group=run.pull.is_merge_group)
-            if run
-            else None
-        )
+        return replace(event, number=run.pull.number) if run else None
 
     def handle(self, delivery: str, event: Event) -> None:
         if event.is_merge_group:
@@ -63,8 +57,8 @@ class Deliveries:
                 pull = client.pull_request(event.number)
                 self._history.note_head(pull)
                 self._release_shared_commit(pull)
-                if event.order:
-                    is_obeyed = obey(client, self._history, self._overriders, event, pull)
+                if event.command:
+                    is_obeyed = self._on_command(client, event, pull)
                 if event.rerun:
                     self._on_rerun(client, delivery, event, pull)
                 elif event.pull:
@@ -128,14 +122,35 @@ class Deliveries:
         is_trusted, seen = self._is_trusted(client, pull), self._history.heads(pull)
         decision = policy.on_rerun(request, pull, is_trusted, seen, cell_ids)
         if isinstance(decision, policy.Refuse):
-            # A command from before the database's first run may have succeeded in its day.
-            is_recent = written_at is None or any(run.created_at < written_at for run in runs)
-            if is_recent and not event.is_answered:
+            if policy.deserves_reply(written_at, runs) and not event.is_answered:
                 reply_once(client, pull.number, decision)
             return
         if decision.approves:
             self._history.approve(pull, event.user)
         self._start(delivery, event, pull, True, replace(event.rerun, comment_id=event.comment_id))
+
+    def _on_command(self, client: RepositoryClient, event: Event, pull: PullRequest) -> bool:
+        """Says whether the command has led to a ruling, now or before. Any other gets a reply."""
+        assert event.command and event.comment_id
+        runs, written_at = self._history.of_pull(pull), event.written_at
+        if any(ruling.comment_id == event.comment_id for run in runs for ruling in run.rulings):
+            return True
+        posted = client.own_inline_comments(pull.number) if event.thread else ()
+        thread = next((fingerprint_of(each) for each in posted if each.id == event.thread), "")
+        permission = client.permission(event.user)
+        request = CommandRequest(
+            event.comment_id, event.user, permission, event.command, thread, written_at
+        )
+        facts = CommandFacts(pull, self._history.latest(pull), runs, self._history.heads(pull))
+        match on_command(request, facts, self._overriders):
+            case Ruling() as ruling:
+                assert facts.latest
+                self._history.add_ruling(facts.latest, ruling)
+                log.info("%s: %s by %s of %s", pull.label, ruling.verb, ruling.user, ruling.subject)
+                return True
+            case reply if policy.deserves_reply(written_at, runs):
+                reply_once(client, pull.number, reply)
+        return False
 
     def _is_trusted(self, client: RepositoryClient, pull: PullRequest) -> bool:
         approver = self._history.heads(pull).get(pull.head)

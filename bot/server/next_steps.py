@@ -12,7 +12,7 @@ from bot.settings import Timing
 _QUIET_SECONDS = 3
 
 
-class Step(Enum):
+class StepKind(Enum):
     """One part of a review that the server can carry out next for a run."""
 
     # Read the change, and plan its cells.
@@ -30,10 +30,10 @@ class Step(Enum):
 
 
 @dataclass(frozen=True)
-class Action:
+class NextStep:
     """A step, and the work that it concerns if it concerns only part of the run."""
 
-    step: Step
+    kind: StepKind
     work: Assignment | None = None
 
 
@@ -55,29 +55,29 @@ def living(runners: Iterable[RunnerRecord], now: Moment) -> dict[str, Queue]:
     return {r.id: r.queue for r in runners if min(r.silent_seconds, now.on_duty_seconds) < limit}
 
 
-def next_actions(
+def next_steps(
     run: Run, work: Sequence[Assignment], runners: Sequence[RunnerRecord], now: Moment
-) -> list[Action]:
+) -> list[NextStep]:
     if not run.stage.is_active:
         return []
     if run.stage is RunStatus.REVIEWING:
-        return [Action(Step.REVIEW)]
+        return [NextStep(StepKind.REVIEW)]
     if not work:
-        return [Action(Step.ASSIGN)]
+        return [NextStep(StepKind.ASSIGN)]
     ended = {item.queue for item in work if item.state is AssignmentState.ENDED}
     # The CPU cells' verdict waits neither for their timing nor for the GPU cells.
     has_verdict = any(item.has_report for item in work if item.queue is Queue.CPU)
     is_due = len(ended) == len(work) or (has_verdict and run.stage is RunStatus.TESTING)
     is_due = is_due or (Queue.CPU in ended and run.stage is not RunStatus.AWAITING_GPU)
-    actions, alive = [Action(Step.COLLECT)] if is_due else [], living(runners, now)
+    steps, alive = [NextStep(StepKind.COLLECT)] if is_due else [], living(runners, now)
     for item in (item for item in work if item.queue not in ended):
         if item.holder and item.holder not in alive:
-            actions.append(Action(Step.TAKE_BACK, item))
+            steps.append(NextStep(StepKind.TAKE_BACK, item))
         elif _is_overdue(item, now, has_cpu_runner=Queue.CPU in alive.values()):
-            actions.append(Action(Step.GIVE_UP, item))
+            steps.append(NextStep(StepKind.GIVE_UP, item))
         elif not item.lacks_token:
-            actions.append(Action(Step.OFFER, item))
-    return actions
+            steps.append(NextStep(StepKind.OFFER, item))
+    return steps
 
 
 def runner_for(

@@ -5,13 +5,14 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 
-from bot.github.client import GitHub, GitHubError
+from bot.github.client import GitHub
+from bot.github.errors import GitHubError
 from bot.model import policy
 from bot.model.assignments import Assignment, AssignmentState, Queue, WorkBrief
 from bot.model.branches import Branch
 from bot.model.runs import Run, RunStatus
 from bot.process.logbook import about_run
-from bot.server.next_steps import Action, Moment, Step, next_actions
+from bot.server.next_steps import NextStep, StepKind
 from bot.settings import ServerSettings
 from bot.store.records import Records
 from checks.model.judgements import Missing, Waiting
@@ -36,33 +37,17 @@ class Scheduler:
         self._fleet = records.fleet
         self._branches = records.branches
         self._lend_after = 0.0
-        self._cpu_runner_seen_at = time.monotonic()
 
-    def note_cpu_runner(self) -> None:
-        self._cpu_runner_seen_at = time.monotonic()
-
-    def moment(self, on_duty_seconds: float) -> Moment:
-        absent = time.monotonic() - self._cpu_runner_seen_at
-        return Moment(on_duty_seconds, absent, self._settings.timing)
-
-    def advance(self, run: Run, work: Sequence[Assignment], on_duty_seconds: float) -> bool:
-        """Takes those of the run's next steps that need no job, and says whether there was one."""
-        actions = next_actions(run, work, (), self.moment(on_duty_seconds))
-        return sum(self.carry_out(action, run, work) for action in actions) > 0
-
-    def carry_out(self, action: Action, run: Run, work: Sequence[Assignment]) -> bool:
-        """False for an action that is the dispatcher's. `run` may lack its report."""
-        match action:
-            case Action(Step.ASSIGN):
+    def carry_out(self, step: NextStep, run: Run, work: Sequence[Assignment]) -> None:
+        """For the steps that need no job. `run` may lack its report."""
+        match step:
+            case NextStep(StepKind.ASSIGN):
                 self._assign(self._with_report(run))
-            case Action(Step.COLLECT):
+            case NextStep(StepKind.COLLECT):
                 with about_run(run):
                     self._collect(self._with_report(run), {item.queue: item for item in work})
-            case Action(Step.GIVE_UP, Assignment() as item):
+            case NextStep(StepKind.GIVE_UP, Assignment() as item):
                 self._fleet.give_up(item, self._why_untaken(item))
-            case _:
-                return False
-        return True
 
     def lend_tokens(self) -> bool:
         due = self._fleet.due_for_a_token() if time.monotonic() >= self._lend_after else {}

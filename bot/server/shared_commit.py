@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 from http import HTTPStatus
 
 from bot.github.checkplan import Check, worst_checks
-from bot.github.client import GitHubError, RepositoryClient
+from bot.github.errors import GitHubError
 from bot.github.publisher import Publisher, close_orphan
+from bot.github.repository import RepositoryClient
 from bot.model.runs import Run, RunStatus
 from bot.store.history import History
 

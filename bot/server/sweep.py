@@ -7,9 +7,11 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from datetime import date
 
-from bot.github.client import GitHub, GitHubError, RepositoryClient
+from bot.github.client import GitHub
+from bot.github.errors import GitHubError
 from bot.github.events import Event
 from bot.github.publisher import close_orphan, has_unsent_status, pending_checks
+from bot.github.repository import RepositoryClient
 from bot.model import policy
 from bot.model.runs import SWEPT_DELIVERY, PullRequest, Run
 from bot.store.history import History
@@ -19,7 +21,7 @@ log = logging.getLogger(__name__)
 Listing = Callable[[RepositoryClient], list[PullRequest]]
 # Swept apart, so that a GitHub which refuses one list still has the other seen to.
 _LISTINGS = (RepositoryClient.open_pull_requests, RepositoryClient.merge_groups)
-_READ_AGAIN_IN_TURN, _ORDERS_PER_PULL = 5, 50
+_READ_AGAIN_IN_TURN, _COMMANDS_PER_PULL = 5, 50
 
 
 class Sweep:
@@ -76,8 +78,7 @@ class Sweep:
         """As a delivery, so that it takes its turn with the pull request's real ones."""
         state = (pull.label, pull.head, pull.base_branch, latest and latest.id, date.today())
         delivery = f"{SWEPT_DELIVERY}{hashlib.sha256(repr(state).encode()).hexdigest()[:24]}"
-        event = Event(pull.repository, None, "synchronize", pull.number, pull)
-        self._accept(delivery, replace(event, is_merge_group=pull.is_merge_group))
+        self._accept(delivery, Event(pull.repository, None, "synchronize", pull.number, pull))
 
     def _mend_shared_commits(self, name: str, latest: Sequence[Run]) -> None:
         """The closing of one of a commit's pull requests may have been missed."""
@@ -102,14 +103,14 @@ class Sweep:
             commands = client.commands(pull.number)
             last = {(e.user, bool(e.rerun.sha)): e for e in commands if e.rerun}.values()
             runs = self._history.of_pull(pull)
-            self._find_orders(client, pull, commands, runs)
+            self._find_bot_commands(client, pull, commands, runs)
             for event in sorted(last, key=lambda event: event.comment_id or 0):
                 if policy.is_unheard(event.comment_id or 0, event.written_at, runs):
-                    self._accept(f"comment-{name}-{event.comment_id}", replace(event, order=None))
+                    self._accept(f"comment-{name}-{event.comment_id}", replace(event, command=None))
             read.pop(pull.number, None)
             read[pull.number] = pull.updated_at
 
-    def _find_orders(
+    def _find_bot_commands(
         self,
         client: RepositoryClient,
         pull: PullRequest,
@@ -120,9 +121,10 @@ class Sweep:
         has_inline = any("review" in run.sent for run in runs)
         inline = client.inline_commands(pull.number) if has_inline else []
         obeyed = {ruling.comment_id for run in runs for ruling in run.rulings}
-        for event in [e for e in (*commands, *inline) if e.order][-_ORDERS_PER_PULL:]:
+        for event in [e for e in (*commands, *inline) if e.command][-_COMMANDS_PER_PULL:]:
             # One that was refused stays refused, whatever has changed since.
             if event.comment_id not in obeyed and not event.is_answered:
+                # Stored jobs are known by this name.
                 delivery = f"order-{pull.repository}-{event.is_inline}-{event.comment_id}"
                 self._accept(delivery, replace(event, rerun=None))
 

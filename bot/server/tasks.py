@@ -4,9 +4,10 @@ import logging
 import threading
 from functools import partial
 
-from bot.github.client import GitHub, GitHubError, RepositoryClient
-from bot.github.errors import Paced
+from bot.github.client import GitHub
+from bot.github.errors import GitHubError, Paced
 from bot.github.publisher import Publisher
+from bot.github.repository import RepositoryClient
 from bot.model.runs import Run, RunStatus
 from bot.process.logbook import about_run, problem_of
 from bot.process.mirrors import Access, RunMirror, mirror_path
@@ -50,9 +51,6 @@ class ServerTasks:
         self._fleet = records.fleet
         self._commit_locks = [threading.Lock() for _ in range(_COMMIT_LOCKS)]
 
-    def access(self, run: Run) -> Access:
-        return self.access_to(run.pull.repository, run.installation)
-
     def access_to(self, name: str, installation: int | None) -> Access:
         return Access(
             partial(self._github.git_token, name, installation),
@@ -68,7 +66,7 @@ class ServerTasks:
         source = RunMirror(
             mirror_path(self._settings.local.data_dir, name),
             self._settings.remote(name),
-            self.access(run),
+            self.access_to(name, run.installation),
             lambda: not self._history.stage(run.id).is_active,
         )
         with about_run(run):
@@ -110,7 +108,7 @@ class ServerTasks:
             return Hardware(shortage="`gpu.check` is off")
         present = [r for r in self._fleet.runners() if r.silent_seconds < _RESTART_SECONDS]
         on_wheel = configured_library(config).supplier is Supplier.WHEEL
-        causes = (runner.fault or runner.shortage * on_wheel for runner in present)
+        causes = (r.fault or (r.shortage if on_wheel else "") for r in present)
         gpus = max((runner.usable_gpus(on_wheel) for runner in present), default=0)
         return Hardware(gpus, next(filter(None, causes), Hardware.shortage))
 

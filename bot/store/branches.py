@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 import sqlalchemy as sa
 
 from bot.model.assignments import WorkBrief
-from bot.model.branches import Branch, Health
+from bot.model.branches import Branch, BranchHealth
 from bot.store.schema import branches
 from bot.store.tables import Tables
 
@@ -39,10 +39,10 @@ class Branches(Tables):
         moves = _row.moves + int(tip != branch.tip)
         self._change(branch, {"tip": tip, "moves": moves, "brief": asdict(brief), "token": None})
 
-    def note_health(self, branch: Branch, update: Callable[[Health], Health]) -> None:
+    def note_health(self, branch: Branch, update: Callable[[BranchHealth], BranchHealth]) -> None:
         query = sa.select(_row.health).where(_is(branch)).with_for_update()
         with self.engine.begin() as connection:
-            health = asdict(update(Health.from_json(connection.scalar(query) or {})))
+            health = asdict(update(BranchHealth.from_json(connection.scalar(query) or {})))
             connection.execute(branches.update().where(_is(branch)).values(health=health))
 
     def take_token(self, branch: Branch) -> str | None:

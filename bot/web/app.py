@@ -4,7 +4,7 @@ import hashlib
 import logging
 import re
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from functools import lru_cache
 
 from flask import Flask, request
@@ -23,12 +23,8 @@ MAX_BODY_BYTES = 25 * 2**20
 _WARNING_SECONDS = 3600
 
 
-def create_app(
-    secret: str,
-    repositories: Collection[str],
-    accept: Callable[[str, Event], None],
-    site: Site | None = None,
-) -> Flask:
+def create_app(site: Site, accept: Callable[[str, Event], None]) -> Flask:
+    secret, repositories = site.settings.webhook_secret, site.settings.repositories
     app = Flask(__name__, static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = MAX_BODY_BYTES
 
@@ -41,14 +37,12 @@ def create_app(
         )
 
     add_probes(app, site)
-    if site:
-        add_pages(app, site)
+    add_pages(app, site)
 
     @app.post("/webhook")
     def webhook() -> ResponseReturnValue:
         answer, status = receive()
-        if site:
-            site.metrics.count_webhook(answer.get("status") or str(status))
+        site.metrics.count_webhook(answer.get("status") or str(status))
         return answer, status
 
     def receive() -> tuple[dict[str, str], int]:
@@ -83,7 +77,7 @@ def create_app(
     @app.errorhandler(HTTPException)
     def as_json(error: HTTPException) -> ResponseReturnValue:
         # Programs, which do not ask for HTML, still get JSON.
-        if site and error.code == 404 and "text/html" in request.accept_mimetypes.values():
+        if error.code == 404 and "text/html" in request.accept_mimetypes.values():
             return not_found()
         return {
             "error": "the body is over 25 MB" if error.code == 413 else error.name

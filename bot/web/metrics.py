@@ -1,6 +1,6 @@
 """What `/metrics` tells Prometheus. It is public, so it holds counts and no names."""
 
-from collections import Counter as Tally
+import collections
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -65,12 +65,14 @@ class _Backlog(Collector):
         yield GaugeMetricFamily("kvbot_database_up", "Whether the database answers", is_up)
         if not is_up:
             return
-        statuses = Tally(run.stage for run in history.active())
+        statuses = collections.Counter(run.stage for run in history.active())
         waiting = [item for item in fleet.assignments() if item.state is AssignmentState.WAITING]
         waits = {
             queue: [item.seconds for item in waiting if item.queue is queue] for queue in Queue
         }
-        alive = Tally(r.queue for r in fleet.runners() if r.silent_seconds < self._runner_timeout)
+        alive = collections.Counter(
+            r.queue for r in fleet.runners() if r.silent_seconds < self._runner_timeout
+        )
         active = {status: statuses[status] for status in RunStatus if status.is_active}
         yield _gauge("active_runs", "Runs in progress", "stage", active)
         yield _gauge("runners", "Living runners", "queue", {q: alive[q] for q in Queue})

@@ -21,19 +21,16 @@ class Site:
     is_draining: Callable[[], bool] = lambda: False
 
 
-def add_probes(app: Flask, site: Site | None) -> None:
+def add_probes(app: Flask, site: Site) -> None:
     @app.get("/healthz")
     def health() -> ResponseReturnValue:
-        if site and not site.records.is_reachable():
+        if not site.records.is_reachable():
             return {"status": "the database does not answer"}, 503
-        if site and site.records.damage_watch.damage:
+        if site.records.damage_watch.damage:
             return {"status": "the database is damaged; the server's log says how to recover"}, 503
         # A draining server still stores deliveries, so a proxy should go on sending them.
-        return {"status": "draining" if site and site.is_draining() else "ok"}
+        return {"status": "draining" if site.is_draining() else "ok"}
 
-    if site:
-        app.add_url_rule(
-            "/metrics",
-            "metrics",
-            lambda: Response(site.metrics.render(), content_type=CONTENT_TYPE),
-        )
+    @app.get("/metrics")
+    def metrics() -> ResponseReturnValue:
+        return Response(site.metrics.render(), content_type=CONTENT_TYPE)

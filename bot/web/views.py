@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from markupsafe import Markup, escape
 
 from bot.model.assignments import Assignment, AssignmentState, Queue, WorkProgress
-from bot.model.branches import CellHealth, Health
+from bot.model.branches import BranchHealth, CellHealth
 from bot.model.commands import COMMAND
 from bot.model.runs import Run, RunStatus
 from bot.store.logs import LogEntry
@@ -109,13 +109,13 @@ def quarantine_entry(cell: str, test: str) -> str:
     return json.dumps(cell if test == cell else f"{cell}::{test}", ensure_ascii=False) + ","
 
 
-def ailing(health: Health) -> list[CellHealth]:
+def ailing(health: BranchHealth) -> list[CellHealth]:
     """The red cells, those that once passed first, and then the intermittent ones."""
     cells = (c for c in health.cells if c.result.outcome not in (Outcome.PASSED, Outcome.NOT_RUN))
     return sorted(cells, key=lambda cell: (not cell.red_since, not cell.last_passed))
 
 
-def health_badge(health: Health) -> Badge:
+def health_badge(health: BranchHealth) -> Badge:
     if not health.commit:
         return Badge("○", "not run yet", "quiet")
     said = words.health_counts([cell.result for cell in health.cells]) or "no cell"

@@ -12,8 +12,3 @@ The bot's tables are the truth. DBOS holds the queues, and these parts stay the 
 - Retries of publishing. Each must send the newest state, and hold no slot while it waits.
 - Retries of a fetch or a save. Repeating the whole step would run the cells again.
 """
-
-from bot.workflows.engine import APPLICATION_VERSION
-from bot.workflows.server import Jobs
-
-__all__ = ["APPLICATION_VERSION", "Jobs"]

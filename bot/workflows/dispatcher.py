@@ -18,8 +18,9 @@ from bot.model.assignments import (
 )
 from bot.model.runs import Run, RunStatus
 from bot.process.logbook import about_run
-from bot.server.next_steps import Action, Moment, Step, living, next_actions, runner_for
+from bot.server.next_steps import Moment, NextStep, StepKind, living, next_steps, runner_for
 from bot.server.scheduler import Scheduler
+from bot.settings import Timing
 from bot.store.records import Records
 from bot.workflows.engine import SERVER_QUEUES, own_queue, owner_of
 
@@ -33,7 +34,7 @@ _REMEMBERED_PULL_REQUESTS = 1000
 
 
 @dataclass(frozen=True)
-class Kinds:
+class JobKinds:
     """The DBOS workflow for each kind of job that the dispatcher enqueues."""
 
     publish: Callable[..., None]
@@ -49,17 +50,17 @@ class Dispatcher:
         self,
         records: Records,
         scheduler: Scheduler,
-        kinds: Kinds,
+        kinds: JobKinds,
         listened: Collection[str],
-        runner_timeout: float,
+        timing: Timing,
     ) -> None:
         self._history = records.history
         self._fleet = records.fleet
         self._scheduler = scheduler
         self._kinds = kinds
         self._listened = listened
-        self._runner_timeout = runner_timeout
-        self._in_touch_since = self._last_pass = time.monotonic()
+        self._timing = timing
+        self._in_touch_since = self._last_pass = self._cpu_runner_seen_at = time.monotonic()
         self._live: dict[str, WorkflowStatus] = {}
         self._offers = records.offers
         self._jobs = Counter[str]()
@@ -88,18 +89,19 @@ class Dispatcher:
         reading = (run for run in active if run.is_swept and run.stage is RunStatus.REVIEWING)
         in_turn, offered = next(reading, None), []
         for run in active:
-            for action in next_actions(run, work[run.id], runners, now):
-                match action:
-                    case Action(Step.REVIEW) if run.is_swept and run is not in_turn:
+            for step in next_steps(run, work[run.id], runners, now):
+                match step:
+                    case NextStep(StepKind.REVIEW) if run.is_swept and run is not in_turn:
                         wanted.add(_review_id(run))
-                    case Action(Step.REVIEW):
+                    case NextStep(StepKind.REVIEW):
                         wanted.add(self._dispatch_review(run))
-                    case Action(Step.OFFER, Assignment() as item):
+                    case NextStep(StepKind.OFFER, Assignment() as item):
                         offered.append((run, item))
-                    case Action(Step.TAKE_BACK, Assignment() as item):
+                    case NextStep(StepKind.TAKE_BACK, Assignment() as item):
                         self._reassign(run, item)
                     case _:
-                        has_moved |= self._scheduler.carry_out(action, run, work[run.id])
+                        self._scheduler.carry_out(step, run, work[run.id])
+                        has_moved = True
         for run, item in sorted(offered, key=lambda offer: offer[0].is_swept):
             wanted.add(self._dispatch_test(run, item, runners, now))
         if self._kinds.help:
@@ -125,11 +127,12 @@ class Dispatcher:
             runners = [runner for runner in runners if runner.id != EMBEDDED]
             runners.append(RunnerRecord(EMBEDDED, EMBEDDED, Queue.CPU, is_draining=is_draining))
         # While the database was away no heartbeat could arrive, so that silence proves nothing.
-        if time.monotonic() - self._last_pass > self._runner_timeout / 2:
-            self._in_touch_since = time.monotonic()
-        now = self._scheduler.moment(time.monotonic() - self._in_touch_since)
+        clock = time.monotonic()
+        if clock - self._last_pass > self._timing.runner_timeout_seconds / 2:
+            self._in_touch_since = clock
+        now = Moment(clock - self._in_touch_since, clock - self._cpu_runner_seen_at, self._timing)
         if Queue.CPU in living(runners, now).values():
-            self._scheduler.note_cpu_runner()
+            self._cpu_runner_seen_at = clock
         return runners, now
 
     def _assignments(self, active: Collection[Run]) -> dict[str, list[Assignment]]:

@@ -11,7 +11,8 @@ from typing import Any
 from dbos import DBOS, StepOptions, WorkflowSerializationFormat
 from dbos import error as dbos_errors
 
-from bot.model.assignments import RUNS_PER_RUNNER, Assignment, Queue
+from bot.model.assignments import EMBEDDED, RUNS_PER_RUNNER, Assignment, Queue
+from bot.runner.runner import Runner
 from bot.store.records import RETRY_SECONDS, is_worth_waiting_for
 
 # Jobs in flight resume only under the version that made them. Keep each job's name, arguments
@@ -39,7 +40,7 @@ def configure(database_url: str, executor: str) -> None:
             "application_version": APPLICATION_VERSION,
             "executor_id": executor,
             "log_level": "ERROR",
-            "sys_db_pool_size": 20 if executor == "server" else 4,
+            "sys_db_pool_size": 20 if executor == EMBEDDED else 4,
         }
     )
 
@@ -99,37 +100,27 @@ def single_step(
     return job
 
 
-def testing_job(
-    take: Callable[[Assignment], None] | None, done: threading.Event
-) -> Callable[..., None]:
-    """`take` is None in a server that only enqueues these jobs."""
+def testing_job(runner: Runner | None, done: threading.Event) -> Callable[..., None]:
+    """`runner` is None in a server that only enqueues these jobs."""
 
     # A job stored under schema 0001 names only its run. It matches no attempt, and ends at once.
     def work(run_id: str, queue: str = Queue.CPU, attempt: int = -1) -> None:
-        if take:
-            take(Assignment(run_id, Queue(queue), attempt))
+        if runner:
+            runner.take(Assignment(run_id, Queue(queue), attempt))
 
     return workflow("test", single_step(work, done))
 
 
-def helping_job(
-    assist: Callable[[Assignment], None] | None, done: threading.Event
-) -> Callable[..., None]:
+def helping_job(runner: Runner | None, done: threading.Event) -> Callable[..., None]:
     def work(run_id: str, attempt: int) -> None:
-        if assist:
-            assist(Assignment(run_id, Queue.CPU, attempt))
+        if runner:
+            runner.assist(Assignment(run_id, Queue.CPU, attempt))
 
     return workflow("help", single_step(work, done))
 
 
-def start_runner(
-    database_url: str,
-    runner_id: str,
-    queue: Queue,
-    take: Callable[[Assignment], None],
-    assist: Callable[[Assignment], None] | None = None,
-) -> None:
-    configure(database_url, runner_id)
-    testing_job(take, threading.Event())
-    helping_job(assist, threading.Event())
-    launch([own_queue(runner_id, queue)])
+def start_runner(database_url: str, runner: Runner) -> None:
+    configure(database_url, runner.identity.id)
+    testing_job(runner, threading.Event())
+    helping_job(runner, threading.Event())
+    launch([own_queue(runner.identity.id, runner.identity.queue)])

@@ -3,12 +3,13 @@
 import logging
 import threading
 import time
+from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import Any
 
 from dbos import DBOS, SetEnqueueOptions, SetWorkflowID
 
-from bot.github.client import GitHubError
+from bot.github.errors import GitHubError
 from bot.github.events import Event
 from bot.model.assignments import EMBEDDED, Queue
 from bot.model.runs import DRY_DELIVERY
@@ -21,7 +22,7 @@ from bot.server.tasks import MAX_ATTEMPTS, ServerTasks, wait_before_retry
 from bot.settings import ServerSettings
 from bot.store.records import Records, is_database_away
 from bot.workflows import engine
-from bot.workflows.dispatcher import LIVE, Dispatcher, Kinds
+from bot.workflows.dispatcher import LIVE, Dispatcher, JobKinds
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +38,7 @@ _ENDED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
 class Jobs:
     """The server's durable jobs, and the threads that admit deliveries and dispatch work.
 
-    The last argument is the server's own runner, if it has one.
+    `runner` is the server's own, if it has one.
     """
 
     def __init__(
@@ -45,9 +46,9 @@ class Jobs:
         settings: ServerSettings,
         records: Records,
         deliveries: Deliveries,
-        stages: ServerTasks,
+        tasks: ServerTasks,
         scheduler: Scheduler,
-        worker: Runner | None,
+        runner: Runner | None,
     ) -> None:
         self._history = records.history
         self._inbox = records.inbox
@@ -58,24 +59,20 @@ class Jobs:
         self._is_fleet = settings.is_fleet
         self._wake = wake = threading.Event()
         self._arrived = threading.Event()
-        self._listened = [
-            *engine.SERVER_QUEUES,
-            *[engine.own_queue(EMBEDDED, Queue.CPU)] * bool(worker),
-        ]
+        self._listened = list(engine.SERVER_QUEUES)
+        if runner:
+            self._listened.append(engine.own_queue(EMBEDDED, Queue.CPU))
         engine.configure(settings.database_url, EMBEDDED)
         self._delivery = engine.workflow("delivery", self._run_delivery)
-        review = engine.single_step(stages.review, wake, patient="review")
-        publish = engine.single_step(stages.publish, wake, patient="publish")
-        kinds = Kinds(
+        review = engine.single_step(tasks.review, wake, patient="review")
+        publish = engine.single_step(tasks.publish, wake, patient="publish")
+        kinds = JobKinds(
             publish=engine.workflow("publish", publish),
             review=engine.workflow("review", review, _MAX_RESTARTS_OF_A_REVIEW),
-            test=engine.testing_job(worker.take if worker else None, wake),
-            help=engine.helping_job(worker.assist if worker else None, wake)
-            if settings.is_fleet
-            else None,
+            test=engine.testing_job(runner, wake),
+            help=engine.helping_job(runner, wake) if settings.is_fleet else None,
         )
-        timeout = settings.timing.runner_timeout_seconds
-        self._dispatcher = Dispatcher(records, scheduler, kinds, self._listened, timeout)
+        self._dispatcher = Dispatcher(records, scheduler, kinds, self._listened, settings.timing)
 
     def start(self) -> None:
         engine.launch(self._listened)
@@ -91,7 +88,7 @@ class Jobs:
             return
         # A real server must not take a delivery for done because a dry run has seen it.
         name = DRY_DELIVERY + delivery if self._history.is_dry else delivery
-        self._inbox.add(name, located.to_json(), _INTAKE_SECONDS)
+        self._inbox.add(name, asdict(located), _INTAKE_SECONDS)
         self._arrived.set()
 
     def wait_for_publishing(self, seconds: float) -> None:

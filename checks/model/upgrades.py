@@ -78,5 +78,5 @@ def finding(data: Json) -> Json:
     return {"is_fact": "|unused|" in data.get("identity", ""), **data}
 
 
-def of_a_pull_request(data: Json) -> Json:
-    return {"is_merge_group": data.get("number", 0) < 0, **data}
+def event(data: Json) -> Json:
+    return {"command": data.get("order"), **data}

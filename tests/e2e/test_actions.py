@@ -29,7 +29,7 @@ def run_steps(github, head, folder, builds):
         "PATH": f"{folder}/bin:{KVBOT.parent}:{os.environ['PATH']}",
         "BASE": "main",
         "HEAD": head,
-        "TOKEN": github.server.personal_token,
+        "TOKEN": github.app.personal_token,
         "GITHUB_SERVER_URL": github.server.url,
         "GITHUB_REPOSITORY": NAME,
         "GITHUB_STEP_SUMMARY": str(folder / "summary.md"),

@@ -36,7 +36,7 @@ def test_faulty_pull_request_gets_comments_and_failed_checks(bot, github, sample
     assert list((bot.server.data_dir / "logs").glob("*/unit-test_kvstore-*.log"))
 
     stored = b"".join(f.read_bytes() for f in bot.server.data_dir.rglob("*") if f.is_file())
-    assert not any(t.encode() in stored + bot.server.log.read_bytes() for t in github.server.tokens)
+    assert not any(t.encode() in stored + bot.server.log.read_bytes() for t in github.app.tokens)
 
     fixed = sample.propose(sample.harmless_change())
     bot.settle(github.push(1, fixed))

@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from bot.cli.doctor.diagnosis import Diagnosis, Health, diagnose
-from bot.github.app import EVENTS, PERMISSIONS
-from bot.github.client import GitHub, GitHubError
-from bot.github.errors import Moved
+from bot.github.app import PERMISSIONS
+from bot.github.client import GitHub
+from bot.github.errors import GitHubError, Moved
+from bot.github.events import EVENTS
 from bot.settings import ServerSettings
 from checks.change.gitdir import GitDir
 from checks.change.mirror import remote_settings

@@ -6,7 +6,9 @@ import pytest
 
 from bot.demo.standin import StandIn
 from bot.demo.standin_http import Outage
-from bot.github.client import GitHub, GitHubError, InlineComment
+from bot.github.client import GitHub
+from bot.github.errors import GitHubError
+from bot.github.repository import InlineComment
 from bot.settings import server_settings
 from tests.support import schema
 
@@ -17,6 +19,7 @@ ANNOTATION = {
     "annotation_level": "warning",
     "message": "m",
 }
+STATUS = {"state": "error", "context": "n", "description": "d"}
 
 
 @pytest.fixture
@@ -35,7 +38,7 @@ def client(stand_in, tmp_path):
 
 
 def output(**fields):
-    return {"output": {"title": "t", "summary": "s", **fields}}
+    return {"status": "queued", "output": {"title": "t", "summary": "s", **fields}}
 
 
 @pytest.mark.parametrize(
@@ -51,12 +54,12 @@ def output(**fields):
             "too long|50",
         ),
         (lambda c, sha: c.add_check("n", sha, output(sumary="s")), "schema"),
-        (lambda c, sha: c.add_check("n", sha, {"status": "completed"}), "conclusion|schema"),
-        (lambda c, sha: c.set_status(sha, {"state": "skipped"}), "schema"),
         (
-            lambda c, sha: c.set_status(sha, {"state": "error", "description": "x" * 141}),
-            "too long",
+            lambda c, sha: c.add_check("n", sha, output() | {"status": "completed"}),
+            "conclusion|schema",
         ),
+        (lambda c, sha: c.set_status(sha, STATUS | {"state": "skipped"}), "schema"),
+        (lambda c, sha: c.set_status(sha, STATUS | {"description": "x" * 141}), "too long"),
     ],
 )
 def test_request_is_rejected(stand_in, client, write, why):

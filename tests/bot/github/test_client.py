@@ -4,8 +4,8 @@ import pytest
 from urllib3.exceptions import MaxRetryError, ProtocolError, SSLError
 
 from bot.demo.standin import StandIn
-from bot.github.client import OPTIONS, GitHub, GitHubError
-from bot.github.errors import Moved
+from bot.github.client import OPTIONS, GitHub
+from bot.github.errors import GitHubError, Moved
 from bot.model.credentials import TokenCredentials
 
 
@@ -29,6 +29,6 @@ def test_write_to_a_renamed_repository_is_an_error(empty, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with StandIn("a/b", empty) as stand_in:
         stand_in.rename("a/c")
-        github = GitHub(stand_in.server.api_url, TokenCredentials(stand_in.server.personal_token))
+        github = GitHub(stand_in.server.api_url, TokenCredentials(stand_in.app.personal_token))
         with pytest.raises(Moved), github.repository("a/b", None) as client:
-            client.set_status("1" * 40, {"state": "success"})
+            client.set_status("1" * 40, {"state": "success", "context": "a", "description": ""})

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from bot.github.client import Comment
 from bot.github.commentplan import plan_inline
+from bot.github.repository import Comment
 from checks.model.behaviours import CoverageMap
 from checks.model.findings import Basis, Category, Finding, Level
 from checks.model.judgements import Waiting

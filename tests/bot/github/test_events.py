@@ -1,6 +1,6 @@
 import json
 import re
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import pytest
 from hypothesis import given
@@ -66,7 +66,7 @@ def test_signature_with_the_vector_from_githubs_documentation():
 def test_event_survives_storage(kind):
     event = parse_event(kind, PAYLOAD | {"action": ACTIONS[kind]})
     assert event.repository == "owner/name"
-    assert Event.from_json(json.loads(json.dumps(event.to_json()))) == event
+    assert Event.from_json(json.loads(json.dumps(asdict(event)))) == event
 
 
 @pytest.mark.parametrize(
@@ -104,7 +104,7 @@ def test_any_damaged_field_is_malformed_ignored_or_storable(kind, path, value):
     except MalformedPayload as error:
         assert "missing" in str(error)
     else:
-        assert event is None or Event.from_json(json.loads(json.dumps(event.to_json()))) == event
+        assert event is None or Event.from_json(json.loads(json.dumps(asdict(event)))) == event
 
 
 @given(st.from_regex(r"[\w./-]{1,20}", fullmatch=True) | st.just(f"a/pr-1-{SHA}") | st.text())

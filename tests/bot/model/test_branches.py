@@ -1,4 +1,4 @@
-from bot.model.branches import Health
+from bot.model.branches import BranchHealth
 from checks.model.judgements import Excused, Missing
 from tests.support.results import failed, passed, unrun
 
@@ -7,7 +7,7 @@ FLAKY = failed("a", Excused.OLD_FAILURE, flaky_at_base=True)
 
 
 def after(*tips):
-    health = Health()
+    health = BranchHealth()
     for moves, result in tips:
         health = health.after(f"tip {moves}", moves, [result])
     return health.commit, health.cells[0].red_since, health.cells[0].last_passed

@@ -16,7 +16,7 @@ from bot.model.commands import (
     help_table,
     override_line,
     parse_bot_command,
-    parse_command,
+    parse_rerun,
 )
 from bot.model.policy import Refuse
 from bot.model.rulings import Ruling
@@ -44,7 +44,7 @@ def decide(text, user="author", permission="read", facts=STANDING, who=ANYONE, *
 
 
 @pytest.mark.parametrize(
-    ("text", "order"),
+    ("text", "command"),
     [
         (OVERRIDE, BotCommand(Verb.OVERRIDE, GPU, HEAD[:7], "Ran it by hand")),
         ("Hm.\r\n/KVBOT  Dismiss `0123abcd` No", BotCommand(Verb.DISMISS, "0123abcd", "", "No")),
@@ -54,19 +54,19 @@ def decide(text, user="author", permission="read", facts=STANDING, who=ANYONE, *
         ("/kvbots help", None),
     ],
 )
-def test_reading(text, order):
-    assert parse_bot_command(text) == order
+def test_reading(text, command):
+    assert parse_bot_command(text) == command
 
 
 @given(st.text(), st.sampled_from(["override gpu abcdef1 ", "dismiss ", ""]))
 def test_whatever_is_written_stays_text(text, verb):
-    order = parse_bot_command(f"/kvbot {verb}{text}")
-    ruling = Ruling(Verb.OVERRIDE, REVIEW, "someone", order.reason if order else text, 1)
+    command = parse_bot_command(f"/kvbot {verb}{text}")
+    ruling = Ruling(Verb.OVERRIDE, REVIEW, "someone", command.reason if command else text, 1)
     summary = summary_body(replace(RUN, rulings=(ruling,)), ())
-    reply = reply_body(Refuse("topic", order.problem if order else ""))
+    reply = reply_body(Refuse("topic", command.problem if command else ""))
     for body in (summary, reply):
         assert body.encode().count(b"<!--") == 1
-        assert (parse_bot_command(body), parse_command(body)) == (None, None)
+        assert (parse_bot_command(body), parse_rerun(body)) == (None, None)
 
 
 @pytest.mark.parametrize(

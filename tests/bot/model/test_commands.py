@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.model.commands import Rerun, parse_command
+from bot.model.commands import Rerun, parse_rerun
 
 
 @pytest.mark.parametrize(
@@ -20,7 +20,7 @@ from bot.model.commands import Rerun, parse_command
     ],
 )
 def test_command(comment, rerun):
-    assert parse_command(comment) == rerun
+    assert parse_rerun(comment) == rerun
 
 
 @pytest.mark.parametrize(
@@ -42,14 +42,14 @@ def test_command(comment, rerun):
     ],
 )
 def test_not_a_command(comment):
-    assert parse_command(comment) is None
+    assert parse_rerun(comment) is None
 
 
 @pytest.mark.parametrize(
     "arguments", ["please", "abc12", "abcdef1 abcdef2", "failed unit/*", "@all", "$(x)/*"]
 )
 def test_bad_arguments(arguments):
-    assert parse_command(f"/rerun-kvtests {arguments}").problem
+    assert parse_rerun(f"/rerun-kvtests {arguments}").problem
 
 
 LINES = st.lists(
@@ -60,5 +60,5 @@ LINES = st.lists(
 
 @given(LINES)
 def test_quoting_or_fencing_any_comment_disarms_it(lines):
-    assert parse_command("\n".join(f"> {line}" for line in lines)) is None
-    assert parse_command("\n".join(["~~~", *lines, "~~~"])) is None
+    assert parse_rerun("\n".join(f"> {line}" for line in lines)) is None
+    assert parse_rerun("\n".join(["~~~", *lines, "~~~"])) is None

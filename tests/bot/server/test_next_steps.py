@@ -4,7 +4,7 @@ import pytest
 
 from bot.model.assignments import RUNS_PER_RUNNER, Assignment, AssignmentState, Queue, RunnerRecord
 from bot.model.runs import PullRequest, Run, RunStatus
-from bot.server.next_steps import Moment, next_actions, runner_for
+from bot.server.next_steps import Moment, next_steps, runner_for
 from bot.settings import Timing
 
 RUN = Run("run", PullRequest("a/b", 1, "b" * 40, "main", "author"), None, True)
@@ -28,12 +28,12 @@ def late(work, **more):
 
 
 def decided(status, work, runners, now=NOW):
-    actions = next_actions(replace(RUN, stage=RunStatus(status)), work, runners, now)
-    return ", ".join(f"{a.step.name} {a.work.queue if a.work else ''}".strip() for a in actions)
+    steps = next_steps(replace(RUN, stage=RunStatus(status)), work, runners, now)
+    return ", ".join(f"{a.kind.name} {a.work.queue if a.work else ''}".strip() for a in steps)
 
 
 @pytest.mark.parametrize(
-    ("status", "work", "runners", "actions"),
+    ("status", "work", "runners", "steps"),
     [
         ("reviewing", [], [], "REVIEW"),
         ("testing", [], [], "ASSIGN"),
@@ -63,8 +63,8 @@ def decided(status, work, runners, now=NOW):
         ("testing", [late(CPU, lacks_token=True)], [ALIVE], "GIVE_UP cpu"),
     ],
 )
-def test_next_actions(status, work, runners, actions):
-    assert decided(status, work, runners) == actions
+def test_next_steps(status, work, runners, steps):
+    assert decided(status, work, runners) == steps
 
 
 @pytest.mark.parametrize(

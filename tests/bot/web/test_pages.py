@@ -38,7 +38,7 @@ def records(tmp_path):
 
 def client_of(records, **values):
     site = Site(server_settings(VALUES | values), records, Metrics())
-    return create_app("s", [], print, site).test_client()
+    return create_app(site, print).test_client()
 
 
 @pytest.fixture

@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from bot.github.client import Comment
 from bot.github.commentplan import plan_inline
+from bot.github.repository import Comment
 from checks.failures.findings import failure_findings
 from checks.failures.repeats import with_each_test_once
 from checks.model.behaviours import GeneratedTest

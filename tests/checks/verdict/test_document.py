@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bot.github.events import Event
+from bot.model.commands import BotCommand, Verb
 from bot.model.runs import PullRequest
 from checks.model.failures import Failure
 from checks.model.findings import Finding
@@ -48,6 +49,7 @@ FLAKY = "1 test failed; the base fails this way now and then"
         (Failure, FAILURE, "error_pattern", "KeyError: #"),
         (PullRequest, PULL, "is_merge_group", True),
         (Event, EVENT, "is_merge_group", True),
+        (Event, EVENT | {"order": {"verb": "help"}}, "command", BotCommand(Verb.HELP)),
     ],
 )
 def test_state_that_a_release_kept_in_words_is_typed_on_reading(kind, stored, field, state):
