@@ -1,7 +1,6 @@
 """Reviews edits to a clone of apache/mxnet, for the benchmarks that run cells."""
 
 import argparse
-import os
 import subprocess
 import tempfile
 from collections.abc import Iterator
@@ -13,8 +12,7 @@ from pathlib import Path
 from faults import Edit
 
 from bot.demo.remote import Remote
-from bot.settings import local_settings
-from bot.settings.envfile import read_values
+from bot.settings import read_local_settings
 from checks.analysis.scope import Scope
 from checks.change.diff import open_change
 from checks.config.loading import ConfigFile
@@ -47,7 +45,7 @@ class Fork:
 
 
 def host(cached: bool = True) -> Host:
-    cache = local_settings(read_values(os.environ)).cache_dir
+    cache = read_local_settings().cache_dir
     return Host(cache, partial(find_sandbox, [], required=False), use_cached_results=cached)
 
 

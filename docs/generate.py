@@ -46,7 +46,7 @@ def commands() -> str:
     described: set[str] = set()
     for name, summary in COMMANDS.items():
         parser = argparse.ArgumentParser(f"kvbot {name}", description=_sentence(summary))
-        import_module(f"bot.cli.{name}").add_arguments(parser, print)
+        import_module(f"bot.cli.{name}").add_arguments(parser)
         blocks += _command(parser, described)
     return "\n\n".join(blocks)
 

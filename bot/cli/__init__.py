@@ -1,4 +1,4 @@
-"""The `kvbot` command. Each subcommand is a module with an `add_arguments` function."""
+"""The `kvbot` command. Each subcommand is a module with `add_arguments` and `run`."""
 
 import argparse
 import atexit
@@ -10,9 +10,8 @@ from importlib import import_module
 from types import ModuleType
 from typing import NoReturn
 
-from bot.cli.conventions import EXIT_BAD_INPUT, EXIT_INCOMPLETE, EXIT_INTERRUPTED, EXIT_STATUS
+from bot.cli.conventions import EXIT_BAD_INPUT, EXIT_INCOMPLETE, EXIT_INTERRUPTED, EXIT_STATUS, say
 from checks.model.errors import BenchmarkFailed, InputError, KvbotError, RunnerError
-from checks.model.phrases import for_terminal
 from checks.verdict.conclude import Verdict
 
 COMMANDS = {
@@ -46,7 +45,9 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
         command = commands.add_parser(name, help=summary)
         # Only the chosen one is imported: `review` should not pay for the server's libraries.
         if name in arguments[:1]:
-            _imported(name).add_arguments(command, _say)
+            module = _imported(name)
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
     return parser.parse_args(arguments)
 
 
@@ -61,11 +62,6 @@ def _imported(command: str) -> ModuleType:
         atexit.register(gc.freeze)
 
 
-def _say(message: str) -> None:
-    # One write, so that lines from cells running side by side stay apart.
-    print(f"{for_terminal(message)}\n", end="", file=sys.stderr, flush=True)
-
-
 def main(arguments: Sequence[str] | None = None) -> int:
     # Unwinding ends child processes and removes checkouts, which dying at once would not.
     # A script's background job starts with SIGINT ignored.
@@ -75,7 +71,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         options = _parse(sys.argv[1:] if arguments is None else arguments)
         return int(options.run(options))
     except KvbotError as error:
-        _say(f"kvbot: {' '.join(str(error).splitlines())}")
+        say(f"kvbot: {' '.join(str(error).splitlines())}")
         if isinstance(error, BenchmarkFailed):
             return EXIT_STATUS[Verdict.FAILED]
         return EXIT_INCOMPLETE if isinstance(error, RunnerError) else EXIT_BAD_INPUT

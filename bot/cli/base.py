@@ -1,32 +1,27 @@
 """`kvbot base`: runs a base commit ahead of the reviews that will be compared with it."""
 
 import argparse
-import os
-from functools import partial
 
 from bot.cli.clone import add_commit_options, local_host
 from bot.cli.terminal import print_report, with_live_progress
-from bot.settings import local_settings
-from bot.settings.envfile import read_values
+from bot.settings import read_local_settings
 from checks.change.diff import open_change
-from checks.model.phrases import Progress
 from checks.render.text import render_health
 from checks.review.base import ready_base
 from checks.review.steps import ReviewRequest
 
 
-def add_arguments(parser: argparse.ArgumentParser, say: Progress) -> None:
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.description = "Run every cell on a commit, so that reviews against it are quicker."
     parser.epilog = "Exit status: 0 ready, 2 bad input, 3 the cells could not be run."
-    parser.set_defaults(run=partial(_base, say))
     add_commit_options(parser)
 
 
-def _base(say: Progress, options: argparse.Namespace) -> int:
-    settings = local_settings(read_values(os.environ))
+def run(options: argparse.Namespace) -> int:
+    settings = read_local_settings()
     change = open_change(options.repo, options.head, options.head)
     request = ReviewRequest(operator=settings.operator_config, python=options.python)
-    with with_live_progress(local_host(settings, options, say)) as host:
+    with with_live_progress(local_host(settings, options)) as host:
         cells = ready_base(change, host, request)
     print_report(render_health(change.head.sha, cells), is_for_people=True)
     return 0

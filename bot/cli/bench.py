@@ -5,15 +5,14 @@ import math
 import os
 import sys
 import tempfile
-from collections.abc import Callable, Iterable
-from dataclasses import asdict, replace
+from collections.abc import Iterable
+from dataclasses import asdict, fields, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from bot.cli.conventions import whole_number
-from bot.settings import local_settings
-from bot.settings.envfile import read_values
+from bot.cli.conventions import say, whole_number
+from bot.settings import read_local_settings
 from checks.bench.push import PushBenchmark, PushOptions
 from checks.bench.session import Session
 from checks.change.diff import empty_change, open_change
@@ -21,7 +20,6 @@ from checks.config import MAX_SEED
 from checks.host.machine import Host
 from checks.model.cells import MAX_GPUS
 from checks.model.errors import InputError
-from checks.model.phrases import Progress
 from checks.mxnet.versions import VERSIONS, release_of
 from checks.render.bench import BENCH_FORMATS
 from checks.review import steps
@@ -52,11 +50,10 @@ def _sizes(text: str) -> list[float]:
     return [_positive(item) for item in _items(text)]
 
 
-def add_arguments(parser: argparse.ArgumentParser, say: Progress) -> None:
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "Exit status: 0 timed, 1 the code failed, 2 bad input, 3 the machine failed."
-    commands = parser.add_subparsers(required=True, metavar="BENCHMARK")
+    commands = parser.add_subparsers(dest="benchmark", required=True, metavar="BENCHMARK")
     push = commands.add_parser("push", help="time push, pull and pushpull")
-    push.set_defaults(run=partial(_run, "push", _push, say))
     add = push.add_argument
     add("--kvstore", default="local", metavar="TYPE", help="any store type, or p3 (default: local)")
     add(
@@ -80,7 +77,6 @@ def add_arguments(parser: argparse.ArgumentParser, say: Progress) -> None:
     _add_shared_options(push)
 
     compression = commands.add_parser("compression", help="time gradient compression")
-    compression.set_defaults(run=partial(_run, "compression", _compression, say))
     add = compression.add_argument
     add(
         "--method",
@@ -122,17 +118,7 @@ def _add_shared_options(parser: argparse.ArgumentParser) -> None:
 
 
 def _push(session: Session, options: argparse.Namespace, spare: Path) -> Iterable[Any]:
-    names = (
-        "kvstore",
-        "keys",
-        "gpus",
-        "devices",
-        "workers",
-        "servers",
-        "optimizer",
-        "warmup",
-        "rounds",
-    )
+    names = (field.name for field in fields(PushOptions) if field.name != "sizes")
     chosen = PushOptions(**{name: getattr(options, name) for name in names})
     sizes = tuple(dict.fromkeys(size for listed in options.size or () for size in listed))
     return PushBenchmark(session, replace(chosen, sizes=sizes or chosen.sizes)).run()
@@ -151,16 +137,13 @@ def _compression(session: Session, options: argparse.Namespace, spare: Path) -> 
     return CompressionBenchmark(session, chosen, spare).run()
 
 
-def _run(
-    name: str,
-    benchmark: Callable[[Session, argparse.Namespace, Path], Iterable[Any]],
-    say: Progress,
-    options: argparse.Namespace,
-) -> int:
+def run(options: argparse.Namespace) -> int:
+    name = options.benchmark
+    benchmark = _push if name == "push" else _compression
     _require_plot_path(options.plot)
     if options.head and not options.repo:
         raise InputError("--head names a revision of --repo. Give --repo too.")
-    settings = local_settings(read_values(os.environ))
+    settings = read_local_settings()
     host = Host(settings.cache_dir, partial(find_sandbox, settings.secrets, required=False), say)
     with tempfile.TemporaryDirectory(prefix="kvbot-bench-") as spare:
         head = options.head or "HEAD"

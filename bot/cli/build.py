@@ -2,29 +2,25 @@
 
 import argparse
 import codecs
-import os
 import sys
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from bot.cli.clone import add_python_option, local_host
 from bot.cli.conventions import EXIT_STATUS
-from bot.settings import local_settings
-from bot.settings.envfile import read_values
+from bot.settings import read_local_settings
 from checks.analysis.scope import Scope
 from checks.change.diff import open_change
 from checks.model.errors import InputError
-from checks.model.phrases import Progress, printable
+from checks.model.phrases import printable
 from checks.prepare.build_check import check_build
 from checks.review.steps import ReviewRequest, configure
 from checks.verdict.conclude import Verdict
 
 
-def add_arguments(parser: argparse.ArgumentParser, say: Progress) -> None:
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.description = "Run `build.command` on one commit in the sandbox, and load the result."
     parser.epilog = "Exit status: 0 it builds and loads, 1 it does not, 2 bad input, 3 not tried."
-    parser.set_defaults(run=partial(_build, say))
     add = parser.add_argument
     add("--repo", type=Path, default=Path(), metavar="PATH", help="the clone (default: here)")
     add("--head", default="HEAD", metavar="REV", help="the commit (default: HEAD)")
@@ -34,8 +30,8 @@ def add_arguments(parser: argparse.ArgumentParser, say: Progress) -> None:
     add_python_option(parser)
 
 
-def _build(say: Progress, options: argparse.Namespace) -> int:
-    settings = local_settings(read_values(os.environ))
+def run(options: argparse.Namespace) -> int:
+    settings = read_local_settings()
     change = open_change(options.repo, options.base, options.head)
     config = configure(change, settings.operator_config).config
     config = ReviewRequest(python=options.python).applied_to(config)
@@ -53,6 +49,6 @@ def _build(say: Progress, options: argparse.Namespace) -> int:
         sys.stdout.buffer.write(printable(decoder.decode(chunk)).encode())
         sys.stdout.flush()
 
-    checked = check_build(scope, local_host(settings, options, say), show)
+    checked = check_build(scope, local_host(settings, options), show)
     show("".join(f"{sentence}\n" for sentence in checked.sentences).encode())
     return EXIT_STATUS[Verdict.PASSED if checked.works else Verdict.FAILED]

@@ -7,12 +7,12 @@ from collections.abc import Collection, Sequence
 from functools import partial
 from pathlib import Path
 
+from bot.cli.conventions import say
 from bot.settings import LocalSettings
 from checks.coverage.generation.worktree import write_tests
 from checks.host.machine import Host
 from checks.model.behaviours import GeneratedTest
 from checks.model.errors import InputError
-from checks.model.phrases import Progress
 from checks.sandbox.bubblewrap import find_sandbox
 
 
@@ -53,12 +53,12 @@ def add_clone_options(parser: argparse.ArgumentParser, formats: Collection[str])
     add("--format", choices=formats, default="text", help="(default: text)")
 
 
-def local_host(settings: LocalSettings, options: argparse.Namespace, say: Progress) -> Host:
+def local_host(settings: LocalSettings, options: argparse.Namespace) -> Host:
     sandbox = partial(find_sandbox, settings.secrets, required=options.require_sandbox)
     return Host(settings.cache_dir, sandbox, say, use_cached_results=not options.no_cache)
 
 
-def apply_tests(tree: Path, tests: Sequence[GeneratedTest], say: Progress) -> None:
+def apply_tests(tree: Path, tests: Sequence[GeneratedTest]) -> None:
     sys.stdout.flush()
     for line in write_tests(tree, tests) if tests else ["There is no test to write."]:
         say(line)

@@ -1,10 +1,12 @@
-"""The exit statuses, options and argument types that the commands share."""
+"""The exit statuses, messages, options and argument types that the commands share."""
 
 import argparse
+import sys
 from collections.abc import Callable
 from pathlib import Path
 
 from checks.model.errors import InputError
+from checks.model.phrases import for_terminal
 from checks.verdict.conclude import Verdict
 
 EXIT_BAD_INPUT, EXIT_INCOMPLETE, EXIT_INTERRUPTED = 2, 3, 130
@@ -14,6 +16,11 @@ EXIT_STATUS = {
     Verdict.FAILED: 1,
     Verdict.INCOMPLETE: EXIT_INCOMPLETE,
 }
+
+
+def say(message: str) -> None:
+    # One write, so that lines from cells running side by side stay apart.
+    print(f"{for_terminal(message)}\n", end="", file=sys.stderr, flush=True)
 
 
 def add_env_file_option(parser: argparse.ArgumentParser) -> None:

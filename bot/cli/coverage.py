@@ -1,37 +1,32 @@
 """`kvbot coverage`: maps what one commit's tests check."""
 
 import argparse
-import os
 import sys
-from functools import partial
 
 from bot.cli.clone import add_clone_options, apply_tests, local_host
 from bot.cli.conventions import EXIT_INCOMPLETE
 from bot.cli.terminal import with_live_progress
-from bot.settings import local_settings
-from bot.settings.envfile import read_values
+from bot.settings import read_local_settings
 from checks.analysis.scope import Scope
 from checks.change.diff import open_change
 from checks.coverage.generation.worktree import working_tree
 from checks.model.behaviours import CoverageState
 from checks.model.errors import InputError
-from checks.model.phrases import Progress
 from checks.render.formats import MAP_FORMATS
 from checks.review.steps import ReviewRequest, configure, map_commit
 
 
-def add_arguments(parser: argparse.ArgumentParser, say: Progress) -> None:
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.description = "Corrupt kvstore's results, and show which of them the tests notice."
     parser.epilog = "Exit status: 0 mapped, 2 bad input, 3 nothing could be measured."
-    parser.set_defaults(run=partial(_coverage, say))
     add_clone_options(parser, MAP_FORMATS)
 
 
-def _coverage(say: Progress, options: argparse.Namespace) -> int:
-    settings = local_settings(read_values(os.environ))
+def run(options: argparse.Namespace) -> int:
+    settings = read_local_settings()
     change = open_change(options.repo, options.head, options.head)
     tree = working_tree(options.repo, change.head.sha) if options.apply else None
-    scope, host = configure(change, settings.operator_config), local_host(settings, options, say)
+    scope, host = configure(change, settings.operator_config), local_host(settings, options)
     scope = Scope(change, ReviewRequest(python=options.python).applied_to(scope.config))
     if any("::" in name for name in options.only):
         raise InputError("--only: coverage is measured for whole cells. Leave out the test.")
@@ -39,6 +34,6 @@ def _coverage(say: Progress, options: argparse.Namespace) -> int:
         coverage, tests = map_commit(scope, shown, options.only, bool(tree))
     sys.stdout.buffer.write(MAP_FORMATS[options.format](change.head.sha, coverage).encode())
     if tree:
-        apply_tests(tree, tests, say)
+        apply_tests(tree, tests)
     states = {entry.state for entry in coverage.behaviours}
     return EXIT_INCOMPLETE if states == {CoverageState.UNMEASURED} else 0

@@ -5,29 +5,27 @@ import os
 from pathlib import Path
 
 from bot.model.commands import GPU, REVIEW, TESTS
-from bot.settings import local_settings
-from bot.settings.envfile import read_values
+from bot.settings import read_local_settings
 from checks.analysis.scope import Scope
 from checks.change.clone import commit_of_worktree
 from checks.change.diff import open_change
 from checks.config import FILE_NAME
 from checks.coverage.generation.worktree import working_tree
 from checks.model.errors import InputError
-from checks.model.phrases import Progress, for_terminal
+from checks.model.phrases import for_terminal
 from checks.review.init import needed_settings, readiness
 from checks.review.steps import configure
 from checks.sandbox.gpus import visible_cards
 
 
-def add_arguments(parser: argparse.ArgumentParser, say: Progress) -> None:
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.description = f"Say which checks a clone can require. Write a {FILE_NAME} if needed."
-    parser.set_defaults(run=_init)
     explained = "the clone (default: here)"
     parser.add_argument("--repo", type=Path, default=Path(), metavar="PATH", help=explained)
 
 
-def _init(options: argparse.Namespace) -> int:
-    operator = local_settings(read_values(os.environ)).operator_config
+def run(options: argparse.Namespace) -> int:
+    operator = read_local_settings().operator_config
 
     def look() -> Scope:
         commit = commit_of_worktree(options.repo, "kvbot init")

@@ -2,17 +2,14 @@
 
 import argparse
 import gc
-import os
 from contextlib import nullcontext
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from bot.cli.clone import add_clone_options, apply_tests, local_host
-from bot.cli.conventions import EXIT_STATUS, whole_number
+from bot.cli.conventions import EXIT_STATUS, say, whole_number
 from bot.cli.terminal import print_report, with_live_progress
-from bot.settings import local_settings
-from bot.settings.envfile import read_values
+from bot.settings import read_local_settings
 from checks.change.clone import commit_of_worktree, fetch_pull_request, uncommitted
 from checks.change.diff import Change, open_change
 from checks.config import MAX_SEED
@@ -25,10 +22,9 @@ from checks.render.text import render_plan
 from checks.review.steps import Depth, ReviewRequest, review_change
 
 
-def add_arguments(parser: argparse.ArgumentParser, say: Progress) -> None:
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.description = "Review a commit, a pull request or uncommitted work against its base."
     parser.epilog = "Exit status: 0 passed or not applicable, 1 failed, 2 bad input, 3 incomplete."
-    parser.set_defaults(run=partial(_review, say))
     add = parser.add_argument
     add("--base", metavar="REV", help="what it merges into (default: the branch it forks from)")
     add_clone_options(parser, FORMATS)
@@ -50,10 +46,10 @@ def add_arguments(parser: argparse.ArgumentParser, say: Progress) -> None:
     add("--summary", type=Path, metavar="FILE", help="also append the report there, as Markdown")
 
 
-def _review(say: Progress, options: argparse.Namespace) -> int:
+def run(options: argparse.Namespace) -> int:
     # Syntax trees are many small objects that all live to the end, so collect seldom.
     gc.set_threshold(1_000_000)
-    settings = local_settings(read_values(os.environ))
+    settings = read_local_settings()
     # Said beside the report, where it is not lost above minutes of progress or before an error.
     notices: list[str] = []
     change = _open(options, notices.append)
@@ -78,13 +74,13 @@ def _review(say: Progress, options: argparse.Namespace) -> int:
         base_library=_library("--base-library", options.base_library),
         measures_coverage=not options.no_coverage,
     )
-    host = replace(local_host(settings, options, say), fails_fast=options.fail_fast)
+    host = replace(local_host(settings, options), fails_fast=options.fail_fast)
     with with_live_progress(host) if depth is Depth.CELLS else nullcontext(host) as shown:
         report = review_change(change, shown, request).report
     for notice in notices:
         say(notice)
-    is_at_desk = options.head == "HEAD" and not (options.worktree or options.pr)
-    if edited := uncommitted(options.repo) if is_at_desk else []:
+    is_checked_out = options.head == "HEAD" and not (options.worktree or options.pr)
+    if edited := uncommitted(options.repo) if is_checked_out else []:
         files = listing([code(path) for path in edited], limit=3)
         note = f"Uncommitted work in {files} was not reviewed. `--worktree` includes it."
         report = replace(report, notes=(*report.notes, note), leaves_out_edits=True)
@@ -95,11 +91,11 @@ def _review(say: Progress, options: argparse.Namespace) -> int:
     if options.summary:
         _append(options.summary, FORMATS["markdown"](report))
     if tree:
-        apply_tests(tree, [finding.test for finding in report.findings if finding.test], say)
+        apply_tests(tree, [finding.test for finding in report.findings if finding.test])
     return 0 if options.plan else EXIT_STATUS[report.verdict]
 
 
-def _open(options: argparse.Namespace, say: Progress) -> Change:
+def _open(options: argparse.Namespace, notice: Progress) -> Change:
     base, head = options.base, options.head
     if (options.worktree or options.pr) and head != "HEAD":
         raise InputError("--worktree and --pr each name the head. Leave out --head.")
@@ -110,7 +106,7 @@ def _open(options: argparse.Namespace, say: Progress) -> Change:
     elif options.pr:
         head, target = fetch_pull_request(options.repo, options.pr, options.remote)
         base = base or target
-    return open_change(options.repo, base, head, say)
+    return open_change(options.repo, base, head, notice)
 
 
 def _library(option: str, path: Path | None) -> str:

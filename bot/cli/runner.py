@@ -10,12 +10,12 @@ import socket
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
 from filelock import FileLock, Timeout
 
+from bot.cli.conventions import say
 from bot.model.assignments import Queue, RunnerRecord
 from bot.process.lifetime import Lifetime
 from bot.process.logbook import start_logging
@@ -31,7 +31,7 @@ from bot.workflows.engine import start_runner
 from checks.config import Config
 from checks.config.library import configured_library
 from checks.model.errors import InputError, RunnerError
-from checks.model.phrases import Progress, printable
+from checks.model.phrases import printable
 from checks.mxnet.versions import Flavour
 from checks.runtimes.install import install_runtime
 from checks.sandbox.gpus import Cards, supported_cards, visible_cards
@@ -39,18 +39,17 @@ from checks.sandbox.gpus import Cards, supported_cards, visible_cards
 log = logging.getLogger(__name__)
 
 
-def add_arguments(parser: argparse.ArgumentParser, say: Progress) -> None:
-    parser.set_defaults(run=partial(_runner, say))
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--queue", choices=list(map(str, Queue)), required=True, help="the kind of cells to run")
     add("--name", help="its name on the pages (default: from the host's name)")
     add("--prepare", action="store_true", help="install the queue's MXNet runtime, and exit")
 
 
-def _runner(say: Progress, options: argparse.Namespace) -> int:
+def run(options: argparse.Namespace) -> int:
     values = read_values(os.environ)
     if not options.prepare:
-        run_runner(runner_settings(values), Queue(options.queue), options.name)
+        _take_jobs(runner_settings(values), Queue(options.queue), options.name)
     local = local_settings(values)
     version = configured_library(local.config).wheel.number
     # A GPU runner checks on the CPU wheel that a change loads.
@@ -59,7 +58,7 @@ def _runner(say: Progress, options: argparse.Namespace) -> int:
     return 0
 
 
-def run_runner(settings: RunnerSettings, queue: Queue, name: str | None) -> NoReturn:
+def _take_jobs(settings: RunnerSettings, queue: Queue, name: str | None) -> NoReturn:
     start_logging(settings.logs_json, settings.secret_texts)
     # A runner that cannot do the work would take it from those that can.
     if not server_sandbox(settings).confines:

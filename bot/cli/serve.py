@@ -26,10 +26,7 @@ from bot.server.progress import LOOK_SECONDS, ProgressWatch
 from bot.server.scheduler import Scheduler
 from bot.server.sweep import Sweep
 from bot.server.tasks import ServerTasks
-from bot.settings import (
-    ServerSettings,
-    server_settings,
-)
+from bot.settings import ServerSettings, server_settings
 from bot.settings.envfile import read_chosen
 from bot.store.damage import require_sound
 from bot.store.database import ServerLock
@@ -41,7 +38,6 @@ from bot.web.server import listen, run_server
 from bot.web.site import Site
 from bot.workflows.server import Jobs
 from checks.model.errors import InputError, RunnerError
-from checks.model.phrases import Progress
 from checks.sandbox.gpus import visible_cards
 
 log = logging.getLogger(__name__)
@@ -52,8 +48,7 @@ _OWN_LOCK_LINGERS_SECONDS = 60
 _EXAMINE_SECONDS = 3600
 
 
-def add_arguments(parser: argparse.ArgumentParser, say: Progress) -> None:
-    parser.set_defaults(run=_serve)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--host", default="127.0.0.1", help="the address to listen on (default: 127.0.0.1)")
     add("--port", type=int, default=8000, help="(default: 8000; 0 picks a free one)")
@@ -62,27 +57,22 @@ def add_arguments(parser: argparse.ArgumentParser, say: Progress) -> None:
     add_env_file_option(parser)
 
 
-def _serve(options: argparse.Namespace) -> NoReturn:
+def run(options: argparse.Namespace) -> NoReturn:
     settings = server_settings(read_chosen(os.environ, options.env_file))
-    serve(settings, options.host, options.port, options.dry_run, options.with_runner)
-
-
-def serve(
-    settings: ServerSettings, host: str, port: int, is_dry: bool = False, with_runner: bool = False
-) -> NoReturn:
+    host, is_dry = options.host, options.dry_run
     start_logging(settings.logs_json, settings.secret_texts)
     metrics, lifetime = Metrics(), Lifetime()
     pace = Pace(settings.timing.writes_per_minute, settings.timing.writes_per_hour)
     github = GitHub(
         settings.api_url, settings.credentials, is_dry, metrics.count_github_error, pace
     )
-    with _claim_data_dir(settings), listen(host, port) as listener:
+    with _claim_data_dir(settings), listen(host, options.port) as listener:
         records = Records(History(settings.database_url, is_dry=is_dry, on_end=metrics.count_run))
         require_sound(records.history.engine, is_thorough=True)
         _claim_database(records)
         metrics.watch(records, settings.timing.runner_timeout_seconds)
         tasks = ServerTasks(settings, github, records)
-        has_runner = with_runner or not settings.is_fleet
+        has_runner = options.with_runner or not settings.is_fleet
         runner = _own_runner(settings, records, tasks) if has_runner else None
         gpu_check = settings.local.config.gpu.check
         deliveries = Deliveries(github, records.history, gpu_check, settings.overriders)
@@ -93,7 +83,7 @@ def serve(
 
         def work() -> None:
             _start(settings, github, records, jobs, has_runner)
-            BranchWatch(settings, github, records, scheduler.brief_for).start()
+            BranchWatch(settings, github, records).start()
             if runner:
                 BaseKeeper(runner, settings, records).start()
             address = f"[{host}]" if ":" in host else host

@@ -7,11 +7,12 @@ import shlex
 import sys
 import tempfile
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from bot.cli.conventions import say
 from bot.github.app import convert_manifest, creation_page, manifest
 from bot.github.errors import GitHubError
 from bot.settings import checked_url, github_urls, repository_names, server_settings
@@ -25,8 +26,7 @@ _LONGEST_APP_NAME = 34
 _OF_THE_APP = ("KVBOT_APP_ID", "KVBOT_APP_PRIVATE_KEY_FILE", "KVBOT_WEBHOOK_SECRET")
 
 
-def add_arguments(parser: ArgumentParser, say: Callable[[str], None]) -> None:
-    parser.set_defaults(run=partial(_setup, say))
+def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--public-url", metavar="URL", help="where GitHub will reach the server")
     add("--repositories", metavar="OWNER/NAME,...", help="the repositories to review")
@@ -38,14 +38,9 @@ def add_arguments(parser: ArgumentParser, say: Callable[[str], None]) -> None:
     add("--code", help="finish with the `code` in the address that GitHub sent the browser to")
 
 
-def _setup(say: Callable[[str], None], options: Namespace) -> int:
-    run_setup(options, read_values(os.environ, options.env_file), say)
-    return 0
-
-
-def run_setup(options: Namespace, values: Mapping[str, str], say: Callable[[str], None]) -> None:
+def run(options: Namespace) -> int:
     """Everything is checked before the App is made, because GitHub shows its key only once."""
-    env_file = options.env_file.resolve()
+    values, env_file = read_values(os.environ, options.env_file), options.env_file.resolve()
     _require_room(env_file)
     url = options.public_url or values.get("KVBOT_PUBLIC_URL")
     url = checked_url(
@@ -67,7 +62,7 @@ def run_setup(options: Namespace, values: Mapping[str, str], say: Callable[[str]
         "KVBOT_OPERATOR_TOKEN": values.get("KVBOT_OPERATOR_TOKEN") or secrets.token_urlsafe(24),
     }
     _require_servable(known, values)
-    finish = partial(_finish, env_file, known, say)
+    finish = partial(_finish, env_file, known)
     if options.code:
         install = finish(options.code)
     else:
@@ -87,6 +82,7 @@ def run_setup(options: Namespace, values: Mapping[str, str], say: Callable[[str]
     option = "" if env_file == ENV_FILE.resolve() else f" --env-file {shlex.quote(str(env_file))}"
     say(f"Then run `kvbot doctor{option}`, and `kvbot serve{option}`.")
     say(f"The index will be at {url}/, with any name and the KVBOT_OPERATOR_TOKEN of {env_file}.")
+    return 0
 
 
 def _ask(option: str, question: str) -> str:
@@ -134,7 +130,7 @@ def _parts(value: str) -> list[str]:
     return value.strip().rstrip("/").replace(",", " ").split()
 
 
-def _finish(env_file: Path, known: Mapping[str, str], say: Callable[[str], None], code: str) -> str:
+def _finish(env_file: Path, known: Mapping[str, str], code: str) -> str:
     try:
         app = convert_manifest(known["KVBOT_GITHUB_API_URL"], code)
     except GitHubError as error:

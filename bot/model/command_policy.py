@@ -102,10 +102,8 @@ def _override(request: CommandRequest, facts: CommandFacts, run: Run) -> Ruling 
     since = [r.pull.head for r in facts.runs if at is not None and r.created_at >= at]
     was_known = at is None or any(r.pull.head == head and r.created_at < at for r in facts.runs)
     if not head.startswith(command.sha) or not was_known or set(since) - {head}:
-        reason = (
-            f"`{command.sha[:10]}` has not stayed the head of this pull request, so nothing was "
-        )
-        return Refuse(topic, f"{reason}waived. To waive the check on the head, write:", line)
+        reason = f"`{command.sha[:10]}` has not stayed the head of this pull request, so nothing "
+        return Refuse(topic, f"{reason}was waived. To waive the check on the head, write:", line)
     if any(seen.startswith(command.sha) for seen in others):
         reason = f"`{command.sha}` matches more than one commit pushed here. Name it in full:"
         return Refuse(topic, reason, line)

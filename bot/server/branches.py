@@ -1,11 +1,9 @@
 """Follows the tips of the base branches that pull requests use, for idle runners to run."""
 
 import logging
-from collections.abc import Callable
 
 from bot.github.client import GitHub
 from bot.github.errors import GitHubError
-from bot.model.assignments import WorkBrief
 from bot.process.mirrors import mirror_path
 from bot.process.timers import repeat
 from bot.settings import ServerSettings
@@ -21,17 +19,10 @@ IN_USE_SECONDS = 14 * 86_400
 class BranchWatch:
     """The part of the server that asks git where each base branch is. It needs no webhook."""
 
-    def __init__(
-        self,
-        settings: ServerSettings,
-        github: GitHub,
-        records: Records,
-        brief_for: Callable[[str], WorkBrief],
-    ) -> None:
+    def __init__(self, settings: ServerSettings, github: GitHub, records: Records) -> None:
         self._settings = settings
         self._github = github
         self._branches = records.branches
-        self._brief_for = brief_for
 
     def start(self) -> None:
         seconds = self._settings.timing.base_seconds
@@ -53,7 +44,7 @@ class BranchWatch:
                 log.warning("Could not look at %s: %s", branch.label, error)
                 continue
             if tip:
-                self._branches.note_tip(branch, tip, self._brief_for(name))
+                self._branches.note_tip(branch, tip, settings.brief_for(name))
             else:
                 self._branches.forget(branch)
 

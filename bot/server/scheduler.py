@@ -8,7 +8,7 @@ from dataclasses import replace
 from bot.github.client import GitHub
 from bot.github.errors import GitHubError
 from bot.model import policy
-from bot.model.assignments import Assignment, AssignmentState, Queue, WorkBrief
+from bot.model.assignments import Assignment, AssignmentState, Queue
 from bot.model.branches import Branch
 from bot.model.runs import Run, RunStatus
 from bot.process.logbook import about_run
@@ -80,7 +80,7 @@ class Scheduler:
         tested = (run.report.base, run.report.merge)
         cells = earlier.cells if earlier and (earlier.base, earlier.merge) == tested else ()
         kept = policy.results_to_keep(run.rerun, [replace(cell, cached=True) for cell in cells])
-        brief = self.brief_for(run.pull.repository)
+        brief = settings.brief_for(run.pull.repository)
         brief = replace(brief, kept=tuple(kept.values()), suspects=self._suspects(run))
         with_gpu = settings.is_fleet and run.meant_for_gpus
         # A personal token can write, so it is never lent.
@@ -92,11 +92,6 @@ class Scheduler:
             pull = run.pull
             base = (pull.repository, printable(pull.base_branch), run.installation, run.target)
             self._branches.note_use(Branch(*base, brief, lends))
-
-    def brief_for(self, repository: str) -> WorkBrief:
-        settings = self._settings
-        config = settings.local.operator_config.text if settings.local.operator_config else ""
-        return WorkBrief(settings.remote(repository), config, is_whole=not settings.is_fleet)
 
     def _suspects(self, run: Run) -> tuple[str, ...]:
         """A run that a push cut off has no results, but may have shown failures."""

@@ -1,14 +1,16 @@
 """The settings of each command, checked and typed."""
 
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+from bot.model.assignments import WorkBrief
 from bot.model.command_policy import Overriders
 from bot.model.credentials import AppCredentials, TokenCredentials
-from bot.settings.envfile import ENV_FILE, SOURCE
+from bot.settings.envfile import ENV_FILE, SOURCE, read_values
 from checks.config import Config, textfiles
 from checks.config.loading import ConfigFile, load_config
 from checks.model.errors import InputError
@@ -60,7 +62,7 @@ class Timing:
     base_seconds: int = 60
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class RunnerSettings:
     """The settings of a runner, all of which a server has too.
 
@@ -70,18 +72,18 @@ class RunnerSettings:
     local: LocalSettings
     database_url: str = field(repr=False)
     allow_unsandboxed: bool
-    timing: Timing = Timing()
-    logs_json: bool = True
-    git_token: str = field(default="", repr=False)
-    secret_texts: tuple[str, ...] = field(default=(), repr=False)
-    needless: tuple[str, ...] = ()
+    timing: Timing
+    logs_json: bool
+    git_token: str = field(repr=False)
+    secret_texts: tuple[str, ...] = field(repr=False)
+    needless: tuple[str, ...]
 
     @property
     def is_fleet(self) -> bool:
         return self.database_url.startswith("postgres")
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class ServerSettings(RunnerSettings):
     """The settings of the server: a runner's, and those for GitHub and the pages."""
 
@@ -91,15 +93,23 @@ class ServerSettings(RunnerSettings):
     credentials: AppCredentials | TokenCredentials
     api_url: str
     git_url: str
-    public_url: str = ""
-    operator_token: str = field(default="", repr=False)
-    overriders: Overriders = field(default_factory=Overriders)
+    public_url: str
+    operator_token: str = field(repr=False)
+    overriders: Overriders
 
     def remote(self, repository: str) -> str:
         return f"{self.git_url}/{self.repositories.get(repository, repository)}.git"
 
+    def brief_for(self, repository: str) -> WorkBrief:
+        config = self.local.operator_config.text if self.local.operator_config else ""
+        return WorkBrief(self.remote(repository), config, is_whole=not self.is_fleet)
+
     def page(self, run_id: str) -> str:
         return f"{self.public_url}/runs/{run_id}" if self.public_url else ""
+
+
+def read_local_settings() -> LocalSettings:
+    return local_settings(read_values(os.environ))
 
 
 def local_settings(values: Mapping[str, str]) -> LocalSettings:

@@ -2,50 +2,36 @@
 
 import argparse
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from bot.cli.conventions import add_env_file_option
 from bot.cli.doctor import access, machine
 from bot.cli.doctor.diagnosis import Diagnosis, Health, diagnose
 from bot.model.assignments import Queue
-from bot.settings import (
-    RunnerSettings,
-    common_settings,
-    runner_settings,
-    server_settings,
-)
+from bot.settings import RunnerSettings, common_settings, runner_settings, server_settings
 from bot.settings.envfile import read_chosen
 from checks.model.errors import InputError
-from checks.model.phrases import Progress, count, printable
+from checks.model.phrases import count, printable
 
 
-def add_arguments(parser: argparse.ArgumentParser, say: Progress) -> None:
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "Exit status: 0 no fault, 1 a fault."
-
-    def run(options: argparse.Namespace) -> int:
-        return int(not run_doctor(options.queue and Queue(options.queue), say, options.env_file))
-
-    parser.set_defaults(run=run)
     add_env_file_option(parser)
     queues = list(map(str, Queue))
     parser.add_argument("--queue", choices=queues, help="check a runner instead of the server")
 
 
-def run_doctor(
-    queue: Queue | None, progress: Callable[[str], None], env_file: Path | None = None
-) -> bool:
+def run(options: argparse.Namespace) -> int:
     faults = 0
-    for diagnosis in _diagnoses(queue, progress, env_file):
+    for diagnosis in _diagnoses(options.queue and Queue(options.queue), options.env_file):
         faults += diagnosis.health is Health.FAULT
         print(printable(f"{diagnosis.health:<8}{diagnosis.subject}: {diagnosis.text}"), flush=True)
     print(f"\n{count(faults, 'fault')} to fix." if faults else "\nNo fault was found.")
-    return not faults
+    return 1 if faults else 0
 
 
-def _diagnoses(
-    queue: Queue | None, progress: Callable[[str], None], env_file: Path | None
-) -> Iterator[Diagnosis]:
+def _diagnoses(queue: Queue | None, env_file: Path | None) -> Iterator[Diagnosis]:
     try:
         values = read_chosen(os.environ, env_file)
         common = common_settings(values)
@@ -63,7 +49,7 @@ def _diagnoses(
     yield from machine.files(common, values)
     yield from diagnose("database", lambda: machine.database(common))
     if queue or not common.is_fleet:
-        yield from machine.rig(common, queue, progress)
+        yield from machine.rig(common, queue)
     else:
         yield Diagnosis(Health.OK, "cells", "runners run them. On each, run `kvbot doctor --queue`")
 

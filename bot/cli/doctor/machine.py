@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
+from bot.cli.conventions import say
 from bot.cli.doctor.diagnosis import Diagnosis, Health, diagnose
 from bot.model.assignments import Queue
 from bot.settings import RunnerSettings
@@ -14,7 +15,7 @@ from bot.store.database import describe_database
 from checks.change.gitdir import MERGING_GIT, OLDEST_GIT, git_version
 from checks.config.library import configured_library
 from checks.model.errors import RunnerError
-from checks.model.phrases import Progress, listing
+from checks.model.phrases import listing
 from checks.mxnet.versions import Flavour
 from checks.runtimes.environment import open_environment
 from checks.runtimes.install import Runtime, ensure_runtime
@@ -89,20 +90,20 @@ def sandbox_cure(root: Path = Path("/")) -> str:
     return ". ".join(cures) or "In a container, see the options in docs/service.md"
 
 
-def rig(settings: RunnerSettings, queue: Queue | None, progress: Progress) -> Iterator[Diagnosis]:
+def rig(settings: RunnerSettings, queue: Queue | None) -> Iterator[Diagnosis]:
     sandbox, config = find_sandbox(settings.local.secrets, required=False), settings.local.config
     if isinstance(sandbox, NoSandbox):
         health = Health.WARNING if settings.allow_unsandboxed else Health.FAULT
         yield Diagnosis(health, "sandbox", f"{sandbox.reason}. {sandbox_cure()}")
     else:
         yield Diagnosis(Health.OK, "sandbox", "bubblewrap starts")
-    yield from diagnose("MXNet", partial(_push_and_pull, settings, sandbox, (), progress))
+    yield from diagnose("MXNet", partial(_push_and_pull, settings, sandbox, ()))
     if queue is Queue.CPU:
         return
     if (cards := find_cards(config)).usable:
         yield Diagnosis(Health.OK, "GPUs", listing([card.name for card in cards.usable], 8))
         if not configured_library(config).is_built:
-            on_card = partial(_push_and_pull, settings, sandbox, cards.usable, progress)
+            on_card = partial(_push_and_pull, settings, sandbox, cards.usable)
             yield from diagnose("MXNet on CUDA", on_card)
         return
     why = cards.cause or "`nvidia-smi` is not installed, so there is none. Install NVIDIA's driver"
@@ -115,9 +116,7 @@ def rig(settings: RunnerSettings, queue: Queue | None, progress: Progress) -> It
         yield Diagnosis(Health.OK, "GPUs", "none is usable, and `gpu.check` is off")
 
 
-def _push_and_pull(
-    settings: RunnerSettings, sandbox: Sandbox, cards: Sequence[Card], progress: Progress
-) -> str:
+def _push_and_pull(settings: RunnerSettings, sandbox: Sandbox, cards: Sequence[Card]) -> str:
     config, flavour = settings.local.config, Flavour.CUDA if cards else Flavour.CPU
     library, cache = configured_library(config), settings.local.cache_dir
     runtime: Runtime
@@ -127,7 +126,7 @@ def _push_and_pull(
             return f"{python} starts. Use `kvbot build` to try it with a library"
         fix = "Mend that environment"
     else:
-        runtime = ensure_runtime(cache, library.wheel.number, progress, flavour, config.runner)
+        runtime = ensure_runtime(cache, library.wheel.number, say, flavour, config.runner)
         fix = f"Delete {runtime.root} to have it installed again"
     interpreter = Interpreter(sandbox, runtime, config.runner, lambda: False)
     if cards:
