@@ -80,6 +80,13 @@ def test_source_files_that_the_design_names_exist():
     assert named and [path for path in named if not (ROOT / path).exists()] == []
 
 
+def test_the_design_names_every_package():
+    layout = (ROOT / "docs/design.md").read_text().partition("## Layout")[2].partition("\n## ")[0]
+    named = set(re.findall(r"`(?:bot/|checks/)?(\w+)`", layout))
+    files = [*ROOT.glob("bot/*/__init__.py"), *ROOT.glob("checks/*/__init__.py")]
+    assert files and {file.parent.name for file in files} <= named
+
+
 def test_configuration_keys_that_the_manual_names_exist():
     sections = {name: value for name, value in vars(Config()).items() if is_dataclass(value)}
     keys = {f"{name}.{key.name}" for name, value in sections.items() for key in fields(value)}
