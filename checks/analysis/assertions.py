@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from checks.analysis.file import PythonFile
 from checks.analysis.python.module import FunctionNode, last_name
 from checks.analysis.python.values import Function
-from checks.analysis.scope import uses_kvstore
+from checks.analysis.usage.signs import names_kvstore
 
 CHECK_NAME = re.compile(
     r"_?(assert|check|verify|expect|compare|validate|fail$|raises$|same$|warns$)", re.I
@@ -21,7 +21,7 @@ def concerns_kvstore(file: PythonFile, node: ast.AST) -> bool:
     module = file.module
     outer = [n for n in (node, *dict(module.ancestors(node))) if isinstance(n, FunctionNode)]
     lines = file.suite.lines(outer[-1]) if outer else ()
-    return uses_kvstore("", "\n".join(module.source.lines[n - 1] for n in lines).encode())
+    return names_kvstore("", "\n".join(module.source.lines[n - 1] for n in lines).encode())
 
 
 def kvstore_tests(file: PythonFile) -> list[FunctionNode]:

@@ -4,10 +4,10 @@ import ast
 from collections.abc import Iterable, Iterator, Sequence
 
 from checks.analysis.cpp.syntax import CppFile, text
+from checks.analysis.python.comparison import fingerprints
+from checks.analysis.python.module import FunctionNode
 from checks.analysis.python.source import parse_source
 from checks.change.commit import TOO_LARGE, Commit, Unread
-
-_FUNCTIONS = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 def function_bodies(commit: Commit, paths: Iterable[str]) -> dict[str, frozenset[str]]:
@@ -21,7 +21,9 @@ def function_bodies(commit: Commit, paths: Iterable[str]) -> dict[str, frozenset
             continue
         if path.endswith(".py"):
             nodes = (node for scope in _scopes(content) for node in scope)
-            bodies |= {n.name: _statements(n) for n in nodes if isinstance(n, _FUNCTIONS)}
+            bodies |= {
+                n.name: frozenset(fingerprints(n)) for n in nodes if isinstance(n, FunctionNode)
+            }
         else:
             for test in CppFile(content).functions:
                 if test.name in ("TEST", "TEST_F") and test.body:
@@ -37,13 +39,15 @@ def shadowed_tests(content: bytes | Unread) -> Iterator[str]:
         # The review names the file as not read, and so cannot pass.
         return
     for scope in _scopes(content):
-        defined: dict[str, _FUNCTIONS | ast.ClassDef] = {}
+        defined: dict[str, FunctionNode | ast.ClassDef] = {}
         for node in scope:
             for name in _bound_by(node):
                 earlier = defined.pop(name, None)
-                if earlier and not _statements(earlier) <= _statements(node):
+                if earlier and not set(fingerprints(earlier)) <= set(fingerprints(node)):
                     yield name
-            if isinstance(node, _FUNCTIONS | ast.ClassDef) and node.name.lower().startswith("test"):
+            if isinstance(node, FunctionNode | ast.ClassDef) and node.name.lower().startswith(
+                "test"
+            ):
                 defined[node.name] = node
 
 
@@ -54,7 +58,7 @@ def _scopes(content: bytes) -> list[Sequence[ast.stmt]]:
 
 
 def _bound_by(node: ast.stmt) -> list[str]:
-    if isinstance(node, _FUNCTIONS | ast.ClassDef):
+    if isinstance(node, FunctionNode | ast.ClassDef):
         return [node.name]
     if isinstance(node, ast.Import | ast.ImportFrom):
         return [alias.asname or alias.name for alias in node.names]
@@ -63,12 +67,3 @@ def _bound_by(node: ast.stmt) -> list[str]:
     # `test_a = wrapped(test_a)` still runs it.
     used = {part.id for part in ast.walk(node.value) if isinstance(part, ast.Name)}
     return [t.id for t in node.targets if isinstance(t, ast.Name) and t.id not in used]
-
-
-def _statements(node: ast.stmt) -> frozenset[str]:
-    body = getattr(node, "body", ())
-    code = (s for s in body if not (isinstance(s, ast.Expr) and isinstance(s.value, ast.Constant)))
-    try:
-        return frozenset(map(ast.dump, code))
-    except RecursionError:
-        return frozenset([f"line {node.lineno}"])

@@ -47,7 +47,7 @@ def edits_between(before: list[Unit], after: list[Unit]) -> list[Edit]:
             gone, come = _by_function(removed), _by_function(added)
             for where in come | gone:
                 numbers = [unit.line for unit in come.get(where, ())] or [anchor]
-                text = " ".join(_tokens([*gone.get(where, ()), *come.get(where, ())]))
+                text = " ".join(filter(None, _tokens([*gone.get(where, ()), *come.get(where, ())])))
                 edits.append(Edit(range(min(numbers), max(numbers) + 1), where, text))
     return sorted(edits, key=lambda edit: edit.lines.start)
 

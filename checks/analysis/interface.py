@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 
 from checks.analysis.cpp.native import VARIABLE
 from checks.analysis.cpp.syntax import CppFile
+from checks.analysis.python.import_graph import module_name
 from checks.analysis.python.module import FunctionNode, Module, is_star
 from checks.analysis.python.project import Project
 from checks.analysis.scope import NATIVE_SUFFIXES, Scope
@@ -42,16 +43,11 @@ def dependants(scope: Scope, base: Project, head: Project) -> list[str]:
     ]
 
 
-def _module_name(path: str) -> str:
-    file = PurePosixPath(path)
-    return file.parent.name if file.stem == "__init__" else file.stem
-
-
 def _is_imported_by_a_user(path: str, head: Project) -> bool:
     """Spares parsing. Within a package, a module may also be reached through its `__init__`."""
     folder = PurePosixPath(path).parent
     in_a_package = head.commit.has_file(f"{folder}/__init__.py")
-    names = {_module_name(path), *([folder.name] if in_a_package else [])}
+    names = {module_name(path), *([folder.name] if in_a_package else [])}
     return not head.imported_by_users.isdisjoint(names)
 
 
@@ -64,7 +60,7 @@ def _withdrawn_python_names(file: ChangedFile, base: Project, head: Project) -> 
     before, after = set(_offers(old)), set(_offers(new)) if new else set()
     names = {name for name, _ in before - after}
     if new is None or "*" in names or "__all__" in names:
-        names.add(_module_name(file.old_path))
+        names.add(module_name(file.old_path))
         names.update(name for name, _ in before)
     return names
 

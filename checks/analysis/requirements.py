@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import InvalidVersion, Version
 
-from checks.analysis.python.syntax import parse_python
+from checks.analysis.python.syntax import UNPARSABLE, parse_python
 from checks.change.commit import Commit
 from checks.mxnet.versions import AUTO, DEFAULT_VERSION, VERSIONS, choose_version, release_of
 
@@ -106,7 +106,7 @@ def _declarations(path: str, text: str) -> str:
     if not path.endswith(".py"):
         return re.sub(r"#.*", "", text)
     lines = []
-    with suppress(SyntaxError, ValueError, RecursionError, MemoryError):
+    with suppress(*UNPARSABLE):
         for node in ast.walk(parse_python(text)):
             match node:
                 case ast.keyword("python_requires", ast.Constant(str(allowed))):

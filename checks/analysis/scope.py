@@ -1,16 +1,18 @@
 """Which of the changed files have anything to do with kvstore."""
 
 import copy
-import re
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
+from checks.analysis.cpp.inert import is_same_cpp
 from checks.analysis.cpp.syntax import CppFile
-from checks.analysis.inert import is_same_cpp, is_same_python
-from checks.analysis.users import StoreUsers
+from checks.analysis.python.comparison import is_same_python
+from checks.analysis.python.import_graph import TEST_FOLDERS, ImportGraph, imported_names
+from checks.analysis.python.references import References, Symbols
+from checks.analysis.usage.files import StoreUsers
 from checks.change.commit import MAX_SEARCHED_BYTES, TOO_LARGE, Commit, Unread
 from checks.change.diff import Change, ChangedFile
 from checks.config import Config, PathsSection, TestsSection
@@ -23,30 +25,18 @@ NATIVE_SUFFIXES = (".h", ".hpp", ".cc", ".cpp", ".c", ".cu", ".cuh")
 _EXTENSION_SUFFIXES = (*NATIVE_SUFFIXES, ".cxx", ".pyx", ".pxd", ".cmake", ".mk")
 _BUILD_FILES = ("setup.py", "CMakeLists.txt", "Makefile", "meson.build")
 _PROSE_SUFFIXES = (".md", ".rst", ".png", ".jpg", ".svg", ".html")
-_KVSTORE_USE = re.compile(
-    rb"kv_?store|(?:mx|mxnet)\.kv\b|from\s+mxnet\s+import\b[^\n]*\bkv\b"
-    rb"|kv\.(?:create|push|pull|pushpull|row_sparse_pull)\("
-)
-
-
-def uses_kvstore(path: str, content: bytes) -> bool:
-    """For MXNet's own tree, where the word means nothing else."""
-    if "kvstore" in PurePosixPath(path).name.lower():
-        return True
-    lowered, stop = content.lower(), 0
-    while (found := lowered.find(b"kv", stop)) >= 0:
-        start = lowered.rfind(b"\n", 0, found) + 1
-        stop = lowered.find(b"\n", found) % (len(lowered) + 1)
-        line = lowered[start:stop]
-        if not line.lstrip().startswith(b"#") and _KVSTORE_USE.search(line):
-            return True
-    return False
 
 
 def is_test_path(path: str) -> bool:
     *folders, name = path.split("/")
     named_so = name.startswith("test_") or name.endswith("_test.py") or name == "conftest.py"
-    return named_so or not {"tests", "test"}.isdisjoint(folders)
+    return named_so or not TEST_FOLDERS.isdisjoint(folders)
+
+
+def _is_inert(path: str, old: bytes | Unread, new: bytes | Unread) -> bool:
+    if old is TOO_LARGE or new is TOO_LARGE:
+        return False
+    return is_same_python(old, new) if path.endswith(".py") else is_same_cpp(old, new)
 
 
 class Scope:
@@ -63,7 +53,22 @@ class Scope:
             if file.path not in config.paths.ignore
             and not all(path.endswith(_PROSE_SUFFIXES) for path in file.paths)
         ]
-        self._users = {commit: StoreUsers(commit) for commit in (change.head, change.base)}
+        self._users: dict[str, StoreUsers] = {}
+        # The commits share what they learn of a file.
+        self._imported, self._symbols = cache(imported_names), cache(Symbols)
+
+    def users(self, commit: Commit) -> StoreUsers:
+        if commit.sha not in self._users:
+            graph = ImportGraph(commit, self._is_importable, self._imported)
+            references = References(graph, self._symbols)
+            self._users[commit.sha] = StoreUsers(references, self.contains_mxnet)
+        return self._users[commit.sha]
+
+    def imports(self, commit: Commit) -> ImportGraph:
+        return self.users(commit).references.graph
+
+    def _is_importable(self, path: str) -> bool:
+        return not self.in_package(path) and self.is_checked_out(path)
 
     def has_package(self, commit: Commit) -> bool:
         return commit.has_file(f"{self.config.paths.package}/__init__.py")
@@ -93,8 +98,8 @@ class Scope:
 
     def _is_tied(self, path: str) -> bool:
         """Whether a file uses a store of MXNet's at either commit, or is yet to be written."""
-        sides = [(c, users) for c, users in self._users.items() if c.has_file(path)]
-        return not sides or any(users.includes(path) for _, users in sides)
+        sides = [commit for commit in self.change.sides if commit.has_file(path)]
+        return not sides or any(self.users(commit).includes(path) for commit in sides)
 
     def is_checked_out(self, path: str) -> bool:
         """Whether cells are given the file."""
@@ -180,16 +185,13 @@ class Scope:
             and file.old_path == path
             and base.entries[path].mode == head.entries[path].mode
         ]
-        large = head.too_large(edited)
-        old, new = (commit.read_many(set(edited) - large) for commit in (base, head))
-        inert = {
-            path
-            for path in old
-            if (is_same_python if path.endswith(".py") else is_same_cpp)(old[path], new[path])
-        }
+        old, new = base.sources(edited), head.sources(edited)
+        inert = {path for path in edited if _is_inert(path, old[path], new[path])}
         if not inert:
             return self
-        return Scope(self.change, self.config, (f for f in self.files if f.path not in inert))
+        rest = Scope(self.change, self.config, (f for f in self.files if f.path not in inert))
+        rest._users = self._users
+        return rest
 
     @cached_property
     def implementation(self) -> list[ChangedFile]:
@@ -209,10 +211,11 @@ class Scope:
         """Changed Python files that implement, test or use kvstore, before or after the change."""
         files = [file for file in self.files if any(path.endswith(".py") for path in file.paths)]
         base, head = self.change.base, self.change.head
-        old = base.sources(file.old_path or "" for file in files)
-        new = head.sources((file.new_path or "" for file in files), MAX_SEARCHED_BYTES)
+        paths = [path for file in files for path in file.paths]
+        for commit in (base, head):
+            commit.load(paths, MAX_SEARCHED_BYTES)
         # Only parsing could show that none of the tests in these reaches a store.
-        unsure = head.too_large(path for path in new if path in self.config.tests.search)
+        unsure = {path for path in head.too_large(paths) if path in self.config.tests.search}
         implementation = set(self.implementation)
         return [
             file
@@ -220,16 +223,9 @@ class Scope:
             if file in implementation
             or any(self.is_cell_file(path) for path in file.paths)
             or file.path in unsure
-            or self._is_user(head, file.path, new[file.new_path or ""])
-            or self._is_user(base, file.paths[-1], old[file.old_path or ""])
+            or self.users(head).includes(file.path)
+            or self.users(base).includes(file.paths[-1])
         ]
-
-    def _is_user(self, commit: Commit, path: str, content: bytes | Unread) -> bool:
-        if content is TOO_LARGE:
-            return True
-        if self.contains_mxnet:
-            return uses_kvstore(path, content)
-        return self._users[commit].includes(path, content)
 
     @cached_property
     def native_tests(self) -> list[ChangedFile]:

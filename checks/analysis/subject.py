@@ -10,7 +10,7 @@ from checks.analysis.cpp.syntax import CppFile
 from checks.analysis.edits import Edit
 from checks.analysis.file import PythonFile
 from checks.analysis.interface import dependants
-from checks.analysis.python.edits import python_edits
+from checks.analysis.python.comparison import python_edits
 from checks.analysis.python.project import ParsedFiles, Project
 from checks.analysis.python.source import MAX_DEPTH
 from checks.analysis.resolver import Resolver
@@ -88,7 +88,7 @@ class Subject:
         self._twins: dict[str, Subject] = {}
         self._parsed = parsed = parsed or ParsedFiles()
         self.base, self.head = (
-            Side(scope, Project(commit, scope.config.paths, wheel, parsed))
+            Side(scope, Project(scope, commit, wheel, parsed))
             for commit in (scope.change.base, scope.change.head)
         )
         read = [*scope.implementation, *scope.python]

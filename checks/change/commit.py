@@ -43,6 +43,8 @@ class Blobs:
         self._listed: set[str] = set()
         self._absent: set[str] = set()
         self._sizes: dict[str, int] = {}
+        # Those that analysis has read, which the base and the head share.
+        self.sources: dict[str, bytes] = {}
 
     @cached_property
     def _promisor(self) -> str | None:
@@ -153,17 +155,27 @@ class Commit:
     def read(self, path: str) -> bytes | None:
         return self.read_many([path]).get(path)
 
-    def sources(
-        self, paths: Iterable[str], limit: int = MAX_SOURCE_BYTES
-    ) -> dict[str, bytes | Unread]:
-        """The contents of the paths, for analysis. Only a file that is absent counts as empty."""
-        paths = list(paths)
-        large = self.too_large(paths, limit)
-        contents = self.read_many(path for path in paths if path not in large)
-        return {path: TOO_LARGE if path in large else contents.get(path, b"") for path in paths}
+    def load(self, paths: Iterable[str], limit: int = MAX_SOURCE_BYTES) -> None:
+        """Reads sources ahead. One by one, each would cost a process or a fetch."""
+        kept = self.blobs.sources
+        ids = {path: blob for path, blob in self._fetched(paths).items() if blob not in kept}
+        large = self.too_large(ids, limit)
+        kept.update(self.blobs.contents({blob for path, blob in ids.items() if path not in large}))
 
-    def source(self, path: str) -> bytes | Unread:
-        return self.sources([path])[path]
+    def source(self, path: str, limit: int = MAX_SOURCE_BYTES) -> bytes | Unread:
+        """A file's text, for analysis. Only a file that is absent counts as empty."""
+        if (entry := self.entries.get(path)) is None or entry.mode == SUBMODULE:
+            return b""
+        if entry.id not in self.blobs.sources:
+            self.load([path], limit)
+        text = self.blobs.sources.get(entry.id)
+        if text is None or (len(text) > limit and self.too_large([path], limit)):
+            return TOO_LARGE
+        return text
+
+    def sources(self, paths: Iterable[str]) -> dict[str, bytes | Unread]:
+        self.load(paths := list(paths))
+        return {path: self.source(path) for path in paths}
 
     def too_large(self, paths: Iterable[str], limit: int = MAX_SOURCE_BYTES) -> set[str]:
         if self._base is None:

@@ -67,6 +67,10 @@ class Change:
         self.head = Commit(git, head, blobs, self.base)
 
     @property
+    def sides(self) -> tuple[Commit, Commit]:
+        return self.base, self.head
+
+    @property
     def origin(self) -> "Change":
         """The change as its author proposed it."""
         return self

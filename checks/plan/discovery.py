@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import PurePosixPath
 
+from checks.analysis.python.options import ScriptOptions
 from checks.analysis.scope import Scope
 from checks.change.commit import TOO_LARGE, Commit, Unread
 from checks.config import TestsSection
 from checks.model.cells import Cell, Driver
 from checks.mxnet.facts import BACKENDS, LONE_BYTEPS_WORKER, P3
 from checks.plan.found import FoundFile, found_files
-from checks.plan.options import ScriptOptions
 
 _DISTRIBUTED_GPUS = 2
 _FIXED_DEVICES = re.compile(r"^\s*(?:nworker|num_gpus)\s*=\s*([1-8])\s*$", re.MULTILINE)

@@ -5,11 +5,9 @@ from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 from checks.analysis.scope import Scope
+from checks.analysis.usage.tests import StoreTests, SuiteReader
 from checks.change.commit import Commit
 from checks.change.diff import Change
-from checks.plan.hints import Hints
-from checks.plan.references import Outline
-from checks.plan.store_tests import StoreTests, SuiteReader
 
 _TRAINING_CODE = (
     *("gluon/trainer.py", "gluon/parameter.py", "model.py", "module/"),
@@ -60,22 +58,18 @@ def is_searched(scope: Scope, path: str) -> bool:
 
 
 def _search(scope: Scope) -> _Found:
-    change, outlines = scope.change, dict[tuple[str, bytes], Outline]()
-    read: dict[object, StoreTests | None] = {}
+    change, read = scope.change, dict[object, StoreTests | None]()
 
     def tests_at(commit: Commit) -> Iterator[tuple[str, StoreTests]]:
-        reader = SuiteReader(scope, commit, outlines)
-        paths = (path for path in commit.python_files if is_searched(scope, path))
-        closures, hints = reader.modules.closures(paths), None
-        for path, imported in closures.items():
+        reader, graph = SuiteReader(scope.users(commit)), scope.imports(commit)
+        paths = [path for path in commit.python_files if is_searched(scope, path)]
+        # All at once, so that the files are read in a few batches.
+        graph.closure({p for path in paths for p in graph.loaded_first(path)}, graph.imported_by)
+        for path in paths:
+            imported = graph.loaded_by(path)
             inputs = (path, frozenset((other, commit.entries[other]) for other in imported))
-            if commit.too_large(imported):
-                # Any of its tests may reach a store through what cannot be read.
-                read[inputs] = StoreTests({}, frozenset(imported), is_whole=True)
-            elif inputs not in read:
-                hints = hints or Hints(reader.modules, closures, scope.contains_mxnet)
-                reduced = hints.reduced(path)
-                read[inputs] = reader.read(path, reduced) if reduced else None
+            if inputs not in read:
+                read[inputs] = reader.read(path, imported)
             if tests := read[inputs]:
                 yield path, tests
 

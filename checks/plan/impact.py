@@ -1,26 +1,23 @@
 """How two commits differ in what one cell can run, down to the functions."""
 
-import ast
 import re
 import threading
 import zlib
-from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass
 from enum import IntEnum, auto
 from functools import cache
 from pathlib import PurePosixPath
 
-from checks.analysis.python.syntax import compiles, parse_python
+from checks.analysis.python.comparison import Ignoring, changed_functions, is_same_python
+from checks.analysis.python.syntax import compiles
 from checks.analysis.scope import Scope
 from checks.change.commit import TOO_LARGE, Commit
 from checks.config import FILE_NAME
 from checks.model.cells import Cell
-from checks.plan.modules import Modules
 
-Function = ast.FunctionDef | ast.AsyncFunctionDef
 _TEST_FILE = re.compile(r"(?:.*/)?((?:test|dist)_\w*|\w+_test)\.py")
-_ALWAYS_LOADED = ("conftest.py", "__init__.py", ".ini", ".cfg", ".toml")
+_SETTINGS = (".ini", ".cfg", ".toml")
 # Syntax that is new to a file may keep an old runtime from importing it.
 _OLDEST_PYTHON = (3, 7)
 # A file that is run as a program is compiled afresh, without marks.
@@ -74,18 +71,18 @@ class Impacts:
         self._lock = threading.RLock()
         self._differing = cache(self._find_differing)
         self._compared = cache(self._compare)
-        self._unrelated = cache(self._find_unrelated)
-        self._outside = cache(self._find_outside)
+        self._named = cache(self._find_named)
         self._runs_programs = cache(self._find_programs)
-        self._words: dict[str, set[str]] = {}
 
     def is_input(self, commit: Commit, cell: Cell, path: str) -> bool:
         """For a file that is checked out. The bot's own cells use none of the tests."""
         if not cell.file:
             package = self._scope.config.paths.package
             return path.startswith(package[: package.rfind("/") + 1])
+        if not (_TEST_FILE.fullmatch(path) and self._scope.is_test(path)):
+            return True
         with self._lock:
-            return path not in self._unrelated(commit, cell.file, (cell.args, cell.environment))
+            return path in self._named(commit, cell.file, repr((cell.args, cell.environment)))
 
     def between(self, old: Commit, new: Commit, cell: Cell) -> Impact:
         scope, paths, functions = self._scope, [], set[tuple[str, str]]()
@@ -119,56 +116,31 @@ class Impacts:
         )
 
     def _compare(self, old: Commit, new: Commit, path: str) -> tuple[set[str], Breadth]:
-        if old.too_large([path]) or new.too_large([path]):
+        before, after = old.source(path), new.source(path)
+        is_in_both = old.has_file(path) and new.has_file(path)
+        if before is TOO_LARGE or after is TOO_LARGE or not is_in_both:
             return set(), Breadth.ANYTHING
-        sources = [c.read(path) for c in (old, new) if c.has_file(path)]
-        try:
-            before, after = (_Outline.of(s) for s in sources if s is not None and compiles(s))
-        except (ValueError, RecursionError):
+        needs_newer_python = compiles(before, _OLDEST_PYTHON) > compiles(after, _OLDEST_PYTHON)
+        if needs_newer_python or not (compiles(before) and compiles(after)):
             return set(), Breadth.ANYTHING
-        if compiles(sources[0] or b"", _OLDEST_PYTHON) > compiles(
-            sources[1] or b"", _OLDEST_PYTHON
-        ):
-            return set(), Breadth.ANYTHING
-        names = {name for name, body in after.bodies.items() if before.bodies.get(name) != body}
-        if before.statements != after.statements or before.bodies.keys() - after.bodies.keys():
-            return names, Breadth.ANYTHING
-        return names, Breadth.BODIES if before.skeleton == after.skeleton else Breadth.DEFINITIONS
+        changed, gone = changed_functions(before, after)
+        if not gone and is_same_python(before, after, Ignoring.FUNCTION_BODIES):
+            return changed, Breadth.BODIES
+        if not gone and is_same_python(before, after, Ignoring.FUNCTIONS):
+            return changed, Breadth.DEFINITIONS
+        return changed, Breadth.ANYTHING
 
     def _find_programs(self, commit: Commit, file: str) -> bool:
-        modules = Modules(self._scope, commit)
-        tests = filter(self._scope.is_test, modules.closures([file])[file])
-        return any(t is TOO_LARGE or _RUNS_PROGRAMS.search(t) for t in map(modules.content, tests))
+        tests = filter(self._scope.is_test, self._scope.imports(commit).loaded_by(file))
+        return any(t is TOO_LARGE or _RUNS_PROGRAMS.search(t) for t in map(commit.source, tests))
 
-    def _find_outside(self, commit: Commit) -> list[str]:
-        scope = self._scope
-        paths = (path for path in commit.entries if path.endswith((".py", *_ALWAYS_LOADED)))
-        paths = (path for path in paths if not scope.in_package(path) and path != FILE_NAME)
-        return [path for path in paths if scope.is_checked_out(path)]
-
-    def _find_unrelated(self, commit: Commit, file: str, settings: object) -> set[str]:
-        """The test files that nothing which the cell loads so much as names."""
-        left, words = set(self._outside(commit)), set(re.findall(r"\w+", repr(settings)))
-        above = PurePosixPath(file).parents
-        loaded = {
-            p for p in left if p.endswith(_ALWAYS_LOADED) and PurePosixPath(p).parent in above
-        }
-        loaded |= left & {file}
-        while loaded:
-            left -= loaded
-            ids = {path: commit.entries[path].id for path in loaded}
-            unread = [path for path in loaded if ids[path] not in self._words]
-            for path, content in commit.sources(unread).items():
-                if content is TOO_LARGE:
-                    return set()
-                self._words[ids[path]] = set(re.findall(r"\w+", content.decode(errors="replace")))
-            words = words.union(*(self._words[blob] for blob in ids.values()))
-            loaded = {path for path in left if _module_name(path) in words}
-        return {path for path in left if _TEST_FILE.fullmatch(path) and self._scope.is_test(path)}
-
-
-def _module_name(path: str) -> str:
-    return path.removesuffix(".py").removesuffix("/__init__").rpartition("/")[2]
+    def _find_named(self, commit: Commit, file: str, arguments: str) -> set[str]:
+        """The files that anything which the cell loads so much as names."""
+        graph, above = self._scope.imports(commit), PurePosixPath(file).parents
+        settings = (p for p in commit.entries if p.endswith(_SETTINGS) and p != FILE_NAME)
+        first = {p for p in settings if PurePosixPath(p).parent in above}
+        first |= graph.loaded_first(file) | graph.named_by(arguments)
+        return graph.closure(filter(self._scope.is_checked_out, first), graph.named_in)
 
 
 def is_marked(scope: Scope, path: str) -> bool:
@@ -176,44 +148,3 @@ def is_marked(scope: Scope, path: str) -> bool:
     if not path.endswith(".py"):
         return False
     return scope.in_package(path) if scope.contains_mxnet else not scope.is_test(path)
-
-
-def functions_of(node: ast.AST, owner: str = "") -> Iterator[tuple[str, Function]]:
-    """Each under the name that its mark has. A function within another counts as part of it."""
-    for child in ast.iter_child_nodes(node):
-        if isinstance(child, Function):
-            yield owner + child.name, child
-        elif not isinstance(child, ast.expr):
-            inner = f"{child.name}." if isinstance(child, ast.ClassDef) else owner
-            yield from functions_of(child, inner)
-
-
-@dataclass(frozen=True)
-class _Outline:
-    """A module in parts: its functions' bodies, all but those, and all but its functions."""
-
-    bodies: dict[str, list[str]]
-    skeleton: str
-    statements: str
-
-    @classmethod
-    def of(cls, source: bytes) -> "_Outline":
-        tree, bodies = parse_python(source), defaultdict[str, list[str]](list)
-        for name, function in list(functions_of(tree)):
-            bodies[name] += map(ast.dump, function.body)
-            function.body = []
-        skeleton = ast.dump(tree)
-        return cls(dict(bodies), skeleton, run_at_import(tree))
-
-
-def run_at_import(tree: ast.Module) -> str:
-    """The module without its functions and docstrings. It empties the tree of those."""
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Module | ast.ClassDef):
-            node.body = [statement for statement in node.body if _does_something(statement)]
-    return ast.dump(tree)
-
-
-def _does_something(statement: ast.stmt) -> bool:
-    is_text = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
-    return not is_text and not isinstance(statement, Function)

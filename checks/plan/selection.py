@@ -1,6 +1,5 @@
 """Which cells a change can affect, and why."""
 
-import re
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
@@ -12,8 +11,6 @@ from checks.plan import timing
 from checks.plan.conformance import trains
 from checks.plan.discovery import cell_text
 from checks.plan.found import found_files, is_training_code
-
-_IMPORTED_NAME = re.compile(r"^\s*(?:from|import)\s+([\w.]+)", re.MULTILINE)
 
 
 def select(scope: Scope, cells: Sequence[Cell]) -> list[Choice]:
@@ -94,7 +91,10 @@ def _reaches(scope: Scope, path: str, cell: Cell, text: str) -> bool:
 
 def _through_tests(scope: Scope, cell: Cell, text: str, is_idle: bool = False) -> str | None:
     file = PurePosixPath(cell.file)
-    imported = {name.split(".")[-1] for name in _IMPORTED_NAME.findall(text)}
+    # At both commits, since the change may delete a helper.
+    imported = {
+        path for c in scope.change.sides for path in scope.imports(c).imported_by(cell.file)
+    }
     changed = [PurePosixPath(p) for f in scope.files for p in f.paths if p.endswith(".py")]
     if file in changed and not is_idle:
         return "its file changed"
@@ -103,6 +103,6 @@ def _through_tests(scope: Scope, cell: Cell, text: str, is_idle: bool = False) -
             return f"{code(path)} above it changed"
         # A helper in another folder is reached through a path that names that folder.
         is_near = path.parent == file.parent or path.parent.name in text
-        if path.stem in imported and is_near and scope.is_test(str(path)):
+        if str(path) in imported and is_near and scope.is_test(str(path)):
             return f"it imports {code(path)}, which changed"
     return None

@@ -4,12 +4,12 @@ import posixpath
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from checks.analysis.python.references import Code
 from checks.analysis.scope import Scope
+from checks.analysis.usage.tests import SuiteReader
 from checks.model.cells import Cell
 from checks.model.phrases import code, listing
 from checks.plan.found import found_files
-from checks.plan.references import Code
-from checks.plan.store_tests import SuiteReader
 
 _MAX_FILES = 200
 
@@ -31,10 +31,10 @@ def untested_users(scope: Scope, needed: Sequence[Cell]) -> Untested:
     run = {path for cell in needed for path in found[cell.file].paths}
     changed = (file.path for file in scope.files if file.path.endswith(".py"))
     paths = [p for p in changed if head.has_file(p) and p not in run and not scope.is_test(p)]
-    reader, library, programs = SuiteReader(scope, head, {}), list[str](), list[str]()
+    reader, library, programs = SuiteReader(scope.users(head)), list[str](), list[str]()
     in_scope = {file.path for file in scope.python}
     for path in [path for path in paths if path in in_scope][:_MAX_FILES]:
-        file = reader.references.outline(path)
+        file = reader.references.symbols(path)
         own = [Code(file, statement) for statement in file.tree.body]
         if reader.reaches_a_store(own):
             is_in_package = head.has_file(posixpath.join(posixpath.dirname(path), "__init__.py"))

@@ -3,11 +3,11 @@
 import re
 from dataclasses import dataclass, replace
 
-from checks.analysis.cpp.cases import Case
+from checks.analysis.cpp.cases import StoreCase
 from checks.analysis.cpp.changed import MAX_FUNCTIONS, ChangedFunction, changed_functions
 from checks.analysis.scope import NATIVE_SUFFIXES, is_test_path
 from checks.analysis.subject import Subject
-from checks.analysis.tested_cases import changed_trials
+from checks.analysis.usage.cases import changed_extents
 from checks.model.behaviours import DENSE, Behaviour, Data
 from checks.model.phrases import code
 from checks.mxnet.facts import OPERATION_METHODS, USE_TREE
@@ -77,10 +77,10 @@ def _has_a_test(subject: Subject, functions: list[ChangedFunction], is_python_to
         or len(functions) == MAX_FUNCTIONS
         or not all(function.cases for function in functions)
     )
-    return any(is_unclear or any(map(t.may_run, cases)) for t in set(changed_trials(subject)))
+    return any(is_unclear or any(map(t.may_run, cases)) for t in set(changed_extents(subject)))
 
 
-def _lack(case: Case, sizes: set[Data], is_set_up: bool) -> str:
+def _lack(case: StoreCase, sizes: set[Data], is_set_up: bool) -> str:
     store = _STORES.get(case.store, code(case.store))
     if is_set_up:
         return f"No test in this change runs on {store}."

@@ -20,7 +20,7 @@ _MAX_CONDITION_DEPTH = 20
 
 
 @dataclass(frozen=True)
-class Case:
+class StoreCase:
     """One operation on one store, with one kind of data and a type of compression or none."""
 
     store: str
@@ -55,10 +55,10 @@ class CaseTable:
         self.everything: Cases = (1 << len(self.cases)) - 1
         self._unknown = Truth(self.everything, self.everything)
 
-    def where(self, test: Callable[[Case], object]) -> Cases:
+    def where(self, test: Callable[[StoreCase], object]) -> Cases:
         return sum(1 << index for index, case in enumerate(self.cases) if test(case))
 
-    def listed(self, cases: Cases) -> list[Case]:
+    def listed(self, cases: Cases) -> list[StoreCase]:
         return [case for index, case in enumerate(self.cases) if cases >> index & 1]
 
     def passing(self, file: CppFile, node: Node) -> Cases:
@@ -101,7 +101,7 @@ class CaseTable:
                     return large if operator[0] == above else large.negated()
         return self._flags.get(text(node), self._unknown)
 
-    def _exactly(self, test: Callable[[Case], object]) -> Truth:
+    def _exactly(self, test: Callable[[StoreCase], object]) -> Truth:
         return Truth(cases := self.where(test), self.everything & ~cases)
 
     @cached_property
@@ -152,15 +152,15 @@ class CaseTable:
         return names.union(*map(names_in, called)).intersection(map(last_name, items))
 
 
-def _all_cases(compression_types: list[str]) -> Iterator[Case]:
+def _all_cases(compression_types: list[str]) -> Iterator[StoreCase]:
     for compression in ("", *compression_types):
         for store in COMPRESSING_STORES if compression else STORE_CLASSES:
             for operation in OPERATION_METHODS.values():
                 if operation != "row_sparse_pull":
-                    yield Case(store, operation, Data.SMALL, compression)
-                    yield Case(store, operation, Data.LARGE, compression)
+                    yield StoreCase(store, operation, Data.SMALL, compression)
+                    yield StoreCase(store, operation, Data.LARGE, compression)
                 if operation in SPARSE_OPERATIONS and not compression:
-                    yield Case(store, operation, Data.SPARSE)
+                    yield StoreCase(store, operation, Data.SPARSE)
 
 
 def _constant(node: Node | None) -> str:

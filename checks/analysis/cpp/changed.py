@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from checks.analysis.cpp.cases import Case, Cases
+from checks.analysis.cpp.cases import Cases, StoreCase
 from checks.analysis.cpp.reach import Reach
 from checks.analysis.cpp.syntax import CppFunction, Node, line_of, text, walk
 from checks.analysis.edits import Edit
@@ -27,7 +27,7 @@ class ChangedFunction:
     name: str
     line: int
     weight: int
-    cases: tuple[Case, ...]
+    cases: tuple[StoreCase, ...]
     callers: frozenset[str]
 
 

@@ -30,10 +30,6 @@ _BLOCK_OWNERS = ("if_statement", "for_statement", "for_range_loop", "while_state
 _EFFECTS = ("call_expression", "assignment_expression", "update_expression")
 
 
-def native_edits(old: str, new: str) -> list[Edit]:
-    return cpp_edits(CppFile(old.encode(errors="replace")), CppFile(new.encode(errors="replace")))
-
-
 def cpp_edits(old: CppFile, new: CppFile) -> list[Edit]:
     # Of an untouched function, the words are enough to tell a rename from another edit.
     same = {f.node.text for f in old.functions} & {f.node.text for f in new.functions}

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from checks.analysis.closure import closure
 from checks.analysis.python.module import FunctionNode, Module, last_name
 from checks.analysis.python.values import (
     UNKNOWN,
@@ -135,12 +136,7 @@ class Classes:
 
     def _subclasses(self, cls: Class) -> list[Class]:
         if cls not in self._descendants:
-            found = {cls: None}
-            for parent in (pending := [cls]):
-                new = [child for child in self._children(parent) if child not in found]
-                found |= dict.fromkeys(new)
-                pending += new
-            self._descendants[cls] = pending[1:]
+            self._descendants[cls] = closure([cls], self._children)[1:]
         return self._descendants[cls]
 
     def _children(self, cls: Class) -> Iterator[Class]:

@@ -1,36 +1,31 @@
 """The Python files of one commit, and where its imports lead."""
 
-import ast
-import posixpath
 import re
-from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterable
+from functools import cache, cached_property
 from pathlib import Path
 
 from checks.analysis.cpp.syntax import CppFile
-from checks.analysis.python.module import Module, last_name
+from checks.analysis.python.import_graph import module_name, stem_of
+from checks.analysis.python.module import Module
 from checks.analysis.python.source import Source, parse_source
-from checks.analysis.scope import uses_kvstore
-from checks.analysis.users import StoreUsers, may_use_a_store
-from checks.change.commit import MAX_SEARCHED_BYTES, MAX_SOURCE_BYTES, TOO_LARGE, Commit, Unread
-from checks.config import PathsSection
+from checks.analysis.scope import Scope
+from checks.change.commit import MAX_SEARCHED_BYTES, MAX_SOURCE_BYTES, TOO_LARGE, Commit
 
 # Files of MXNet's wheel, in a repository that only uses it. No path in git starts with a slash.
 WHEEL_PACKAGE = "/wheel/mxnet"
-_IMPORT = re.compile(rb"^[ \t]*(?:from|import)[ \t][^\n(]*(?:\([^)]*)?", re.MULTILINE)
+# Where a project that only uses MXNet keeps its own packages.
+_PROJECT_ROOTS = (".", "src", "python")
 
 
 class ParsedFiles:
-    """A cache of file contents and syntax trees.
-
-    It is keyed by blob id, so that the base and the head share what did not change.
-    """
+    """Caches that go by a file's content, so the base and the head share what did not change."""
 
     def __init__(self) -> None:
-        self.contents: dict[str, bytes | Unread] = {}
-        self.sources: dict[str, Source] = {}
-        self.modules: dict[tuple[str, str], Module] = {}
-        self.cpp: dict[tuple[str, str], CppFile] = {}
+        self.wheel_file = cache(Path.read_bytes)
+        self.source = cache(parse_source)
+        self.module = cache(Module)
+        self.cpp = cache(CppFile)
 
 
 class Project:
@@ -40,73 +35,52 @@ class Project:
     """
 
     def __init__(
-        self, commit: Commit, paths: PathsSection, wheel: Callable[[], Path], parsed: ParsedFiles
+        self, scope: Scope, commit: Commit, wheel: Callable[[], Path], parsed: ParsedFiles
     ) -> None:
         self.commit = commit
-        self.paths = paths
+        self.paths = paths = scope.config.paths
         self.wheel = wheel
+        self.is_user = scope.users(commit).includes
+        self._users = scope.users(commit)
+        self._graph = scope.imports(commit)
         self._parsed = parsed
-        self._users = StoreUsers(commit)
-        self._mentioned: dict[tuple[str, str], bool] = {}
-        self._with_word: dict[str, list[str]] = {}
-        self._roots: dict[str, list[str]] = {}
-        self.holds_mxnet = commit.has_file(f"{paths.package}/__init__.py")
+        self.files_with = cache(self._files_with)
+        self.mentions = cache(self._mentions)
+        self.find_top_level = cache(self._find_top_level)
+        self.holds_mxnet = scope.has_package(commit)
         self.package = paths.package if self.holds_mxnet else WHEEL_PACKAGE
 
     def load(self, paths: Iterable[str]) -> None:
-        """Read many files in one go; one by one, each would cost a process or a fetch."""
-        entries, contents = self.commit.entries, self._parsed.contents
-        wanted = [p for p in paths if self.commit.has_file(p) and entries[p].id not in contents]
-        found = self.commit.sources(wanted, MAX_SEARCHED_BYTES)
-        contents.update((entries[path].id, found[path]) for path in wanted)
+        self.commit.load(paths, MAX_SEARCHED_BYTES)
 
-    def content(self, path: str) -> bytes | None:
-        """A file's text, to search. None if it is absent or a link, or too large even for that.
+    def content(self, path: str, limit: int = MAX_SEARCHED_BYTES) -> bytes | None:
+        """A file's text. None if it is absent, a link, or past the limit.
 
-        No rule runs on a change that has such a file: see `Subject.is_opaque`.
+        No rule runs on a change with a file too large even to search: see `Subject.is_opaque`.
         """
         if not self._is_file(path):
             return None
-        key = self._key(path)
-        if key not in self._parsed.contents:
-            if path.startswith(WHEEL_PACKAGE):
-                self._parsed.contents[key] = self._in_wheel(path).read_bytes()
-            else:
-                self.load(self.package_files if self.in_package(path) else [])
-                self.load([path])
-        content = self._parsed.contents[key]
+        if path.startswith(WHEEL_PACKAGE):
+            return self._parsed.wheel_file(self._in_wheel(path))
+        if self.in_package(path) and self.commit.entries[path].id not in self.commit.blobs.sources:
+            self.load(self.package_files)
+        content = self.commit.source(path, limit)
         return None if content is TOO_LARGE else content
 
     def parsable(self, path: str) -> bytes | None:
-        """A file's text, unless it is too large to parse."""
-        content = self.content(path)
-        if content and len(content) > MAX_SOURCE_BYTES and self.commit.too_large([path]):
-            return None
-        return content
+        return self.content(path, MAX_SOURCE_BYTES)
 
     def source(self, path: str) -> Source | None:
         content = self.parsable(path)
-        if content is None:
-            return None
-        key = self._key(path)
-        if key not in self._parsed.sources:
-            self._parsed.sources[key] = parse_source(content)
-        return self._parsed.sources[key]
+        return None if content is None else self._parsed.source(content)
 
     def module(self, path: str) -> Module | None:
         source = self.source(path)
-        if source is None or source.tree is None:
-            return None
-        key = (path, self._key(path))
-        if key not in self._parsed.modules:
-            self._parsed.modules[key] = Module(path, source)
-        return self._parsed.modules[key]
+        return self._parsed.module(path, source) if source and source.tree else None
 
     def cpp(self, path: str) -> CppFile | None:
         content = self.parsable(path)
-        if content is None:
-            return None
-        return self._parsed.cpp.setdefault((path, self._key(path)), CppFile(content, path))
+        return None if content is None else self._parsed.cpp(content, path)
 
     def in_package(self, path: str) -> bool:
         return path.startswith(f"{self.package}/")
@@ -126,55 +100,34 @@ class Project:
         return {path: self.content(path) or b"" for path in paths}
 
     @cached_property
-    def kvstore_users(self) -> dict[str, bytes]:
-        return {path: text for path, text in self.possible_users.items() if self.is_user(path)}
-
-    @cached_property
     def possible_users(self) -> dict[str, bytes]:
-        """Those, and others that only parsing would rule out."""
-        return {
-            path: text
-            for path, text in self.own_files.items()
-            if (uses_kvstore(path, text) if self.holds_mxnet else may_use_a_store(text))
-        }
-
-    def is_user(self, path: str) -> bool:
-        content = self.content(path) or b""
-        if self.holds_mxnet:
-            return uses_kvstore(path, content)
-        return self._users.includes(path, content)
+        """Those that use a store, and others that only parsing would rule out."""
+        files = self.own_files.items()
+        return {path: text for path, text in files if self._users.may_include(path, text)}
 
     @cached_property
     def imported_by_users(self) -> set[str]:
-        """Every word in the import statements of those files."""
-        statements = (
-            found for text in self.possible_users.values() for found in _IMPORT.findall(text)
-        )
-        return set(re.findall(r"\w+", b" ".join(statements).decode(errors="replace")))
+        """Every word in the names that those files import."""
+        names = {name for path in self.possible_users for name in self._graph.names(path)}
+        return {word for name in names for word in name.removeprefix("/").split(".")}
 
-    def files_with(self, word: str) -> list[str]:
+    def _files_with(self, word: str) -> tuple[str, ...]:
         """The Python files, MXNet's included, that contain some text."""
-        if word not in self._with_word:
-            needle = word.encode()
-            self._with_word[word] = [path for path, text in self._searched if needle in text]
-        return list(self._with_word[word])
+        needle = word.encode()
+        return tuple(path for path, text in self._searched if needle in text)
 
     @cached_property
     def _searched(self) -> list[tuple[str, bytes]]:
         wheel = () if self.holds_mxnet else self.package_files
         return [*self.own_files.items(), *((path, self.content(path) or b"") for path in wheel)]
 
-    def mentions(self, word: str, pattern: str) -> bool:
+    def _mentions(self, word: str, pattern: str) -> bool:
         """Whether any of those files matches a pattern."""
-        if (word, pattern) not in self._mentioned:
-            texts = (self.content(path) or b"" for path in self.files_with(word))
-            search = re.compile(pattern.encode(), re.MULTILINE).search
-            self._mentioned[word, pattern] = any(map(search, texts))
-        return self._mentioned[word, pattern]
+        texts = (self.content(path) or b"" for path in self.files_with(word))
+        return any(map(re.compile(pattern.encode(), re.MULTILINE).search, texts))
 
     def has_module_named(self, name: str) -> bool:
-        endings = (f"/{name}.py", f"/{name}/__init__.py")
-        return any(f"/{path}".endswith(endings) for path in self.commit.python_files)
+        return any(module_name(path) == name for path in self.commit.python_files)
 
     @cached_property
     def supports_python2(self) -> bool:
@@ -200,27 +153,14 @@ class Project:
                 return path
         return stem if self._has_other_form(stem) else None
 
-    def find_top_level(self, name: str, importer: Module) -> list[str]:
+    def _find_top_level(self, name: str, importer: Module) -> list[str]:
         """The stems that `import name` may mean in a file; none for another project's module."""
         if name == "mxnet":
             return [self.package]
-        stems = (posixpath.normpath(f"{root}/{name}") for root in self._search_path(importer))
-        return [
-            stem
-            for stem in dict.fromkeys(stems)
-            if self._is_file(f"{stem}.py") or self._is_file(f"{stem}/__init__.py")
-            if f"{stem}.py" != importer.path
-        ]
-
-    def _search_path(self, importer: Module) -> list[str]:
-        if importer.path not in self._roots:
-            folder = posixpath.dirname(importer.path) or "."
-            roots = [] if self.holds_mxnet else [".", "src", "python"]
-            if not self._is_file(posixpath.normpath(f"{folder}/__init__.py")):
-                roots.append(folder)
-            roots += (f"{folder}/{added}" for added in _added_to_path(importer))
-            self._roots[importer.path] = [] if self.in_package(importer.path) else roots
-        return self._roots[importer.path]
+        if self.in_package(importer.path):
+            return []
+        roots = () if self.holds_mxnet else _PROJECT_ROOTS
+        return list(dict.fromkeys(map(stem_of, self._graph.certain(importer, name, roots))))
 
     def _is_file(self, path: str) -> bool:
         if path.startswith(WHEEL_PACKAGE):
@@ -247,27 +187,12 @@ class Project:
                 folder = folder.rpartition("/")[0]
         return stems
 
-    def _key(self, path: str) -> str:
-        if path.startswith(WHEEL_PACKAGE):
-            return f"{self._wheel_folder}{path}"
-        return self.commit.entries[path].id
-
     @cached_property
     def _wheel_folder(self) -> Path:
         return self.wheel()
 
     def _in_wheel(self, path: str) -> Path:
         return self._wheel_folder / path.removeprefix(WHEEL_PACKAGE).lstrip("/")
-
-
-def _added_to_path(module: Module) -> Iterator[str]:
-    """Relative folders that a script puts on `sys.path`, judged by the strings in the call."""
-    for node in module.top.nodes:
-        if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
-            adds = node.func.attr in ("insert", "append") and last_name(node.func.value) == "path"
-            constants = (n for n in ast.walk(node) if isinstance(n, ast.Constant)) if adds else ()
-            if parts := [n.value for n in constants if isinstance(n.value, str)]:
-                yield "/".join(parts)
 
 
 def display_path(path: str) -> str:

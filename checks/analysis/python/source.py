@@ -6,7 +6,7 @@ from bisect import bisect_left
 from dataclasses import dataclass
 from functools import cached_property
 
-from checks.analysis.python.syntax import parse_python
+from checks.analysis.python.syntax import UNPARSABLE, parse_python
 
 MAX_DEPTH = 150
 
@@ -104,5 +104,5 @@ def _parse_as_python2(text: str) -> ast.Module | ParseError:
         text = pattern.sub(replacement, text)
     try:
         return parse_python(text)
-    except (SyntaxError, ValueError, RecursionError, MemoryError) as problem:
+    except UNPARSABLE as problem:
         return _described(problem)

@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterator
 from functools import cached_property
 
+from checks.analysis.closure import closure
 from checks.analysis.python.module import FunctionNode, Module, last_name
 
 
@@ -23,27 +24,17 @@ class Suite:
             for node in module.all(ast.FunctionDef)
             if node.name.startswith("test")
             and isinstance(module.owner(node), ast.Module | ast.ClassDef)
-            if not any(last_name(decorator) == "fixture" for decorator in node.decorator_list)
+            if not is_fixture(node)
         ]
 
     @cached_property
     def main_block(self) -> ast.If | None:
-        for statement in self.module.tree.body:
-            if isinstance(statement, ast.If) and "__main__" in ast.unparse(statement.test):
-                return statement
-        return None
+        return main_block(self.module.tree)
 
     def reach(self, entry: ast.AST) -> list[ast.AST]:
         """The namespaces of this file that may run when a test, or the file's top level, does."""
         if entry not in self._reach:
-            reached, seen = [entry], {entry}
-            for owner in reached:
-                new = [
-                    other for other in dict.fromkeys(self._referred_to(owner)) if other not in seen
-                ]
-                reached += new
-                seen.update(new)
-            self._reach[entry] = reached
+            self._reach[entry] = closure([entry], self._referred_to)
         return self._reach[entry]
 
     def nodes(self, entry: ast.AST) -> Iterator[ast.AST]:
@@ -86,6 +77,17 @@ class Suite:
         for cls in self.module.all(ast.ClassDef):
             definitions.setdefault(cls.name, []).append(cls)
         return definitions
+
+
+def is_fixture(node: ast.AST) -> bool:
+    return any(last_name(d) == "fixture" for d in getattr(node, "decorator_list", ()))
+
+
+def main_block(tree: ast.Module) -> ast.If | None:
+    for block in (statement for statement in tree.body if isinstance(statement, ast.If)):
+        if any(getattr(node, "value", "") == "__main__" for node in ast.walk(block.test)):
+            return block
+    return None
 
 
 def line_span(node: ast.AST) -> range:

@@ -8,6 +8,7 @@ from tenacity import retry, retry_if_exception_type, stop_after_attempt
 
 # The warning filters are the whole process's, and so is the depth counter of Python 3.11's parser.
 _PARSING = threading.Lock()
+UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 
 
 # A library may parse in another thread without the lock, which upsets that counter.
@@ -26,6 +27,6 @@ def compiles(source: bytes, version: tuple[int, int] | None = None) -> bool:
         with _PARSING, warnings.catch_warnings(action="ignore"):
             ast.parse(source, feature_version=version)  # noqa: TID251
             compile(source, "", "exec", dont_inherit=True)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+    except UNPARSABLE:
         return False
     return True

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 
 from checks.analysis.python.source import parse_source
+from checks.analysis.python.suite import main_block
 from checks.model.behaviours import GeneratedTest
 
 Insertion = tuple[int, str]
@@ -80,8 +81,7 @@ def _first_line(node: ast.stmt, lines: Sequence[bytes]) -> int:
 
 def _main_block(content: bytes) -> ast.If | None:
     tree = parse_source(content).tree
-    blocks = (node for node in tree.body if isinstance(node, ast.If)) if tree else ()
-    return next((block for block in blocks if "__main__" in ast.dump(block.test)), None)
+    return main_block(tree) if tree else None
 
 
 def _last_listed_test(main: ast.If) -> ast.stmt | None:

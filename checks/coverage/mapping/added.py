@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from checks.analysis.python.comparison import fingerprints
 from checks.analysis.python.suite import line_span
 from checks.analysis.subject import Side, Subject
 from checks.coverage.mapping.survey import CoverageSurvey
@@ -38,7 +39,9 @@ class AddedTest:
 def added_dense_tests(subject: Subject, survey: CoverageSurvey) -> Iterator[AddedTest]:
     """Only those that pass, read dense results, and do not set out to provoke an error."""
     old_paths = filter(None, (file.old_path for file in subject.scope.python))
-    moved = {_body(node) for path in old_paths for node in _tests(subject.base, path).values()}
+    moved = {
+        fingerprints(node) for path in old_paths for node in _tests(subject.base, path).values()
+    }
     for path in subject.changed_paths:
         witnesses = [witness for witness in survey.affected if witness.cell.file == path]
         old_path = subject.change.base_path(path)
@@ -50,7 +53,7 @@ def added_dense_tests(subject: Subject, survey: CoverageSurvey) -> Iterator[Adde
                 min([node.lineno, *(d.lineno for d in node.decorator_list)]), line_span(node).stop
             )
             for name, node in tests.items()
-            if name not in before and _body(node) not in moved
+            if name not in before and fingerprints(node) not in moved
         }
         if not tests and not old_path:
             spans[""] = range(1, max(subject.change.added_lines(path), default=1) + 1)
@@ -108,7 +111,3 @@ def _tests(side: Side, path: str | None) -> dict[str, ast.FunctionDef]:
                 f"{owner.name}::{node.name}" if isinstance(owner, ast.ClassDef) else node.name
             ] = node
     return found
-
-
-def _body(node: ast.FunctionDef) -> str:
-    return "".join(map(ast.dump, node.body))

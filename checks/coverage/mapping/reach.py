@@ -7,6 +7,7 @@ import re
 from dataclasses import dataclass
 from typing import Self
 
+from checks.analysis.usage.signs import CLIENT, store_chosen_by
 from checks.change.commit import TOO_LARGE, Unread
 from checks.model.behaviours import Data, Family, Target, Trait, Variation
 from checks.model.cells import Cell
@@ -14,7 +15,7 @@ from checks.mxnet.facts import OPERATIONS
 from checks.mxnet.stores import is_backend, is_distributed
 
 _STORE_NAME = re.compile(r"""["'](local|device|nccl|dist|dist_\w+)["']""", re.IGNORECASE)
-_THROUGH_A_CLIENT = re.compile(r"Trainer|Module\(|\.fit\(")
+_THROUGH_A_CLIENT = re.compile(rf"\b({CLIENT.pattern})\b|\.fit\(")
 _SPARSE = re.compile(r"sparse|csr|rsp", re.IGNORECASE)
 _STARTS_PROCESSES = re.compile(
     r"\b(subprocess|multiprocessing|run_in_spawned_process|os\.system)\b"
@@ -36,7 +37,7 @@ _SIGNS = {
 
 
 @dataclass(frozen=True)
-class Reach:
+class PossibleUse:
     """The stores and operations that a cell's file may use, judged from its text.
 
     `stores` is empty when the file names none. It may then use any distributed store if the cell
@@ -54,9 +55,7 @@ class Reach:
         if source is TOO_LARGE:
             return cls(cell, "", frozenset(), frozenset(), is_unread=True)
         text = source.decode(errors="replace")
-        stores = {name.lower() for name in _STORE_NAME.findall(text)}
-        stores = {name.replace("dist_sync_device", "dist_device_sync") for name in stores}
-        stores |= {"dist_sync"} if "dist" in stores else set()
+        stores = set(map(store_chosen_by, _STORE_NAME.findall(text)))
         stores |= {"local"} if "create()" in text else set()
         operations = {name for name in OPERATIONS if re.search(rf"\.{name}\b", text)}
         if _THROUGH_A_CLIENT.search(text) or not operations:

@@ -2,9 +2,11 @@
 
 import ast
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from checks.analysis.closure import closure
 from checks.analysis.edits import Edit
 from checks.analysis.python.suite import line_span
 from checks.analysis.subject import Subject
@@ -134,19 +136,13 @@ class EditMapper:
 
     def _callers(self, function: str, owner: str) -> list[str]:
         """The operations of the class that are the function, or lead to it."""
-        callees: dict[str, set[str]] = {}
+        callees: dict[str, set[str]] = defaultdict(set)
         for tree in self._catalogue.trees.values():
             for holder, node in _functions(tree):
                 calls = (call.func for call in ast.walk(node) if isinstance(call, ast.Call))
                 names = {_own_name(called) for called in calls}
-                callees.setdefault(node.name, set()).update(names if holder in ("", owner) else ())
-        found = []
-        for operation in _DENSE_OPERATIONS:
-            reached = [operation]
-            for name in reached:
-                reached += callees.get(name, set()).difference(reached)
-            found += [operation] if function in reached else []
-        return found
+                callees[node.name].update(names if holder in ("", owner) else ())
+        return [o for o in _DENSE_OPERATIONS if function in closure([o], lambda n: callees[n])]
 
 
 def _own_name(called: ast.expr) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from checks.analysis.scope import Scope
 from checks.change.commit import Commit
-from checks.coverage.mapping.reach import Reach
+from checks.coverage.mapping.reach import PossibleUse
 from checks.model.cells import Cell
 from checks.model.phrases import code
 from checks.plan.cells import all_cells, base_twin, is_enabled
@@ -24,7 +24,7 @@ class WitnessCell:
 
     commit: Commit
     cell: Cell
-    reach: Reach
+    reach: PossibleUse
     affected: bool
     absence: str = ""
 
@@ -44,7 +44,7 @@ def find_witnesses(scope: Scope, plan: Plan) -> tuple[list[WitnessCell], list[Wi
             obstacle = "the configuration switches it off"
         absence = f"{code(cell.id)} did not run: {obstacle}" if obstacle else ""
         return WitnessCell(
-            commit, placed, Reach.of(placed, commit.source(cell.file)), affected, absence
+            commit, placed, PossibleUse.of(placed, commit.source(cell.file)), affected, absence
         )
 
     at_head, twins = [], {}

@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from checks.analysis.inert import is_same_cpp, is_same_python
+from checks.analysis.cpp.inert import is_same_cpp
+from checks.analysis.python.comparison import is_same_python
 from checks.plan.planner import Hardware, plan_cells
 
 TOKENS = st.lists(st.sampled_from(["a", "b1", "+", "++", "<", "1e+3", '"//"', "'\"'", "{", "::"]))

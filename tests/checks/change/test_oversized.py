@@ -5,7 +5,7 @@ import pytest
 from bot.demo.repository import DIST_TESTS, KVSTORE, UNIT_TESTS
 from checks.analysis.definitions import function_bodies
 from checks.change.commit import MAX_SEARCHED_BYTES, MAX_SOURCE_BYTES, TOO_LARGE
-from checks.coverage.mapping.reach import Reach
+from checks.coverage.mapping.reach import PossibleUse
 from checks.model.behaviours import Behaviour, Data
 from checks.model.cells import Cell
 from checks.plan.cells import all_cells
@@ -79,8 +79,8 @@ def test_cell_is_forked_only_if_what_it_runs_first_was_read(sample, path, paddin
 
 def test_unread_cell_may_cover_anything():
     pushing = Behaviour("push", "dist_sync", Data.SPARSE)
-    assert not Reach.of(Cell("unit/a", "a.py"), b"").includes(pushing)
-    assert Reach.of(Cell("unit/a", "a.py"), TOO_LARGE).includes(pushing)
+    assert not PossibleUse.of(Cell("unit/a", "a.py"), b"").includes(pushing)
+    assert PossibleUse.of(Cell("unit/a", "a.py"), TOO_LARGE).includes(pushing)
 
 
 def test_nothing_is_said_to_be_gone_from_an_unread_part_of_kvstore(sample):

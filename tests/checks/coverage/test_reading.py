@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from bot.demo.repository import KVSTORE
 from checks.coverage.catalogue import Catalogue
-from checks.coverage.mapping.reach import Reach
+from checks.coverage.mapping.reach import PossibleUse
 from checks.coverage.mapping.touches import EditMapper
 from checks.model.behaviours import Behaviour, Data, Family, Trait, Variation
 from checks.model.cells import Cell
@@ -72,7 +72,7 @@ def test_helpers_backends_and_other_methods(sample):
     ],
 )
 def test_what_an_unwatched_file_might_reach(text, options, store, expected):
-    reach = Reach.of(Cell("id", "file", **options), text.encode())
+    reach = PossibleUse.of(Cell("id", "file", **options), text.encode())
 
     assert reach.includes(Behaviour("push", store, Data.LARGE)) is expected
 
@@ -89,7 +89,7 @@ def test_what_an_unwatched_file_might_reach(text, options, store, expected):
     ],
 )
 def test_which_traits_an_unwatched_file_might_reach(text, workers, trait, expected):
-    reach = Reach.of(Cell("id", "file", workers=workers), text.encode())
+    reach = PossibleUse.of(Cell("id", "file", workers=workers), text.encode())
 
     assert reach.includes(Variation(trait, Family.ONE_PROCESS)) is expected
 

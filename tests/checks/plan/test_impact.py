@@ -7,9 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from checks.analysis.python.comparison import functions_of
 from checks.model.cells import Cell
 from checks.payload.marks import marked
-from checks.plan.impact import Breadth, Impacts, functions_of, mark_of
+from checks.plan.impact import Breadth, Impacts, mark_of
 
 MODULE, UNIT = "python/mxnet/kvstore/kvstore.py", "tests/test_kvstore.py"
 STORE = """\

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from checks.analysis.cpp.edits import cpp_edits, native_edits
+from checks.analysis.cpp.edits import cpp_edits
 from checks.analysis.cpp.syntax import CppFile
 
 SOURCE = b"""\
@@ -19,6 +19,10 @@ PIECES = [
     *("void f(", ")", "{", "}", ";", "if (", "a", "delete ", "[this]", "<<", "LOG(INFO)", "class "),
     *('"', "/*", "*/", "//", "\n", "#if ", "#endif", "::", "enum ", "é", "\\"),
 ]
+
+
+def native_edits(old, new):
+    return cpp_edits(CppFile(old.encode()), CppFile(new.encode()))
 
 
 def test_outline():

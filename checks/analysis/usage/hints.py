@@ -2,49 +2,41 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from functools import cache
 
+from checks.analysis.closure import closure
+from checks.analysis.python.import_graph import IMPORT, ImportGraph
+from checks.analysis.usage.signs import WORDS_OF_A_PROJECTS_TEST, WORDS_OF_A_TEST
 from checks.change.commit import TOO_LARGE
-from checks.plan.modules import Modules
 
-_STORE_OR_TRAINING = re.compile(
-    rb"\.kv\b|import[^\n]*\bkv\b|kvstore|KVStore|Trainer|init_optimizer|\.fit\b"
-)
-_OPTIMIZER_OR_BACKEND = re.compile(rb"ptimizer|(?:horovod|byteps)\b[^\n]*\bmxnet")
-_IMPORTS_MXNET = re.compile(rb"^[ \t]*(?:import|from)[ \t][^\n#]*\bmxnet\b|skip\(.mxnet", re.M)
 _WORD = re.compile(rb"\w+")
 # A statement of the top level, with its decorators.
 _STATEMENT = re.compile(rb"(?:^@.*\n(?:[ \t)#].*\n)*)*^.*\n?(?:[ \t\r)\]}#].*\n?|\n)*", re.M)
 _DEFINED = re.compile(rb"^(?:def|class)[ \t]+(\w+)", re.M)
 _ASSIGNED = re.compile(rb"^(?:[ \t]*(?:def|class)[ \t]+(\w+)|([\w, \t]+)(?::[^=\n]*)?=)", re.M)
-_IMPORT = re.compile(rb"^[ \t]*(?:from[ \t]+\S+[ \t]+)?import\b(?:[ \t]*\([^)]*|.*)", re.M)
 _IMPORTED = re.compile(rb"(\w+)[ \t\r]*(?:,|$)", re.M)
 _UNASKED = re.compile(rb"autouse|^def (?:set_?[uU]p|tear_?[dD]own)", re.M)
 
 
 class Hints:
-    """The words by which test files might reach a store. It errs towards yes.
+    """The words by which test files might reach a store. It errs towards yes."""
 
-    `closures` holds each test file, with all that it imports.
-    """
-
-    def __init__(self, modules: Modules, closures: Mapping[str, set[str]], in_mxnet: bool) -> None:
-        self._modules = modules
-        self._closures = closures
-        self._patterns = [_STORE_OR_TRAINING, *([] if in_mxnet else [_OPTIMIZER_OR_BACKEND])]
-        every = {path for paths in closures.values() for path in paths}
-        self._texts = {p: text for p in every if (text := modules.content(p)) is not TOO_LARGE}
-        texts = {path: text for path, text in self._texts.items() if b"mxnet" in text}
-        self._of_mxnet = {path for path, text in texts.items() if _IMPORTS_MXNET.search(text)}
+    def __init__(self, graph: ImportGraph, in_mxnet: bool) -> None:
+        self._graph = graph
+        self._patterns = [WORDS_OF_A_TEST, *([] if in_mxnet else [WORDS_OF_A_PROJECTS_TEST])]
+        self._imports_mxnet = cache(graph.imports_mxnet)
         self._names: dict[str, set[bytes]] = {}
         self._unasked: set[str] = set()
 
-    def reduced(self, path: str) -> bytes | None:
-        """The file with the tests that cannot reach a store emptied, or None if none can."""
-        content, imported = self._texts[path], self._closures[path]
-        if not imported & self._of_mxnet:
+    def reduced(self, path: str, imported: set[str]) -> bytes | None:
+        """The file with the tests that cannot reach a store emptied, or None if none can.
+
+        Neither it nor any of the files that are `imported` for it may be too large to read.
+        """
+        if not any(map(self._imports_mxnet, imported)):
             return None
-        fixtures = {n for other in self._modules.conftests(path) for n in self._names_in(other)}
+        content = self._text(path)
+        fixtures = {n for other in self._graph.conftests(path) for n in self._names_in(other)}
         names = self._learn(path, {*fixtures, *self._inherited(path)})
         if self._unasked & imported:
             return content
@@ -59,16 +51,18 @@ class Hints:
 
         return b"".join(map(emptied, _STATEMENT.findall(content)))
 
+    def _text(self, path: str) -> bytes:
+        text = self._graph.commit.source(path)
+        assert text is not TOO_LARGE
+        return text
+
     def _inherited(self, path: str) -> set[bytes]:
-        return {name for other in self._modules.imported_by(path) for name in self._names_in(other)}
+        return {name for other in self._graph.imported_by(path) for name in self._names_in(other)}
 
     def _names_in(self, path: str) -> set[bytes]:
         """Those that a helper gives to code with such words, or takes from other helpers."""
         if path not in self._names:
-            family = [path]
-            for member in family:
-                others = self._modules.imported_by(member) - self._names.keys()
-                family += others.difference(family)
+            family = closure([path], lambda p: self._graph.imported_by(p) - self._names.keys())
             self._names |= {member: set() for member in family}
             # Modules may import each other, so repeat until none learns more.
             given: dict[str, set[bytes]] = {}
@@ -79,10 +73,11 @@ class Hints:
         return self._names[path]
 
     def _learn(self, path: str, inherited: set[bytes]) -> set[bytes]:
-        content, names = self._texts[path], set(inherited)
+        content, names = self._text(path), set(inherited)
         if not self._is_hinted(content, names):
             return names
-        rest = [*_STATEMENT.findall(_IMPORT.sub(b"", content)), *_IMPORT.findall(content)]
+        rest = _STATEMENT.findall(IMPORT.sub(b"", content))
+        rest += (found[0] for found in IMPORT.finditer(content))
         while hinted := {text for text in rest if self._is_hinted(text, names)}:
             rest = [text for text in rest if text not in hinted]
             for text in hinted:
@@ -96,7 +91,7 @@ class Hints:
 
 
 def _bound_by(statement: bytes) -> list[bytes]:
-    if _IMPORT.match(statement):
+    if IMPORT.match(statement):
         return _IMPORTED.findall(statement.partition(b"#")[0] + b"\n" + statement)
     if b"__main__" in statement.partition(b"\n")[0]:
         return []

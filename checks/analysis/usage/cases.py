@@ -6,22 +6,21 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from checks.analysis.assertions import concerns_kvstore
-from checks.analysis.cpp.cases import Case
+from checks.analysis.cpp.cases import StoreCase
 from checks.analysis.exercise import changed_exercises
 from checks.analysis.file import PythonFile
 from checks.analysis.python.module import last_name
 from checks.analysis.python.values import Function, constants
 from checks.analysis.subject import Subject
+from checks.analysis.usage.signs import CLIENT, store_chosen_by
 from checks.model.behaviours import Data
 from checks.mxnet.facts import OPERATIONS, USE_TREE
 
-# Through these, MXNet's own code makes a store and calls it.
-_HOLDERS = {"Trainer", "Module", "BucketingModule", "FeedForward"}
 _COMPRESSING = {"set_gradient_compression", "compression_params"}
 
 
 @dataclass(frozen=True)
-class Trial:
+class Extent:
     """What one changed test may do. None stands for anything."""
 
     stores: frozenset[str] | None = None
@@ -29,7 +28,7 @@ class Trial:
     compressions: frozenset[str] | None = None
     data: frozenset[Data] | None = None
 
-    def may_run(self, case: Case) -> bool:
+    def may_run(self, case: StoreCase) -> bool:
         return (
             (self.stores is None or case.store in self.stores)
             and (self.operations is None or case.operation in self.operations)
@@ -38,20 +37,20 @@ class Trial:
         )
 
 
-def changed_trials(subject: Subject) -> Iterator[Trial]:
+def changed_extents(subject: Subject) -> Iterator[Extent]:
     sparse = {test.entry for test in changed_exercises(subject) if test.is_sparse_only}
     types = subject.head.resolver.native.compression_types
     for path in filter(subject.scope.is_test, subject.changed_paths):
         file, changed = subject.head.file(path), subject.change.file_at(path)
         if file is None or changed is None:
-            yield Trial()
+            yield Extent()
             continue
         edited = {line for edit in subject.edits(changed) for line in edit.lines}
         by_line = _nodes_by_line(file)
         for entry, lines in _touched(file, edited):
             nodes = [node for line in lines for node in by_line.get(line, ())]
-            if trial := _trial(file, nodes, types, entry in sparse):
-                yield trial
+            if extent := _extent(file, nodes, types, entry in sparse):
+                yield extent
 
 
 def _touched(file: PythonFile, edited: set[int]) -> Iterator[tuple[ast.AST, set[int]]]:
@@ -60,7 +59,8 @@ def _touched(file: PythonFile, edited: set[int]) -> Iterator[tuple[ast.AST, set[
     for test in file.suite.tests:
         if not edited.isdisjoint(lines := file.suite.lines(test)):
             rest -= lines
-            yield from [(test, lines)] * concerns_kvstore(file, test)
+            if concerns_kvstore(file, test):
+                yield test, lines
     # A new test is often followed by its call.
     main = file.suite.main_block
     if main and rest != edited:
@@ -77,24 +77,24 @@ def _nodes_by_line(file: PythonFile) -> dict[int, list[ast.AST]]:
     return by_line
 
 
-def _trial(
+def _extent(
     file: PythonFile, nodes: list[ast.AST], types: frozenset[str], sparse_only: bool
-) -> Trial | None:
+) -> Extent | None:
     calls = [node for node in nodes if isinstance(node, ast.Call)]
     names = {last_name(node) for node in nodes} | {k.arg for call in calls for k in call.keywords}
     if any(_is_another_files_helper(file, call) for call in calls):
-        return Trial()
+        return Extent()
     strings = {node.value for node in nodes if isinstance(node, ast.Constant)}
     named = frozenset(types & strings)
     compressions = (named | {""} if named else None) if names & _COMPRESSING else frozenset({""})
-    if names & _HOLDERS:
-        return Trial(compressions=compressions)
+    if any(CLIENT.fullmatch(name or "") for name in names):
+        return Extent(compressions=compressions)
     creations = [call for call in calls if _creates_a_store(file, call)]
     operations = frozenset(name for name in OPERATIONS if name in names)
     if not creations and not operations:
         return None
     data = frozenset({Data.SPARSE}) if sparse_only else None
-    return Trial(_stores(file, creations), operations or None, compressions, data)
+    return Extent(_stores(file, creations), operations or None, compressions, data)
 
 
 def _creates_a_store(file: PythonFile, call: ast.Call) -> bool:
@@ -118,16 +118,10 @@ def _stores(file: PythonFile, creations: list[ast.Call]) -> frozenset[str] | Non
         names = constants(file.values(given[0])) if given else ["local"]
         if names is None:
             return None
-        stores.update(store for name in names for store in _chosen_by(str(name).lower()))
+        stores.update(store_chosen_by(str(name)) for name in names)
+    # A script's launcher may switch such a store to p3.
+    if stores & {"dist_sync", "dist_device_sync"}:
+        stores.add("p3")
     if "device" in stores and USE_TREE in file.module.source.text:
         stores.add("device+tree")
     return frozenset(stores) or None
-
-
-def _chosen_by(name: str) -> list[str]:
-    """As `KVStore::Create` chooses. A script's launcher may switch any distributed store to p3."""
-    if "dist" not in name:
-        return [next((word for word in ("nccl", "device") if word in name), "local")]
-    if "async" in name:
-        return ["dist_async"]
-    return ["dist_device_sync" if "device" in name else "dist_sync", "p3"]

@@ -1,18 +1,14 @@
-"""Tells when two versions of a file differ only in comments, docstrings and formatting.
+"""Tells when two versions of a C++ file differ only in comments and formatting.
 
 A wrong yes would skip the tests, so whatever cannot be read for certain counts as a difference.
 """
 
-import ast
 import itertools
 import re
 from collections.abc import Iterator
 
 from checks.analysis.cpp.syntax import LITERALS, CppFile, walk
-from checks.analysis.python.syntax import parse_python
 
-_DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
-_USES_DOCSTRINGS = re.compile(rb"__doc__|doctest|getdoc")
 _LINE_END = re.compile(rb"\r\n?")
 # Where two tokens meet like this, a compiler may read one.
 _JOINS = re.compile(
@@ -25,22 +21,6 @@ _END = b"\n"
 
 class _Unreadable(Exception):
     pass
-
-
-def is_same_python(old: bytes, new: bytes) -> bool:
-    keeps_docstrings = bool(_USES_DOCSTRINGS.search(old) or _USES_DOCSTRINGS.search(new))
-    try:
-        return _python_code(old, keeps_docstrings) == _python_code(new, keeps_docstrings)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return False
-
-
-def _python_code(source: bytes, keeps_docstrings: bool) -> str:
-    tree = parse_python(source)
-    for node in () if keeps_docstrings else ast.walk(tree):
-        if isinstance(node, _DOCUMENTED) and ast.get_docstring(node, clean=False) is not None:
-            del node.body[0]
-    return ast.dump(tree)
 
 
 def is_same_cpp(old: bytes, new: bytes) -> bool:

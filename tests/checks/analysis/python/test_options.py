@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from checks.plan.options import ScriptOptions
+from checks.analysis.python.options import ScriptOptions
 
 START = """\
 import argparse

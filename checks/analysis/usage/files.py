@@ -1,0 +1,97 @@
+"""Which files use MXNet's stores: directly, or through a Trainer, a Module or a backend.
+
+In MXNet's own tree, the word "kvstore" decides. It shows nothing in a project. Many have a store of
+their own, and most training scripts take a Trainer's default store without naming it.
+"""
+
+import ast
+from collections.abc import Collection, Sequence
+from functools import cache
+
+from checks.analysis.python.references import Chain, References, Symbols, chains_in
+from checks.analysis.usage.signs import (
+    HOLDS_A_STORE,
+    WORDS_OF_A_USER,
+    Sign,
+    names_kvstore,
+    signs_of,
+)
+from checks.change.commit import MAX_SEARCHED_BYTES, TOO_LARGE
+
+_MAX_HOPS = 2
+# Past this many files, the text alone decides.
+_MAX_PARSED = 600
+
+
+class StoreUsers:
+    """The users of MXNet's stores among the files of one commit."""
+
+    def __init__(self, references: References, in_mxnet: bool) -> None:
+        self.references = references
+        self.in_mxnet = in_mxnet
+        self._graph = references.graph
+        self._signs: dict[str, Sign | None] = {}
+        self._is_user = cache(self._decide)
+
+    def may_include(self, path: str, content: bytes) -> bool:
+        """A quick test that every user passes."""
+        if self.in_mxnet:
+            return names_kvstore(path, content)
+        return bool(WORDS_OF_A_USER.search(content))
+
+    def includes(self, path: str) -> bool:
+        return self._is_user(path, _MAX_HOPS)
+
+    def _decide(self, path: str, hops: int) -> bool:
+        if (content := self._graph.commit.source(path, MAX_SEARCHED_BYTES)) is TOO_LARGE:
+            return True
+        has_words = self.may_include(path, content)
+        if self.in_mxnet:
+            return has_words
+        signs = self._signs_in(path) if has_words else Sign.NONE
+        if signs is None:
+            return self._graph.imports_mxnet(path)
+        if signs & HOLDS_A_STORE or (Sign.OWN_CALL in signs and self._graph.imports_mxnet(path)):
+            return True
+        # It may call a store that another file made, or pass one on as a package does.
+        passes_on = hops < _MAX_HOPS and path.endswith("__init__.py")
+        if not (hops and (passes_on or signs & (Sign.OWN_CALL | Sign.LIKELY_CALL))):
+            return False
+        places = (self._graph.likeliest(path, name.split(".")) for name in self._graph.names(path))
+        own = sorted({place[0] for place in places if place} - {path})
+        self._graph.commit.load(own, MAX_SEARCHED_BYTES)
+        return any(self._is_user(other, hops - 1) for other in own)
+
+    def _signs_in(self, path: str) -> Sign | None:
+        """None for a file that is not parsed."""
+        if path not in self._signs and len(self._signs) < _MAX_PARSED:
+            file = self.references.symbols(path)
+            self._signs[path] = self._read(file) if file.is_parsed else None
+        return self._signs.get(path)
+
+    def _read(self, file: Symbols) -> Sign:
+        nodes = list(ast.walk(file.tree))
+        chains = {*chains_in(nodes), *((name,) for name in file.imported)}
+        # A name may come from MXNet through another file, as in `from .compat import mx`.
+        suspects = [chain for chain in chains if _may_hold_a_store(file.full_names(chain))]
+        signs = signs_of(self.references.meaning(file, suspects).imported, nodes)
+        if _treats_a_variable_as_a_store(nodes, chains):
+            is_sure = self._graph.imports_mxnet(file.path)
+            return signs | Sign.STORE if is_sure else signs
+        return signs
+
+
+def _may_hold_a_store(names: Sequence[str]) -> bool:
+    in_mxnet = (f"mxnet.{name.removeprefix('/')}" for name in names)
+    return bool(names and signs_of((*names, *in_mxnet)) & HOLDS_A_STORE)
+
+
+def _treats_a_variable_as_a_store(nodes: Sequence[ast.AST], chains: Collection[Chain]) -> bool:
+    """It pushes to a parameter or pulls from one, or it reads `rank`, which others call."""
+    parameters = {node.arg for node in nodes if isinstance(node, ast.arg)} - {"self"}
+    called = {getattr(node.func, "attr", "") for node in nodes if isinstance(node, ast.Call)}
+    return any(
+        (attribute in ("push", "pull") and name in parameters)
+        or (attribute == "rank" and "rank" not in called)
+        for name, attribute in (chain for chain in chains if len(chain) == 2)
+    )
