@@ -1,4 +1,4 @@
-"""How two commits differ in what one cell can run, down to the functions."""
+"""How a change's two commits differ in what one cell can run, down to the functions."""
 
 import re
 import threading
@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Collection
 from dataclasses import dataclass
 from enum import IntEnum, auto
-from functools import cache
+from functools import cache, cached_property
 from pathlib import PurePosixPath
 
 from checks.analysis.python.comparison import Ignoring, changed_functions, is_same_python
@@ -69,7 +69,6 @@ class Impacts:
     def __init__(self, scope: Scope) -> None:
         self._scope = scope
         self._lock = threading.RLock()
-        self._differing = cache(self._find_differing)
         self._compared = cache(self._compare)
         self._named = cache(self._find_named)
         self._runs_programs = cache(self._find_programs)
@@ -84,40 +83,40 @@ class Impacts:
         with self._lock:
             return path in self._named(commit, cell.file, repr((cell.args, cell.environment)))
 
-    def between(self, old: Commit, new: Commit, cell: Cell) -> Impact:
+    def of(self, cell: Cell) -> Impact:
         scope, paths, functions = self._scope, [], set[tuple[str, str]]()
+        base, head = scope.change.sides
         breadth = Breadth.ANYTHING if scope.builds_extension else Breadth.BODIES
         edits_tests = False
         with self._lock:
-            for path in self._differing(old, new):
+            for path in self._differing:
                 if not scope.is_checked_out(path):
                     breadth = Breadth.ANYTHING
-                elif self.is_input(new if path in new.entries else old, cell, path):
+                elif self.is_input(head if path in head.entries else base, cell, path):
                     paths.append(path)
                     if is_marked(scope, path):
-                        names, own = self._compared(old, new, path)
+                        names, own = self._compared(path)
                         functions |= {(path, name) for name in names}
                         breadth = max(breadth, own)
                     else:
                         edits_tests = True
-            if not scope.contains_mxnet and self._runs_programs(new, cell.file):
+            if not scope.contains_mxnet and self._runs_programs(cell.file):
                 breadth = max(breadth, Breadth.DEFINITIONS)
         return Impact(tuple(paths), frozenset(functions), breadth, edits_tests)
 
-    def of(self, cell: Cell) -> Impact:
-        return self.between(self._scope.change.base, self._scope.change.head, cell)
-
-    def _find_differing(self, old: Commit, new: Commit) -> list[str]:
-        scope, differing = self._scope, old.entries.items() ^ new.entries.items()
+    @cached_property
+    def _differing(self) -> list[str]:
+        """Those that the configuration ignores too, since cells are given them all the same."""
+        scope = self._scope
         return sorted(
             path
-            for path in {path for path, _ in differing}
+            for path in {path for file in scope.change.files for path in file.paths}
             if scope.is_checked_out(path) or (scope.contains_mxnet and scope.is_built_from(path))
         )
 
-    def _compare(self, old: Commit, new: Commit, path: str) -> tuple[set[str], Breadth]:
-        before, after = old.source(path), new.source(path)
-        is_in_both = old.has_file(path) and new.has_file(path)
+    def _compare(self, path: str) -> tuple[set[str], Breadth]:
+        before, after = (commit.source(path) for commit in self._scope.change.sides)
+        is_in_both = all(commit.has_file(path) for commit in self._scope.change.sides)
         if before is TOO_LARGE or after is TOO_LARGE or not is_in_both:
             return set(), Breadth.ANYTHING
         needs_newer_python = compiles(before, _OLDEST_PYTHON) > compiles(after, _OLDEST_PYTHON)
@@ -130,9 +129,10 @@ class Impacts:
             return changed, Breadth.DEFINITIONS
         return changed, Breadth.ANYTHING
 
-    def _find_programs(self, commit: Commit, file: str) -> bool:
-        tests = filter(self._scope.is_test, self._scope.imports(commit).loaded_by(file))
-        return any(t is TOO_LARGE or _RUNS_PROGRAMS.search(t) for t in map(commit.source, tests))
+    def _find_programs(self, file: str) -> bool:
+        head = self._scope.change.head
+        tests = filter(self._scope.is_test, self._scope.imports(head).loaded_by(file))
+        return any(t is TOO_LARGE or _RUNS_PROGRAMS.search(t) for t in map(head.source, tests))
 
     def _find_named(self, commit: Commit, file: str, arguments: str) -> set[str]:
         """The files that anything which the cell loads so much as names."""
