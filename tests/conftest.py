@@ -12,6 +12,7 @@ from checks.runtimes.install import ensure_runtime
 from checks.sandbox.bubblewrap import NoSandbox, find_sandbox
 from tests.support.browser import launch_browser
 from tests.support.postgres import Postgres, find_programs
+from tests.support.recordings import replay_if_marked  # noqa: F401
 from tests.support.sample import CACHE, SETTINGS, Sample
 
 settings.register_profile(

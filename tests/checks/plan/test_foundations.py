@@ -86,6 +86,7 @@ def test_cell_that_only_the_base_has_is_reported(sample):
 
 
 @pytest.mark.long
+@pytest.mark.recorded
 def test_broken_arrays_are_blamed_at_their_line(sample, sandbox):
     text = sample.read("main", ARRAYS)
     start = text.index("        data = np.empty(self.shape", text.index("def asnumpy("))

@@ -81,6 +81,7 @@ def test_line_of_the_merge_is_found_again_at_the_head(forked, edits, is_renamed)
 
 
 @pytest.mark.long
+@pytest.mark.recorded
 def test_change_that_breaks_a_test_which_the_base_gained_later_fails(sample, sandbox):
     fork, text = sample.resolve("main"), sample.read("main", KVSTORE)
     files = sample.push_starting_with("assert priority == 0")

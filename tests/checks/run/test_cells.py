@@ -37,6 +37,7 @@ def test_harmless_change_passes_and_is_then_cached(sample):
 
 
 @pytest.mark.long
+@pytest.mark.recorded
 def test_worker_that_raises_is_reported_though_the_other_waits_for_it(sample):
     broken = sample.push_starting_with("if self.rank == 1:", "    raise TypeError('rank one')")
     report = sample.run(broken, "dist/*")
@@ -70,6 +71,7 @@ def test_hang_says_where_each_rank_is(sample):
 
 
 @pytest.mark.long
+@pytest.mark.recorded
 def test_server_that_outlives_its_workers_counts_the_first_time(sample, tmp_path):
     sample.configure("[tests]\nworkers = 1\nstall_seconds = 4")
     server = "python/mxnet/kvstore/kvstore_server.py"
@@ -97,6 +99,7 @@ def test_p3_is_the_van_of_every_role_but_the_scheduler(sample):
 
 
 @pytest.mark.long
+@pytest.mark.recorded
 def test_p3_gets_no_call_that_reads_freed_memory(sample):
     """With those, untouched MXNet hangs now and then, and a harmless change is blamed."""
     guards = """
@@ -119,6 +122,7 @@ KVStore.broadcast = _guarded(KVStore.broadcast, _is_one)
 
 
 @pytest.mark.long
+@pytest.mark.recorded
 def test_error_that_only_a_server_logs_fails_the_cell(sample):
     sample.configure("[tests]\nworkers = 1")
     server = "python/mxnet/kvstore/kvstore_server.py"
@@ -129,6 +133,7 @@ def test_error_that_only_a_server_logs_fails_the_cell(sample):
 
 
 @pytest.mark.long
+@pytest.mark.recorded
 def test_fixed_test_is_named_and_a_deleted_one_is_not(sample):
     text = "import mxnet\ndef test_a():\n    assert mxnet.kv.create().rank == {}\n"
     sample.extend_main({UNIT_TESTS: text.format(1) + "def test_b():\n    assert 0\n"})
@@ -220,6 +225,7 @@ def test_limits_and_signals_are_named_and_leave_no_process(sample):
     wait_for(lambda: not processes_with(word), seconds=10)
 
 
+@pytest.mark.recorded
 def test_old_failure_is_not_blamed_though_its_line_and_values_move(sample):
     red = (
         "import pytest, random, tempfile\n"
@@ -234,6 +240,7 @@ def test_old_failure_is_not_blamed_though_its_line_and_values_move(sample):
 
 
 @pytest.mark.long
+@pytest.mark.recorded
 def test_script_that_never_passes_is_blamed_for_another_slip_only_if_edited(sample):
     # The library's mark stands in for a race that goes the other way at the head.
     text = """
@@ -256,6 +263,7 @@ def test_script_that_never_passes_is_blamed_for_another_slip_only_if_edited(samp
 
 
 @pytest.mark.long
+@pytest.mark.recorded
 def test_checkout_that_cannot_load_is_blamed_only_if_the_base_can(sample):
     sample.configure('[runtime]\nmxnet = "1.9.1"')
     init = "python/mxnet/__init__.py"
@@ -272,6 +280,7 @@ def test_checkout_that_cannot_load_is_blamed_only_if_the_base_can(sample):
 
 
 @pytest.mark.long
+@pytest.mark.recorded
 def test_repository_that_only_uses_mxnet_runs_on_the_wheel(empty, sample):
     empty.extend_main({"README.md": "A project.\n"})
     report = empty.run({"tests/test_kvstore.py": sample.read("main", UNIT_TESTS)})
@@ -317,6 +326,7 @@ def test_sandbox_hides_secrets_and_the_network_and_protects_the_runtime(
     assert report.cells[0].reason == "7 tests passed", report.findings
 
 
+@pytest.mark.recorded
 def test_old_crash_does_not_excuse_a_new_test_behind_it(sample):
     crash = "import os\ndef test_old():\n    os.abort()\n"
     sample.extend_main({UNIT_TESTS: crash})
@@ -325,6 +335,7 @@ def test_old_crash_does_not_excuse_a_new_test_behind_it(sample):
 
 
 @pytest.mark.long
+@pytest.mark.recorded
 def test_updater_that_raises_fails_a_test_that_does_not_notice(sample):
     text = """
         import mxnet as mx

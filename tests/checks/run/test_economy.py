@@ -100,6 +100,7 @@ def project(empty, tmp_path):
     return Project(empty, tmp_path / "logs")
 
 
+@pytest.mark.recorded
 def test_base_is_not_run_for_a_pass_and_a_push_reruns_only_what_it_touches(project):
     first = ("* 2", "* 2.0")
     assert project.review(first).verdict is Verdict.PASSED
@@ -122,6 +123,7 @@ def test_base_is_not_run_for_a_pass_and_a_push_reruns_only_what_it_touches(proje
 
 
 @pytest.mark.long
+@pytest.mark.recorded
 def test_assertion_that_the_library_keeps_from_running_is_still_a_loss(project):
     report = project.review(("return True", "return False"))
     assert [cell.outcome for cell in report.cells] == [Outcome.PASSED, Outcome.NOT_RUN]
@@ -129,6 +131,7 @@ def test_assertion_that_the_library_keeps_from_running_is_still_a_loss(project):
 
 
 @pytest.mark.parametrize("is_ready", [False, pytest.param(True, marks=pytest.mark.long)])
+@pytest.mark.recorded
 def test_assertion_that_a_helper_passes_over_is_a_loss(project, is_ready):
     helper = HALVED.replace("test_halved", "check") + "def test_halved():\n    check()\n"
     body = HEADER + helper + "    sums.pushed(1)\n" + PUSHED
@@ -167,6 +170,7 @@ elif options.type == "cards_gpu":
 
 
 @pytest.mark.long
+@pytest.mark.recorded
 def test_base_is_not_run_for_an_assertion_that_an_emulated_cell_gets_past(project):
     project.repository.extend_main({"tests/nightly/dist_kvstore.py": BY_TYPE})
     report = project.review(("* 2", "* 2.0"))
@@ -190,6 +194,7 @@ def test_large_arrays_are_offered_huge_pages(project):
     assert [cell.outcome for cell in report.cells] == [Outcome.PASSED]
 
 
+@pytest.mark.recorded
 def test_ready_base_tells_which_cells_a_function_can_affect(project):
     assert [cell.outcome for cell in project.ready()] == [Outcome.PASSED] * 2
 
@@ -282,6 +287,7 @@ def test_shared_memory_does_not_reach_the_next_cell(project):
 
 
 @pytest.mark.long
+@pytest.mark.recorded
 def test_gpu_runners_cell_is_not_judged_here(project):
     project.repository.extend_main({GPU_TESTS: HEADER + HALVED})
     head = project.repository.propose({LIBRARY: project.sums.replace("/ 2", "/ 3")})

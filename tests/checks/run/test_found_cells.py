@@ -65,6 +65,7 @@ MAKEFILE = (
 )
 
 
+@pytest.mark.recorded
 def test_a_large_file_runs_only_its_store_tests_and_accounts_for_them(sample):
     sample.extend_main({FILE: LARGE})
     edited = LARGE.replace("test_other_0", "other_0").replace(DOOMED, "")

@@ -123,6 +123,7 @@ def slipped(sample, path, names):
 
 @pytest.mark.long
 @pytest.mark.parametrize("path", SLIPS)
+@pytest.mark.recorded
 def test_no_slip_alone_or_in_a_pair_is_green(sample, path):
     with_only_detector(sample, path)
     assert slipped(sample, path, []).verdict is Verdict.FAILED
@@ -146,6 +147,7 @@ def test_test_that_is_no_longer_collected_is_named(sample):
 
 
 @pytest.mark.long
+@pytest.mark.recorded
 def test_tests_that_are_renamed_or_moved_are_no_loss(sample):
     text = sample.read("main", UNIT_TESTS)
     first, _, second = text.partition(PUSH_TEST)
@@ -160,6 +162,7 @@ def test_tests_that_are_renamed_or_moved_are_no_loss(sample):
 
 
 @pytest.mark.long
+@pytest.mark.recorded
 def test_script_may_be_rearranged(sample):
     with_only_detector(sample, DIST_TESTS)
     listed = SCRIPT.replace('== "default_cpu"', 'in ("default_cpu", "default")')
@@ -171,6 +174,7 @@ def test_script_may_be_rearranged(sample):
 
 
 @pytest.mark.long
+@pytest.mark.recorded
 def test_new_script_that_ends_before_its_only_assertion_is_no_pass(sample):
     text = sample.read("main", DIST_TESTS).replace(
         "    assert", "    raise SystemExit(0)\n    assert"
@@ -180,6 +184,7 @@ def test_new_script_that_ends_before_its_only_assertion_is_no_pass(sample):
 
 
 @pytest.mark.long
+@pytest.mark.recorded
 def test_old_failures_are_excused_only_where_something_passes(sample):
     failing = sample.read("main", UNIT_TESTS).replace("assert ", "assert not ")
     sample.extend_main({UNIT_TESTS: failing})

@@ -50,6 +50,7 @@ def test_what_a_cell_comes_to(entry, cell, head, shown, passes):
 
 @pytest.mark.long
 @pytest.mark.usefixtures("sandbox")
+@pytest.mark.recorded
 def test_only_the_bases_list_counts_and_it_is_no_evidence(empty):
     red = "\n\ndef test_red():\n    assert mx.kv.create().rank == 1\n"
     listing = '[tests]\nquarantine = ["{}"]\n[coverage]\nenabled = false\n'.format
