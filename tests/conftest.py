@@ -1,5 +1,6 @@
 import os
 import shutil
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -28,12 +29,23 @@ settings.load_profile("seeded")
 os.environ["UV_PYTHON_DOWNLOADS"] = "never"
 
 
+def pytest_xdist_auto_num_workers():
+    """Two for each core, so that one computes while the other waits for a server or a limit."""
+    return min(2 * len(os.sched_getaffinity(0)), 8)
+
+
 def pytest_configure(config):
     """Each test process gets its share of the cores. Otherwise the bot in each would take all."""
     if given := getattr(config, "workerinput", None):
         cores = sorted(os.sched_getaffinity(0))
-        own = cores[int(given["workerid"].removeprefix("gw")) :: given["workercount"]]
-        os.sched_setaffinity(0, own or cores)
+        number = int(given["workerid"].removeprefix("gw"))
+        os.sched_setaffinity(0, cores[number % len(cores) :: given["workercount"]])
+
+
+def pytest_collection_modifyitems(items):
+    """The files with most long tests start first, so that the processes end together."""
+    long = Counter(item.path for item in items if item.get_closest_marker("long"))
+    items.sort(key=lambda item: -long[item.path])
 
 
 def pytest_sessionstart(session):

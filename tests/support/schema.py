@@ -19,13 +19,15 @@ def _closed(schema):
 
 
 def validate(route, query, body):
+    """Not with `jsonschema.validate`, which would check the description itself at each request."""
     described = ROUTES[route]
     if unknown := set(query) - set(described["query"]):
         raise ValueError(f"unknown query parameters {sorted(unknown)}")
     try:
         for name, text in query.items():
-            jsonschema.validate(int(text) if text.isdigit() else text, described["query"][name])
+            value = int(text) if text.isdigit() else text
+            jsonschema.Draft202012Validator(described["query"][name]).validate(value)
         if described["body"]:
-            jsonschema.validate(body, _closed(described["body"]), jsonschema.Draft4Validator)
+            jsonschema.Draft4Validator(_closed(described["body"])).validate(body)
     except jsonschema.ValidationError as error:
         raise ValueError(f"schema: {error.message}") from None
