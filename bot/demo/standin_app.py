@@ -3,6 +3,7 @@
 import json
 import secrets
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import jwt
@@ -19,6 +20,12 @@ CONVERSION = "POST /app-manifests/{code}/conversions"
 _NEEDS = {"check-runs": "checks", "statuses": "statuses", "collaborators": "metadata"}
 
 
+@cache
+def _private_key() -> rsa.RSAPrivateKey:
+    """Making one is slow, so the stand-ins of one process share it."""
+    return rsa.generate_private_key(public_exponent=65537, key_size=2048)
+
+
 class App:
     """The stand-in's GitHub App, with its key, its installation and its tokens.
 
@@ -27,7 +34,7 @@ class App:
 
     def __init__(self, site_url: str) -> None:
         self._site_url = site_url
-        self._key = rsa.generate_private_key(public_exponent=65537, key_size=2048)
+        self._key = _private_key()
         self.pem = self._key.private_bytes(
             serialization.Encoding.PEM,
             serialization.PrivateFormat.TraditionalOpenSSL,

@@ -25,7 +25,7 @@ def wait_for(condition, seconds=300, explain=lambda: ""):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, f"gave up waiting\n{explain()}"
-        time.sleep(0.05)
+        time.sleep(0.1)
     return result
 
 
