@@ -115,7 +115,7 @@ def _tests(cells: Sequence[Cell]) -> str:
     own = listing([f"{number} {group}" for group, number in groups.items()])
     suite = sum(cell.driver is Driver.CONFORMANCE for cell in cells)
     said = f"{count(groups.total(), 'cell')} of its own ({own})" if own else "none of its own"
-    return said + f", and {suite} of the bot's conformance suite" * bool(suite)
+    return f"{said}, and {suite} of the bot's conformance suite" if suite else said
 
 
 def _backends(scope: Scope, head: Commit) -> Iterator[str]:

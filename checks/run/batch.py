@@ -96,7 +96,8 @@ class Batch:
                 elif name not in claimed and is_idle:
                     tries[name] = threads.submit(self._run_one, place, cell)
                     tries[name].add_done_callback(lambda _: self._changed.set())
-            self._changed.wait(_POLL_SECONDS * bool(left))
+            if left:
+                self._changed.wait(_POLL_SECONDS)
 
     def _tell(self, result: CellResult) -> None:
         self._host.on_cell(result.id, result)

@@ -91,7 +91,7 @@ class CellExecutor:
             twin = self._twins[cell.id]
             return self.at_base(launcher, twin, need.repeat) if twin else None
         if need.repeat:
-            self._rig.host.progress(f"      {cell.id} did not pass; trying it again")
+            self._rig.host.progress(f"      {cell.id} is in doubt; trying it again")
             # What a shared import left behind must not decide a verdict.
             cell = replace(cell, forked=False)
         return launcher.run_once_for_all(self._change.head, cell, need.repeat)

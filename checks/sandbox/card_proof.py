@@ -58,7 +58,7 @@ def why_unusable(interpreter: Interpreter, cards: Sequence[Card], through: str =
         _SECONDS,
         environment={"CUDA_VISIBLE_DEVICES": ",".join(card.uuid for card in cards)},
     )
-    output, cure = finished.output.decode(errors="replace"), f". {_OTHERWISE}" * bool(cards)
+    output, cure = finished.output.decode(errors="replace"), f". {_OTHERWISE}" if cards else ""
     answers = [line for line in output.splitlines() if line.startswith(('{"', "{}"))]
     if finished.status != 0 or not answers:
         return f"the trial ended with {code(cause_in(output) or 'no answer', 300)}{cure}"

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import fields
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -14,9 +15,9 @@ from checks.model.failures import Failure
 from checks.model.findings import Finding
 from checks.model.judgements import JUDGEMENTS, Failed, Judgement, Missing, Waiting
 from checks.model.results import CellResult
-from checks.verdict.conclude import Verdict
 from checks.verdict.document import FIELDS, to_json
 from checks.verdict.report import Report
+from tests.released.comparing import holds
 from tests.support.results import failed
 
 CELL = {"id": "gpu/a", "outcome": "not_run", "cause": None, "failures": []}
@@ -31,6 +32,7 @@ FINDING = {
 FAILURE = {"test": "a", "error": "", "signature": "KeyError|KeyError: #|a | b"}
 PULL = {"repository": "a/b", "number": -7, "head": "", "base_branch": "main", "author": ""}
 EVENT = {"repository": "a/b", "installation": None, "action": "checks_requested", "number": -7}
+RELEASED = json.loads((Path(__file__).parents[2] / "released/0005/reports.json").read_text())
 FLAKY = "1 test failed; the base fails this way now and then"
 
 
@@ -56,9 +58,14 @@ def test_state_that_a_release_kept_in_words_is_typed_on_reading(kind, stored, fi
     assert getattr(kind.from_json(stored), field) == state
 
 
-def test_old_pass_beside_untested_cpp_does_not_turn_green():
-    stored = {"base": "a", "head": "b", "verdict": "passed", "untested": ["src/engine/a.cc"]}
-    assert Report.from_json(stored).verdict is Verdict.INCOMPLETE
+@pytest.mark.parametrize("stored", RELEASED, ids=lambda stored: stored["head"][:7])
+def test_released_report_keeps_every_field_and_its_verdict(stored):
+    written = json.loads(json.dumps(to_json(report := Report.from_json(stored))))
+    assert Report.from_json(written) == report
+    if stored["untested"] and stored["verdict"] == "passed":
+        # Its check was `skipped`, and must not turn green.
+        stored = stored | {"verdict": "incomplete", "gaps": [report.gaps[0].text]}
+    assert holds(written, stored)
 
 
 @given(st.text(st.characters()))
