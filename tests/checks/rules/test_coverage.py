@@ -99,6 +99,51 @@ def test_python_change(repo, old, new, said):
     assert coverage(repo, {KVSTORE: text.replace(old, new)}) == said
 
 
+def decorated(mark, parameters, *lines):
+    [(path, text)] = pushing(start="\n    ".join(lines)).items()
+    return {
+        path: text.replace("def test_new()", f"import pytest\n{mark}\ndef test_new({parameters})")
+    }
+
+
+STYPES = "@pytest.mark.parametrize('stype, n', [('row_sparse', 1), ({!r}, 2)])"
+BY_STYPE = "send(mx.nd.zeros((n, 2), stype=stype))"
+DEEP = ("for a in (1, 2):", " for b in (1, 2):", "  for n in (1, 2, 3, 4, 5, 6, {}):")
+
+
+@pytest.mark.parametrize(
+    ("files", "said"),
+    [
+        (
+            decorated(STYPES.format("csr"), "stype, n", BY_STYPE),
+            ["No dense test covers this change"],
+        ),
+        (
+            decorated(STYPES.format("default"), "stype, n", BY_STYPE),
+            ["No dense test uses a large key"],
+        ),
+        (decorated("@pytest.mark.parametrize('n', os.sizes())", "n", "send(mx.nd.ones(n))"), []),
+        (decorated("@os.seeded()", "", f"send({SPARSE})"), ["No dense test covers this change"]),
+        (
+            decorated("", "", "rows = []", f"rows.append({SPARSE})", "send(rows)"),
+            ["No dense test covers this change"],
+        ),
+        (
+            decorated("", "", f"mx.kv.create(os.kind).pushpull(0, {SPARSE})"),
+            ["No dense test covers this change"],
+        ),
+        (decorated("", "", f"send({SPARSE} if os.coin() else mx.nd.ones(os.size))"), []),
+        (
+            decorated("", "", *DEEP[:2], DEEP[2].format(7), "   send(mx.nd.ones(n))"),
+            ["No dense test uses a large key"],
+        ),
+        (decorated("", "", *DEEP[:2], DEEP[2].format(2000), "   send(mx.nd.ones(n))"), []),
+    ],
+)
+def test_arrays_are_followed_through_cases_lists_and_loops(repo, files, said):
+    assert coverage(repo, ON_THE_BOUND | files) == said
+
+
 def test_shared_helper_is_judged_by_the_test_that_changed(repo):
     [(path, text)] = pushing("mx.nd.ones(2)").items()
     repo.extend_main({path: text})
