@@ -146,7 +146,7 @@ def _is_named_as_a_test(path: str) -> bool:
 
 
 def _decorators(node: ast.AST) -> list[ast.stmt]:
-    return [ast.Expr(decorator) for decorator in getattr(node, "decorator_list", ())]
+    return [ast.copy_location(ast.Expr(d), d) for d in getattr(node, "decorator_list", ())]
 
 
 def _runs_unasked(node: ast.AST) -> bool:

@@ -35,6 +35,7 @@ def test_fixture(store): pass
 def test_parameters(devices): gluon.Trainer(init(devices), 'sgd')
 class Shared:
     def test_inherited(self): self.make()
+@pytest.mark.slow
 class TestClass(Shared):
     def make(self): return mx.kv.create()
     def test_apart(self): pass
