@@ -24,9 +24,8 @@ from checks.analysis.python.values import (
     defined_at,
     without_none,
 )
-from checks.model.findings import Category, Level
 from checks.model.phrases import code, count, listing, nearest
-from checks.rules.rule import Domain, Fault, Fix, Rule, fault_at, judged_by, new_faults
+from checks.rules.rule import Fault, Fix, fault_at, judged_by, new_faults, python_rule
 
 
 def _targets(file: PythonFile, callee: ast.expr) -> list[Function] | None:
@@ -161,27 +160,18 @@ def _tuple_size(value: Value) -> int | None:
     return None
 
 
-RESULT_COUNT = Rule(
+RESULT_COUNT = python_rule(
     "result-count",
-    Category.API,
-    Level.ERROR,
     "A function's result is unpacked into the wrong number of names.",
     new_faults(_unpacked_results),
-    Domain.PYTHON,
 )
-UNKNOWN_KEYWORD = Rule(
+UNKNOWN_KEYWORD = python_rule(
     "unknown-keyword",
-    Category.API,
-    Level.ERROR,
     "A call passes a keyword that the function does not have.",
     new_faults(partial(_check, keywords=True)),
-    Domain.PYTHON,
 )
-ARGUMENT_COUNT = Rule(
+ARGUMENT_COUNT = python_rule(
     "argument-count",
-    Category.API,
-    Level.ERROR,
     "A call passes too many arguments, too few, or one twice.",
     new_faults(partial(_check, keywords=False)),
-    Domain.PYTHON,
 )

@@ -26,9 +26,8 @@ from checks.analysis.python.values import (
     defined_at,
     without_none,
 )
-from checks.model.findings import Category, Level
 from checks.model.phrases import code, did_you_mean, listing, nearest
-from checks.rules.rule import Domain, Fault, Fix, Rule, fault_at, judged_by, new_faults
+from checks.rules.rule import Fault, Fix, fault_at, judged_by, new_faults, python_rule
 from checks.rules.unassigned import unassigned
 
 # Modules of the standard library that are alike on every Python and platform, but for these names.
@@ -227,21 +226,13 @@ def _missing_in_standard_library(file: PythonFile) -> Iterator[Fault]:
                 )
 
 
-MISSING_ATTRIBUTE = Rule(
+MISSING_ATTRIBUTE = python_rule(
     "missing-attribute",
-    Category.API,
-    Level.ERROR,
     "A module, class or store has no such attribute.",
     new_faults(
         lambda file: (*_missing(file), *_missing_in_standard_library(file), *unassigned(file))
     ),
-    Domain.PYTHON,
 )
-PROPERTY_CALLED = Rule(
-    "property-called",
-    Category.API,
-    Level.ERROR,
-    "A property is called like a method.",
-    new_faults(_called_properties),
-    Domain.PYTHON,
+PROPERTY_CALLED = python_rule(
+    "property-called", "A property is called like a method.", new_faults(_called_properties)
 )

@@ -11,9 +11,8 @@ from checks.analysis.python.module import is_star
 from checks.analysis.python.project import display_path
 from checks.analysis.python.values import External, Importable
 from checks.analysis.subject import Subject
-from checks.model.findings import Category, Level
 from checks.model.phrases import code, did_you_mean
-from checks.rules.rule import Domain, Fault, Rule, fault_at, judged_by, new_faults
+from checks.rules.rule import Fault, fault_at, judged_by, new_faults, python_rule
 
 _GUARDS = (expects_an_error, is_fallback, is_version_guarded)
 
@@ -96,11 +95,6 @@ def _check(subject: Subject) -> Iterator[Fault]:
     yield from dict.fromkeys(_removed(subject))
 
 
-BAD_IMPORT = Rule(
-    "bad-import",
-    Category.API,
-    Level.ERROR,
-    "An import names a module or a name that does not exist.",
-    _check,
-    Domain.PYTHON,
+BAD_IMPORT = python_rule(
+    "bad-import", "An import names a module or a name that does not exist.", _check
 )

@@ -13,9 +13,8 @@ from checks.analysis.python.dynamic import is_made_builtin
 from checks.analysis.python.guards import Expected, expectation, is_probed, is_version_guarded
 from checks.analysis.python.module import STAR, position
 from checks.analysis.python.values import Importable
-from checks.model.findings import Category, Level
 from checks.model.phrases import code, count, nearest
-from checks.rules.rule import Domain, Fault, Rule, fault_at, new_faults
+from checks.rules.rule import Fault, fault_at, new_faults, python_rule
 
 _PYTHON2_BUILTINS = frozenset(
     {"basestring", "unicode", "long", "xrange", "raw_input", "reduce", "file", "unichr", "cmp"}
@@ -99,11 +98,8 @@ def _advice(file: PythonFile, node: ast.Name) -> str:
     return f"Did you mean {code(meant)}?" if meant else "Define or import it."
 
 
-UNDEFINED_NAME = Rule(
+UNDEFINED_NAME = python_rule(
     "undefined-name",
-    Category.API,
-    Level.ERROR,
     "A name is used that nothing defines or imports.",
     new_faults(_undefined_names),
-    Domain.PYTHON,
 )

@@ -114,6 +114,11 @@ def new_faults_in(
             yield from _not_among(faults, () if before is None else check(before), added)
 
 
+def python_rule(rule_id: str, help: str, check: Callable[[Subject], Iterable[Fault]]) -> Rule:
+    """A rule about any Python, whose faults raise when the code runs."""
+    return Rule(rule_id, Category.API, Level.ERROR, help, check, Domain.PYTHON)
+
+
 def hygiene_rule(rule_id: str, help: str, check: FileCheck) -> Rule:
     return Rule(
         rule_id, Category.HYGIENE, Level.WARNING, help, new_faults(check, untouched_too=False)

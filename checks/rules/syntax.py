@@ -5,9 +5,8 @@ import sys
 from collections.abc import Iterator
 
 from checks.analysis.subject import Subject
-from checks.model.findings import Category, Level
 from checks.model.phrases import code
-from checks.rules.rule import Domain, Fault, Rule
+from checks.rules.rule import Fault, python_rule
 
 _MARKER = re.compile(rb"(<{7}|>{7})( |\r?$)")
 
@@ -56,19 +55,9 @@ def _syntax_errors(subject: Subject) -> Iterator[Fault]:
         yield Fault(path, error.line, error.message, message)
 
 
-CONFLICT_MARKER = Rule(
-    "conflict-marker",
-    Category.API,
-    Level.ERROR,
-    "A merge conflict marker is committed.",
-    _conflict_markers,
-    Domain.PYTHON,
+CONFLICT_MARKER = python_rule(
+    "conflict-marker", "A merge conflict marker is committed.", _conflict_markers
 )
-SYNTAX_ERROR = Rule(
-    "syntax-error",
-    Category.API,
-    Level.ERROR,
-    "A file that parsed, or a new one, does not.",
-    _syntax_errors,
-    Domain.PYTHON,
+SYNTAX_ERROR = python_rule(
+    "syntax-error", "A file that parsed, or a new one, does not.", _syntax_errors
 )

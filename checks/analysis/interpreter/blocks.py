@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 from functools import partial
-from typing import Protocol
 
 from checks.analysis.interpreter.arrays import Device, NDArray, dtype_of
 from checks.analysis.interpreter.events import DENSE, Array, Place, Usual
@@ -33,12 +32,6 @@ _METHODS = TELLING_METHODS | {
     *("save", "save_parameters", "export"),
 }
 MULTIPLIERS = ("lr_mult", "wd_mult")
-
-
-class ParameterOwner(Protocol):
-    """What parameters ask of the Trainer that has them."""
-
-    def touch(self, machine: Machine, method: str, node: ast.AST) -> None: ...
 
 
 class Block(Modelled):
