@@ -4,7 +4,7 @@ import pytest
 
 from checks.model.findings import Level
 from checks.rules.registry import RULES
-from tests.checks.rules.test_documented_examples import examples
+from tests.checks.rules.test_examples import examples
 from tests.support.faults import FAULTY, PREAMBLE, SOUND
 from tests.support.marked import assert_marked_lines
 from tests.support.restyle import STYLES, as_option, mixed
