@@ -4,7 +4,6 @@ import hashlib
 import json
 import subprocess
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -35,65 +34,13 @@ print(json.dumps(found))
 """
 
 
-@dataclass(frozen=True)
-class _Found:
-    executable: Path
-    python: str
-    package: Path
-    library: Path
-    import_path: tuple[Path, ...]
-    folders: tuple[Path, ...]
-    user_base: str
-    identity: str
-
-
-@dataclass(frozen=True)
-class OwnEnvironment(Runtime):
-    """The user's own environment, which the sandbox shows read-only at its real paths.
-
-    `version` is that of its MXNet, and is empty when that was not asked for.
-    """
-
-    found: _Found
-
-    is_movable = False
-
-    @property
-    def executable(self) -> Path:
-        return self.found.executable
-
-    @property
-    def python(self) -> str:
-        return self.found.python
-
-    @property
-    def package(self) -> Path:
-        return self.found.package
-
-    @property
-    def library(self) -> Path:
-        return self.found.library
-
-    @property
-    def identity(self) -> str:
-        return self.found.identity
-
-    @property
-    def host_folders(self) -> list[Path]:
-        return sorted({*super().host_folders, *self.found.folders})
-
-    @property
-    def variables(self) -> dict[str, str]:
-        return {"PYTHONUSERBASE": self.found.user_base} if self.found.user_base else {}
-
-    def has_package(self, name: str) -> bool:
-        return any((folder / name).is_dir() for folder in self.found.import_path)
-
-
 def open_environment(
     python: str, cache: Path, libraries: Sequence[str], needs_mxnet: bool
-) -> OwnEnvironment:
-    """The environment is the operator's own, so it is asked about itself outside the sandbox."""
+) -> Runtime:
+    """The environment is the operator's own, so it is asked about itself outside the sandbox.
+
+    The sandbox shows it read-only at its real paths. Without `needs_mxnet`, it has no version.
+    """
     name = code(python)
     own_name, version = _ask(name, python, [_WHO], ())
     if release_of(version) < LEAST_PYTHON:
@@ -119,17 +66,20 @@ def open_environment(
         (str(executable), version, [sorted(f.name for f in p.glob("*-info")) for p in import_path]),
         [contents_of(part, cache) for part in (package, library)],
     )
-    found = _Found(
-        executable,
+    return Runtime(
+        said.get("mxnet", ""),
         ".".join(version.split(".")[:2]),
+        root,
+        Path(said["base"]),
+        executable,
         package,
         library,
-        tuple(import_path),
-        tuple({at for path in needed if path.exists() for at in (path, path.resolve())}),
-        said["user"],
-        hashlib.sha256(json.dumps(held).encode()).hexdigest(),
+        import_path=tuple(import_path),
+        identity=hashlib.sha256(json.dumps(held).encode()).hexdigest(),
+        folders=tuple({at for path in needed if path.exists() for at in (path, path.resolve())}),
+        variables=(("PYTHONUSERBASE", said["user"]),) if said["user"] else (),
+        is_movable=False,
     )
-    return OwnEnvironment(said.get("mxnet", ""), root, Path(said["base"]), found)
 
 
 def _ask(

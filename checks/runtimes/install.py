@@ -20,13 +20,14 @@ from checks.config import RunnerSection
 from checks.model.errors import RunnerError
 from checks.model.phrases import Progress, cause_in
 from checks.mxnet.facts import LIBRARY_NAME
-from checks.mxnet.versions import VERSIONS, Flavour, MxnetVersion, choose_version
+from checks.mxnet.versions import Flavour, MxnetVersion, choose_version
 from checks.runtimes.retention import mark_used
 
 # MXNet's wheels need these from the system, and slim systems lack them. Other wheels bundle
 # copies: numpy has libquadmath and this one has libgomp.
 _SYSTEM_LIBRARIES = {"libgomp.so.1": "libgomp-*", "libquadmath.so.0": "libquadmath-*"}
 _INSTALLED = "installed"
+_INTERPRETER, SPARE_LIBRARIES = Path("bin", "python"), Path("spare-libraries")
 _LIBGOMP_WHEEL = "scikit-learn==1.3.2"
 # Importing also writes the bytecode that the read-only sandbox could not.
 _SELF_TEST = """
@@ -43,40 +44,25 @@ def _package_of(version: MxnetVersion) -> Path:
 
 @dataclass(frozen=True)
 class Runtime:
-    """An installed Python environment that holds one of MXNet's wheels.
+    """A Python environment that cells run in: one of the bot's, with a wheel, or the user's own.
 
-    Paths other than `root` and `interpreter_prefix` are relative to the root.
+    Paths other than `interpreter_prefix` may be relative to the `root`. `identity` changes whenever
+    what it holds does. The sandbox must also show its `folders`, and set its `variables`. One that
+    `is_movable` may be shown at another path, which hides where the bot keeps its files.
     """
 
     version: str
+    python: str
     root: Path
     interpreter_prefix: Path
-
-    INTERPRETER = Path("bin", "python")
-    SPARE_LIBRARIES = Path("spare-libraries")
-    # Whether the sandbox may show it at another path, which hides where the bot keeps its files.
-    is_movable = True
-
-    @property
-    def executable(self) -> Path:
-        return self.INTERPRETER
-
-    @property
-    def python(self) -> str:
-        return VERSIONS[self.version].python
-
-    @property
-    def package(self) -> Path:
-        return _package_of(VERSIONS[self.version])
-
-    @property
-    def library(self) -> Path:
-        return self.package / LIBRARY_NAME
-
-    @property
-    def identity(self) -> str:
-        """Changes whenever what the environment holds does."""
-        return self.root.name
+    executable: Path
+    package: Path
+    library: Path
+    import_path: tuple[Path, ...]
+    identity: str
+    folders: tuple[Path, ...] = ()
+    variables: tuple[tuple[str, str], ...] = ()
+    is_movable: bool = True
 
     @property
     def host_folders(self) -> list[Path]:
@@ -86,20 +72,16 @@ class Runtime:
         folders = {prefix / name for prefix in prefixes for name in ("bin", "lib", "lib64")}
         if interpreter.is_symlink():
             folders.add(interpreter.parent / interpreter.readlink().parent)
-        return sorted(folder for folder in folders if folder.is_dir())
-
-    @property
-    def variables(self) -> dict[str, str]:
-        return {}
+        return sorted({*filter(Path.is_dir, folders), *self.folders})
 
     def has_package(self, name: str) -> bool:
-        return (self.root / self.package.parent / name).is_dir()
+        return any((self.root / folder / name).is_dir() for folder in self.import_path)
 
 
 def library_folders(root: Path) -> list[Path]:
     """Where a runtime keeps the libraries that MXNet's links to, relative to its root."""
     cuda = root.glob("lib/*/site-packages/nvidia/*/lib")
-    return [Runtime.SPARE_LIBRARIES, *sorted(folder.relative_to(root) for folder in cuda)]
+    return [SPARE_LIBRARIES, *sorted(folder.relative_to(root) for folder in cuda)]
 
 
 def ensure_runtime(
@@ -119,7 +101,18 @@ def ensure_runtime(
             answer = _self_test(root, settings.libraries)
             ready.write_text(answer)
             prefix = Path(json.loads(answer))
-        return Runtime(release.number, root, prefix)
+    package = _package_of(release)
+    return Runtime(
+        release.number,
+        release.python,
+        root,
+        prefix,
+        _INTERPRETER,
+        package,
+        package / LIBRARY_NAME,
+        import_path=(package.parent,),
+        identity=root.name,
+    )
 
 
 def install_runtime(
@@ -162,7 +155,7 @@ def _installed(
 def _is_installed(root: Path, package: Path) -> bool:
     """The markers are written last, so an installation that was interrupted starts again."""
     is_marked = (root / _INSTALLED).exists() or _interpreter_prefix(root / "ready.json")
-    parts = (Runtime.INTERPRETER, package / LIBRARY_NAME, package / "__init__.py")
+    parts = (_INTERPRETER, package / LIBRARY_NAME, package / "__init__.py")
     return bool(is_marked) and all((root / part).exists() for part in parts)
 
 
@@ -221,7 +214,7 @@ def _install(
     ]
     if missing:
         progress(f"This system lacks {' and '.join(missing)}; using copies from PyPI wheels")
-        spare = root / Runtime.SPARE_LIBRARIES
+        spare = root / SPARE_LIBRARIES
         run_uv(root, progress, *install, "--target", str(spare / "wheel"), _LIBGOMP_WHEEL)
         for name in missing:
             shutil.copy(min(root.rglob(_SYSTEM_LIBRARIES[name])), spare / name)
@@ -272,7 +265,7 @@ def _python(
     root: Path, program: str, libraries: Sequence[str] = ()
 ) -> subprocess.CompletedProcess[str]:
     return subprocess.run(
-        [root / Runtime.INTERPRETER, "-I", "-c", program],
+        [root / _INTERPRETER, "-I", "-c", program],
         env=library_settings(root, libraries),
         cwd=root,
         capture_output=True,

@@ -81,7 +81,7 @@ class Interpreter:
             "LANG": "C.UTF-8",
             "LD_LIBRARY_PATH": ":".join(self._libraries),
             **numeric_library_settings(),
-            **self.runtime.variables,
+            **dict(self.runtime.variables),
             **environment,
         }
         lent = [Mount(path, path) for path in (*self.runtime.host_folders, *self._lent_folders)]

@@ -6,7 +6,7 @@ import subprocess
 from checks.analysis.python.signatures import Signature
 from checks.analysis.python.values import Function, Importable
 from checks.analysis.subject import Subject
-from checks.runtimes.install import Runtime, numeric_library_settings
+from checks.runtimes.install import SPARE_LIBRARIES, numeric_library_settings
 
 INVENTORY = """
 import inspect, json, sys
@@ -25,11 +25,11 @@ print(json.dumps(found))
 
 def test_no_real_name_is_missing_and_no_signature_differs(sample, runtime):
     environment = {
-        "LD_LIBRARY_PATH": str(runtime.root / Runtime.SPARE_LIBRARIES),
+        "LD_LIBRARY_PATH": str(runtime.root / SPARE_LIBRARIES),
         **numeric_library_settings(),
     }
     output = subprocess.check_output(
-        [runtime.root / Runtime.INTERPRETER, "-c", INVENTORY], env=environment
+        [runtime.root / runtime.executable, "-c", INVENTORY], env=environment
     )
     resolver = Subject(sample.scope({"README.md": "x"}), wheel=None).head.resolver
     missing, different, compared = [], [], 0

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from checks.runtimes.install import Runtime, numeric_library_settings
+from checks.runtimes.install import SPARE_LIBRARIES, numeric_library_settings
 from tests.support.faults import FAULTY, PREAMBLE, SOUND, indented
 
 pytestmark = pytest.mark.long
@@ -21,12 +21,12 @@ def misbehaving(runtime, folder, programs):
     for name, text in programs.items():
         (folder / name).write_text(text)
     environment = {
-        "LD_LIBRARY_PATH": str(runtime.root / Runtime.SPARE_LIBRARIES),
+        "LD_LIBRARY_PATH": str(runtime.root / SPARE_LIBRARIES),
         "PATH": os.environ["PATH"],
         **numeric_library_settings(),
         "OMP_NUM_THREADS": "1",
     }
-    command = [runtime.root / Runtime.INTERPRETER, RUNNER, "1.5", *programs]
+    command = [runtime.root / runtime.executable, RUNNER, "1.5", *programs]
     output = subprocess.check_output(command, env=environment, cwd=folder)
     return {name for name, is_bad in json.loads(output).items() if is_bad}
 
