@@ -11,7 +11,8 @@ from checks.analysis.cpp.inert import is_same_cpp
 from checks.analysis.cpp.syntax import CppFile
 from checks.analysis.python.comparison import is_same_python
 from checks.analysis.python.import_graph import TEST_FOLDERS, ImportGraph, imported_names
-from checks.analysis.python.references import References, Symbols
+from checks.analysis.python.references import References
+from checks.analysis.python.source import parse_source
 from checks.analysis.usage.files import StoreUsers
 from checks.change.commit import MAX_SEARCHED_BYTES, TOO_LARGE, Commit, Unread
 from checks.change.diff import Change, ChangedFile
@@ -55,12 +56,12 @@ class Scope:
         ]
         self._users: dict[str, StoreUsers] = {}
         # The commits share what they learn of a file.
-        self._imported, self._symbols = cache(imported_names), cache(Symbols)
+        self.parse, self._imported = cache(parse_source), cache(imported_names)
 
     def users(self, commit: Commit) -> StoreUsers:
         if commit.sha not in self._users:
             graph = ImportGraph(commit, self._is_importable, self._imported)
-            references = References(graph, self._symbols)
+            references = References(graph, self.parse)
             self._users[commit.sha] = StoreUsers(references, self.contains_mxnet)
         return self._users[commit.sha]
 
@@ -190,7 +191,7 @@ class Scope:
         if not inert:
             return self
         rest = Scope(self.change, self.config, (f for f in self.files if f.path not in inert))
-        rest._users = self._users
+        rest.parse, rest._users = self.parse, self._users
         return rest
 
     @cached_property

@@ -64,9 +64,9 @@ def _search(scope: Scope) -> _Found:
         reader, graph = SuiteReader(scope.users(commit)), scope.imports(commit)
         paths = [path for path in commit.python_files if is_searched(scope, path)]
         # All at once, so that the files are read in a few batches.
-        graph.closure({p for path in paths for p in graph.loaded_first(path)}, graph.imported_by)
+        graph.closure(paths, graph.likely_imported_by)
         for path in paths:
-            imported = graph.loaded_by(path)
+            imported = graph.closure([path, *graph.conftests(path)], graph.likely_imported_by)
             inputs = (path, frozenset((other, commit.entries[other]) for other in imported))
             if inputs not in read:
                 read[inputs] = reader.read(path, imported)

@@ -58,6 +58,8 @@ class ImportGraph:
         self._read = read
         self.imported_by = cache(self._imported_by)
         self.named_in = cache(self._named_in)
+        self.likely_imported_by = cache(self._likely_imported_by)
+        self._nearest = cache(self._find_nearest)
         self.loaded_by = cache(self._loaded_by)
 
     def names(self, path: str) -> set[str]:
@@ -73,13 +75,10 @@ class ImportGraph:
         return [path for _, path in self._candidates(name)]
 
     def likeliest(self, importer: str, parts: Sequence[str]) -> tuple[str, Sequence[str]] | None:
-        """The module that a full name lies in, and the rest of the name. The nearest one wins."""
-        if not parts or parts[0] == "mxnet":
-            return None
+        """The module that a full name lies in, and the rest of the name."""
         for end in range(min(len(parts), MAX_PARTS), 0, -1):
-            candidates = self._candidates(".".join(parts[:end]))
-            if paths := [path for root, path in candidates if self._may_be_root(root, importer)]:
-                return min(paths, key=lambda path: _distance(importer, path)), parts[end:]
+            if path := self._nearest(importer, ".".join(parts[:end])):
+                return path, parts[end:]
         return None
 
     def certain(self, importer: Module, name: str, roots: Iterable[str]) -> list[str]:
@@ -118,15 +117,26 @@ class ImportGraph:
         return {path for word in words for path in self.possible(word)}
 
     def _imported_by(self, path: str) -> set[str]:
+        return {other for module in self._modules_in(path) for other in self.possible(module)}
+
+    def _likely_imported_by(self, path: str) -> set[str]:
+        return set(filter(None, (self._nearest(path, name) for name in self._modules_in(path))))
+
+    def _modules_in(self, path: str) -> set[str]:
         """Importing a module runs the packages around it too."""
         names = (name.split(".")[:MAX_PARTS] for name in self.names(path))
-        modules = {".".join(parts[: end + 1]) for parts in names for end in range(len(parts))}
-        return {other for module in modules for other in self.possible(module)}
+        return {".".join(parts[: end + 1]) for parts in names for end in range(len(parts))}
 
     def _named_in(self, path: str) -> set[str]:
         if (text := self.commit.source(path, MAX_SEARCHED_BYTES)) is TOO_LARGE:
             return self.imported_by(path)
         return self.named_by(text.decode(errors="replace"))
+
+    def _find_nearest(self, importer: str, name: str) -> str | None:
+        if name.removeprefix("/") not in self._by_name or name.partition(".")[0] == "mxnet":
+            return None
+        paths = [path for root, path in self._candidates(name) if self._may_be_root(root, importer)]
+        return min(paths, key=lambda path: _distance(importer, path), default=None)
 
     def _candidates(self, name: str) -> list[tuple[str, str]]:
         found = self._by_name.get(name.removeprefix("/"), ())
@@ -169,11 +179,21 @@ def module_name(path: str) -> str:
 def imported_names(path: str, text: bytes) -> set[str]:
     names = {
         absolute(path, source.decode(), name.decode())
-        for source, listed in IMPORT.findall(text)
+        for source, listed in _imports(text)
         for name in _DOTTED.findall(_COMMENT.sub(b"", listed)) or [b""]
     }
     strings = b" ".join(found for pattern in _BY_STRING for found in pattern.findall(text))
     return names | {name.decode() for name in _DOTTED.findall(strings)}
+
+
+def _imports(text: bytes) -> Iterator[tuple[bytes, ...]]:
+    """As `IMPORT.findall`, but far quicker, since it looks only where the keyword is."""
+    done = 0
+    for word in re.finditer(rb"import\b", text):
+        near = IMPORT.search(text, max(done, word.start() - 300), word.end())
+        if near and (found := IMPORT.match(text, near.start())):
+            done = found.end()
+            yield found.groups(b"")
 
 
 def _added_to_path(module: Module) -> Iterator[str]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from checks.analysis.cpp.syntax import CppFile
 from checks.analysis.python.import_graph import module_name, stem_of
 from checks.analysis.python.module import Module
-from checks.analysis.python.source import Source, parse_source
+from checks.analysis.python.source import Source
 from checks.analysis.scope import Scope
 from checks.change.commit import MAX_SEARCHED_BYTES, MAX_SOURCE_BYTES, TOO_LARGE, Commit
 
@@ -23,7 +23,6 @@ class ParsedFiles:
 
     def __init__(self) -> None:
         self.wheel_file = cache(Path.read_bytes)
-        self.source = cache(parse_source)
         self.module = cache(Module)
         self.cpp = cache(CppFile)
 
@@ -43,6 +42,7 @@ class Project:
         self.is_user = scope.users(commit).includes
         self._users = scope.users(commit)
         self._graph = scope.imports(commit)
+        self._parse = scope.parse
         self._parsed = parsed
         self.files_with = cache(self._files_with)
         self.mentions = cache(self._mentions)
@@ -72,7 +72,7 @@ class Project:
 
     def source(self, path: str) -> Source | None:
         content = self.parsable(path)
-        return None if content is None else self._parsed.source(content)
+        return None if content is None else self._parse(content)
 
     def module(self, path: str) -> Module | None:
         source = self.source(path)

@@ -4,13 +4,13 @@ import ast
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 
 from checks.analysis.closure import closure
 from checks.analysis.python.import_graph import MAX_PARTS, ImportGraph, absolute
 from checks.analysis.python.module import STAR, FunctionNode
-from checks.analysis.python.source import parse_source
-from checks.change.commit import TOO_LARGE, Unread
+from checks.analysis.python.source import Source
+from checks.change.commit import TOO_LARGE
 
 # A name, with the attributes that follow it.
 Chain = tuple[str, ...]
@@ -19,8 +19,7 @@ Chain = tuple[str, ...]
 class Symbols:
     """What one file defines and imports. It has none unless it `is_parsed`."""
 
-    def __init__(self, path: str, content: bytes | Unread) -> None:
-        tree = None if content is TOO_LARGE else parse_source(content).tree
+    def __init__(self, path: str, tree: ast.Module | None) -> None:
         self.path = path
         self.is_parsed = tree is not None
         self.tree = tree or ast.Module([], [])
@@ -100,15 +99,17 @@ class Mentions:
 
 
 class References:
-    """The meaning of names in one commit. Commits may share a cache of what `read` gives."""
+    """The meaning of names in one commit. `parse` may keep its trees for others to share."""
 
-    def __init__(self, graph: ImportGraph, read: Callable[[str, bytes | Unread], Symbols]) -> None:
+    def __init__(self, graph: ImportGraph, parse: Callable[[bytes], Source]) -> None:
         self.graph = graph
-        self._read = read
+        self._parse = parse
+        self._symbols = cache(Symbols)
         self._mentions: dict[Code, Mentions] = {}
 
     def symbols(self, path: str, content: bytes | None = None) -> Symbols:
-        return self._read(path, content or self.graph.commit.source(path))
+        text = content or self.graph.commit.source(path)
+        return self._symbols(path, None if text is TOO_LARGE else self._parse(text).tree)
 
     def reach(self, entries: Iterable[Code]) -> list[Code]:
         """The entries, and all that they name in turn. A class counts with all of its methods."""

@@ -11,6 +11,7 @@ from functools import cache
 from checks.analysis.python.references import Chain, References, Symbols, chains_in
 from checks.analysis.usage.signs import (
     HOLDS_A_STORE,
+    WORDS_OF_A_HOLDER,
     WORDS_OF_A_USER,
     Sign,
     names_kvstore,
@@ -73,17 +74,12 @@ class StoreUsers:
         nodes = list(ast.walk(file.tree))
         chains = {*chains_in(nodes), *((name,) for name in file.imported)}
         # A name may come from MXNet through another file, as in `from .compat import mx`.
-        suspects = [chain for chain in chains if _may_hold_a_store(file.full_names(chain))]
+        suspects = [c for c in chains if any(map(WORDS_OF_A_HOLDER.search, file.full_names(c)))]
         signs = signs_of(self.references.meaning(file, suspects).imported, nodes)
         if _treats_a_variable_as_a_store(nodes, chains):
             is_sure = self._graph.imports_mxnet(file.path)
             return signs | Sign.STORE if is_sure else signs
         return signs
-
-
-def _may_hold_a_store(names: Sequence[str]) -> bool:
-    in_mxnet = (f"mxnet.{name.removeprefix('/')}" for name in names)
-    return bool(names and signs_of((*names, *in_mxnet)) & HOLDS_A_STORE)
 
 
 def _treats_a_variable_as_a_store(nodes: Sequence[ast.AST], chains: Collection[Chain]) -> bool:

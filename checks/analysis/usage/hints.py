@@ -57,12 +57,16 @@ class Hints:
         return text
 
     def _inherited(self, path: str) -> set[bytes]:
-        return {name for other in self._graph.imported_by(path) for name in self._names_in(other)}
+        return {
+            name for other in self._graph.likely_imported_by(path) for name in self._names_in(other)
+        }
 
     def _names_in(self, path: str) -> set[bytes]:
         """Those that a helper gives to code with such words, or takes from other helpers."""
         if path not in self._names:
-            family = closure([path], lambda p: self._graph.imported_by(p) - self._names.keys())
+            family = closure(
+                [path], lambda p: self._graph.likely_imported_by(p) - self._names.keys()
+            )
             self._names |= {member: set() for member in family}
             # Modules may import each other, so repeat until none learns more.
             given: dict[str, set[bytes]] = {}

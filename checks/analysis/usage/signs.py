@@ -53,12 +53,18 @@ _OWN_METHODS = (
 _LIKELY_METHODS = ("push", "pull", "broadcast", "set_optimizer", "step")
 _OWN_KEYWORDS = ("kvstore", "update_on_kvstore", "compression_params")
 _DEVICES = ("cpu", "gpu", "cpu_pinned", "Context", "Device")
+_TELLING_NODES = {
+    *(ast.Constant, ast.Attribute, ast.Call, ast.keyword),
+    *(ast.List, ast.Tuple, ast.ListComp, ast.GeneratorExp),
+}
 _DISTRIBUTED = re.compile(r"dist(_device)?_a?sync(_device)?")
 
 # These spare parsing: code without the words has none of the signs that the question needs.
+WORDS_OF_A_HOLDER = re.compile(
+    "kv|KV|Trainer|Module|FeedForward|Estimator|Distributed|broadcast_parameters"
+)
 WORDS_OF_A_USER = re.compile(
-    rb"kv|KV|rank|Trainer|Module|FeedForward|Estimator|Distributed|"
-    + "|".join((*_OWN_METHODS, *_LIKELY_METHODS)).encode()
+    "|".join((WORDS_OF_A_HOLDER.pattern, "rank", *_OWN_METHODS, *_LIKELY_METHODS)).encode()
 )
 WORDS_OF_A_TEST = re.compile(
     rb"\.kv\b|import[^\n]*\bkv\b|kvstore|KVStore|Trainer|init_optimizer|\.fit\b"
@@ -87,13 +93,16 @@ def names_kvstore(path: str, content: bytes) -> bool:
 def signs_of(names: Iterable[str], nodes: Iterable[ast.AST] = ()) -> Sign:
     """Of some code, given its nodes and the full names that it uses, such as `mxnet.kv.create`."""
     signs = Sign.NONE
-    for sign in {*map(_sign_of_name, names), *map(_sign_of_node, nodes)}:
+    telling = (node for node in nodes if type(node) in _TELLING_NODES)
+    for sign in {*map(_sign_of_name, names), *map(_sign_of_node, telling)}:
         signs |= sign
     return signs
 
 
 @lru_cache(maxsize=4096)
 def _sign_of_name(name: str) -> Sign:
+    if "mxnet" not in name:
+        return Sign.NONE
     found = (sign for sign, pattern in _NAMES.items() if re.match(rf"{pattern}(\.|$)", name))
     return Sign(sum(sign.value for sign in found))
 
