@@ -23,7 +23,7 @@ MAX_FILES, MAX_TOTAL_BYTES = 300, 4 * 2**20
 _TOO_LARGE = f"it is larger than {MAX_SOURCE_BYTES >> 20} MB"
 
 
-class Side:
+class ResolvedCommit:
     """The base or the head of a change, with the resolver for its files."""
 
     def __init__(self, scope: Scope, project: Project) -> None:
@@ -88,7 +88,7 @@ class Subject:
         self._twins: dict[str, Subject] = {}
         self._parsed = parsed = parsed or ParsedFiles()
         self.base, self.head = (
-            Side(scope, Project(scope, commit, wheel, parsed))
+            ResolvedCommit(scope, Project(scope, commit, wheel, parsed))
             for commit in (scope.change.base, scope.change.head)
         )
         read = [*scope.implementation, *scope.python]

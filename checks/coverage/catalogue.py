@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 from functools import cached_property
 
-from checks.analysis.subject import Side, Subject
+from checks.analysis.subject import ResolvedCommit, Subject
 from checks.model.behaviours import DENSE, Behaviour, Data, Family, Trait, Variation
 from checks.mxnet.facts import BACKEND_OPERATIONS, NATIVE_STORES, OPERATIONS, SPARSE_OPERATIONS
 from checks.mxnet.stores import is_backend
@@ -26,7 +26,7 @@ class Catalogue:
     It is empty for a repository that only uses MXNet, which owes no test of what it does not use.
     """
 
-    def __init__(self, subject: Subject, side: Side) -> None:
+    def __init__(self, subject: Subject, side: ResolvedCommit) -> None:
         self._scope = subject.scope
         self._side = side
 

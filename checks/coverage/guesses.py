@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from checks.analysis.subject import Subject
 from checks.coverage.catalogue import Catalogue
-from checks.coverage.mapping.gaps import Gap
+from checks.coverage.mapping.gaps import CoverageGap
 from checks.coverage.mapping.touches import EditMapper
 from checks.model.behaviours import DENSE, Behaviour, MapEntry
 from checks.model.findings import Basis, Finding, Level
@@ -26,7 +26,7 @@ def is_guess(finding: Finding) -> bool:
     return finding.rule in _ABOUT_THE_CHANGE and finding.evidence is Basis.STATIC and not is_fact
 
 
-def guess_for(gap: Gap, findings: Sequence[Finding], is_unbuilt: bool) -> Finding | None:
+def guess_for(gap: CoverageGap, findings: Sequence[Finding], is_unbuilt: bool) -> Finding | None:
     """The static finding that says, less surely, what the gap does."""
     rules = {CANNOT_FAIL: _ABOUT_ONE_TEST, UNCHECKED: (untested.UNTESTED_FEATURE.id,)}
     for finding in findings:

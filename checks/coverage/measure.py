@@ -12,7 +12,7 @@ from checks.coverage.generation.proving import ProofResult, drafted_and_proven
 from checks.coverage.generation.recipes import Recipe
 from checks.coverage.generation.suite import OwedTest, owed_tests
 from checks.coverage.generation.suite_proving import proven_tests
-from checks.coverage.mapping.gaps import Gap
+from checks.coverage.mapping.gaps import CoverageGap
 from checks.coverage.mapping.mapper import CoverageMapper
 from checks.model.behaviours import Behaviour, CoverageMap, GeneratedTest, Proof
 from checks.model.findings import Basis, Category, Finding, Level
@@ -80,7 +80,7 @@ def _owed(finding: Finding, behaviours: Sequence[Behaviour]) -> OwedTest | None:
     return OwedTest(recipe, behaviours, finding.path) if recipe else None
 
 
-def _finding(subject: Subject, gap: Gap) -> Finding | None:
+def _finding(subject: Subject, gap: CoverageGap) -> Finding | None:
     if (level := subject.config.level(gap.rule, Level.WARNING)) is None:
         return None
     finding = Finding(

@@ -12,7 +12,7 @@ from checks.analysis.cpp.syntax import (
     names_in,
     text,
 )
-from checks.analysis.subject import Side, Subject
+from checks.analysis.subject import ResolvedCommit, Subject
 from checks.change.commit import TOO_LARGE
 from checks.model.findings import Category, Level
 from checks.model.phrases import code, listing
@@ -31,7 +31,7 @@ def _unhandled_enumerators(subject: Subject) -> Iterator[Fault]:
                 yield from _left_out(subject.head, added, old)
 
 
-def _left_out(side: Side, added: str, siblings: list[str]) -> Iterator[Fault]:
+def _left_out(side: ResolvedCommit, added: str, siblings: list[str]) -> Iterator[Fault]:
     """Where a sibling is tested for alone, though the two go together everywhere else."""
     files = side.resolver.native.files.values()
     handling = set(_tests_for(side, added))
@@ -50,7 +50,7 @@ def _left_out(side: Side, added: str, siblings: list[str]) -> Iterator[Fault]:
             yield Fault(function.file.path, line_of(node), added, message, function.name)
 
 
-def _tests_for(side: Side, enumerator: str) -> dict[CppFunction, Node]:
+def _tests_for(side: ResolvedCommit, enumerator: str) -> dict[CppFunction, Node]:
     """The functions that have a branch for an enumerator, each with its first."""
     found: dict[CppFunction, Node] = {}
     for file in side.resolver.native.files.values():
@@ -159,6 +159,6 @@ UNCOMPLETED_CALLBACK = Rule(
     Level.WARNING,
     "An engine callback can return without being completed.",
     lambda subject: new_faults_in(
-        subject, subject.changed_native, Side.cpp, _uncompleted_callbacks
+        subject, subject.changed_native, ResolvedCommit.cpp, _uncompleted_callbacks
     ),
 )

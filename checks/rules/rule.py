@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from checks.analysis.file import PythonFile
 from checks.analysis.python.values import Importable, Instance, Value
-from checks.analysis.subject import Side, Subject
+from checks.analysis.subject import ResolvedCommit, Subject
 from checks.model.findings import Category, Level
 
 File = TypeVar("File")
@@ -90,14 +90,17 @@ def new_faults(
 ) -> Callable[[Subject], Iterator[Fault]]:
     """Report what a check finds in a Python file of the head and did not find in it at the base."""
     return lambda subject: new_faults_in(
-        subject, subject.paths if untouched_too else subject.changed_paths, Side.file, check
+        subject,
+        subject.paths if untouched_too else subject.changed_paths,
+        ResolvedCommit.file,
+        check,
     )
 
 
 def new_faults_in(
     subject: Subject,
     paths: Iterable[str],
-    read: Callable[[Side, str | None], File | None],
+    read: Callable[[ResolvedCommit, str | None], File | None],
     check: Callable[[File], Iterable[Fault]],
 ) -> Iterator[Fault]:
     """The same for any language. `read` gives a side's file, or None if it cannot."""

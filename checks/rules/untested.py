@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from checks.analysis.cpp.syntax import line_of
 from checks.analysis.python.module import FunctionNode, parameters
 from checks.analysis.scope import NATIVE_SUFFIXES, is_test_path
-from checks.analysis.subject import Side, Subject
+from checks.analysis.subject import ResolvedCommit, Subject
 from checks.change.diff import ChangedFile
 from checks.model.findings import Category, Level
 from checks.model.phrases import code, listing
@@ -30,7 +30,7 @@ class _Feature:
     is_argument: bool = False
 
 
-def _python_features(side: Side) -> dict[tuple[str, ...], _Feature]:
+def _python_features(side: ResolvedCommit) -> dict[tuple[str, ...], _Feature]:
     """The public backends, methods and parameters, by keys in which a parent is a prefix."""
     features: dict[tuple[str, ...], _Feature] = {}
     stores = side.resolver.stores

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from checks.analysis.python.comparison import fingerprints
 from checks.analysis.python.suite import line_span
-from checks.analysis.subject import Side, Subject
+from checks.analysis.subject import ResolvedCommit, Subject
 from checks.coverage.mapping.survey import CoverageSurvey
 from checks.coverage.mapping.witnesses import WitnessCell
 from checks.coverage.trials import ChallengeResult, Trials
@@ -100,7 +100,7 @@ def _is_plain_pass(
     return tests <= set(attempt.passed)
 
 
-def _tests(side: Side, path: str | None) -> dict[str, ast.FunctionDef]:
+def _tests(side: ResolvedCommit, path: str | None) -> dict[str, ast.FunctionDef]:
     """By the names that pytest gives them."""
     file, found = side.file(path), {}
     for node in file.suite.tests if file else ():

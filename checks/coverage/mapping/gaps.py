@@ -15,7 +15,7 @@ _KEYS = {Data.SMALL: "small dense", Data.LARGE: "large dense", Data.SPARSE: "spa
 
 
 @dataclass(frozen=True)
-class Gap:
+class CoverageGap:
     """Something that a change leaves unchecked, before it becomes a finding.
 
     A test for it should check `behaviours`. `span` holds the lines that it is about.
@@ -34,7 +34,7 @@ class Gap:
         return Recipe.for_behaviour(self.behaviours[0])
 
 
-def unchecked_gaps(found: Sequence[tuple[MappedEdit, Sequence[MapEntry]]]) -> Iterator[Gap]:
+def unchecked_gaps(found: Sequence[tuple[MappedEdit, Sequence[MapEntry]]]) -> Iterator[CoverageGap]:
     """Each edit comes with the entries of one size, none of them checked."""
     groups: dict[object, list[tuple[MappedEdit, Sequence[MapEntry]]]] = {}
     for touch, entries in found:
@@ -51,12 +51,14 @@ def unchecked_gaps(found: Sequence[tuple[MappedEdit, Sequence[MapEntry]]]) -> It
             f"{_what_runs(entries)}"
         )
         identity = f"{wanted[0].operation}|{wanted[0].store}"
-        yield Gap(
+        yield CoverageGap(
             UNCHECKED, touch.path, touch.edit.lines.start, identity, message, wanted, touch.span
         )
 
 
-def lost_gaps(subject: Subject, lost: Sequence[tuple[MapEntry, MapEntry, str]]) -> Iterator[Gap]:
+def lost_gaps(
+    subject: Subject, lost: Sequence[tuple[MapEntry, MapEntry, str]]
+) -> Iterator[CoverageGap]:
     """Each has its entry at the head, the one at the base, and the file that checked it there."""
     groups: dict[object, list[tuple[MapEntry, MapEntry, str]]] = {}
     for loss in sorted(
@@ -73,12 +75,12 @@ def lost_gaps(subject: Subject, lost: Sequence[tuple[MapEntry, MapEntry, str]]) 
             f"{_what_runs([now for now, _, _ in group])}"
         )
         path, line = _place_of_loss(subject, old_path, before.test)
-        yield Gap(
+        yield CoverageGap(
             LOST, path, line, f"{before.operation}|{before.store}|{before.data}", message, wanted
         )
 
 
-def cannot_fail_gap(test: AddedTest) -> Gap:
+def cannot_fail_gap(test: AddedTest) -> CoverageGap:
     reads = test.dense_reads
     wanted = tuple(b for b in reads if _test_for(b) == _test_for(reads[0]))
     results = listing(_unique(code(behaviour.operation) for behaviour in reads))
@@ -86,7 +88,9 @@ def cannot_fail_gap(test: AddedTest) -> Gap:
         f"{code(test.name or test.path)} cannot fail on a wrong result. It still passed when every "
         f"value from {results} was corrupted. Compare the values with what they should be."
     )
-    return Gap(CANNOT_FAIL, test.path, test.span.start, test.name, message, wanted, test.span)
+    return CoverageGap(
+        CANNOT_FAIL, test.path, test.span.start, test.name, message, wanted, test.span
+    )
 
 
 def _test_for(behaviour: Behaviour) -> object:

@@ -10,7 +10,7 @@ from checks.analysis.subject import Subject
 from checks.coverage.catalogue import Catalogue
 from checks.coverage.mapping import gaps
 from checks.coverage.mapping.added import added_dense_tests, challenge_test
-from checks.coverage.mapping.gaps import Gap
+from checks.coverage.mapping.gaps import CoverageGap
 from checks.coverage.mapping.lines import unrun_lines, unrun_native_lines
 from checks.coverage.mapping.survey import CoverageSurvey
 from checks.coverage.mapping.touches import EditMapper, MappedEdit
@@ -63,7 +63,7 @@ class CoverageMapper:
         self._is_conclusive = True
         self.checking: list[MapEntry] = []
 
-    def find_gaps(self) -> list[Gap]:
+    def find_gaps(self) -> list[CoverageGap]:
         self._rig.side_by_side(self._head.attempt, self._head.affected)
         return [*self._cannot_fail(), *self._unchecked(), *self._lost()]
 
@@ -163,7 +163,7 @@ class CoverageMapper:
             self._entries[behaviour] = self._head.entry(behaviour, thorough=True)
         return self._entries[behaviour]
 
-    def _cannot_fail(self) -> Iterator[Gap]:
+    def _cannot_fail(self) -> Iterator[CoverageGap]:
         tests = list(added_dense_tests(self._subject, self._head))
         answers = self._rig.side_by_side(partial(challenge_test, self.trials, self._head), tests)
         changed = set(self._subject.changed_paths)
@@ -174,7 +174,7 @@ class CoverageMapper:
             if not answer.noticed and not answer.doubt:
                 yield gaps.cannot_fail_gap(test)
 
-    def _unchecked(self) -> Iterator[Gap]:
+    def _unchecked(self) -> Iterator[CoverageGap]:
         # The wheel's library says nothing about C++ that it does not contain.
         is_unbuilt = bool(self._subject.scope.library.unbuilt)
         touches = [touch for touch in self._touches.found if not (touch.is_native and is_unbuilt)]
@@ -200,7 +200,7 @@ class CoverageMapper:
                 break
         return entries
 
-    def _lost(self) -> Iterator[Gap]:
+    def _lost(self) -> Iterator[CoverageGap]:
         scope = self._subject.scope
         if not any(file.old_path and scope.is_test(file.old_path) for file in scope.files):
             return
