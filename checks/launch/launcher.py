@@ -155,8 +155,7 @@ class CellLauncher:
         if build:
             mounts.append(Mount(build, INSIDE / "library"))
             library = sandbox.path(mounts[-1]) / LIBRARY_NAME
-        is_shared = cell.forked and not cell.trial.insertions
-        supervisor = (is_shared and self.imports.take(key)) or Supervisor(
+        supervisor = (cell.forked and self.imports.take(key)) or Supervisor(
             self.interpreter, self.work, mounts, [str(library.parent)] if build else []
         )
         with ExitStack() as closing:
@@ -185,7 +184,7 @@ class CellLauncher:
                 },
             }
             finished = supervisor.run(job, cell.limits.timeout_seconds + _SUPERVISOR_GRACE_SECONDS)
-            if is_shared and supervisor.is_ready:
+            if cell.forked and supervisor.is_ready:
                 closing.pop_all()
                 self.imports.keep(key, supervisor)
         if cell.forked and b"started\n" not in finished.output:

@@ -86,7 +86,9 @@ def main(job_text: str) -> int:
     at_import, import_seconds = marks.take(), sum(os.times()[:2])
     while True:
         marks.put(at_import)
-        states = {entry: _state(entry) for entry in job.root.iterdir()}
+        # A generated test belongs to one job, so the folder that it was put in is not kept.
+        extended = {job.root / Path(path).parts[0] for path, _, _ in job.insertions}
+        states = {entry: _state(entry) for entry in set(job.root.iterdir()) - extended}
         shared_memory = _shared_memory()
         child = os.fork()
         if not child:

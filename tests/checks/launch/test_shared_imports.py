@@ -1,0 +1,32 @@
+from dataclasses import replace
+
+from checks.host.machine import Host
+from checks.launch.shared_imports import Supervisor
+from checks.model.cells import Trial
+from checks.plan.cells import all_cells
+from checks.run.rig import TestRig
+from tests.support.project import PROJECT, TESTS, checking
+from tests.support.sample import CACHE
+
+
+def test_generated_tests_share_an_import_and_none_outlives_its_attempt(empty, sandbox, monkeypatch):
+    empty.extend_main(PROJECT)
+    scope, started = empty.scope({TESTS: (text := checking())}), []
+    [cell] = [cell for cell in all_cells(scope, scope.change.head) if cell.file]
+
+    def start(*arguments):
+        started.append(Supervisor(*arguments))
+        return started[-1]
+
+    def passed(launcher, *names):
+        added = tuple((TESTS, len(text), f"def {name}():\n    test_pull()\n") for name in names)
+        trying = replace(cell, forked=True, trial=Trial(insertions=added))
+        return set(launcher.run(scope.change.head, trying).passed) - {"test_pull"}
+
+    monkeypatch.setattr("checks.launch.launcher.Supervisor", start)
+    with TestRig(scope, Host(CACHE, lambda: sandbox)) as rig:
+        launcher = rig.prepared().launcher
+        assert passed(launcher, "test_first") == {"test_first"}
+        assert passed(launcher, "test_second") == {"test_second"}
+        assert passed(launcher) == set()
+    assert len(started) == 1
