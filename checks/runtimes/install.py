@@ -31,8 +31,9 @@ _INTERPRETER, SPARE_LIBRARIES = Path("bin", "python"), Path("spare-libraries")
 _LIBGOMP_WHEEL = "scikit-learn==1.3.2"
 # Importing also writes the bytecode that the read-only sandbox could not.
 _SELF_TEST = """
-import json, sys
-import mxnet, mxnet.test_utils, pytest, scipy.sparse, scipy.stats
+import compileall, json, sys
+import _pytest, coverage, mxnet, mxnet.test_utils, pytest, scipy.sparse, scipy.stats
+compileall.compile_dir(_pytest.__path__[0], quiet=2)
 mxnet.kv.create("local")
 print(json.dumps(sys.base_prefix))
 """
