@@ -40,3 +40,27 @@ def commit_for_gpus(remote):
         )
         for name, edit in edits.items()
     }
+
+
+def commit_for_progress(remote):
+    """Each pull request has static errors, a failing cell and a slow one. The base is red."""
+    path, slow = "tests/test_kvstore.py", "tests/test_kvstore_awaited.py"
+    text = BASE[path].replace("import time\n\n", "").replace("    time.sleep(1)\n", "")
+    waits = f"import subprocess\n{text}    subprocess.run(['sleep', '0.75'], check=True)\n"
+    settings = f"{BASE['.kvbot.toml']}\n[coverage]\nenabled = false\n"
+    red = text.replace("[1, 1]", "[2, 2]")
+    remote.commit("main", {".kvbot.toml": settings, path: text, "tests/test_kvstore_old.py": red})
+    example = "import mxnet as mx\n\nkv = mx.kv.create()\nkv.init(0, mx.nd.ones(2))\n"
+    example += "kv.push(0, mx.nd.ones(2), first=1)\nkv.push(0, mx.nd.ones(2), second=1)\n"
+    return {
+        name: remote.commit(
+            name,
+            {
+                "example/train.py": example,
+                slow: f"# {name}\n{waits}",
+                "tests/test_kvstore_wrong.py": f"# {name}\n{red}",
+            },
+            "main",
+        )
+        for name in ("rerun", "first_run")
+    }
