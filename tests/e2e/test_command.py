@@ -138,7 +138,7 @@ def test_port_in_use_gets_one_line():
 
 @pytest.mark.long
 def test_demo_works_from_a_built_wheel(tmp_path):
-    install = ["pip", "install", "--compile-bytecode", "--python", "venv"]
+    install = ["pip", "install", "--python", "venv"]
     for arguments in (
         ["build", "--wheel", "--out-dir", "dist", ROOT],
         ["venv", "--python", sys.executable, "venv"],

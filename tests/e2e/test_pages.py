@@ -67,7 +67,7 @@ def test_page_follows_a_run_to_its_verdict_and_shows_its_text_as_text(
 
 
 def test_hang_shows_each_ranks_stack_and_the_map_has_words(start_bot, github, sample, phone):
-    sample.extend_main({".kvbot.toml": repository.SETTINGS + "[tests]\nstall_seconds = 3\n"})
+    sample.measure_coverage("[tests]\nstall_seconds = 3\n[coverage]\nbudget_seconds = 0")
     bot = start_bot()
     head = sample.propose(sample.push_starting_with("if self.rank == 1:", "    self._barrier()"))
     bot.settle(github.open(1, head, MAINTAINER))
@@ -88,7 +88,9 @@ def test_hang_shows_each_ranks_stack_and_the_map_has_words(start_bot, github, sa
 def test_patch_applies_and_the_failing_rank_is_marked(start_bot, github, sample, phone):
     bot = start_bot()
     sparse_only = repository.mended_change(sample)
-    head = sample.propose(sparse_only | sample.push_starting_with("assert self.rank != 1"))
+    # A failed assertion could be a race, and would take many more runs to confirm.
+    raising = sample.push_starting_with("if self.rank == 1:", "    raise TypeError")
+    head = sample.propose(sparse_only | raising)
     bot.settle(github.open(1, head, OUTSIDER))
     phone.goto(bot.page_of(head))
     with phone.expect_download() as saving:

@@ -247,7 +247,7 @@ def test_draining_server_finishes_its_run_and_keeps_new_deliveries(
 @pytest.mark.long
 @pytest.mark.usefixtures("sandbox")
 def test_busy_pull_request_holds_up_no_other(start_bot, github, project, gate):
-    bot = start_bot(**gate.settings)
+    bot = start_bot(**gate.settings, KVBOT_WRITES_PER_MINUTE="0")
     busy, quiet = project.propose({TESTS: gate.test()}), project.propose({TESTS: checking()}, "b")
     bot.send(github.open(1, busy, MAINTAINER))
     bot.wait_for(gate.holds_a_cell)
