@@ -71,16 +71,13 @@ def _dense_sizes(subject: Subject) -> Iterator[Fault]:
     dense = [test for test in changed_exercises(subject) if not test.is_sparse_only]
     unused = [fault for test in dense for fault in _unused_sizes(test)]
     yield from unused[:1]
-    bounds = bounds_in_play(subject) if dense and not unused else []
+    bounds = dict(_untouched_bounds(subject)) if dense and not unused else {}
     sizes = {size for test in dense for size in test.dense_sizes} if bounds else set()
     known = [size for size in sizes if size is not None]
     if not known or None in sizes:
         return
     path, line = dense[0].file.module.path, dense[0].line
-    for bound in bounds:
-        limit = bound.integer_default
-        if limit is None or any(bound.name in f.module.source.text for f in subject.changed_tests):
-            continue
+    for bound, limit in bounds.items():
         side = f"{code(bound.name)} ({limit:,} elements, read in {code(bound.path)})"
         if max(known) < limit:
             message = (
@@ -96,6 +93,14 @@ def _dense_sizes(subject: Subject) -> Iterator[Fault]:
                 "this file."
             )
             yield Fault(path, line, f"small|{bound.name}", message)
+
+
+def _untouched_bounds(subject: Subject) -> Iterator[tuple[Variable, int]]:
+    """The bounds in play that no changed test may have moved, with their defaults."""
+    for bound in bounds_in_play(subject):
+        is_named = any(bound.name in file.module.source.text for file in subject.changed_tests)
+        if bound.integer_default is not None and not is_named:
+            yield bound, bound.integer_default
 
 
 def _unused_sizes(test: Exercise) -> Iterator[Fault]:
