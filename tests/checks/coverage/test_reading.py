@@ -13,7 +13,7 @@ from checks.coverage.mapping.touches import EditMapper
 from checks.model.behaviours import Behaviour, Data, Family, Trait, Variation
 from checks.model.cells import Cell
 from checks.mxnet.facts import NATIVE_STORES, P3
-from checks.outcomes.account import Role, SupervisorAccount
+from checks.outcomes.account import RoleAccount, SupervisorAccount
 from checks.outcomes.observations import read_seen
 
 BASE = "python/mxnet/kvstore/base.py"
@@ -101,7 +101,7 @@ RECORD = "\n".join(LINES) + "\n"
 
 
 def seen(*records, was_cut_short=False):
-    roles = [Role(f"worker {n}", 0, "", [], "", "", text) for n, text in enumerate(records)]
+    roles = [RoleAccount(f"worker {n}", 0, "", [], "", "", text) for n, text in enumerate(records)]
     return read_seen(SupervisorAccount("exited", 0, 0, roles), was_cut_short)
 
 
