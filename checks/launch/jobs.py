@@ -50,7 +50,7 @@ def early_variables(cell: Cell, seed: int) -> dict[str, str]:
 
 def job_for(cell: Cell, seed: int) -> dict[str, object]:
     spare = MAX_GPUS if cell.topology else _SPARE_EMULATED_GPUS
-    emulated_gpus = max(cell.gpus, spare * cell.takes_spare_gpus)
+    emulated_gpus = max(cell.gpus, spare) if cell.takes_spare_gpus else cell.gpus
     return {
         "driver": cell.driver,
         "launch": "mpi" if cell.uses_mpi else "fork" if cell.forked else "fresh",
