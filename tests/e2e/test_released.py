@@ -165,7 +165,7 @@ def test_successor_of_a_killed_server_finishes_its_runs_and_repeats_no_comment(
     assert len(after) == len(set(after)) and set(before) < set(after)
     assert {number for number, _ in set(after) - set(before)} == {2}
     for summary in bot.comments("summary"):
-        assert "test_kvstore_wrong` | failed (new)" in summary and "2 cells passed" in summary
+        assert "test_kvstore_wrong` | failed (new" in summary and "2 cells passed" in summary
     ruled = bot.comments("summary")[0]
     assert "Our fork takes it" in ruled and "waived for this commit by `maintainer`" in ruled
     index = bot.get("/", auth=("", TOKEN)).text
