@@ -1,7 +1,7 @@
 """Replays the attempts that a test's cells made on real MXNet, so that only the decisions run.
 
 A recording is used only while the code that makes and reads attempts is as it was. Otherwise,
-and for any attempt that it lacks, the cell really runs. `./dev record` writes them anew.
+and for any attempt that it lacks, the cell really runs. `./dev record` adds what is lacking.
 """
 
 import hashlib
@@ -65,8 +65,9 @@ def replay_if_marked(request, monkeypatch, tmp_path):
     # With a cache of its own, the test needs no text that is new each time.
     numbers = itertools.count()
     monkeypatch.setattr(uuid, "uuid4", lambda: uuid.UUID(int=next(numbers)))
+    failures = request.session.testsfailed
     yield
-    if IS_RECORDING and used != known:
+    if IS_RECORDING and used != known and request.session.testsfailed == failures:
         path.parent.mkdir(parents=True, exist_ok=True)
         stored = {"makers": _makers(), "attempts": dict(sorted(used.items()))}
         path.write_bytes(lzma.compress(json.dumps(stored).encode()))

@@ -89,6 +89,7 @@ def with_added(sample, text):
 
 
 @pytest.mark.long
+@pytest.mark.recorded
 def test_a_test_of_shapes_alone_cannot_fail(sample):
     report = sample.run(with_added(sample, ADDED.format("assert out.shape == SHAPE")))
 
@@ -106,6 +107,7 @@ def test_a_test_of_shapes_alone_cannot_fail(sample):
 
 
 @pytest.mark.long
+@pytest.mark.recorded
 def test_sound_tests_get_no_warning_and_show_as_a_gain(sample):
     added = ADDED.format("assert (out.asnumpy() == 3).all()") + OF_AN_ERROR
 
@@ -132,6 +134,7 @@ def test_a_weakened_test_loses_its_behaviour(sample):
 
 
 @pytest.mark.long
+@pytest.mark.recorded
 def test_an_unchecked_edit_takes_over_the_guess_and_its_test_settles_it(sample):
     edit = sample.push_starting_with("if priority > 99:", "    priority = 99")
     [guess] = sample.findings(edit)
@@ -150,6 +153,7 @@ def test_an_unchecked_edit_takes_over_the_guess_and_its_test_settles_it(sample):
 
 
 @pytest.mark.long
+@pytest.mark.recorded
 def test_a_generated_test_that_fails_only_at_the_head_is_a_bug(sample):
     edit = sample.push_starting_with(
         "if isinstance(value, list) and value[0].size > 500:", "    value = value[1:]"
@@ -191,6 +195,7 @@ def test_what_cannot_be_measured_is_no_gap_and_no_pass(sample, settings, damage,
 
 
 @pytest.mark.long
+@pytest.mark.recorded
 def test_deleting_a_distributed_script_is_answered_with_another(sample):
     sample.extend_main({DIST_TESTS: sample.read("main~1", DIST_TESTS)})
 
@@ -203,6 +208,7 @@ def test_deleting_a_distributed_script_is_answered_with_another(sample):
     assert script.endswith(f"__main__':\n    {finding.test.name}()\n")
 
 
+@pytest.mark.recorded
 def test_large_means_large_by_the_bound_of_the_commit(sample):
     bound = 'bound_ = dmlc::GetEnv("MXNET_KVSTORE_BIGARRAY_BOUND", 2 * 2);\n'
     in_force = 'import os\nassert os.environ["MXNET_KVSTORE_BIGARRAY_BOUND"] == "4"\n'
@@ -218,6 +224,7 @@ def test_large_means_large_by_the_bound_of_the_commit(sample):
     assert {(push.size, push.bound) for push in pushes} == {(6, 4)}
 
 
+@pytest.mark.recorded
 def test_the_map_of_a_single_commit(sample, capsys):
     sample.measure_coverage()
     command = ["coverage", "--repo", str(sample.path), "--head", "main", "--format", "json"]
@@ -232,6 +239,7 @@ def test_the_map_of_a_single_commit(sample, capsys):
 
 
 @pytest.mark.long
+@pytest.mark.recorded
 def test_a_trait_is_checked_only_if_its_own_results_are(sample):
     sample.extend_main({UNIT_TESTS: OF_TRAITS})
     scope = steps.configure(open_change(sample.path, "main", "main"), None)
@@ -247,6 +255,7 @@ def test_a_trait_is_checked_only_if_its_own_results_are(sample):
 
 
 @pytest.mark.long
+@pytest.mark.recorded
 def test_applying_the_map_of_a_commit_closes_its_gaps(sample, tmp_path, capsys):
     # Trying the distributed tests too would take many minutes.
     sample.measure_coverage("[tests]\ndistributed = []\ngpu = []")

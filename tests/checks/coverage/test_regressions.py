@@ -32,6 +32,7 @@ def test_only_calls_of_a_store_are_taken_from_a_cell(body, accepted):
     ["v.stype == 'default' and v.size > 200", "v.stype == 'row_sparse'"],
     ids=["dense", "sparse"],
 )
+@pytest.mark.recorded
 def test_the_patch_of_a_conformance_failure_makes_the_repository_catch_it(sample, kind):
     fault = sample.push_starting_with(
         "if not isinstance(key, list) and isinstance(value, list) and len(value) == 3:",

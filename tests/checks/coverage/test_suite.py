@@ -129,6 +129,7 @@ def test_a_large_array_is_past_the_bound_of_the_commit_unless_that_is_costly(
 
 
 @pytest.mark.long
+@pytest.mark.recorded
 def test_a_test_that_fails_is_left_out_of_the_script(sample):
     text = sample.read("main", KVSTORE)
     broken = text.replace("ckeys, cvals = _ctype_dict(compression_params)", "return")

@@ -16,6 +16,7 @@ def test_suite_passes_a_harmless_change(sample):
     assert [cell.outcome for cell in report.cells] == ["passed"] * 3
 
 
+@pytest.mark.recorded
 def test_fault_that_needs_three_devices_is_found_and_shrunk(sample):
     fault = sample.push_starting_with(
         "if isinstance(key, str) and isinstance(value, list) and len(value) > 2:",

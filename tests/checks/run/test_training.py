@@ -51,6 +51,7 @@ def test_harmless_change_passes(sample):
 
 @pytest.mark.long
 @pytest.mark.usefixtures("sandbox")
+@pytest.mark.recorded
 def test_optimizer_that_reaches_the_servers_before_the_batch_size_is_blamed(sample):
     rescaling = "        rescale_grad = self._scale / batch_size\n"
     too_early = "        self._kv_initialized or self._init_kvstore()\n"
