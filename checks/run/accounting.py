@@ -30,9 +30,10 @@ def accounts_of(
     placed = (fitted(rig.scope.change.base, cell, plan.hardware) for cell in plan.removed)
     removed = {cell.id: cell for cell, obstacle in placed if not (obstacle or cell.emulated)}
     executor, attempts = CellExecutor(rig, list(cells.values())), dict[Need, Attempt | None]()
+    files = {cell.file for cell in cells.values() if not cell.emulated}
     for cell in cells.values():
         # A cell on cards needs a lease even to be looked up.
-        if cell.emulated or not cell.gpus:
+        if cell.file in files and (cell.emulated or not cell.gpus):
             with suppress(RunnerError, OSError):
                 attempts |= executor.known(rig.prepared().runner_for(cell, ()), cell)
 

@@ -81,9 +81,12 @@ class CellExecutor:
         found, twin = dict[Need, Attempt | None](), self._twins[cell.id]
         if head := launcher.known(self._change.head, cell):
             found[Need(cell.id, Side.HEAD)] = head
-        base = launcher.known(self._change.base, twin) if twin else None
-        if base or not twin:
-            found[Need(cell.id, Side.BASE)] = base
+        if not twin:
+            found[Need(cell.id, Side.BASE)] = None
+        # A base with no library of its own would be taken for one that ran on the wheel's.
+        elif not self._rig.prepared().base_problem:
+            if base := launcher.known(self._change.base, twin):
+                found[Need(cell.id, Side.BASE)] = base
         return found
 
     def make(self, launcher: CellLauncher, cell: Cell, need: Need) -> Attempt | None:

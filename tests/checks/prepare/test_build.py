@@ -118,6 +118,17 @@ def test_build_that_fails_at_the_base_too_is_the_runners_error(sample, command, 
 
 
 @pytest.mark.long
+def test_base_that_does_not_build_is_not_taken_from_its_run_on_the_wheel(sample):
+    settings = '[runtime]\nstart = "fresh"'
+    sample.configure(settings)
+    sample.extend_main(PROJECT)
+    assert sample.run({RANK_TEST: PROJECT[RANK_TEST] + "x = 1\n"}, "*rank").cells[0].has_passed
+    with_project(sample, "test -e src/kvstore/new.h && make", settings)
+    [cell] = sample.run(FAULTY | {"src/kvstore/new.h": "int x;\n"}, "*rank").cells
+    assert cell.cause is Cause.UNKNOWN and "the base could not be run" in cell.reason
+
+
+@pytest.mark.long
 def test_failure_on_a_library_without_the_changes_cpp_is_not_blamed(sample):
     files = {RANK: PROJECT[RANK], **edited(RANK_TEST, "(0, 1)", "(7, 1)")}
     report = sample.run(files, "*rank")
