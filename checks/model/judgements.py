@@ -41,8 +41,8 @@ class Excused(Judgement):
     OLD_FAILURE = "old_failure", "The base fails in the same way, in at least one run."
     OLD_SLIP = (
         "old_slip",
-        "A distributed script that the change does not edit fails in every run of the base too. "
-        "Its other error comes from its own lines, and it passes every check that the base does.",
+        "An unedited distributed script always fails at the base too, only with another error. "
+        "The new error is the script's own, and the head passes every check that the base does.",
     )
     OLD_SKIP = "old_skip", "It skips all its tests, and so does the base."
     NO_STORE = "no_store", "It was taken for a test of a store, and calls none at either commit."
@@ -66,7 +66,7 @@ class Missing(Judgement):
     SKIPPED = "skipped", "It skips or deselects a test that the base does not."
     EMPTY = "empty", "It ran no test, made no kvstore call, or ended before its last test."
     LOST = "lost", "The base runs a cell, a test or an assertion that the head does not."
-    UNLOADABLE = "unloadable", "MXNet or the test file does not load, and nor does the base's."
+    UNLOADABLE = "unloadable", "MXNet or the test file loads at neither commit."
     RED_SUITE = (
         "red_suite",
         "The conformance suite passes nothing, or stops early, at the base too.",

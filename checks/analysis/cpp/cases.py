@@ -30,9 +30,8 @@ class StoreCase:
 
     @property
     def behaviour(self) -> Behaviour:
-        return Behaviour(
-            self.operation, self.store + "+compression" * bool(self.compression), self.data
-        )
+        store = f"{self.store}+compression" if self.compression else self.store
+        return Behaviour(self.operation, store, self.data)
 
 
 @dataclass(frozen=True)

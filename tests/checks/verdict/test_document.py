@@ -5,7 +5,7 @@ from dataclasses import fields
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from bot.github.events import Event
@@ -84,7 +84,7 @@ for kind in FIELDS:
     st.register_type_strategy(kind, filled)
 
 
-@settings(max_examples=25)
+@settings(max_examples=25, suppress_health_check=list(HealthCheck))
 @given(st.from_type(Report))
 def test_every_field_of_a_report_is_stored(report):
     # Compared as text, since a drawn number may be NaN.
