@@ -6,6 +6,7 @@ import threading
 
 import pytest
 
+from checks.config.loading import ConfigFile
 from checks.model.results import Cause, Outcome
 from checks.sandbox.pool import Pool
 from checks.verdict.conclude import Verdict
@@ -119,12 +120,13 @@ def test_build_that_fails_at_the_base_too_is_the_runners_error(sample, command, 
 
 @pytest.mark.long
 def test_base_that_does_not_build_is_not_taken_from_its_run_on_the_wheel(sample):
-    settings = '[runtime]\nstart = "fresh"'
-    sample.configure(settings)
+    sample.configure('[runtime]\nstart = "fresh"')
     sample.extend_main(PROJECT)
     assert sample.run({RANK_TEST: PROJECT[RANK_TEST] + "x = 1\n"}, "*rank").cells[0].has_passed
-    with_project(sample, "test -e src/kvstore/new.h && make", settings)
-    [cell] = sample.run(FAULTY | {"src/kvstore/new.h": "int x;\n"}, "*rank").cells
+    # From the operator, so that the base's files stay as they were when it ran.
+    building = f"[build]\ncommand = \"grep -q 'return 7' {RANK} && make\""
+    operator = ConfigFile("KVBOT_CONFIG", building, is_operators=True)
+    [cell] = sample.review(sample.propose(FAULTY), only=["*rank"], operator=operator).cells
     assert cell.cause is Cause.UNKNOWN and "the base could not be run" in cell.reason
 
 
