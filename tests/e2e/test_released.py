@@ -13,6 +13,7 @@ from bot.github import markers
 from bot.store.history import History
 from bot.store.records import Records
 from checks.verdict.document import to_json
+from tests.released.comparing import holds
 from tests.released.project import commit_all, commit_for_gpus, commit_for_progress
 from tests.support.bot import MAINTAINER, OUTSIDER, PASSED
 
@@ -50,14 +51,6 @@ def restore_github(dump, github):
     text = re.sub(r'(?<="url": ")http://[\d.:]+', github.server.url, text)
     for kind, items in json.loads(text).items():
         getattr(github.api, kind).extend(items)
-
-
-def holds(whole, part):
-    if isinstance(part, dict):
-        return all(holds(whole[key], value) for key, value in part.items())
-    if isinstance(part, list):
-        return len(whole) == len(part) and all(map(holds, whole, part))
-    return whole == part
 
 
 @each_of(FORMATS)
