@@ -17,6 +17,7 @@ from matrix import Fork, compare, fork_from_arguments, host
 from checks.bench.push import PushBenchmark, PushOptions
 from checks.bench.session import Session, elements_in
 from checks.model.cells import Cell, Driver, Trial
+from checks.model.lines import Splice
 from checks.model.results import Speed
 from checks.run.rig import TestRig
 from checks.verdict.report import Report
@@ -89,7 +90,7 @@ def comparisons_are_right(fork: Fork) -> bool:
 def agrees_with_a_bare_loop(fork: Fork) -> bool:
     """The loop runs as a cell without the probe, and gives its figure as its error."""
     scope, ratios = fork.scope(IDENTICAL), []
-    trial = Trial(probed=False, insertions=(("bare.py", 0, BARE_LOOP),))
+    trial = Trial(probed=False, splices=(Splice("bare.py", 0, 0, BARE_LOOP),))
     cell = Cell("bare", "bare.py", driver=Driver.SCRIPT, trial=trial)
     with TestRig(scope, host()) as rig:
         benchmark = PushBenchmark(Session(rig), PushOptions(sizes=(SIZE,), rounds=ROUNDS))

@@ -68,5 +68,6 @@ def job_for(cell: Cell, seed: int) -> dict[str, object]:
         "simulated": bool(cell.topology),
         "found_tests": cell.tests,
         **asdict(cell.trial),
+        "splices": [astuple(splice) for splice in cell.trial.splices],
         "corrupted": [astuple(behaviour) for behaviour in cell.trial.corrupted],
     }

@@ -184,7 +184,7 @@ class CellLauncher:
                 },
             }
             finished = supervisor.run(job, cell.limits.timeout_seconds + _SUPERVISOR_GRACE_SECONDS)
-            if cell.forked and supervisor.is_ready:
+            if cell.forked and supervisor.is_ready and not self._library_splices(cell):
                 closing.pop_all()
                 self.imports.keep(key, supervisor)
         if cell.forked and b"started\n" not in finished.output:
@@ -196,9 +196,12 @@ class CellLauncher:
     def _import_key(self, source: Mount, cell: Cell, seed: int) -> str:
         """A cell could tamper with the next, so they must run the same files of the change."""
         edited = self.checkouts.impacts.of(cell).paths
-        return digest(
-            (repr((source, *self.lent)), edited, cell.trial.traced, early_variables(cell, seed))
-        )
+        mounts = repr((source, *self.lent))
+        return digest((mounts, edited, self._library_splices(cell), early_variables(cell, seed)))
+
+    def _library_splices(self, cell: Cell) -> list[str]:
+        """Those that an import may hold."""
+        return [repr(s) for s in cell.trial.splices if not self.scope.is_test(s.path)]
 
     def _simulation_settings(self, cell: Cell) -> dict[str, str]:
         if not self.simulator:

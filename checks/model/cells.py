@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from checks.model.behaviours import Target
+from checks.model.lines import Splice
 from checks.model.stored import Stored
 
 
@@ -34,17 +35,17 @@ MAX_GPUS = 8
 class Trial:
     """The settings with which a cell is run to measure coverage.
 
-    `traced` files get line coverage. If `tests` are given, pytest runs only those; a script runs
-    whole, and only those have their results corrupted. Each of `insertions` is a path, a byte
-    offset and text to put there. Each of `bounds` tells the probe a kind of size bound, its
-    variable and its default. A `debugged` cell runs under gdb.
+    `traced` C++ files get line coverage. If `tests` are given, pytest and the conformance suite run
+    only those; a script runs whole, and only those have their results corrupted. `splices` edit the
+    checkout first. Each of `bounds` tells the probe a kind of size bound, its variable and its
+    default. A `debugged` cell runs under gdb.
     """
 
     probed: bool = True
     traced: tuple[str, ...] = ()
     tests: tuple[str, ...] = ()
     corrupted: tuple[Target, ...] = ()
-    insertions: tuple[tuple[str, int, str], ...] = ()
+    splices: tuple[Splice, ...] = ()
     bounds: tuple[tuple[str, str, int], ...] = ()
     debugged: bool = False
 

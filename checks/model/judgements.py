@@ -78,6 +78,8 @@ class Missing(Judgement):
     UNREAD = "unread", "A changed file is past the limits of what the rules read."
     UNBUILT = "unbuilt", "Changed C++ is not shown to be in the library that the cells ran on."
     UNRUN_CODE = "unrun_code", "No cell runs the changed code, or an old failure stops before it."
+    UNRUN_LINES = "unrun_lines", "No passing test ran a changed line."
+    UNRUN_ON_CARDS = "unrun_on_cards", "No passing test ran a changed line that only GPUs reach."
 
 
 class Waiting(Judgement):

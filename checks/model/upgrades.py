@@ -25,7 +25,10 @@ def report(data: Json) -> Json:
         # Such a review was `skipped` on GitHub, and must not turn green now.
         if data.get("untested") and data["verdict"] == "passed":
             gaps, judgements = [_UNTESTED], [Missing.UNBUILT]
+    unrun = (data.get("coverage") or {}).get("unrun_lines") or ()
+    lines = [{"path": f["path"], "line": n, "state": "unrun"} for f in unrun for n in f["lines"]]
     return {
+        "lines": lines,
         **data,
         "applicable": data["verdict"] != "not_applicable",
         "gaps": [{"judgement": j, "text": text} for j, text in zip(judgements, gaps, strict=True)],

@@ -17,13 +17,11 @@ _MAX_STORES = 40
 class ProbeRecord(Stored):
     """The kvstore calls that the probe saw in one attempt at a cell.
 
-    `raised` names the tests in which a kvstore call raised, as a test of errors intends. `unrun`
-    holds the statements of each traced file that no role ran, if that is known.
+    `raised` names the tests in which a kvstore call raised, as a test of errors intends.
     """
 
     observations: tuple[Observation, ...] = ()
     raised: tuple[str, ...] = ()
-    unrun: Mapping[str, list[int]] | None = None
 
 
 def read_seen(account: SupervisorAccount, was_cut_short: bool) -> ProbeRecord | None:
@@ -36,15 +34,9 @@ def read_seen(account: SupervisorAccount, was_cut_short: bool) -> ProbeRecord | 
     observations = tuple(dict.fromkeys(o for record in sealed for o in record.observations))
     if len({observation.store for observation in observations}) > _MAX_STORES:
         return None
-    traced = [record.unrun for record in sealed if record.unrun is not None]
-    unrun = {
-        path: sorted(set(lines).intersection(*(other.get(path, ()) for other in traced)))
-        for path, lines in (traced[0] if traced else {}).items()
-    }
     return ProbeRecord(
         observations,
         tuple(dict.fromkeys(test for record in sealed for test in record.raised)),
-        unrun if len(traced) == len(sealed if was_cut_short else records) else None,
     )
 
 
@@ -56,11 +48,9 @@ def _read(text: str) -> ProbeRecord | None:
             return None
         if not events <= {"observed", "raised"}:
             return None
-        unrun = seal["unrun"]
         return ProbeRecord(
             tuple(_observation(entry) for entry in entries if entry["event"] == "observed"),
             tuple(label(entry["test"]) for entry in entries if entry["event"] == "raised"),
-            None if unrun is None else {path: list(map(int, n)) for path, n in unrun.items()},
         )
     except MALFORMED:
         return None

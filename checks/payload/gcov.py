@@ -19,7 +19,7 @@ def counts_folder(job: CellJob) -> Path:
 
 def native_lines(job: CellJob) -> dict[str, dict[int, bool]] | None:
     """Whether each line ran in any role. None when nothing was counted, or gcov cannot say."""
-    traced = [path for path in job.traced if not path.endswith(".py")]
+    traced = job.traced
     counts = sorted(counts_folder(job).rglob("*.gcda")) if traced and job.gcov_notes else []
     lines: dict[str, dict[int, bool]] = {}
     try:

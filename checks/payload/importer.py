@@ -19,7 +19,6 @@ from .job import CellJob
 from .launch import Launcher
 from .marks import Marks
 from .role import RoleProcess, server_start_up
-from .tracer import Tracer
 
 _IMPORT_SECONDS = 60
 
@@ -40,7 +39,7 @@ def _import_mxnet(job: CellJob) -> None:
     gc.enable()
 
 
-def _run(job: CellJob, tracer: Tracer, output: int, import_seconds: float) -> int:
+def _run(job: CellJob, output: int, import_seconds: float) -> int:
     """Returns only in a role, which must end as an interpreter does."""
     os.dup2(output, 1)
     os.dup2(output, 2)
@@ -49,7 +48,7 @@ def _run(job: CellJob, tracer: Tracer, output: int, import_seconds: float) -> in
     supervisor.announce()
     role, processes = Launcher(job).fork()
     if role:
-        return RoleProcess(job, role, tracer).run()
+        return RoleProcess(job, role).run()
     supervisor.supervise(job, processes, import_seconds)
     os._exit(0)
 
@@ -81,18 +80,18 @@ def main(job_text: str) -> int:
     os.dup2(nowhere, 1)
     os.dup2(nowhere, 2)
     os.close(nowhere)
-    marks, tracer = Marks(job.marks), Tracer(job)
+    marks = Marks(job.marks)
     _import_mxnet(job)
     at_import, import_seconds = marks.take(), sum(os.times()[:2])
     while True:
         marks.put(at_import)
-        # A generated test belongs to one job, so the folder that it was put in is not kept.
-        extended = {job.root / Path(path).parts[0] for path, _, _ in job.insertions}
+        # A splice belongs to one job, so the folder that it was made in is not kept.
+        extended = {job.root / Path(path).parts[0] for path, *_ in job.splices}
         states = {entry: _state(entry) for entry in set(job.root.iterdir()) - extended}
         shared_memory = _shared_memory()
         child = os.fork()
         if not child:
-            return _run(job, tracer, output, import_seconds)
+            return _run(job, output, import_seconds)
         os.waitpid(child, 0)
         family.end_all()
         marks.take()

@@ -36,7 +36,7 @@ class CellJob:
     traced: list[str]
     tests: list[str]
     corrupted: list[list[str]]
-    insertions: list[tuple[str, int, str]]
+    splices: list[tuple[str, int, int, str]]
     bounds: list[tuple[str, str, int]]
     debugged: bool
     simulated: bool

@@ -6,15 +6,13 @@ import json
 from contextlib import suppress
 
 from .job import CellJob
-from .tracer import Tracer
 
 
 class Journal:
     """The file in which the probe records what one role's kvstore calls moved."""
 
-    def __init__(self, job: CellJob, role: str, tracer: Tracer) -> None:
+    def __init__(self, job: CellJob, role: str) -> None:
         self._file = job.record(role, "probe").open("a", encoding="utf-8", buffering=1)
-        self._tracer = tracer
         self._entries = 0
         self.is_whole = True
 
@@ -26,4 +24,4 @@ class Journal:
         # A record without its seal reads as unmeasured, which is all that a failure here may do.
         with suppress(Exception):
             if self.is_whole:
-                self.add("sealed", entries=self._entries, unrun=self._tracer.unrun_lines())
+                self.add("sealed", entries=self._entries)

@@ -25,7 +25,6 @@ from .program import run_program
 from .pytest_driver import TestTrace, run_pytest
 from .recorder import Recorder
 from .stray import on_stray_errors
-from .tracer import Tracer
 
 _MPI_RANKS = ("PMI_RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK")
 _SERVER_MODULE = "kvstore_server"
@@ -35,14 +34,14 @@ _M_PERTURB = -6
 class RoleProcess:
     """One process of a cell, as seen from inside: it runs the tests, a server or the scheduler."""
 
-    def __init__(self, job: CellJob, name: str, tracer: Tracer) -> None:
+    def __init__(self, job: CellJob, name: str) -> None:
         self._job = job
         self._name = name
         self._kind, _, index = name.partition(" ")
         self._index = int(index or 0)
         self._script = job.root / job.file
         self._recorder = Recorder(job, name)
-        self._journal = Journal(job, name, tracer)
+        self._journal = Journal(job, name)
         self._stacks = job.record(name, "stack").open("w")
         # pytest redirects standard error.
         self._log = os.dup(2)
@@ -180,7 +179,6 @@ def server_start_up() -> Any:
 
 def main(job_file: str, name: str) -> int:
     job = CellJob.parse(Path(job_file).read_text())
-    tracer = Tracer(job)
     if name == "mpi":
         name = f"worker {next(os.environ[v] for v in _MPI_RANKS if v in os.environ)}"
-    return RoleProcess(job, name, tracer).run()
+    return RoleProcess(job, name).run()

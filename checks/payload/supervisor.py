@@ -43,14 +43,14 @@ def _describe(job: CellJob, role: str, process: Process) -> dict[str, object]:
     return described
 
 
-def _insert_generated_tests(job: CellJob) -> None:
-    for path, offset, text in sorted(job.insertions, reverse=True):
+def _splice(job: CellJob) -> None:
+    for path, start, stop, text in sorted(job.splices, reverse=True):
         file = job.root / path
         if job.root.resolve() not in file.resolve().parents:
             raise SystemExit(f"{path} leads out of the checkout")
         file.parent.mkdir(parents=True, exist_ok=True)
         content = file.read_bytes() if file.exists() else b""
-        file.write_bytes(content[:offset] + text.encode() + content[offset:])
+        file.write_bytes(content[:start] + text.encode() + content[stop:])
 
 
 def _trace(job: CellJob) -> list[object] | None:
@@ -76,7 +76,7 @@ def lay_out(job: CellJob, job_text: str) -> None:
             shutil.copytree(source, job.root / name, symlinks=True, copy_function=shutil.copy)
         else:
             shutil.copy(source, job.root / name, follow_symlinks=False)
-    _insert_generated_tests(job)
+    _splice(job)
     job.records.mkdir()
     (job.records / "job.json").write_text(job_text)
     Marks(job.marks)

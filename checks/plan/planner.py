@@ -169,7 +169,7 @@ def fitted(commit: Commit | None, cell: Cell, hardware: Hardware) -> tuple[Cell,
 def _with_tracing(scope: Scope, cell: Cell) -> Cell:
     if not scope.config.coverage.enabled or not (cell.file or cell.driver is Driver.PROGRAM):
         return cell
-    suffixes = (".py", *NATIVE_SUFFIXES) if scope.library.is_built else (".py",)
+    suffixes = NATIVE_SUFFIXES if scope.library.is_built else ()
     paths = (file.new_path or "" for file in scope.substantive.implementation)
     return replace(cell, trial=Trial(traced=tuple(p for p in paths if p.endswith(suffixes))))
 

@@ -23,6 +23,8 @@ _GAPS = {
     Missing.UNBUILT: "C++ that was not built",
     Missing.UNLOADABLE: "a checkout that does not load whole",
     Missing.UNRUN_CODE: "code that no test ran",
+    Missing.UNRUN_LINES: "changed lines that no test ran",
+    Missing.UNRUN_ON_CARDS: "changed lines that no test ran on a GPU",
 }
 
 

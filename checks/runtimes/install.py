@@ -32,7 +32,7 @@ _LIBGOMP_WHEEL = "scikit-learn==1.3.2"
 # Importing also writes the bytecode that the read-only sandbox could not.
 _SELF_TEST = """
 import compileall, json, sys
-import _pytest, coverage, mxnet, mxnet.test_utils, pytest, scipy.sparse, scipy.stats
+import _pytest, mxnet, mxnet.test_utils, pytest, scipy.sparse, scipy.stats
 compileall.compile_dir(_pytest.__path__[0], quiet=2)
 mxnet.kv.create("local")
 print(json.dumps(sys.base_prefix))

@@ -12,6 +12,7 @@ from checks.model.cells import Choice
 from checks.model.failures import Failure, NativeFrame
 from checks.model.findings import Finding
 from checks.model.judgements import Waiting
+from checks.model.lines import ChangedLine, LineState
 from checks.model.results import CellResult, Comparison, QuarantinedTest
 from checks.verdict.report import Report
 
@@ -54,6 +55,7 @@ FIELDS: Mapping[type, Sequence[Field]] = {
         Field("unread", "Changed Python files that do not parse or are past a limit"),
         Field("plan", "Every cell, needed or not"),
         Field("coverage", "The coverage map, or null if it was not measured"),
+        Field("lines", "Each changed line of kvstore and its clients, if they were looked at"),
         Field("is_indirect", "Whether the change touches only what kvstore stands on"),
         Field("untested", "The changed C++ of that kind which no build covered"),
         Field("unbuilt", "The changed C++ that the cells lacked"),
@@ -145,6 +147,10 @@ FIELDS: Mapping[type, Sequence[Field]] = {
     TraitEntry: (
         Field("trait family", "The trait, on `one_process` or `distributed` stores"),
         Field("state cell test emulated reason", "As for a behaviour"),
+    ),
+    ChangedLine: (
+        Field("path line text", "A place in the head, and its code"),
+        Field("state", ", ".join(f"`{state}`" for state in LineState)),
     ),
     UnrunLines: (Field("path lines", "A file, and its lines"),),
 }

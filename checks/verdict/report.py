@@ -7,6 +7,7 @@ from checks.model.behaviours import CoverageMap
 from checks.model.cells import Choice, needs_gpu
 from checks.model.findings import SLOWDOWN, TEST_FAILURE, Basis, Category, Finding, Level
 from checks.model.judgements import Gap, Missing
+from checks.model.lines import ChangedLine
 from checks.model.results import CellResult
 from checks.model.stored import Stored
 from checks.verdict.conclude import Share, Verdict, worst
@@ -37,6 +38,7 @@ class Report(Stored):
     unbuilt: tuple[str, ...] = ()
     leaves_out_edits: bool = False
     expected_seconds: int = 0
+    lines: tuple[ChangedLine, ...] = ()
 
     upgraded = staticmethod(upgrades.report)
 
@@ -77,7 +79,8 @@ class Report(Stored):
         if any(c.is_blamed for c in self.cells) and not any(c.is_blamed for c in cells):
             # What fails only on real cards is the GPU check's.
             findings = [f for f in findings if f.rule != TEST_FAILURE]
-        return Share(cells, findings, self.gaps)
+        gaps = [gap for gap in self.gaps if gap.judgement is not Missing.UNRUN_ON_CARDS]
+        return Share(cells, findings, gaps)
 
     def gpu_share(self) -> Share:
         cells = [_without_a_card(cell) for cell in self.cells if needs_gpu(cell.id)]
@@ -85,7 +88,9 @@ class Report(Stored):
         is_slower = any(cell.is_slower for cell in cells)
         slowdowns = [f for f in self.findings if f.rule == SLOWDOWN and is_slower]
         has_run = any(cell.has_run and not cell.emulated for cell in cells)
-        return Share(cells, slowdowns, self.gaps if has_run else ())
+        own = {Missing.UNRUN_ON_CARDS, *(Missing if has_run else ())} - {Missing.UNRUN_LINES}
+        gaps = [gap for gap in self.gaps if gap.judgement in own]
+        return Share(cells, slowdowns, gaps)
 
 
 def _without_a_card(cell: CellResult) -> CellResult:

@@ -14,6 +14,7 @@ from checks.coverage.trials import Trials
 from checks.model.behaviours import Proof, Target, Variation
 from checks.model.cells import Cell, Driver, Trial
 from checks.model.failures import Failure
+from checks.model.lines import Splice
 from checks.model.phrases import code
 from checks.model.results import Outcome
 from checks.outcomes.attempt import Attempt
@@ -55,9 +56,9 @@ def plan_in(scope: Scope, cell: Cell, draft: Draft) -> ProofPlan:
     test = draft.test
 
     def holding(content: bytes | None) -> Cell:
-        added = tuple((test.path, *insertion) for insertion in insertions(content, test))
+        added = tuple(Splice(test.path, at, at, text) for at, text in insertions(content, test))
         only = (test.name,) if cell.driver is Driver.PYTEST else ()
-        return replace(cell, trial=Trial(tests=only, insertions=added))
+        return replace(cell, trial=Trial(tests=only, splices=added))
 
     return ProofPlan(test.name, holding(draft.content), holding(scope.change.base.read(test.path)))
 

@@ -11,7 +11,7 @@ from checks.coverage.catalogue import Catalogue
 from checks.coverage.mapping import gaps
 from checks.coverage.mapping.added import added_dense_tests, challenge_test
 from checks.coverage.mapping.gaps import CoverageGap
-from checks.coverage.mapping.lines import unrun_lines, unrun_native_lines
+from checks.coverage.mapping.lines import unrun_native_lines
 from checks.coverage.mapping.survey import CoverageSurvey
 from checks.coverage.mapping.touches import EditMapper, MappedEdit
 from checks.coverage.mapping.witnesses import find_witnesses
@@ -93,9 +93,7 @@ class CoverageMapper:
         entries = self._rig.side_by_side(self._with_gain, list(self._entries.values()))
         order = {behaviour: index for index, behaviour in enumerate(behaviours)}
         entries.sort(key=lambda entry: order.get(entry.behaviour, len(order)))
-        lines = unrun_lines(self._subject, self._head)
-        if native := tuple(unrun_native_lines(self._subject, self._traced_attempts())):
-            lines = (*(lines or ()), *native)
+        lines = tuple(unrun_native_lines(self._subject, self._traced_attempts())) or None
         seconds = round(self.trials.cpu_seconds, 1)
         traits = self._traits(challenges_traits)
         if not is_whole:

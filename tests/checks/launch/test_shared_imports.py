@@ -3,6 +3,7 @@ from dataclasses import replace
 from checks.host.machine import Host
 from checks.launch.shared_imports import Supervisor
 from checks.model.cells import Trial
+from checks.model.lines import Splice
 from checks.plan.cells import all_cells
 from checks.run.rig import TestRig
 from tests.support.project import PROJECT, TESTS, checking
@@ -19,8 +20,10 @@ def test_generated_tests_share_an_import_and_none_outlives_its_attempt(empty, sa
         return started[-1]
 
     def passed(launcher, *names):
-        added = tuple((TESTS, len(text), f"def {name}():\n    test_pull()\n") for name in names)
-        trying = replace(cell, forked=True, trial=Trial(insertions=added))
+        added = tuple(
+            Splice(TESTS, len(text), len(text), f"def {n}(): test_pull()\n") for n in names
+        )
+        trying = replace(cell, forked=True, trial=Trial(splices=added))
         return set(launcher.run(scope.change.head, trying).passed) - {"test_pull"}
 
     monkeypatch.setattr("checks.launch.launcher.Supervisor", start)
