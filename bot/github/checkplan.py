@@ -9,8 +9,10 @@ from bot.model.commands import COMMAND, GPU, REVIEW, TESTS, override_line
 from bot.model.rulings import Ruling, overrides
 from bot.model.runs import Run, RunStatus
 from checks.model.findings import Finding, Level
+from checks.model.lines import ChangedLine
 from checks.model.phrases import code, listing
 from checks.render import markdown, words
+from checks.render.lines import lines_markdown
 from checks.render.markup import fenced, prose
 from checks.verdict.conclude import Share, Verdict
 from checks.verdict.report import Report
@@ -188,7 +190,7 @@ def _tests(run: Run, report: Report) -> Check:
     if run.stage not in (RunStatus.DONE, RunStatus.TIMING, RunStatus.AWAITING_GPU):
         return _pending(run, report, TESTS)
     notes = (*words.fixes(report.cells), *report.notes)
-    return _from_share(TESTS, report.tests_share(run.gpu_check), notes)
+    return _from_share(TESTS, report.tests_share(run.gpu_check), notes, report.lines)
 
 
 def _gpu(run: Run, report: Report) -> Check:
@@ -210,11 +212,14 @@ def _pending(run: Run, report: Report, name: str) -> Check:
     return _running(run, TESTS, Queue.CPU, "Running the tests")
 
 
-def _from_share(name: str, share: Share, notes: Sequence[str] = ()) -> Check:
+def _from_share(
+    name: str, share: Share, notes: Sequence[str] = (), lines: Sequence[ChangedLine] = ()
+) -> Check:
     title = _title(share)
     sections = (
         markdown.paragraphs(words.gaps(share.gaps)),
         markdown.findings_section(share.findings, with_ids=True),
+        lines_markdown(lines),
         markdown.cells_section(share.cells),
         markdown.paragraphs(notes) if share.cells else "",
     )

@@ -22,7 +22,7 @@ from bot.web import views
 from bot.web.plots import interval_plot
 from bot.web.site import Site
 from checks.model.phrases import count, duration, printable
-from checks.render import coverage, words
+from checks.render import coverage, lines, words
 from checks.verdict.conclude import Verdict
 
 STYLE = Markup(Path(__file__).with_name("templates").joinpath("style.css").read_text("utf-8"))
@@ -172,6 +172,7 @@ def _prepare_templates(app: Flask) -> None:
         "views": views,
         "words": words,
         "coverage": coverage,
+        "lines": lines,
         "interval_plot": interval_plot,
     }
 

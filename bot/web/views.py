@@ -22,6 +22,8 @@ from checks.verdict.conclude import Share, Verdict
 
 # A quarantined test that has passed in so many runs in a row may leave the quarantine.
 STEADY_RUNS = 20
+# A run's page shows at most so many changed lines.
+LINES_SHOWN = 3_000
 # A frame's line, and the source and markers that are indented below it.
 _OWN_FRAMES = re.compile(
     r'((?:^  File "[^"\n]{0,300}/payload/[^"\n]{0,300}", line .*\n(?:    .*\n)*)+)', re.MULTILINE

@@ -1,6 +1,5 @@
 """The coverage map, for a terminal and as Markdown."""
 
-import itertools
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -82,7 +81,7 @@ def map_remarks(coverage: CoverageMap) -> list[str]:
 
 
 def map_markdown(coverage: CoverageMap) -> str:
-    """What the change gained, lost and left unrun stays in sight. The tables fold away."""
+    """What the change gained and lost stays in sight. The tables fold away."""
     tables = [_markdown_table(*rows) for rows in map_tables(coverage)]
     explained = within(map(prose, _explanations(coverage)), _BUDGET // 2)
     changes = within(map(prose, _changes(coverage)), _BUDGET // 2)
@@ -184,9 +183,6 @@ def _changes(coverage: CoverageMap) -> Iterator[str]:
         yield f"Newly checked: {_named(gained)}."
     if lost := [entry for entry in coverage.behaviours if entry.is_lost]:
         yield f"No longer checked: {_named(lost)}."
-    for file in coverage.unrun_lines or ():
-        spans = listing(list(_spans(file.lines)), limit=20)
-        yield f"Changed lines of {code(file.path)} that no test ran here: {spans}."
 
 
 def _named(entries: Sequence[MapEntry]) -> str:
@@ -198,9 +194,3 @@ def _named(entries: Sequence[MapEntry]) -> str:
         for (store, data), names in groups.items()
     ]
     return "; ".join([*parts[:8], *([f"and {len(parts) - 8} more"] if parts[8:] else [])])
-
-
-def _spans(lines: Sequence[int]) -> Iterator[str]:
-    for _, run in itertools.groupby(enumerate(lines), lambda pair: pair[1] - pair[0]):
-        first, *rest = (line for _, line in run)
-        yield f"{first} to {rest[-1]}" if rest else str(first)

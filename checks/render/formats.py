@@ -5,6 +5,7 @@ from collections.abc import Callable
 from checks.model.behaviours import CoverageMap
 from checks.render.coverage import map_markdown
 from checks.render.junit import render_junit
+from checks.render.line_coverage import render_cobertura, render_lcov
 from checks.render.machine import render_actions, render_json, render_map_json, render_sarif
 from checks.render.markdown import render_markdown
 from checks.render.text import render_map, render_text
@@ -17,6 +18,8 @@ FORMATS: dict[str, Callable[[Report], str]] = {
     "sarif": render_sarif,
     "junit": render_junit,
     "github": render_actions,
+    "lcov": render_lcov,
+    "cobertura": render_cobertura,
 }
 # Each takes the commit and its map.
 MAP_FORMATS: dict[str, Callable[[str, CoverageMap], str]] = {

@@ -1,17 +1,15 @@
 """A report as JUnit XML: a suite of cells, and one of what the review itself found."""
 
-import re
 from collections.abc import Iterator
-from xml.etree.ElementTree import Element, SubElement, indent, tostring
+from xml.etree.ElementTree import Element, SubElement
 
 from checks.model.findings import Category, Level
 from checks.model.judgements import Excused, Failed, Missing, Passed, Waiting
-from checks.model.phrases import printable
 from checks.model.results import CellResult
 from checks.render import words
+from checks.render.xml import xml_document, xml_text
 from checks.verdict.report import Report
 
-_NOT_XML = re.compile("[^\t\n\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 _TAGS: dict[type, str | None] = {
     Passed: None,
     Failed: "failure",
@@ -32,8 +30,7 @@ def render_junit(report: Report) -> str:
         element.set("tests", str(len(element.findall(".//testcase"))))
         for attribute, tag in _COUNTS.items():
             element.set(attribute, str(len(element.findall(f".//testcase/{tag}"))))
-    indent(root)
-    return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, encoding="unicode")}\n'
+    return xml_document(root)
 
 
 def _cell_case(cell: CellResult) -> Element:
@@ -58,11 +55,7 @@ def _review_cases(report: Report) -> Iterator[Element]:
 
 
 def _case(group: str, name: str, tag: str | None, message: str, text: str) -> Element:
-    case = Element("testcase", classname=_safe(group), name=_safe(name))
+    case = Element("testcase", classname=xml_text(group), name=xml_text(name))
     if tag:
-        SubElement(case, tag, message=_safe(message)).text = _safe(text)
+        SubElement(case, tag, message=xml_text(message)).text = xml_text(text)
     return case
-
-
-def _safe(text: str) -> str:
-    return _NOT_XML.sub("?", printable(text))

@@ -9,10 +9,12 @@ from checks.model.phrases import code, count, listing, shorten
 from checks.model.results import CellResult
 from checks.render import words
 from checks.render.coverage import map_markdown
+from checks.render.lines import lines_markdown
 from checks.render.markup import fenced, folded, is_verbatim, prose, within
 from checks.verdict.report import Report
 
-# In UTF-8 bytes. Together they stay under the 65,536 characters that a comment may have.
+# In UTF-8 bytes. A comment may have 65,536 characters, and the bot adds a marker and a link.
+_REPORT_BUDGET = 60_000
 _FINDINGS_BUDGET = 30_000
 _CELLS_BUDGET = 8_000
 _NOTES_BUDGET = 5_000
@@ -57,7 +59,10 @@ def _generated_test(test: GeneratedTest) -> str:
 
 
 def findings_section(
-    findings: Sequence[Finding], inline: Collection[str] = (), with_ids: bool = False
+    findings: Sequence[Finding],
+    inline: Collection[str] = (),
+    with_ids: bool = False,
+    room: int = _FINDINGS_BUDGET,
 ) -> str:
     """Findings that have a comment of their own, by fingerprint in `inline`, get one line."""
     blocks, explained = [], words.explained_failures(findings)
@@ -71,7 +76,7 @@ def findings_section(
             blocks.append(f"{where}: {_in_full(finding)}")
         for failure in (f for f in findings if explained.get(f.fingerprint) is finding):
             blocks[-1] += f"\n\n{folded('The failure that it causes', _in_full(failure))}"
-    return within(blocks, _FINDINGS_BUDGET, noun="more findings")
+    return within(blocks, min(room, _FINDINGS_BUDGET), noun="more findings")
 
 
 def _in_full(finding: Finding) -> str:
@@ -131,15 +136,19 @@ def render_markdown(
     notes = [
         f"{code(words.place(f))}: {f.message}" for f in report.findings if f.level is Level.NOTE
     ]
-    sections = [
+    above = [
         f"**{words.verdict_line(report)}** Commit `{report.head[:10]}`.",
         next_step,
         paragraphs(words.gaps(report.gaps)),
-        findings_section(serious, inline, with_ids),
+    ]
+    below = [
+        lines_markdown(report.lines),
         cells_section(report.cells),
         reasons_section(report.plan, report.cells),
         map_markdown(report.coverage) if report.coverage else "",
         paragraphs(notes),
         paragraphs([*words.fixes(report.cells), *report.notes]),
     ]
+    room = _REPORT_BUDGET - len("\n\n".join((*above, *below)).encode())
+    sections = (*above, findings_section(serious, inline, with_ids, room), *below)
     return "\n\n".join(filter(None, sections)) + "\n"

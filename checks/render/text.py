@@ -10,6 +10,7 @@ from checks.model.progress import about
 from checks.model.results import CellResult
 from checks.render import words
 from checks.render.coverage import map_lines, map_remarks
+from checks.render.lines import lines_for_terminal
 from checks.verdict.report import Report
 
 
@@ -68,6 +69,8 @@ def _blocks(report: Report, width: int) -> Iterator[list[str]]:
         ]
     id_width = max((len(cell.id) for cell in report.cells), default=0)
     yield [f"{c.id:<{id_width}}  {words.result(c)}: {c.reason}" for c in report.cells]
+    rows, about_rows = lines_for_terminal(report.lines)
+    yield [*rows, *(line for text in about_rows for line in wrap(text))]
     if report.coverage:
         yield _map_block(report.coverage, width)
     remarks = (*words.fixes(report.cells), *words.gaps(report.gaps), *report.notes)

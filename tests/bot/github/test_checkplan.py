@@ -5,13 +5,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.github.checkplan import plan_checks
-from bot.model.commands import GPU
+from bot.model.commands import GPU, TESTS
 from bot.model.runs import PullRequest, Run, RunStatus
 from checks.model.findings import SLOWDOWN, Basis, Category, Finding, Level
 from checks.model.judgements import Excused, Failed, Gap, Missing, Waiting
+from checks.model.lines import ChangedLine, LineState
 from checks.model.results import CellResult, Comparison, Speed
 from checks.verdict.document import to_json
 from checks.verdict.report import Report
+from tests.support.hostile import overflowing_report
 from tests.support.results import failed, passed, unrun
 
 TIMED = passed("bench/gpu/device")
@@ -129,3 +131,18 @@ def test_no_wording_changes_a_conclusion_even_once_stored(row, words):
     for cell in stored["cells"]:
         cell["reason"] = words
     assert conclusions(status, Report.from_json(stored)) == expected
+
+
+@pytest.mark.parametrize(("status", "expected"), [("done", [TESTS]), ("testing", [])])
+def test_only_the_concluded_tests_check_shows_the_changed_lines(status, expected):
+    lines = (ChangedLine("a.py", 7, LineState.UNRUN, "total += 1"),)
+    report = replace(report_of([UNIT, ON_GPU]), lines=lines)
+    pull = PullRequest("a/b", 1, "b" * 40, "main", "author")
+    run = Run("run", pull, None, True, stage=RunStatus(status), report=report)
+    assert [c.name for c in plan_checks(run) if "✗ 7  total += 1" in c.summary] == expected
+
+
+def test_huge_report_fits_each_check():
+    pull = PullRequest("a/b", 1, "b" * 40, "main", "author")
+    run = Run("run", pull, None, True, stage=RunStatus.DONE, report=overflowing_report())
+    assert 50_000 < max(len(check.summary.encode()) for check in plan_checks(run)) < 62_000

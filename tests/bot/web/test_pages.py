@@ -19,6 +19,7 @@ from bot.web.plots import interval_plot
 from bot.web.site import Site
 from checks.model.failures import Failure
 from checks.model.judgements import Failed
+from checks.model.lines import ChangedLine, LineState
 from checks.model.phrases import printable
 from checks.model.results import Comparison, Outcome, QuarantinedTest, Speed
 from checks.outcomes.logs import CellLog, RoleLog
@@ -147,6 +148,27 @@ def test_quarantined_test_is_steady_for_its_fresh_passes_since_it_last_failed(re
     assert steadiness({steady: True}) == {steady: 3}
     index = client.get("/", headers=OPERATOR).text
     assert "test_steady" in index and "test_flaky" not in index
+
+
+@pytest.mark.long
+def test_changed_lines_read_without_colour_on_a_phone(records, client, browser):
+    long = f"    <b>{'x' * 150}</b>"
+    lines = (
+        ChangedLine("a.py", 1, LineState.RAN, "sound()"),
+        ChangedLine("a.py", 2, LineState.NO_COVER, "spared()"),
+        ChangedLine("b.py", 1009, LineState.CHECKED, "if rare:"),
+        ChangedLine("b.py", 1010, LineState.UNRUN, long),
+    )
+    run = store_run(records, Report("a", "b", True, lines=lines))
+    with browser.new_page(viewport={"width": 360, "height": 740}) as page:
+        page.set_content(client.get(f"/runs/{run.id}").text)
+        rows, in_sight = page.locator("#lines tr:visible"), page.inner_text("#lines")
+        assert rows.all_inner_texts() == ["✓\t1009\tif rare:", f"✗\t1010\t{long}"]
+        assert rows.last.get_by_role("img", name="not run").is_visible()
+        assert "✗ no passing test ran it" in in_sight and "exempts line 2 of a.py" in in_sight
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360
+        page.locator("#lines summary", has_text="a.py").click()
+        assert rows.count() == 4
 
 
 def test_slower_timing_is_plotted_and_not_ticked(records, client):

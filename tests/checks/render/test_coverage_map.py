@@ -38,7 +38,6 @@ def test_the_map_in_a_terminal():
         "Unmeasured on `nccl` (1): no GPU.\n"
         "Newly checked: `push` on `local` (dense small).\n"
         "No longer checked: `push` on `local` (dense large).\n"
-        "Changed lines of `kv.py` that no test ran here: 3 to 5 and 9.\n"
     )
 
 

@@ -9,6 +9,7 @@ from checks.render.machine import render_sarif
 from checks.render.text import render_plan, render_text
 from checks.rules.registry import HELP, RULE_IDS
 from checks.verdict.report import Report
+from tests.support.hostile import lines_with
 from tests.support.results import unrun
 
 PIECES = ["::error::", ":", "##[", "#", "error]", "\n", "\r", " ", "\t", "\xa0", "x" * 95]
@@ -19,9 +20,8 @@ TEXT = st.lists(st.sampled_from(PIECES), max_size=6).map("".join)
 def test_no_text_becomes_a_command_of_github_actions(one, other):
     finding = Finding("rule", Category.API, Level.ERROR, one, None, other, detail=one)
     cell = unrun("unit/a", reason=other)
-    report = Report(
-        "a", "b", True, (finding,), (cell,), gaps=(Gap(Missing.UNBUILT, one),), notes=(other,)
-    )
+    gaps, lines = (Gap(Missing.UNBUILT, one),), lines_with(one)
+    report = Report("a", "b", True, (finding,), (cell,), gaps, (other,), lines=lines)
     for line in (render_text(report) + render_plan(report)).splitlines():
         assert not line.lstrip().startswith("::")
         assert "##[" not in line

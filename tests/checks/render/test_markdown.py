@@ -12,10 +12,11 @@ from checks.render.markdown import inline_comment, render_markdown
 from checks.render.markup import fenced, prose
 from checks.render.text import render_text
 from checks.verdict.report import Report
-from tests.support.hostile import HOSTILE, report_with
+from tests.support.hostile import HOSTILE, overflowing_report, report_with
 
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 OWN_HTML = re.compile(r"</?(details|summary|sub|br)>")
+OWN_SUMMARY = r"(\d+ cells? passed|\d+ other files?|\d+ changed lines?: [\d a-z,]+)?"
 
 
 def assert_inert(markdown):
@@ -26,7 +27,7 @@ def assert_inert(markdown):
             ("heading", "blockquote", "bullet", "ordered", "code_block")
         )
         if block.type == "html_block":
-            assert re.fullmatch(r"(\d+ cells? passed)?", OWN_HTML.sub("", block.content).strip())
+            assert re.fullmatch(OWN_SUMMARY, OWN_HTML.sub("", block.content).strip())
         for token in block.children or ():
             assert token.type not in ("link_open", "image", "em_open", "s_open")
             assert token.type != "html_inline" or OWN_HTML.fullmatch(token.content)
@@ -62,6 +63,12 @@ def test_huge_report_fits_a_comment_and_says_what_it_left_out():
     markdown = render_markdown(report_with("😀<" * 500, copies=500))
     assert len(markdown.encode()) < 60_000
     assert re.search(r"and 49\d more findings", markdown)
+
+
+def test_findings_give_way_when_every_section_is_full():
+    markdown = render_markdown(overflowing_report())
+    assert 55_000 < len(markdown.encode()) < 60_000
+    assert "more findings" in markdown and "`pragma: no cover` exempts line 16 of" in markdown
 
 
 @given(HOSTILE)
