@@ -55,12 +55,20 @@ def pytest_sessionstart(session):
             shutil.rmtree(CACHE / outputs, ignore_errors=True)
 
 
+@pytest.fixture(scope="session")
+def has_sandbox():
+    return find_sandbox([], required=False).confines
+
+
 @pytest.fixture(autouse=True)
-def _no_settings_of_the_user(monkeypatch, tmp_path):
+def _no_settings_of_the_user(monkeypatch, tmp_path, has_sandbox):
     for name in list(os.environ):
         if name.startswith("KVBOT_"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("KVBOT_CACHE_DIR", str(CACHE))
+    if not has_sandbox:
+        # The tests run only their own code.
+        monkeypatch.setenv("KVBOT_ALLOW_UNSANDBOXED", "1")
     monkeypatch.chdir(tmp_path)
 
 

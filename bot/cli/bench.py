@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from bot.cli.conventions import say, whole_number
+from bot.process.sandboxing import require_sandbox
 from bot.settings import read_local_settings
 from checks.bench.push import PushBenchmark, PushOptions
 from checks.bench.session import Session
@@ -24,7 +25,6 @@ from checks.mxnet.versions import VERSIONS, release_of
 from checks.render.bench import BENCH_FORMATS
 from checks.review import steps
 from checks.run.rig import TestRig
-from checks.sandbox.bubblewrap import find_sandbox
 
 _TIMED_STEPS_SINCE = (1, 6)
 _PLOT_SUFFIXES = (".png", ".svg", ".pdf")
@@ -144,7 +144,10 @@ def run(options: argparse.Namespace) -> int:
     if options.head and not options.repo:
         raise InputError("--head names a revision of --repo. Give --repo too.")
     settings = read_local_settings()
-    host = Host(settings.cache_dir, partial(find_sandbox, settings.secrets, required=False), say)
+    if not options.repo:
+        # No repository's code is run.
+        settings = replace(settings, allow_unsandboxed=True)
+    host = Host(settings.cache_dir, partial(require_sandbox, settings), say)
     with tempfile.TemporaryDirectory(prefix="kvbot-bench-") as spare:
         head = options.head or "HEAD"
         change = (

@@ -6,7 +6,7 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from bot.cli.clone import add_python_option, local_host
+from bot.cli.clone import add_python_option, add_sandbox_option, local_host
 from bot.cli.conventions import EXIT_STATUS
 from bot.settings import read_local_settings
 from checks.analysis.scope import Scope
@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--repo", type=Path, default=Path(), metavar="PATH", help="the clone (default: here)")
     add("--head", default="HEAD", metavar="REV", help="the commit (default: HEAD)")
     add("--base", metavar="REV", help="the branch with the settings (default: the default branch)")
-    add("--require-sandbox", action="store_true", help="refuse to build without bubblewrap")
+    add_sandbox_option(parser)
     add("--no-cache", action="store_true", help="build from nothing, even if it was built before")
     add_python_option(parser)
 

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from bot.cli.conventions import say
+from bot.process.sandboxing import require_sandbox
 from bot.settings import LocalSettings
 from checks.coverage.generation.worktree import write_tests
 from checks.host.machine import Host
@@ -30,11 +31,16 @@ def _interpreter(text: str) -> str:
     return str(Path(found).absolute())
 
 
+def add_sandbox_option(parser: argparse.ArgumentParser) -> None:
+    explained = "refuse to run code without bubblewrap, even with KVBOT_ALLOW_UNSANDBOXED"
+    parser.add_argument("--require-sandbox", action="store_true", help=explained)
+
+
 def add_commit_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--repo", type=Path, default=Path(), metavar="PATH", help="the clone (default: here)")
     add("--head", default="HEAD", metavar="REV", help="the commit (default: HEAD)")
-    add("--require-sandbox", action="store_true", help="refuse to run tests without bubblewrap")
+    add_sandbox_option(parser)
     add("--no-cache", action="store_true", help="run cells again even if they are cached")
     add_python_option(parser)
 
@@ -54,7 +60,9 @@ def add_clone_options(parser: argparse.ArgumentParser, formats: Collection[str])
 
 
 def local_host(settings: LocalSettings, options: argparse.Namespace) -> Host:
-    sandbox = partial(find_sandbox, settings.secrets, required=options.require_sandbox)
+    sandbox = partial(require_sandbox, settings)
+    if options.require_sandbox:
+        sandbox = partial(find_sandbox, settings.secrets, required=True)
     return Host(settings.cache_dir, sandbox, say, use_cached_results=not options.no_cache)
 
 

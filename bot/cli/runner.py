@@ -19,7 +19,7 @@ from bot.cli.conventions import say
 from bot.model.assignments import Queue, RunnerRecord
 from bot.process.lifetime import Lifetime
 from bot.process.logbook import start_logging
-from bot.process.sandboxing import server_sandbox
+from bot.process.sandboxing import require_sandbox
 from bot.process.upkeep import keep_pruned
 from bot.runner.bases import BaseKeeper
 from bot.runner.runner import Runner
@@ -61,7 +61,7 @@ def run(options: argparse.Namespace) -> int:
 def _take_jobs(settings: RunnerSettings, queue: Queue, name: str | None) -> NoReturn:
     start_logging(settings.logs_json, settings.secret_texts)
     # A runner that cannot do the work would take it from those that can.
-    if not server_sandbox(settings).confines:
+    if not require_sandbox(settings.local).confines:
         log.warning("There is no sandbox: pull requests' code will run with the runner's rights.")
     cards, on_wheel = _cards(settings.local.config) if queue is Queue.GPU else (Cards(), Cards())
     if settings.needless:

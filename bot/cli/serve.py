@@ -15,7 +15,7 @@ from bot.github.pace import Pace
 from bot.model.assignments import EMBEDDED, Queue, RunnerRecord
 from bot.process.lifetime import Lifetime
 from bot.process.logbook import start_logging
-from bot.process.sandboxing import server_sandbox
+from bot.process.sandboxing import require_sandbox
 from bot.process.timers import repeat
 from bot.process.upkeep import DAY, keep_pruned
 from bot.runner.bases import BaseKeeper
@@ -164,7 +164,7 @@ def _claim_data_dir(settings: ServerSettings) -> FileLock:
 
 def _warn_about_sandbox(settings: ServerSettings) -> None:
     try:
-        if not server_sandbox(settings).confines:
+        if not require_sandbox(settings.local).confines:
             log.warning("There is no sandbox: pull requests' code will run with the bot's rights.")
     except RunnerError as error:
         log.warning("%s Until then there are static reviews only.", error)

@@ -1,12 +1,16 @@
-"""The sandbox that a server or a runner must have before it runs a pull request's code."""
+"""The sandbox that every command must have before it runs a repository's code."""
 
-from bot.settings import RunnerSettings
+from bot.settings import LocalSettings
 from checks.model.errors import RunnerError
-from checks.sandbox.bubblewrap import Sandbox, find_sandbox
+from checks.sandbox.bubblewrap import Bubblewrap, NoSandbox, find_sandbox
 
 
-def server_sandbox(settings: RunnerSettings) -> Sandbox:
+def require_sandbox(settings: LocalSettings) -> Bubblewrap | NoSandbox:
+    """Refuses to go on without one, unless the operator has allowed that."""
     try:
-        return find_sandbox(settings.local.secrets, required=not settings.allow_unsandboxed)
+        return find_sandbox(settings.secrets, required=not settings.allow_unsandboxed)
     except RunnerError as error:
-        raise RunnerError(f"{error} Mend that, or set KVBOT_ALLOW_UNSANDBOXED=1.") from None
+        raise RunnerError(
+            f"{error} Mend that or, if you trust the code, set KVBOT_ALLOW_UNSANDBOXED=1 in the "
+            "environment."
+        ) from None

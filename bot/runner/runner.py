@@ -12,7 +12,7 @@ from bot.model.assignments import Assignment, Queue, RunnerRecord, WorkBrief
 from bot.model.runs import Run
 from bot.process.logbook import about_run, problem_of
 from bot.process.mirrors import Access, RunMirror, mirror_path
-from bot.process.sandboxing import server_sandbox
+from bot.process.sandboxing import require_sandbox
 from bot.process.timers import repeat
 from bot.runner.board import FleetBoard
 from bot.runner.reporter import Reporter, within_limit
@@ -177,7 +177,7 @@ class Runner:
     def host(self, pull_request: str, is_cancelled: Callable[[], bool]) -> Host:
         return Host(
             cache=self._settings.local.cache_dir,
-            find_sandbox=partial(server_sandbox, self._settings),
+            find_sandbox=partial(require_sandbox, self._settings.local),
             is_cancelled=is_cancelled,
             pull_request=pull_request,
             on_card_fault=self._note_card_fault,

@@ -11,7 +11,7 @@ from bot.github.repository import RepositoryClient
 from bot.model.runs import Run, RunStatus
 from bot.process.logbook import about_run, problem_of
 from bot.process.mirrors import Access, RunMirror, mirror_path
-from bot.process.sandboxing import server_sandbox
+from bot.process.sandboxing import require_sandbox
 from bot.server.shared_commit import SharedCommit
 from bot.settings import ServerSettings
 from bot.store.records import Records, is_database_away
@@ -82,7 +82,7 @@ class ServerTasks:
     def _review(self, run: Run, change: Change) -> None:
         host = Host(
             cache=self._settings.local.cache_dir,
-            find_sandbox=partial(server_sandbox, self._settings),
+            find_sandbox=partial(require_sandbox, self._settings.local),
             progress=lambda message: log.info("Run %s: %s", run.id, message.strip()),
             use_cached_results=run.rerun is None,
         )

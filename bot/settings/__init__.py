@@ -25,6 +25,7 @@ _SECRET_NAMES = (
     "KVBOT_OPERATOR_TOKEN",
 )
 _SERVERS_ALONE = ("KVBOT_APP_PRIVATE_KEY_FILE", "KVBOT_GITHUB_TOKEN", "KVBOT_WEBHOOK_SECRET")
+_UNSANDBOXED = "KVBOT_ALLOW_UNSANDBOXED"
 _ENTERPRISE_API = "/api/v3"
 _SHORTEST_OPERATOR_TOKEN = 16
 _WEB = ("https", "http")
@@ -41,6 +42,7 @@ class LocalSettings:
     data_dir: Path
     operator_config: ConfigFile | None
     secrets: tuple[Path, ...]
+    allow_unsandboxed: bool
 
     @property
     def config(self) -> Config:
@@ -71,7 +73,6 @@ class RunnerSettings:
 
     local: LocalSettings
     database_url: str = field(repr=False)
-    allow_unsandboxed: bool
     timing: Timing
     logs_json: bool
     git_token: str = field(repr=False)
@@ -109,7 +110,9 @@ class ServerSettings(RunnerSettings):
 
 
 def read_local_settings() -> LocalSettings:
-    return local_settings(read_values(os.environ))
+    """Here `.env` may be a file of the branch under review, so it cannot lift the sandbox."""
+    allowed = os.environ.get(_UNSANDBOXED, "").strip() or "0"
+    return local_settings(read_values(os.environ) | {_UNSANDBOXED: allowed})
 
 
 def local_settings(values: Mapping[str, str]) -> LocalSettings:
@@ -131,7 +134,11 @@ def local_settings(values: Mapping[str, str]) -> LocalSettings:
     databases = [Path(database + suffix).absolute() for suffix in ("", "-wal", "-shm") if database]
     secrets = [data_dir, cache_dir, ENV_FILE.absolute(), path("KVBOT_APP_PRIVATE_KEY_FILE")]
     secrets.append(path(SOURCE))
-    return LocalSettings(cache_dir, data_dir, operator_config, (*filter(None, secrets), *databases))
+    hidden = (*filter(None, secrets), *databases)
+    switch = values.get(_UNSANDBOXED, "0").lower()
+    if switch not in _SWITCH:
+        raise InputError(f"{_UNSANDBOXED} is {switch!r}. Set it to 1 or 0.")
+    return LocalSettings(cache_dir, data_dir, operator_config, hidden, _SWITCH[switch])
 
 
 def runner_settings(values: Mapping[str, str]) -> RunnerSettings:
@@ -203,9 +210,6 @@ def github_urls(values: Mapping[str, str]) -> tuple[str, str]:
 
 def common_settings(values: Mapping[str, str]) -> RunnerSettings:
     local = local_settings(values)
-    switch = values.get("KVBOT_ALLOW_UNSANDBOXED", "0").lower()
-    if switch not in _SWITCH:
-        raise InputError(f"KVBOT_ALLOW_UNSANDBOXED is {switch!r}. Set it to 1 or 0.")
     log_format = values.get("KVBOT_LOG_FORMAT", "json").lower()
     if log_format not in ("json", "text"):
         raise InputError(f"KVBOT_LOG_FORMAT is {log_format!r}. Set it to json or text.")
@@ -217,7 +221,6 @@ def common_settings(values: Mapping[str, str]) -> RunnerSettings:
     return RunnerSettings(
         local=local,
         database_url=database_url,
-        allow_unsandboxed=_SWITCH[switch],
         timing=_timing(values),
         logs_json=log_format == "json",
         git_token=values.get("KVBOT_GIT_TOKEN", ""),

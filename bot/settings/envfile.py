@@ -34,7 +34,7 @@ SETTINGS = {
     "KVBOT_CACHE_DIR": "Holds runtimes and builds, and may be deleted. Default: `~/.cache/kvbot`",
     "KVBOT_DATABASE_URL": "Default: `kvbot.db` in the data folder. A fleet needs `postgresql://`",
     "KVBOT_CONFIG": "The operator's configuration file, which is read at start",
-    "KVBOT_ALLOW_UNSANDBOXED": "`1` lets pull requests' code run when there is no sandbox",
+    "KVBOT_ALLOW_UNSANDBOXED": "`1` lets a repository's code run when there is no sandbox",
     "KVBOT_LOG_FORMAT": "`json` (default) or `text`",
     "KVBOT_SWEEP_SECONDS": "The time between searches for missed events; 0 never searches",
     "KVBOT_RUNNER_WAIT_SECONDS": "How long work waits for a runner",

@@ -5,6 +5,7 @@ import shutil
 import socket
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -76,18 +77,37 @@ def test_summary_is_appended_beside_the_annotations(sample, tmp_path):
     assert_one_line_error(kvbot(*review, "--summary", "absent/summary.md"), "--summary")
 
 
-@pytest.mark.long
-def test_review_says_when_it_has_no_sandbox_or_refuses_if_asked(sample, tmp_path):
+@pytest.fixture
+def without_bubblewrap(tmp_path, monkeypatch):
+    monkeypatch.delenv("KVBOT_ALLOW_UNSANDBOXED", raising=False)
     for name in ("git", "env"):
         (tmp_path / name).symlink_to(shutil.which(name))
+    return partial(kvbot, PATH=str(tmp_path))
+
+
+@pytest.mark.long
+def test_review_runs_without_a_sandbox_only_if_allowed(sample, without_bubblewrap):
     head = sample.propose(sample.harmless_change())
     command = ("review", "--repo", sample.path, "--head", head, "--only", "unit/*")
-    carried_on = kvbot(*command, PATH=str(tmp_path))
+    carried_on = without_bubblewrap(*command, KVBOT_ALLOW_UNSANDBOXED="1")
     assert carried_on.returncode == 0
     assert "without a sandbox" in carried_on.stdout
-    refused = kvbot(*command, "--require-sandbox", PATH=str(tmp_path))
+    refused = without_bubblewrap(*command, "--require-sandbox", KVBOT_ALLOW_UNSANDBOXED="1")
     assert refused.returncode == 3
-    assert "Refusing" in refused.stdout
+    assert "Refusing" in refused.stdout and "UNSANDBOXED" not in refused.stdout
+
+
+@pytest.mark.long
+def test_no_command_runs_a_branch_without_a_sandbox(sample, without_bubblewrap, tmp_path):
+    (tmp_path / ".env").write_text("KVBOT_ALLOW_UNSANDBOXED=1\n")
+    where = ("--repo", sample.path, "--head", sample.propose(sample.harmless_change()))
+    for command in ("review", "coverage", "base", "bench push"):
+        refused = without_bubblewrap(*command.split(), *where)
+        said = " ".join((refused.stdout + refused.stderr).split())
+        assert refused.returncode == 3, command
+        assert "apt-get install bubblewrap" in said and "KVBOT_ALLOW_UNSANDBOXED=1" in said
+    for mode in ("--static", "--plan"):
+        assert without_bubblewrap("review", *where, mode).returncode == 0
 
 
 def test_bad_input_to_review_gets_one_line(sample, tmp_path):

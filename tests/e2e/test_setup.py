@@ -133,7 +133,7 @@ def test_doctor_names_each_fault_and_its_fix(enterprise, database_url, tmp_path)
     assert "write access" in fault(f"permissions, {NAME}", **token, KVBOT_DATABASE_URL=database_url)
     (tools := tmp_path / "tools").mkdir()
     (tools / "git").symlink_to(shutil.which("git"))
-    status, lines = doctor("--queue", "gpu", **fleet, PATH=str(tools))
+    status, lines = doctor("--queue", "gpu", **fleet, PATH=str(tools), KVBOT_ALLOW_UNSANDBOXED="0")
     assert "apt-get install bubblewrap" in lines["FAULT sandbox"]
     assert "NVIDIA's driver" in lines["FAULT GPUs"]
     assert "KVBOT_APP_PRIVATE_KEY_FILE" in lines["warning settings"]

@@ -93,7 +93,7 @@ def sandbox_cure(root: Path = Path("/")) -> str:
 def rig(settings: RunnerSettings, queue: Queue | None) -> Iterator[Diagnosis]:
     sandbox, config = find_sandbox(settings.local.secrets, required=False), settings.local.config
     if isinstance(sandbox, NoSandbox):
-        health = Health.WARNING if settings.allow_unsandboxed else Health.FAULT
+        health = Health.WARNING if settings.local.allow_unsandboxed else Health.FAULT
         yield Diagnosis(health, "sandbox", f"{sandbox.reason}. {sandbox_cure()}")
     else:
         yield Diagnosis(Health.OK, "sandbox", "bubblewrap starts")
