@@ -19,7 +19,6 @@ OFF = "off"
 MAX_SEED = 2**30
 # Stands for the id of a commit in the path of a library that is already built.
 SHA = "{sha}"
-_CORE_FOLDERS = ("c_api", "common", "engine", "imperative", "ndarray", "profiler", "storage")
 
 
 @dataclass(frozen=True)
@@ -83,18 +82,22 @@ class PathsSection:
     # What a cell gets besides the package and tests.
     checkout: Globs = _globs("/python/", "/tests/", "/*.py", "/*.ini", "/*.cfg", "/*.toml")
     ignore: Globs = _globs("/3rdparty/**/*.py")  # files that are not reviewed
-    foundation: Globs = _globs(  # the C++ that kvstore stands on
-        *(f"/src/{folder}/" for folder in _CORE_FOLDERS),
-        "/src/*.cc",
-        "/src/operator/*.h",
+    foundation: Globs = _globs(  # the C++ that kvstore calls
+        "/src/engine/",
+        "/src/ndarray/",
+        "/src/storage/",
+        "/src/resource.cc",
+        "/src/common/utils.*",
+        "/src/common/cuda_utils.*",
+        "/src/common/cuda/utils.*",
+        "/src/profiler/profiler.*",
+        "/src/operator/mxnet_op.h",
         "/src/operator/optimizer_op*",
-        "/src/operator/tensor/",
-        "/include/",
+        "/src/operator/tensor/cast_storage-inl.*",
+        "/src/operator/tensor/elemwise_binary_op*.h",
+        "/src/operator/tensor/sparse_retain-inl.h",
+        *(f"/include/mxnet/{name}.h" for name in ("engine", "ndarray", "resource", "storage")),
         "/3rdparty/dmlc-core",
-        "/3rdparty/mshadow",
-        "/cmake/",
-        "/CMakeLists.txt",
-        "/Makefile",
     )
 
 

@@ -18,6 +18,12 @@ from checks.plan.cells import all_cells, is_enabled
 _KVSTORE = re.compile(r"(?P<package>(?:.+/)?mxnet)/kvstore(?:/__init__)?\.py")
 # A project may keep a copy of MXNet that it does not work on.
 _OTHERS = {"3rdparty", "third_party", "vendor", "site-packages", "external"}
+_WITHOUT_A_BUILD = (
+    "a change to kvstore's C++, or to the C++ that it calls, is incomplete until you set "
+    "`build.command` or `build.prebuilt`. With no build, you can still require the check and have "
+    "a maintainer override it for such changes. `foundation = []` under `[paths]` lets changes "
+    "outside kvstore through untested, and `build.check` at least finds what does not compile"
+)
 
 
 @dataclass(frozen=True)
@@ -85,9 +91,7 @@ def readiness(scope: Scope, gpus: int) -> Readiness:
     if all(needs_gpu(cell.id) for cell in cells):
         tests = "no test reaches a store. Add one, or name yours under `[tests]`"
     elif native and not is_built:
-        tests = (
-            "a change to the C++ is incomplete until you set `build.command` or `build.prebuilt`"
-        )
+        tests = _WITHOUT_A_BUILD
     needed = max((cell.gpus for cell in cells), default=0)
     gpu = ""
     if not config.gpu.check:

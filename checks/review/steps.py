@@ -33,7 +33,6 @@ from checks.plan.planner import (
     affects_a_cell,
     affects_a_foundation,
     has_work,
-    not_built,
     plan_cells,
     require_matches,
 )
@@ -231,17 +230,14 @@ def review_statically(scope: Scope, host: Host, operator: ConfigFile | None = No
             "Split the change."
         )
     is_direct = scope.touches_kvstore or bool(findings) or affects_a_cell(scope)
-    is_indirect = not is_direct and affects_a_foundation(scope)
     untested = () if is_direct else unbuilt_foundations(scope)
-    note = f"{not_built(untested)} kvstore stands on it. Set `build.command` to test it."
+    is_indirect = not is_direct and (bool(untested) or affects_a_foundation(scope))
     return Report(
         scope.change.base.sha,
         scope.change.head.sha,
         is_direct or is_indirect,
         most_serious_first(findings),
         gaps=tuple(Gap(Missing.UNREAD, text) for text in unread),
-        # Where the review applies, its plan makes this a gap.
-        notes=(note,) if untested and not is_indirect else (),
         unread=subject.unread,
         is_indirect=is_indirect,
         untested=untested,

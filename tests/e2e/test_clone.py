@@ -90,7 +90,7 @@ def test_init_writes_settings_only_where_the_defaults_do_not_fit(origin):
     (clone / "engine/src/kvstore/comm.h").write_text("int x;\n")
     said = kvbot("init", "--repo", clone).stdout
     assert "1.8.0 in `engine/python/mxnet`" in said and "until you set `build.command`" in said
-    assert "wrote .kvbot.toml" in said
+    assert "wrote .kvbot.toml" in said and "With no build, you can" in said
     assert "was left as it is" in kvbot("init", "--repo", clone).stdout
 
 

@@ -70,6 +70,8 @@ def _tokens_of(text: bytes, is_macro: bool = False) -> Iterator[bytes]:
         previous, starts_line = word, False
     if text[position:].strip():
         raise _Unreadable
+    if in_directive:
+        yield _END
 
 
 def _replacement(text: bytes, is_whole: bool) -> list[bytes]:

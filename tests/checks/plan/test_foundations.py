@@ -14,8 +14,8 @@ BUILD = '[build]\ncommand = "make"\n'
 
 def planned(sample, files):
     report = sample.review(sample.propose(files), depth=Depth.PLAN)
-    assert report.is_indirect == bool(report.cells)
-    assert bool(report.gaps) == bool(report.cells and report.untested)
+    assert report.is_indirect == bool(report.cells or report.untested)
+    assert bool(report.gaps) == bool(report.untested)
     return [cell.id for cell in report.cells]
 
 
@@ -63,10 +63,23 @@ def test_helper_that_uses_kvstore_gets_the_cells_that_import_it_through_another(
     assert [cell.id for cell in report.cells] == [UNIT]
 
 
-def test_unbuilt_cpp_is_skipped_and_named(sample):
-    report = sample.static_report(sample.propose({"src/engine/engine.cc": "int x;"}))
-    assert (report.verdict, report.untested) == (Verdict.NOT_APPLICABLE, ("src/engine/engine.cc",))
-    assert "was not tested" in report.notes[0]
+@pytest.mark.parametrize(
+    ("settings", "path", "verdict"),
+    [
+        ("", "src/engine/engine.cc", Verdict.INCOMPLETE),
+        ("", "include/mxnet/ndarray.h", Verdict.INCOMPLETE),
+        ("", "src/operator/tensor/sparse_retain-inl.h", Verdict.INCOMPLETE),
+        ("", "src/operator/tensor/la_op.h", Verdict.NOT_APPLICABLE),
+        ("", "src/imperative/cached_op.cc", Verdict.NOT_APPLICABLE),
+        ("[paths]\nfoundation = []", "src/engine/engine.cc", Verdict.NOT_APPLICABLE),
+    ],
+)
+def test_unbuilt_cpp_alone_is_incomplete_if_kvstore_calls_it(sample, settings, path, verdict):
+    sample.extend_main({".kvbot.toml": settings})
+    report = sample.review(sample.propose({path: "int x;"}))
+    assert report.verdict is report.tests_share().verdict is verdict
+    if verdict is Verdict.INCOMPLETE:
+        assert report.untested == (path,) and "was not tested" in report.gaps[0].text
 
 
 @pytest.mark.parametrize("beside", [{"pytest.ini": "[pytest]"}, {EXAMPLE: misusing(0)}])
