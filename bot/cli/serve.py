@@ -23,6 +23,7 @@ from bot.runner.runner import Runner
 from bot.server.branches import BranchWatch
 from bot.server.deliveries import Deliveries
 from bot.server.progress import LOOK_SECONDS, ProgressWatch
+from bot.server.retests import Retests
 from bot.server.scheduler import Scheduler
 from bot.server.sweep import Sweep
 from bot.server.tasks import ServerTasks
@@ -75,7 +76,7 @@ def run(options: argparse.Namespace) -> NoReturn:
         has_runner = options.with_runner or not settings.is_fleet
         runner = _own_runner(settings, records, tasks) if has_runner else None
         gpu_check = settings.local.config.gpu.check
-        deliveries = Deliveries(github, records.history, gpu_check, settings.overriders)
+        deliveries = Deliveries(github, records, gpu_check, settings.overriders)
         scheduler = Scheduler(settings, github, records)
         jobs = Jobs(settings, records, deliveries, tasks, scheduler, runner)
         site = Site(settings, records, metrics, lifetime.draining.is_set)
@@ -122,8 +123,9 @@ def _start(
     damage_watch = records.damage_watch
     repeat("examine the database", damage_watch.examine, _EXAMINE_SECONDS, damage_watch.watch())
     if seconds := settings.timing.sweep_seconds:
-        sweep = Sweep(settings.repositories, github, records.history, jobs.accept)
+        sweep = Sweep(settings.repositories, github, records, jobs.accept)
         repeat("look for missed work", sweep.sweep, seconds)
+    Retests(settings, github, records.history, jobs.accept).start()
     keep_pruned(settings.local, settings.timing.retention_days, [records.logs.prune, jobs.prune])
     repeat("forget old runners", lambda: records.fleet.forget_runners_silent_for(DAY), 3600)
 

@@ -86,14 +86,14 @@ class StandIn:
             return self.update(number, "opened")
 
     def merge_group(
-        self, head: str, action: str = "checks_requested", base: str = "main"
+        self, head: str, action: str = "checks_requested", base: str = "main", number: int = 1
     ) -> Delivery:
         group = {
             "head_sha": head,
-            "head_ref": f"refs/heads/gh-readonly-queue/{base}/pr-1-{head}",
+            "head_ref": f"refs/heads/gh-readonly-queue/{base}/pr-{number}-{head}",
             "base_sha": self.api.remote.resolve(base),
             "base_ref": f"refs/heads/{base}",
-            "head_commit": {"id": head, "message": "Merge pull request #1"},
+            "head_commit": {"id": head, "message": f"Merge pull request #{number}"},
         }
         return self._delivery(
             "merge_group", action, "github-merge-queue[bot]", {"merge_group": group}

@@ -8,6 +8,7 @@ from bot.model.assignments import Queue
 from bot.model.commands import COMMAND, GPU, REVIEW, TESTS, override_line
 from bot.model.rulings import Ruling, overrides
 from bot.model.runs import Run, RunStatus
+from bot.model.waivers import waivers_in_force
 from checks.model.findings import Finding, Level
 from checks.model.lines import ChangedLine
 from checks.model.phrases import code, listing
@@ -40,6 +41,7 @@ _CONCLUSIONS = {
     Verdict.PASSED: Conclusion.SUCCESS,
     Verdict.NOT_APPLICABLE: Conclusion.SKIPPED,
 }
+_BLOCKING = (Conclusion.FAILURE, Conclusion.ACTION_REQUIRED)
 _WORST_FIRST = (
     Conclusion.FAILURE,
     Conclusion.ACTION_REQUIRED,
@@ -66,17 +68,22 @@ class Check:
 
 
 def plan_checks(run: Run) -> list[Check]:
-    waived = overrides(run.rulings) if run.stage is not RunStatus.CANCELLED else {}
-    return [
-        _waived(check, waived[check.name]) if check.name in waived else check
-        for check in _unwaived(run.as_ruled)
-    ]
+    if run.stage is RunStatus.CANCELLED:
+        return _unwaived(run.as_ruled)
+    given, in_force, checks = overrides(run.rulings), waivers_in_force(run), []
+    for check in _unwaived(run.as_ruled):
+        if check.name in in_force:
+            check = _waived(check, in_force[check.name])
+        elif check.name in given and check.conclusion in _BLOCKING:
+            check = _beyond_waiver(check, given[check.name])
+        checks.append(check)
+    return checks
 
 
 def waivers(run: Run) -> list[str]:
     return [
         f"{code(name)} was waived for this commit {ruling.by_whom}."
-        for name, ruling in overrides(run.rulings).items()
+        for name, ruling in waivers_in_force(run).items()
     ]
 
 
@@ -88,11 +95,22 @@ def override_offer(names: Sequence[str], head: str) -> str:
 
 
 def _waived(check: Check, ruling: Ruling) -> Check:
-    said = prose(f"This check was waived {ruling.by_whom}. That ends with the next push.")
+    reach = "That ends with the next push."
+    if ruling.pull:
+        reach = f"That was in pull request {ruling.pull}, for the same gaps and failures."
+    said = prose(f"This check was waived {ruling.by_whom}. {reach}")
     without = f"Without the waiver: {prose(check.title)}" if check.conclusion else ""
     summary = "\n\n".join(filter(None, (said, without, check.summary)))
     title = f"Waived by {ruling.user}: {ruling.reason}"
     return replace(check, conclusion=Conclusion.NEUTRAL, title=title, summary=summary)
+
+
+def _beyond_waiver(check: Check, ruling: Ruling) -> Check:
+    said = prose(
+        f"This check was waived in pull request {ruling.pull}, but not for all that is wrong here. "
+        f"To waive the rest, comment `{COMMAND}` there, and override the check again."
+    )
+    return replace(check, summary=f"{said}\n\n{check.summary}".strip())
 
 
 def _unwaived(run: Run) -> list[Check]:

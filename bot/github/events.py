@@ -19,6 +19,8 @@ from checks.model.phrases import printable, shorten
 from checks.model.stored import Stored
 
 RERUN_BUTTON = "rerun"
+# The action of the server's own event for a pull request whose base branch has moved.
+RETEST = "retest"
 QUEUE_BRANCHES = "heads/gh-readonly-queue"
 _PULL_ACTIONS = (
     *("opened", "reopened", "synchronize", "ready_for_review"),
@@ -33,6 +35,9 @@ _SHA = r"[0-9a-f]{40}|[0-9a-f]{64}"
 # git forbids these in a ref, and in a refspec they would have a meaning.
 _BRANCH = r"[^\x00-\x20\x7f~^:?*\[\\\ud800-\udfff]{1,255}"
 _NAME = r"[\w.\[\]/-]{1,200}"
+_QUEUE_BRANCH = rf"refs/{QUEUE_BRANCHES}/({_BRANCH})/pr-([0-9]{{1,15}})-(?:{_SHA})"
+# GitHub may stamp a new comment on the diff as updated just after it was created.
+_INLINE_SETTLING_SECONDS = 2
 
 
 class MalformedPayload(Exception):
@@ -44,7 +49,8 @@ class Event(Stored):
     """A change to a pull request (`pull`), a request for a rerun (`rerun`), or a `command`.
 
     A click on a check names a commit and perhaps a run, but no pull request: its `number` is 0.
-    Only a command that the sweep found has `written_at`. It `is_answered` if a reply follows it.
+    Only a command that the sweep found has `written_at`, and `precedes_a_reply` if any reply of the
+    bot's follows it. One that was delivered has `sent_at` instead.
     A `/kvbot` command that `is_inline` is on the diff, and may reply to the comment `thread`.
     """
 
@@ -58,16 +64,26 @@ class Event(Stored):
     comment_id: int | None = None
     run_id: str = ""
     written_at: float | None = None
-    is_answered: bool = False
+    precedes_a_reply: bool = False
     command: BotCommand | None = None
     is_inline: bool = False
     thread: int | None = None
+    sent_at: float | None = None
 
     upgraded = staticmethod(upgrades.event)
 
     @property
     def is_merge_group(self) -> bool:
         return self.number < 0
+
+    @property
+    def command_name(self) -> str:
+        """By which its `/kvbot` command is remembered. Each kind of comment has its own ids."""
+        return f"{'inline' if self.is_inline else 'command'} {self.comment_id}"
+
+    @property
+    def rerun_name(self) -> str:
+        return f"rerun {self.comment_id}"
 
 
 def sign(secret: str, body: bytes) -> str:
@@ -155,25 +171,25 @@ def parse_pull_request(repository: str, data: Mapping[str, Any], prefix: str = "
 
 def parse_queue_branch(repository: str, data: Mapping[str, Any]) -> PullRequest:
     """GitHub keeps a branch for each entry of a merge queue, named after its base."""
-    name = rf"refs/{QUEUE_BRANCHES}/({_BRANCH})/pr-([0-9]+)-(?:{_SHA})"
-    found = re.fullmatch(name, _text(data, "ref", name))
+    found = re.fullmatch(_QUEUE_BRANCH, _text(data, "ref", _QUEUE_BRANCH))
     assert found
     head = _text(data, "object.sha", _SHA)
-    return _merge_group(repository, head, found[1], _title(f"Pull request #{found[2]}"))
+    entry = _merge_group(repository, head, found[1], int(found[2]))
+    return replace(entry, title=f"Pull request #{entry.queued}")
 
 
 def _parse_merge_group(repository: str, payload: Mapping[str, Any], is_queued: bool) -> PullRequest:
     head = _text(payload, "merge_group.head_sha", _SHA)
     base = _text(payload, "merge_group.base_ref", _BRANCH).removeprefix("refs/heads/")
     title = _title(_optional(payload, "merge_group.head_commit.message"))
-    return _merge_group(repository, head, base, title, is_queued)
+    found = re.fullmatch(_QUEUE_BRANCH, str(_optional(payload, "merge_group.head_ref")))
+    entry = _merge_group(repository, head, base, int(found[2]) if found else 0)
+    return replace(entry, title=title, is_open=is_queued)
 
 
-def _merge_group(
-    repository: str, head: str, base: str, title: str, is_queued: bool = True
-) -> PullRequest:
+def _merge_group(repository: str, head: str, base: str, queued: int) -> PullRequest:
     number = -1 - int(head[:15], 16)
-    return PullRequest(repository, number, head, base, author="", is_open=is_queued, title=title)
+    return PullRequest(repository, number, head, base, author="", queued=queued)
 
 
 def _title(value: object) -> str:
@@ -193,10 +209,16 @@ def _parse_comment(event: Event, payload: Mapping[str, Any]) -> Event | None:
         return None
     is_reply_to_one = _optional(payload, "comment.in_reply_to_id") is not None
     thread = _number(payload, "comment.in_reply_to_id") if is_reply_to_one else None
-    comment_id = _number(payload, "comment.id")
-    return replace(
-        event, rerun=rerun, command=command, user=user, comment_id=comment_id, thread=thread
-    )
+    event = replace(event, rerun=rerun, command=command, user=user, thread=thread)
+    sent_at = _moment(_optional(payload, "comment.created_at"))
+    return replace(event, comment_id=_number(payload, "comment.id"), sent_at=sent_at)
+
+
+def _moment(value: object) -> float | None:
+    try:
+        return datetime.fromisoformat(str(value)).timestamp()
+    except (ValueError, OverflowError):
+        return None
 
 
 def parse_listed_commands(
@@ -210,14 +232,16 @@ def parse_listed_commands(
     replies = (c["id"] for c in comments if c["id"] in own and is_reply(str(c.get("body"))))
     events, last_reply = [], max(replies, default=0)
     bare = Event(repository, None, "created", number, is_inline=is_inline)
+    settling = _INLINE_SETTLING_SECONDS if is_inline else 0
     for comment in comments:
-        written = comment.get("created_at")
-        with suppress(MalformedPayload, ValueError):
-            event = _parse_comment(bare, {"comment": comment})
+        with suppress(MalformedPayload):
+            if not (event := _parse_comment(bare, {"comment": comment})):
+                continue
+            written, updated = event.sent_at or 0, _moment(comment.get("updated_at")) or 0
             # Anyone with write access can edit another's comment.
-            if event and comment.get("updated_at", written) == written:
-                at = datetime.fromisoformat(written).timestamp() if written else 0
-                events.append(replace(event, written_at=at, is_answered=comment["id"] < last_reply))
+            if updated <= written + settling:
+                event = replace(event, written_at=written, sent_at=None)
+                events.append(replace(event, precedes_a_reply=comment["id"] < last_reply))
     return events
 
 

@@ -41,7 +41,7 @@ class CommandRequest:
     """One person's `/kvbot` command.
 
     `thread` is the fingerprint of the finding that it replies to. Only a command that the sweep
-    found has `written_at`.
+    found has `written_at`. One that was delivered has `sent_at` instead.
     """
 
     comment_id: int
@@ -50,6 +50,7 @@ class CommandRequest:
     command: BotCommand
     thread: str = ""
     written_at: float | None = None
+    sent_at: float | None = None
 
 
 @dataclass(frozen=True)
@@ -104,12 +105,24 @@ def _override(request: CommandRequest, facts: CommandFacts, run: Run) -> Ruling 
     if not head.startswith(command.sha) or not was_known or set(since) - {head}:
         reason = f"`{command.sha[:10]}` has not stayed the head of this pull request, so nothing "
         return Refuse(topic, f"{reason}was waived. To waive the check on the head, write:", line)
+    if _bases_since(at or request.sent_at, facts) != {facts.pull.base_branch}:
+        reason = (
+            "The base branch has changed, and an override holds only for the one that it was "
+            f"written for. Once the checks against {code(facts.pull.base_branch)} are in, write:"
+        )
+        return Refuse(topic, reason, line)
     if any(seen.startswith(command.sha) for seen in others):
         reason = f"`{command.sha}` matches more than one commit pushed here. Name it in full:"
         return Refuse(topic, reason, line)
     if command.subject == GPU and run.report and not run.gpu_check:
         return Refuse(topic, f"This repository has no `{GPU}` check.")
     return Ruling(Verb.OVERRIDE, command.subject, request.user, command.reason, request.comment_id)
+
+
+def _bases_since(moment: float | None, facts: CommandFacts) -> set[str]:
+    """The base branches of the run that was shown at that moment, and of each run since."""
+    before = [run for run in facts.runs if moment is None or run.created_at < moment]
+    return {run.pull.base_branch for run in facts.runs[max(0, len(before) - 1) :]}
 
 
 def _dismiss(request: CommandRequest, facts: CommandFacts, run: Run) -> Ruling | Refuse:

@@ -1,14 +1,16 @@
 """Decides what an event leads to. Pure: the caller gathers the facts."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from bot.model.commands import COMMAND, Rerun
 from bot.model.runs import PullRequest, Run, RunStatus
 from checks.model.errors import InputError
 from checks.model.results import Cause, CellResult
-from checks.plan.cells import matches_any
+from checks.plan.cells import cell_globs, matches_any
 from checks.plan.planner import require_matches
+
+_RETEST_RETRY_SECONDS = 3600
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,18 @@ def on_pull_request(action: str, pull: PullRequest, latest: Run | None) -> Start
     return Start() if asks_again and not latest.stage.is_active else None
 
 
+def run_to_retest(pull: PullRequest, runs: Sequence[Run], now: float) -> Run | None:
+    """The finished run that the pull request shows, if a move of its base could outdate it."""
+    shown = next((run for run in reversed(runs) if run.is_shown), None)
+    if not shown or shown.stage is not RunStatus.DONE or not shown.may_run_code:
+        return None
+    last = runs[-1]
+    is_recent = now - last.created_at < _RETEST_RETRY_SECONDS
+    if last.stage.is_active or (last.stage is RunStatus.BROKEN and is_recent):
+        return None
+    return shown if on_pull_request("", pull, shown) is None else None
+
+
 def on_rerun(
     request: RerunRequest,
     pull: PullRequest,
@@ -136,8 +150,17 @@ def names_a_known_commit(rerun: Rerun, written_at: float, head: str, runs: Seque
     return rerun.sha == head or any(r.pull.head == head and r.created_at < written_at for r in runs)
 
 
-def results_to_keep(rerun: Rerun | None, earlier: Sequence[CellResult]) -> Mapping[str, CellResult]:
-    """A partial rerun keeps the other cells' results, red ones included."""
+def results_to_keep(
+    rerun: Rerun | None, earlier: Sequence[CellResult], unfinished: Iterable[Run] = ()
+) -> Mapping[str, CellResult]:
+    """A partial rerun keeps the other cells' results, red ones included.
+
+    It keeps none that a run since then, which is `unfinished`, may have found to be wrong.
+    """
+    for run in unfinished:
+        begun = cell_globs(run.rerun.globs) if run.rerun else ()
+        untouched = results_to_keep(run.rerun, earlier).values()
+        earlier = [cell for cell in untouched if not matches_any(cell.id, begun)]
     if rerun and rerun.failed_only:
         sound = (c for c in earlier if c.has_passed or c.cause is Cause.PREEXISTING)
         return {cell.id: cell for cell in sound if not cell.proves_nothing}

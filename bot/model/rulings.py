@@ -15,7 +15,8 @@ class Ruling(Stored):
     """One accepted override or dismissal.
 
     `subject` is a check's name, or a finding's fingerprint, and `rule` is that finding's. A
-    dismissal covers the finding up to `level`, the most that its author may dismiss.
+    dismissal covers the finding up to `level`, the most that its author may dismiss. In a merge
+    queue, an override comes from the pull request `pull`, and `covers` only certain obstacles.
     """
 
     verb: Verb
@@ -25,6 +26,8 @@ class Ruling(Stored):
     comment_id: int
     rule: str = ""
     level: Level = Level.ERROR
+    pull: int = 0
+    covers: tuple[str, ...] = ()
 
     @property
     def by_whom(self) -> str:

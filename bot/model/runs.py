@@ -22,7 +22,8 @@ class PullRequest(Stored):
     """A pull request at one head commit, or an entry of a merge queue.
 
     Such an entry has no number of its own, so it is filed under a negative one made from its head.
-    `updated_at` is GitHub's timestamp, which sorts as text.
+    `queued` is the number of the pull request that it was made for. `updated_at` is GitHub's
+    timestamp, which sorts as text.
     """
 
     repository: str
@@ -35,6 +36,7 @@ class PullRequest(Stored):
     updated_at: str = ""
     url: str = ""
     title: str = ""
+    queued: int = field(default=0, compare=False)
 
     @property
     def is_merge_group(self) -> bool:
@@ -72,7 +74,8 @@ class Run(Stored):
     why a run is broken or cancelled. `target` is the base branch's tip when the run fetched it, and
     `sent` is the publisher's record of its own writes to GitHub. A dry run is one that
     `serve --dry-run` made, and is never published. `rulings` are those that hold for this run.
-    `progress` is the progress that its checks show, which may lag behind its runners'.
+    `progress` is the progress that its checks show, which may lag behind its runners'. One that
+    `is_retest` was started by a move of the base branch.
     """
 
     id: str
@@ -94,6 +97,12 @@ class Run(Stored):
     created_at: float = field(default=0, compare=False)
     rulings: tuple[Ruling, ...] = ()
     progress: Mapping[Queue, ReviewProgress] = field(default_factory=dict)
+    is_retest: bool = False
+
+    @property
+    def is_shown(self) -> bool:
+        """A retest takes the place of the run before it only once it has a verdict."""
+        return not self.is_retest or self.stage is RunStatus.DONE
 
     @property
     def as_ruled(self) -> "Run":

@@ -2,21 +2,23 @@
 
 import logging
 import secrets
+import time
 from dataclasses import replace
 
 from bot.github.client import GitHub
 from bot.github.commentplan import fingerprint_of
 from bot.github.errors import GitHubError
-from bot.github.events import Event
+from bot.github.events import RETEST, Event
 from bot.github.publisher import reply_once
 from bot.github.repository import RepositoryClient
 from bot.model import policy
 from bot.model.command_policy import CommandFacts, CommandRequest, Overriders, on_command
 from bot.model.commands import Rerun
+from bot.model.pulls import PullRecord
 from bot.model.rulings import Ruling, after_a_push
 from bot.model.runs import PullRequest, Run
 from bot.process.logbook import about_run
-from bot.store.history import History
+from bot.store.records import Records
 
 log = logging.getLogger(__name__)
 
@@ -28,11 +30,12 @@ class Deliveries:
     """
 
     def __init__(
-        self, github: GitHub, history: History, gpu_check: bool, overriders: Overriders
+        self, github: GitHub, records: Records, gpu_check: bool, overriders: Overriders
     ) -> None:
         """`gpu_check` is false if the operator has switched that check off everywhere."""
         self._github = github
-        self._history = history
+        self._history = records.history
+        self._pulls = records.pulls
         self._gpu_check = gpu_check
         self._overriders = overriders
 
@@ -54,17 +57,28 @@ class Deliveries:
         with self._github.repository(event.repository, event.installation) as client:
             is_obeyed = False
             if self._history.of_delivery(delivery) is None:
-                pull = client.pull_request(event.number)
-                self._history.note_head(pull)
-                self._release_shared_commit(pull)
+                record = self._newest_record(client, event)
+                self._release_shared_commit(record.pull)
                 if event.command:
-                    is_obeyed = self._on_command(client, event, pull)
+                    is_obeyed = self._on_command(client, event, record)
                 if event.rerun:
-                    self._on_rerun(client, delivery, event, pull)
+                    self._on_rerun(client, delivery, event, record)
                 elif event.pull:
-                    self._on_pull_request(client, delivery, event, policy.newest(event.pull, pull))
+                    self._on_pull_request(client, delivery, event, record.pull)
+                elif event.action == RETEST:
+                    self._on_retest(delivery, event, record.pull)
             if event.comment_id and (is_obeyed or self._history.of_delivery(delivery)):
                 _acknowledge(client, event.number, event.comment_id, event.is_inline)
+
+    def _newest_record(self, client: RepositoryClient, event: Event) -> PullRecord:
+        """The API may be behind this event, or behind an earlier one."""
+        pull = client.pull_request(event.number)
+        self._history.note_head(pull)
+        if event.pull:
+            pull = policy.newest(event.pull, pull)
+        if known := self._pulls.get(pull):
+            pull = policy.newest(known.pull, pull)
+        return self._pulls.note(pull)
 
     def _release_shared_commit(self, pull: PullRequest) -> None:
         """A pull request that closes or moves on no longer holds down the others on its commit."""
@@ -99,11 +113,21 @@ class Deliveries:
             case policy.Start():
                 self._start(delivery, event, pull, self._is_trusted(client, pull), None)
 
+    def _on_retest(self, delivery: str, event: Event, pull: PullRequest) -> None:
+        """The run that it repeats was allowed to run this same commit."""
+        runs = self._history.of_pull(pull)
+        if policy.run_to_retest(pull, runs, time.time()) and runs[-1].id == event.run_id:
+            self._start(delivery, event, pull, True, None)
+
     def _on_rerun(
-        self, client: RepositoryClient, delivery: str, event: Event, pull: PullRequest
+        self, client: RepositoryClient, delivery: str, event: Event, record: PullRecord
     ) -> None:
         assert event.rerun
-        runs, written_at = self._history.of_pull(pull), event.written_at
+        pull, written_at = record.pull, event.written_at
+        # One that was refused stays refused, whatever has changed since.
+        if record.has_answered(event.rerun_name, written_at, event.precedes_a_reply):
+            return
+        runs = self._history.of_pull(pull)
         if event.comment_id and not policy.is_unheard(event.comment_id, written_at, runs):
             return
         is_sure = written_at is None or policy.names_a_known_commit(
@@ -122,24 +146,35 @@ class Deliveries:
         is_trusted, seen = self._is_trusted(client, pull), self._history.heads(pull)
         decision = policy.on_rerun(request, pull, is_trusted, seen, cell_ids)
         if isinstance(decision, policy.Refuse):
-            if policy.deserves_reply(written_at, runs) and not event.is_answered:
+            if policy.deserves_reply(written_at, runs):
                 reply_once(client, pull.number, decision)
+            if event.comment_id:
+                self._pulls.note_answer(pull, event.rerun_name)
             return
         if decision.approves:
             self._history.approve(pull, event.user)
         self._start(delivery, event, pull, True, replace(event.rerun, comment_id=event.comment_id))
 
-    def _on_command(self, client: RepositoryClient, event: Event, pull: PullRequest) -> bool:
+    def _on_command(self, client: RepositoryClient, event: Event, record: PullRecord) -> bool:
         """Says whether the command has led to a ruling, now or before. Any other gets a reply."""
         assert event.command and event.comment_id
-        runs, written_at = self._history.of_pull(pull), event.written_at
+        pull, written_at = record.pull, event.written_at
+        runs = self._history.of_pull(pull)
         if any(ruling.comment_id == event.comment_id for run in runs for ruling in run.rulings):
             return True
+        if record.has_answered(event.command_name, written_at, event.precedes_a_reply):
+            return False
         posted = client.own_inline_comments(pull.number) if event.thread else ()
         thread = next((fingerprint_of(each) for each in posted if each.id == event.thread), "")
         permission = client.permission(event.user)
         request = CommandRequest(
-            event.comment_id, event.user, permission, event.command, thread, written_at
+            event.comment_id,
+            event.user,
+            permission,
+            event.command,
+            thread,
+            written_at,
+            event.sent_at,
         )
         facts = CommandFacts(pull, self._history.latest(pull), runs, self._history.heads(pull))
         match on_command(request, facts, self._overriders):
@@ -150,6 +185,7 @@ class Deliveries:
                 return True
             case reply if policy.deserves_reply(written_at, runs):
                 reply_once(client, pull.number, reply)
+        self._pulls.note_answer(pull, event.command_name)
         return False
 
     def _is_trusted(self, client: RepositoryClient, pull: PullRequest) -> bool:
@@ -179,6 +215,7 @@ class Deliveries:
             gpu_check=self._gpu_check and bool(last_read and last_read.gpu_check),
             delivery=delivery,
             rulings=rulings,
+            is_retest=event.action == RETEST,
         )
         self._history.start(run, f"A newer run, of {pull.head[:10]}, took its place.")
         with about_run(run):

@@ -79,9 +79,13 @@ class Scheduler:
         earlier = done.report if done else None
         tested = (run.report.base, run.report.merge)
         cells = earlier.cells if earlier and (earlier.base, earlier.merge) == tested else ()
-        kept = policy.results_to_keep(run.rerun, [replace(cell, cached=True) for cell in cells])
+        cached = [replace(cell, cached=True) for cell in cells]
+        others = [other for other in self._history.of_pull(run.pull) if other.id != run.id]
+        on_head = (other for other in others if other.pull.head == run.pull.head)
+        unfinished = [other for other in on_head if done and other.created_at > done.created_at]
+        kept = policy.results_to_keep(run.rerun, cached, unfinished)
         brief = settings.brief_for(run.pull.repository)
-        brief = replace(brief, kept=tuple(kept.values()), suspects=self._suspects(run))
+        brief = replace(brief, kept=tuple(kept.values()), suspects=self._suspects(others))
         with_gpu = settings.is_fleet and run.meant_for_gpus
         # A personal token can write, so it is never lent.
         lends = settings.is_fleet and self._github.is_app and brief.git_url.startswith("http")
@@ -93,9 +97,8 @@ class Scheduler:
             base = (pull.repository, printable(pull.base_branch), run.installation, run.target)
             self._branches.note_use(Branch(*base, brief, lends))
 
-    def _suspects(self, run: Run) -> tuple[str, ...]:
+    def _suspects(self, others: Sequence[Run]) -> tuple[str, ...]:
         """A run that a push cut off has no results, but may have shown failures."""
-        others = [other for other in self._history.of_pull(run.pull) if other.id != run.id]
         if not (last := others and self._history.get(others[-1].id)):
             return ()
         shown = (cell for so_far in last.progress.values() for cell, _ in so_far.failing)

@@ -14,7 +14,7 @@ from bot.github.publisher import close_orphan, has_unsent_status, pending_checks
 from bot.github.repository import RepositoryClient
 from bot.model import policy
 from bot.model.runs import SWEPT_DELIVERY, PullRequest, Run
-from bot.store.history import History
+from bot.store.records import Records
 
 log = logging.getLogger(__name__)
 
@@ -31,12 +31,13 @@ class Sweep:
         self,
         repositories: Collection[str],
         github: GitHub,
-        history: History,
+        records: Records,
         accept: Callable[[str, Event], None],
     ) -> None:
         self._repositories = repositories
         self._github = github
-        self._history = history
+        self._history = records.history
+        self._pulls = records.pulls
         self._accept = accept
         # Each state of a run costs one request, not one in every sweep.
         self._verified: dict[tuple[str, Listing], set[tuple[str, int]]] = defaultdict(set)
@@ -121,9 +122,12 @@ class Sweep:
         has_inline = any("review" in run.sent for run in runs)
         inline = client.inline_commands(pull.number) if has_inline else []
         obeyed = {ruling.comment_id for run in runs for ruling in run.rulings}
+        record = self._pulls.get(pull)
         for event in [e for e in (*commands, *inline) if e.command][-_COMMANDS_PER_PULL:]:
-            # One that was refused stays refused, whatever has changed since.
-            if event.comment_id not in obeyed and not event.is_answered:
+            is_answered = record and record.has_answered(
+                event.command_name, event.written_at, event.precedes_a_reply
+            )
+            if event.comment_id not in obeyed and not is_answered:
                 # Stored jobs are known by this name.
                 delivery = f"order-{pull.repository}-{event.is_inline}-{event.comment_id}"
                 self._accept(delivery, replace(event, rerun=None))

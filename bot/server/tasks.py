@@ -2,13 +2,17 @@
 
 import logging
 import threading
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from bot.github.client import GitHub
 from bot.github.errors import GitHubError, Paced
 from bot.github.publisher import Publisher
 from bot.github.repository import RepositoryClient
-from bot.model.runs import Run, RunStatus
+from bot.model.rulings import Ruling
+from bot.model.runs import PullRequest, Run, RunStatus
+from bot.model.waivers import for_the_queue
 from bot.process.logbook import about_run, problem_of
 from bot.process.mirrors import Access, RunMirror, mirror_path
 from bot.process.sandboxing import require_sandbox
@@ -33,6 +37,7 @@ MAX_ATTEMPTS = 900
 # A GPU runner that has been silent for less than this may only be restarting.
 _RESTART_SECONDS = 600
 _COMMIT_LOCKS = 64
+_QUEUED_COMMITS = 2000
 
 
 def wait_before_retry(attempt: int, error: Exception) -> float:
@@ -90,6 +95,8 @@ class ServerTasks:
         operator = self._settings.local.operator_config
         request = ReviewRequest(Depth.PLAN, operator, waiting=waiting, hardware=self._hardware)
         review = review_change(change, host, request)
+        if run.pull.is_merge_group:
+            self._history.carry_rulings(run, self._queued_rulings(run.pull, change))
         status = RunStatus.TESTING if run.may_run_code else RunStatus.AWAITING_APPROVAL
         self._history.advance(
             run,
@@ -99,6 +106,19 @@ class ServerTasks:
             gpu_check=review.config.gpu.check,
             max_inline=review.config.comments.max_inline,
         )
+
+    def _queued_rulings(self, entry: PullRequest, change: Change) -> Iterator[Ruling]:
+        """An entry holds the changes of those ahead of it too, whose heads are its ancestors."""
+        numbers = {entry.queued}
+        for sha in change.commits(_QUEUED_COMMITS):
+            numbers |= {
+                run.pull.queued for run in self._history.on_commit(replace(entry, head=sha))
+            }
+        for number in sorted(numbers - {0}, key=lambda number: number == entry.queued):
+            latest = self._history.latest(replace(entry, number=number))
+            if latest and latest.rulings and latest.pull.base_branch == entry.base_branch:
+                runs = (r for r in self._history.on_commit(latest.pull) if r.pull.number == number)
+                yield from for_the_queue([self._history.get(run.id) or run for run in runs])
 
     def _hardware(self, config: Config) -> Hardware | None:
         """None stands for this machine's."""
@@ -116,7 +136,9 @@ class ServerTasks:
         """Raises only for want of the database, and is then to be called again."""
         run = self._history.get(run_id)
         assert run
-        if run.is_dry == self._github.is_dry:
+        if not run.is_shown:
+            self._history.mark_published(run)
+        elif run.is_dry == self._github.is_dry:
             with about_run(run):
                 self._publish(run)
 

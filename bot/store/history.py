@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -21,6 +21,7 @@ from checks.verdict.document import to_json
 from checks.verdict.report import Report
 
 _WITHOUT_REPORT = sa.select(*(column for column in runs.c if column.name != "report"))
+_IS_SHOWN = sa.or_(~runs.c.is_retest, runs.c.stage == RunStatus.DONE)
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class History(Tables):
     """The database's record of runs, and of the commits that maintainers have approved.
 
     Dry runs and real ones do not see each other. `on_end` is called with a run's result and
-    duration.
+    duration. A retest without a verdict is never the latest run, nor one of its commit's.
     """
 
     def __init__(
@@ -75,7 +76,8 @@ class History(Tables):
 
     def on_commit(self, pull: PullRequest) -> list[Run]:
         """Of any pull request with this head. Oldest first, and without their reports."""
-        return self._select_few(runs.c.repository == pull.repository, runs.c.head == pull.head)
+        is_own = runs.c.repository == pull.repository
+        return self._select_few(is_own, runs.c.head == pull.head, _IS_SHOWN)
 
     def is_shared(self, pull: PullRequest) -> bool:
         """Whether another pull request has had a run on this head."""
@@ -96,6 +98,10 @@ class History(Tables):
         """The last finished run on the pull request's present head."""
         same_head = runs.c.head == pull.head
         return self._newest(_of_pull(runs, pull), same_head, runs.c.stage == RunStatus.DONE)
+
+    def is_applicable(self, run: Run) -> bool:
+        verdict = self._scalar(sa.select(runs.c.verdict).where(runs.c.id == run.id))
+        return bool(verdict != Verdict.NOT_APPLICABLE)
 
     def is_first(self, run: Run) -> bool:
         others = sa.exists().where(_of_pull(runs, run.pull), runs.c.id != run.id)
@@ -162,12 +168,20 @@ class History(Tables):
 
     def add_ruling(self, run: Run, ruling: Ruling) -> None:
         values: dict[str, object] = {"rulings": list(map(asdict, (*run.rulings, ruling)))}
+        # A retest may be under way, which will take this run's place.
+        later = [each.id for each in self.of_pull(run.pull) if each.created_at > run.created_at]
         with self.engine.begin() as connection:
-            connection.execute(self._change(values, runs.c.id == run.id))
-            _note_verdict(connection, run.id)
+            for run_id in (run.id, *later):
+                connection.execute(self._change(values, runs.c.id == run_id))
+                _note_verdict(connection, run_id)
             if ruling.rule and all(other.subject != ruling.subject for other in run.rulings):
                 key = {"repository": run.pull.repository, "rule": ruling.rule}
                 count_once_more(connection, dismissals, key, run.id)
+
+    def carry_rulings(self, entry: Run, rulings: Iterable[Ruling]) -> None:
+        """Gives an entry of a merge queue those of its pull requests."""
+        values = {"rulings": list(map(asdict, rulings))}
+        self._write(runs.update().where(runs.c.id == entry.id).values(values))
 
     def cancel(self, pull: PullRequest, reason: str) -> None:
         self._write(self._cancellation(pull, reason))
@@ -247,8 +261,8 @@ class History(Tables):
         return runs.update().where(*conditions).values(values)
 
     def _newest(self, *conditions: sa.ColumnElement[bool]) -> Run | None:
-        query = sa.select(runs).where(*conditions, self._own).order_by(runs.c.sequence.desc())
-        return self._first(query.limit(1))
+        query = sa.select(runs).where(*conditions, self._own, _IS_SHOWN)
+        return self._first(query.order_by(runs.c.sequence.desc()).limit(1))
 
     def _select_few(self, *conditions: sa.ColumnElement[bool]) -> list[Run]:
         # Sorted here: asked to sort, SQLite walks the whole history instead of using the index.

@@ -14,6 +14,7 @@ from bot.store.history import History
 from bot.store.inbox import Inbox
 from bot.store.logs import Logs
 from bot.store.offers import Offers
+from bot.store.pulls import Pulls
 from bot.store.tallies import Tallies
 
 log = logging.getLogger(__name__)
@@ -26,6 +27,7 @@ class Records:
 
     def __init__(self, history: History) -> None:
         self.history = history
+        self.pulls = Pulls(history.engine, history.is_dry)
         self.inbox = Inbox(history.engine)
         self.fleet = Fleet(history.engine)
         self.offers = Offers(history.engine)

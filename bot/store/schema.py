@@ -36,6 +36,7 @@ runs = sa.Table(
     # After dismissals. Null unless the run is done.
     sa.Column("verdict", sa.String),
     sa.Column("standings", sa.JSON),
+    sa.Column("is_retest", sa.Boolean, nullable=False, server_default=sa.false()),
     sa.Index("ix_kvbot_runs_pull", "repository", "number"),
     sa.Index("ix_kvbot_runs_verdict", "verdict", "sequence"),
 )
@@ -50,6 +51,17 @@ heads = sa.Table(
     sa.Column("number", sa.BigInteger, primary_key=True),
     sa.Column("sha", sa.String, primary_key=True),
     sa.Column("approved_by", sa.String),
+)
+
+pulls = sa.Table(
+    "kvbot_pulls",
+    metadata,
+    sa.Column("repository", sa.String, primary_key=True),
+    sa.Column("number", sa.BigInteger, primary_key=True),
+    sa.Column("is_dry", sa.Boolean, primary_key=True),
+    sa.Column("pull", sa.JSON, nullable=False),
+    sa.Column("since", sa.Float, nullable=False),
+    sa.Column("answered", sa.JSON, nullable=False),
 )
 
 inbox = sa.Table(
@@ -166,6 +178,7 @@ quarantine = sa.Table(
     "kvbot_quarantine",
     metadata,
     sa.Column("repository", sa.String, primary_key=True),
+    sa.Column("branch", sa.String, primary_key=True),
     sa.Column("entry", sa.String, primary_key=True),
     sa.Column("times", sa.Integer, nullable=False),
     sa.Column("last_run", sa.String, nullable=False),

@@ -56,11 +56,12 @@ def count_steadiness(connection: sa.Connection, run: Run, report: Report) -> Non
     if not any(cell.seconds for cell in report.cells):
         return
     listed = {entry: shorten(printable(entry), 400) for entry in report.quarantine}
-    own = quarantine.c.repository == run.pull.repository
-    connection.execute(quarantine.delete().where(own, quarantine.c.entry.not_in(listed.values())))
+    own = {"repository": run.pull.repository, "branch": run.pull.base_branch}
+    is_unlisted = quarantine.c.entry.not_in(listed.values())
+    connection.execute(quarantine.delete().filter_by(**own).where(is_unlisted))
     seen = [test for cell in report.cells if not cell.cached for test in cell.quarantined]
     for entry in sorted({test.entry for test in seen} & listed.keys()):
-        key = {"repository": run.pull.repository, "entry": listed[entry]}
+        key = {**own, "entry": listed[entry]}
         count_once_more(connection, quarantine, key, run.id)
         if any(not test.passed for test in seen if test.entry == entry):
             connection.execute(quarantine.update().filter_by(**key).values(times=0))

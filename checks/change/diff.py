@@ -75,6 +75,11 @@ class Change:
         """The change as its author proposed it."""
         return self
 
+    def commits(self, limit: int) -> list[str]:
+        """The latest of those that the head has and the target lacks."""
+        span = f"{self.target.sha}..{self.head.sha}"
+        return self._git.text("rev-list", f"--max-count={limit}", span).split()
+
     def place_at_head(self, path: str, line: int | None) -> tuple[str, int | None]:
         """Where a line is in the head that the author proposed."""
         return path, line

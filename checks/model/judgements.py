@@ -107,7 +107,11 @@ JUDGEMENTS = {
 
 @dataclass(frozen=True)
 class Gap:
-    """Something that a change needs and no cell covered, with a sentence that says what."""
+    """Something that a change needs and no cell covered, with a sentence that says what.
+
+    `paths` are the files that it is about, where no other part of the report lists them.
+    """
 
     judgement: Judgement
     text: str
+    paths: tuple[str, ...] = ()

@@ -25,13 +25,17 @@ def report(data: Json) -> Json:
         # Such a review was `skipped` on GitHub, and must not turn green now.
         if data.get("untested") and data["verdict"] == "passed":
             gaps, judgements = [_UNTESTED], [Missing.UNBUILT]
+    paths = data.get("gap_paths") or [()] * len(gaps)
     unrun = (data.get("coverage") or {}).get("unrun_lines") or ()
     lines = [{"path": f["path"], "line": n, "state": "unrun"} for f in unrun for n in f["lines"]]
     return {
         "lines": lines,
         **data,
         "applicable": data["verdict"] != "not_applicable",
-        "gaps": [{"judgement": j, "text": text} for j, text in zip(judgements, gaps, strict=True)],
+        "gaps": [
+            {"judgement": judgement, "text": text, "paths": own}
+            for judgement, text, own in zip(judgements, gaps, paths, strict=True)
+        ],
     }
 
 
@@ -82,4 +86,5 @@ def finding(data: Json) -> Json:
 
 
 def event(data: Json) -> Json:
-    return {"command": data.get("order"), **data}
+    renamed = {"command": data.get("order"), "precedes_a_reply": data.get("is_answered", False)}
+    return {**renamed, **data}

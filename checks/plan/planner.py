@@ -140,10 +140,7 @@ def plan_cells(scope: Scope, hardware: Hardware, only: Sequence[str] = ()) -> Pl
     gaps = tuple(_gaps(scope.substantive, has_cells=bool(only or (tests and is_direct))))
     if not only:
         untested = untested_users(scope.substantive, [c for c in cells if c.id in tests])
-        gaps, unused = (
-            (*gaps, *(Gap(Missing.UNRUN_CODE, text) for text in untested.gaps)),
-            [*unused, *untested.notes],
-        )
+        gaps, unused = (*gaps, *untested.gaps), [*unused, *untested.notes]
     if scope.library.unbuilt and tests and not gaps:
         unused.append(not_built(scope.library.unbuilt))
     unused += [
@@ -224,12 +221,14 @@ def _gaps(scope: Scope, has_cells: bool) -> Iterator[Gap]:
             Missing.UNRUN_CODE,
             f"The C++ tests in {code(scope.native_tests[0].path)} changed, and were not run. "
             "Name their program in `build.tests`.",
+            tuple(file.path for file in scope.native_tests),
         )
     if scope.implementation and not has_cells:
         yield Gap(
             Missing.UNRUN_CODE,
             "kvstore changed, but the repository has no kvstore test to run. "
             "Add one, or name yours under `[tests]` in `.kvbot.toml`.",
+            tuple(file.path for file in scope.implementation),
         )
 
 

@@ -8,6 +8,7 @@ from checks.analysis.python.references import Code
 from checks.analysis.scope import Scope
 from checks.analysis.usage.tests import SuiteReader
 from checks.model.cells import Cell
+from checks.model.judgements import Gap, Missing
 from checks.model.phrases import code, listing
 from checks.plan.found import found_files
 
@@ -18,7 +19,7 @@ _MAX_FILES = 200
 class Untested:
     """What to say of such code. A library's is a gap, and a program's only a note."""
 
-    gaps: tuple[str, ...] = ()
+    gaps: tuple[Gap, ...] = ()
     notes: tuple[str, ...] = ()
 
 
@@ -41,7 +42,8 @@ def untested_users(scope: Scope, needed: Sequence[Cell]) -> Untested:
             is_library = is_in_package or any(map(reader.extends_mxnet, own))
             (library if is_library else programs).append(path)
     advice = " Add one, or name yours under `[tests]` in `.kvbot.toml`."
-    return Untested(_said(library, advice), _said(programs, ""))
+    gaps = (Gap(Missing.UNRUN_CODE, text, tuple(library)) for text in _said(library, advice))
+    return Untested(tuple(gaps), _said(programs, ""))
 
 
 def _said(paths: Sequence[str], advice: str) -> tuple[str, ...]:

@@ -218,17 +218,20 @@ def configure(
 def review_statically(scope: Scope, host: Host, operator: ConfigFile | None = None) -> Report:
     subject = subject_of(scope, host)
     findings = (*apply_rules(subject, RULES), *configuration_findings(scope, operator))
-    unread = [
-        f"{code(path)} was not read: {why}. Split it, or add it to `ignore` under `[paths]` in "
-        f"the base branch's `{FILE_NAME}`."
-        for path, why in subject.past_limits()
-    ]
+    unread = []
+    for path, why in subject.past_limits():
+        said = (
+            f"{code(path)} was not read: {why}. Split it, or add it to `ignore` under `[paths]` in "
+            f"the base branch's `{FILE_NAME}`."
+        )
+        unread.append(Gap(Missing.UNREAD, said, (path,)))
     if left_out := [code(file.path) for file in subject.left_out]:
-        unread.append(
+        said = (
             f"{listing(left_out, limit=3)} {'were' if left_out[1:] else 'was'} not read: a review "
             f"reads at most {MAX_FILES} kvstore files, and {MAX_TOTAL_BYTES >> 20} MB of them. "
             "Split the change."
         )
+        unread.append(Gap(Missing.UNREAD, said, tuple(file.path for file in subject.left_out)))
     is_direct = scope.touches_kvstore or bool(findings) or affects_a_cell(scope)
     untested = () if is_direct else unbuilt_foundations(scope)
     is_indirect = not is_direct and (bool(untested) or affects_a_foundation(scope))
@@ -237,7 +240,7 @@ def review_statically(scope: Scope, host: Host, operator: ConfigFile | None = No
         scope.change.head.sha,
         is_direct or is_indirect,
         most_serious_first(findings),
-        gaps=tuple(Gap(Missing.UNREAD, text) for text in unread),
+        gaps=tuple(unread),
         unread=subject.unread,
         is_indirect=is_indirect,
         untested=untested,

@@ -95,6 +95,7 @@ def unreached_edits(
                 Missing.UNRUN_CODE,
                 f"{code(path)} stops at a failure that the base has too, so this change's edits "
                 "to it may not have run. Fix that failure first.",
+                (path,),
             )
 
 

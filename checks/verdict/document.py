@@ -47,6 +47,11 @@ FIELDS: Mapping[type, Sequence[Field]] = {
         Field("gaps", "Why it is incomplete, beyond cells", lambda r: [g.text for g in r.gaps]),
         Field("gap_judgements", "The judgement of each", lambda r: [g.judgement for g in r.gaps]),
         Field(
+            "gap_paths",
+            "For each, its files, unless `unbuilt` or `lines` has them",
+            lambda r: [list(g.paths) for g in r.gaps],
+        ),
+        Field(
             "static_gaps",
             "Those of the gaps that are files past a limit",
             lambda r: [g.text for g in r.static_gaps],

@@ -34,6 +34,19 @@ def test_override_lasts_until_the_next_push(start_bot, github, project):
     assert {bot.conclusions(sha)["tests"] for sha in (head, later)} == {"action_required"}
 
 
+def test_override_carries_into_the_queue_and_to_the_entries_behind(bot, github, project):
+    head = project.propose({EXAMPLE: misusing()})
+    bot.settle(github.open(1, head, OUTSIDER))
+    bot.settle(github.comment(1, MAINTAINER, f"/kvbot override review {head} Known"))
+    entries = ({EXAMPLE: f"# Moved.\n{misusing()}"}, {"README.md": ""}, {EXAMPLE: misusing(2)})
+    parent, found = "main", []
+    for number, files in enumerate(entries, 1):
+        parent = project.propose(files, f"entry-{number}", parent)
+        bot.settle(github.merge_group(parent, number=number))
+        found.append(bot.conclusions(parent)["review"])
+    assert found == ["neutral", "neutral", "failure"]
+
+
 def test_dismissal_holds_across_pushes_and_is_counted(start_bot, github, project):
     bot, head = start_bot(KVBOT_OPERATOR_TOKEN=TOKEN), project.propose({EXAMPLE: misusing(2)})
     bot.settle(github.open(1, head, OUTSIDER))

@@ -72,6 +72,21 @@ def test_partial_rerun_keeps_nothing_from_an_older_merge(bot, github, project):
     assert bot.conclusions(head)["tests"] == "failure"
 
 
+def test_green_check_stands_until_the_moved_base_is_known_to_break_it(
+    start_bot, github, project, gate
+):
+    project.extend_main({"sizes.py": "N = 1\n", TESTS: checking("import sizes")})
+    bot, head = start_bot(**gate.settings, **SWEEPING), project.propose({"sizes.py": "N = 2\n"})
+    bot.settle(github.open(1, head, MAINTAINER))
+    project.extend_main({TESTS: gate.test() + "    import sizes\n    assert sizes.N == 1\n"})
+    bot.wait_for(gate.holds_a_cell)
+    assert (bot.conclusions(head), len(github.api.check_runs)) == (PASSED, 3)
+    gate.open()
+    bot.settle()
+    assert bot.conclusions(head)["tests"] == "failure" and "Failed" in bot.summary
+    assert bot.query("SELECT count(*) FROM kvbot_runs") == [(2,)]
+
+
 def test_broken_settings_fail_their_pull_request_and_can_be_mended(bot, github, project):
     typo = {".kvbot.toml": "[gpu]\nchek = false\n"}
     project.extend_main({".kvbot.toml": "[gpu]\ncheck = false\n"})

@@ -110,14 +110,17 @@ def test_any_damaged_field_is_malformed_ignored_or_storable(kind, path, value):
 @given(st.from_regex(r"[\w./-]{1,20}", fullmatch=True) | st.just(f"a/pr-1-{SHA}") | st.text())
 def test_queue_branch_is_the_same_entry_as_its_event(base):
     group = {"head_sha": SHA, "base_ref": f"refs/heads/{base}"}
-    payload = PAYLOAD | {"action": "checks_requested", "merge_group": group}
     branch = {"ref": f"refs/heads/gh-readonly-queue/{base}/pr-9-{'b' * 40}", "object": {"sha": SHA}}
+    group["head_ref"] = branch["ref"]
+    payload = PAYLOAD | {"action": "checks_requested", "merge_group": group}
     try:
         listed = parse_queue_branch("owner/name", branch)
     except MalformedPayload:
         assert not re.fullmatch(r"[\w./-]{1,255}", base)
     else:
-        assert listed == replace(parse_event("merge_group", payload).pull, title="Pull request #9")
+        announced = parse_event("merge_group", payload).pull
+        assert listed == replace(announced, title="Pull request #9")
+        assert listed.queued == announced.queued == 9
 
 
 @given(st.binary(max_size=30) | st.just(b"[" * 100_000), st.booleans())

@@ -3,8 +3,19 @@ from dataclasses import replace
 import pytest
 
 from bot.model.commands import Rerun
-from bot.model.policy import Cancel, Refuse, RerunRequest, Start, newest, on_pull_request, on_rerun
+from bot.model.policy import (
+    Cancel,
+    Refuse,
+    RerunRequest,
+    Start,
+    newest,
+    on_pull_request,
+    on_rerun,
+    results_to_keep,
+    run_to_retest,
+)
 from bot.model.runs import PullRequest, Run, RunStatus
+from tests.support.results import failed, passed
 
 HEAD = "abcdef1" + "0" * 33
 PULL = PullRequest("a/b", 1, HEAD, "main", "author", updated_at="2020-01-01T00:00:05Z")
@@ -54,3 +65,50 @@ def test_rerun(user, rerun, trusted, outcome):
     request = RerunRequest("1", user, user == "maintainer", rerun)
     decision = on_rerun(request, PULL, trusted, [HEAD, "abcdef1" + "f" * 33], ["unit/a"])
     assert (decision.topic.split()[0] if isinstance(decision, Refuse) else decision) == outcome
+
+
+FAILED = Rerun(failed_only=True)
+
+
+@pytest.mark.parametrize(
+    ("rerun", "cut_short", "kept"),
+    [
+        (FAILED, [], "ab"),
+        (FAILED, [FAILED], "ab"),
+        (FAILED, [Rerun()], ""),
+        (FAILED, [None], ""),
+        (FAILED, [Rerun(), FAILED], ""),
+        (FAILED, [Rerun(globs=("unit/a",))], "b"),
+        (FAILED, [Rerun(globs=("unit/a::test_one",))], "b"),
+        (Rerun(globs=("unit/a",)), [], "bc"),
+        (Rerun(globs=("unit/a",)), [Rerun()], ""),
+    ],
+)
+def test_partial_rerun_keeps_nothing_that_was_being_run_again(rerun, cut_short, kept):
+    earlier = [passed("unit/a"), passed("unit/b"), failed("unit/c")]
+    unfinished = [replace(RUN, rerun=each) for each in cut_short]
+    assert list(results_to_keep(rerun, earlier, unfinished)) == [f"unit/{name}" for name in kept]
+
+
+DONE = replace(RUN, stage=RunStatus.DONE)
+RETEST = replace(RUN, id="retest", is_retest=True, created_at=9000)
+
+
+@pytest.mark.parametrize(
+    ("pull", "runs", "shown"),
+    [
+        (PULL, [DONE], "run"),
+        (PULL, [], None),
+        (PULL, [RUN], None),
+        (PULL, [replace(DONE, may_run_code=False)], None),
+        (replace(PULL, head="1" * 40), [DONE], None),
+        (replace(PULL, is_draft=True), [DONE], None),
+        (PULL, [DONE, RETEST], None),
+        (PULL, [DONE, replace(RETEST, stage=RunStatus.DONE)], "retest"),
+        (PULL, [DONE, replace(RETEST, stage=RunStatus.BROKEN)], None),
+        (PULL, [DONE, replace(RETEST, stage=RunStatus.BROKEN, created_at=0)], "run"),
+    ],
+)
+def test_what_a_move_of_the_base_can_outdate(pull, runs, shown):
+    found = run_to_retest(pull, runs, now=9001)
+    assert (found and found.id) == shown
