@@ -20,7 +20,7 @@ from matrix import Fork, fork_from_arguments, host
 
 from checks.change.diff import open_change
 from checks.coverage.generation.placement import with_test
-from checks.model.cells import Cell, Trial
+from checks.model.cells import Cell
 from checks.model.results import Outcome
 from checks.outcomes.attempt import Attempt
 from checks.review import steps
@@ -72,8 +72,7 @@ def sound_runs(fork: Fork, is_wanted: Callable[[Cell], bool]) -> list[SoundRun]:
 
         def run(cell: Cell) -> SoundRun:
             with rig.lease(cell) as runner:
-                traced = replace(cell, trial=Trial(traced=(KVSTORE,)))
-                return cell, runner.run_once_for_all(scope.change.base, traced)
+                return cell, runner.run_once_for_all(scope.change.base, cell)
 
         runs = rig.side_by_side(run, filter(is_wanted, cells))
     return sorted(runs, key=lambda run: (run[0].workers, run[1].cpu_seconds))

@@ -175,6 +175,7 @@ class BuildSection:
     """The `[build]` section: the command that builds MXNet's library, or where to find it built."""
 
     command: str = ""  # builds MXNet's library, or a project's extension
+    check: str = ""  # only has to compile, such as the CUDA code that the command leaves out
     library: str = _path("build/libmxnet.so")  # what the command makes
     sources: Globs = _globs(  # what the build needs besides paths.native
         "/make/", "/config/", "/plugin/", "/tools/", "/example/extensions/", "/tests/CMakeLists.txt"

@@ -72,7 +72,6 @@ class Trials:
         """`plain` is the same cell's run without corruption. No `tests` means all of them."""
         trial = replace(
             cell.trial,
-            traced=(),
             corrupted=tuple(sorted(behaviours, key=astuple)),
             # A call made while the file is imported belongs to no test, and any may depend on it.
             tests=() if "" in tests else tuple(sorted(tests)),

@@ -20,7 +20,7 @@ def with_native_stack(failure: Failure, launcher: CellLauncher, cell: Cell) -> F
     if launcher.host.use_cached_results and (known := cache.get(inputs, Failure)):
         return known
     launcher.host.progress(f"      {cell.id} crashed; running it under gdb")
-    trial = replace(cell.trial, traced=(), debugged=True)
+    trial = replace(cell.trial, debugged=True)
     logs = launcher.logs_of(head, replace(cell, forked=False, trial=trial))
     if stack := next(filter(None, (debugger_stack(log.text) for log in logs)), ""):
         detail = f"{stack}\n\n{failure.detail}"

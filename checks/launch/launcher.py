@@ -20,7 +20,7 @@ from checks.model.phrases import printable
 from checks.mxnet.facts import LIBRARY_NAME, SIZE_BOUNDS, SizeBound
 from checks.outcomes.attempt import Attempt, Origin, read_attempt
 from checks.outcomes.logs import CellLog, RoleLog, as_text
-from checks.runtimes.builds import GCOV_NOTES, TEST_PROGRAM
+from checks.runtimes.builds import TEST_PROGRAM
 from checks.runtimes.install import numeric_library_settings
 from checks.runtimes.simulator import LINKS_VARIABLE, SIMULATOR, links
 from checks.sandbox.bubblewrap import Mount
@@ -37,6 +37,7 @@ class CellLauncher:
     """The launcher, which starts one cell in the sandbox and reads how it ended.
 
     `builds` holds the folder of each commit's own library. Without one, the wheel's is used.
+    `marked` holds the head's library with marks on its changed lines, for all but timings.
     `bounds` holds each commit's size bounds. `simulator` is the folder of the stand-in for CUDA.
     `take_turn` is called before each attempt, and waits while other reviews have theirs.
     """
@@ -47,6 +48,7 @@ class CellLauncher:
     checkouts: Checkouts
     work: Path
     builds: Mapping[str, Path] = field(default_factory=dict)
+    marked: Path | None = None
     cards: Sequence[Card] = ()
     lent: Sequence[Mount] = ()
     # Shared by all the launchers of one review.
@@ -59,7 +61,7 @@ class CellLauncher:
     take_turn: Callable[[], None] = lambda: None
 
     def inputs(self, commit: Commit, cell: Cell) -> str:
-        config, build = self.scope.config, self.builds.get(commit.sha)
+        config, build = self.scope.config, self._build(commit, cell)
         return digest(
             (
                 (self.checkouts.inputs(commit, cell), self.checkouts.making(commit)),
@@ -101,7 +103,7 @@ class CellLauncher:
         seed = self.scope.config.tests.seed + (0 if cell.driver is Driver.CONFORMANCE else repeat)
         source, cell = self.checkouts.mount(commit), self._with_bounds(commit, cell)
         started = time.monotonic()
-        attempt, roles = self._supervise(source, self.builds.get(commit.sha), cell, seed)
+        attempt, roles = self._supervise(source, self._build(commit, cell), cell, seed)
         self._save_log(commit, cell, attempt, roles)
         # Without its cards a test may fail, or skip itself, or loop over none and pass.
         self.prove_cards()
@@ -119,7 +121,7 @@ class CellLauncher:
 
     def logs_of(self, commit: Commit, cell: Cell) -> tuple[RoleLog, ...]:
         """Runs the cell for what it prints."""
-        source, build = self.checkouts.mount(commit), self.builds.get(commit.sha)
+        source, build = self.checkouts.mount(commit), self._build(commit, cell)
         seed = self.scope.config.tests.seed
         attempt, roles = self._supervise(source, build, self._with_bounds(commit, cell), seed)
         self._save_log(commit, cell, attempt, roles)
@@ -128,6 +130,10 @@ class CellLauncher:
     def lacks_program(self, commit: Commit, cell: Cell) -> bool:
         build = self.builds.get(commit.sha)
         return cell.driver is Driver.PROGRAM and not (build and (build / TEST_PROGRAM).exists())
+
+    def _build(self, commit: Commit, cell: Cell) -> Path | None:
+        is_marked = commit.sha == self.scope.change.head.sha and cell.driver is not Driver.BENCH
+        return self.marked if self.marked and is_marked else self.builds.get(commit.sha)
 
     def _with_bounds(self, commit: Commit, cell: Cell) -> Cell:
         """A wheel knows nothing of the commit's bounds, so it gets them by its own variables."""
@@ -145,7 +151,7 @@ class CellLauncher:
         self, source: Mount, build: Path | None, cell: Cell, seed: int
     ) -> tuple[Attempt, tuple[RoleLog, ...]]:
         sandbox, runtime = self.interpreter.sandbox, self.interpreter.root
-        key = self._import_key(source, cell, seed) if cell.forked else ""
+        key = self._import_key(source, build, cell, seed) if cell.forked else ""
         # The plan was made before the wheel was chosen.
         may_fork = self.scope.library.wheel.forks and key not in self.imports.failed
         cell = replace(cell, forked=cell.forked and may_fork)
@@ -171,7 +177,6 @@ class CellLauncher:
                 "source": str(sandbox.path(source)),
                 "scratch": str(supervisor.scratch),
                 "program": str(library.with_name(TEST_PROGRAM)),
-                "gcov_notes": str(library.with_name(GCOV_NOTES)) if build else "",
                 "environment": {
                     **(sanitizer_settings(build) if build else {}),
                     **self._simulation_settings(cell),
@@ -193,10 +198,10 @@ class CellLauncher:
             return self._supervise(source, build, cell, seed)
         return read_attempt(cell, finished, Origin(str(package), str(library)), str(checkout))
 
-    def _import_key(self, source: Mount, cell: Cell, seed: int) -> str:
+    def _import_key(self, source: Mount, build: Path | None, cell: Cell, seed: int) -> str:
         """A cell could tamper with the next, so they must run the same files of the change."""
         edited = self.checkouts.impacts.of(cell).paths
-        mounts = repr((source, *self.lent))
+        mounts = repr((source, build, *self.lent))
         return digest((mounts, edited, self._library_splices(cell), early_variables(cell, seed)))
 
     def _library_splices(self, cell: Cell) -> list[str]:

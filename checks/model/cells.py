@@ -35,14 +35,13 @@ MAX_GPUS = 8
 class Trial:
     """The settings with which a cell is run to measure coverage.
 
-    `traced` C++ files get line coverage. If `tests` are given, pytest and the conformance suite run
+    If `tests` are given, pytest and the conformance suite run
     only those; a script runs whole, and only those have their results corrupted. `splices` edit the
     checkout first. Each of `bounds` tells the probe a kind of size bound, its variable and its
     default. A `debugged` cell runs under gdb.
     """
 
     probed: bool = True
-    traced: tuple[str, ...] = ()
     tests: tuple[str, ...] = ()
     corrupted: tuple[Target, ...] = ()
     splices: tuple[Splice, ...] = ()

@@ -92,3 +92,5 @@ WAITING_CALLS = ("asnumpy", "wait_to_read", "waitall", "asscalar", "item")
 MAX_ELEMENTS = 2**31 - 1
 
 GPU_COUNT_BY_FILE = {"device.py": "mx.device.num_gpus()", "context.py": "mx.context.num_gpus()"}
+# The sources of kvstore whose code only GPUs reach, besides CUDA's own.
+CARD_SOURCES = ("comm_tree.h", "gpu_topology.h", "kvstore_nccl.h")

@@ -75,7 +75,6 @@ class RoleAccount:
 class SupervisorAccount:
     """The supervisor's report of one attempt: how it ended, what it used, and each role.
 
-    `native_lines` says of each line of the traced C++ whether it ran, if gcov counted any.
     `trace` holds the marks of the functions that each test ran, and under no name all others.
     """
 
@@ -83,7 +82,6 @@ class SupervisorAccount:
     cpu_seconds: float
     peak_megabytes: int
     roles: list[RoleAccount]
-    native_lines: Mapping[str, Mapping[int, bool]] | None = None
     trace: Mapping[str, tuple[int, ...]] | None = None
 
     @classmethod
@@ -91,16 +89,12 @@ class SupervisorAccount:
         data = json.loads(text)
         roles = [RoleAccount.parse(role) for role in data["roles"]]
         cpu_seconds = round(data["cpu_seconds"] * 10) / 10
-        lines = (counted := data.get("native_lines")) and {
-            str(path): {int(line): bool(ran) for line, ran in own.items()}
-            for path, own in counted.items()
-        }
         trace = defaultdict[str, set[int]](set)
         for test, marks in data.get("trace") or ():
             trace[label(test)].update(map(int, marks))
         by_test = {test: tuple(sorted(marks)) for test, marks in trace.items()} or None
         megabytes = int(data["peak_bytes"]) >> 20
-        return cls(str(data["ending"]), cpu_seconds, megabytes, roles, lines, by_test)
+        return cls(str(data["ending"]), cpu_seconds, megabytes, roles, by_test)
 
     @property
     def testers(self) -> list[RoleAccount]:

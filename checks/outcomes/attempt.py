@@ -66,7 +66,7 @@ class Attempt(Stored):
     `loaded` is false when MXNet or the test file could not even be imported. `seen` is None when
     the probe's record is damaged or missing. `corrupted` names the tests that were given wrong
     values, and is None if corrupting them failed. `wants_gpu` says that a test skipped itself for
-    lack of a GPU. `native_lines` says of each line of the traced C++ whether it ran.
+    lack of a GPU.
     `stopped_early` says that a role which runs tests did not reach its end. Of the `skipped`,
     pytest's settings left out those that are `deselected`. `trace` holds the marks of the functions
     that each test ran, and under no name those that ran outside any. A script that `was_exited`
@@ -88,7 +88,6 @@ class Attempt(Stored):
     wants_gpu: bool = False
     measurements: tuple[Measurement, ...] = ()
     ending: Ending = Ending.ORDINARY
-    native_lines: Mapping[str, Mapping[int, bool]] | None = None
     assertions: tuple[Assertion, ...] = ()
     stopped_early: bool = False
     deselected: tuple[str, ...] = ()
@@ -161,7 +160,6 @@ def _with_probe(attempt: Attempt, account: SupervisorAccount) -> Attempt:
         attempt,
         seen=read_seen(account, attempt.outcome.is_failure),
         corrupted=None if any(role.recorded("not_corrupted") for role in testers) else corrupted,
-        native_lines=account.native_lines,
         trace=account.trace,
         wants_gpu=any(map(_ABOUT_GPUS.search, skips)),
     )

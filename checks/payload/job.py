@@ -12,8 +12,8 @@ class CellJob:
     """The instructions for one attempt at a cell, as the supervisor and its roles get them.
 
     `driver` is pytest, script, conformance, bench or program. `launch` is fresh, fork or mpi. The
-    fields from `probed` to `debugged` are those of the bot's `Trial`. `program` and `gcov_notes`
-    are paths in a build. `found_tests` are the only ones of a large file that the cell runs.
+    fields from `probed` to `debugged` are those of the bot's `Trial`. `program` is a path in a
+    build. `found_tests` are the only ones of a large file that the cell runs.
     `store_settings` are variables that only a store reads, so they can be set after an import.
     """
 
@@ -33,7 +33,6 @@ class CellJob:
     output_bytes: int
     memory_bytes: int
     probed: bool
-    traced: list[str]
     tests: list[str]
     corrupted: list[list[str]]
     splices: list[tuple[str, int, int, str]]
@@ -43,7 +42,6 @@ class CellJob:
     found_tests: list[str]
     store_settings: dict[str, str]
     program: str
-    gcov_notes: str
 
     @classmethod
     def parse(cls, text: str) -> CellJob:

@@ -9,7 +9,6 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from .gcov import counts_folder
 from .job import CellJob
 from .marks import VARIABLE
 
@@ -114,8 +113,7 @@ def command_for(module: str, argument: str) -> list[str]:
 
 def environment(job: CellJob) -> dict[str, str]:
     """What an interpreter of the cell starts with."""
-    own = {"GCOV_PREFIX": str(counts_folder(job)), VARIABLE: str(job.marks)}
-    return {**os.environ, **job.environment, **own}
+    return {**os.environ, **job.environment, VARIABLE: str(job.marks)}
 
 
 def _exit_code(status: int) -> int:

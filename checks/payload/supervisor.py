@@ -16,7 +16,6 @@ from contextlib import suppress
 from pathlib import Path
 
 from . import family
-from .gcov import native_lines
 from .job import CellJob
 from .launch import Launcher, Process, command_for, environment
 from .marks import Marks
@@ -100,7 +99,6 @@ def supervise(job: CellJob, processes: list[Process], earlier_seconds: float = 0
         "ending": ending,
         "cpu_seconds": earlier_seconds + sum(os.times()[:4]),
         "peak_bytes": watch.peak_bytes,
-        "native_lines": native_lines(job),
         "trace": _trace(job),
         "roles": [_describe(job, role, process) for process in processes for role in process.roles],
     }

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from checks.analysis.scope import NATIVE_SUFFIXES, Scope
+from checks.analysis.scope import Scope
 from checks.change.commit import Commit
 from checks.config.library import Supplier
-from checks.model.cells import Cell, Choice, Driver, Trial
+from checks.model.cells import Cell, Choice, Driver
 from checks.model.errors import InputError
 from checks.model.judgements import Gap, Missing
 from checks.model.phrases import code, count, listing
@@ -124,11 +124,11 @@ def plan_cells(scope: Scope, hardware: Hardware, only: Sequence[str] = ()) -> Pl
             blocked.append(BlockedCell(cell, Missing.CANNOT_RUN, obstacle))
             choice = replace(choice, reason=f"{choice.reason}; cannot run: {obstacle}")
         elif choice.selected and placed.emulated:
-            runnable.append(_with_tracing(scope, placed))
+            runnable.append(placed)
             how = "simulated" if placed.topology else "emulated"
             choice = replace(choice, reason=f"{choice.reason}; {how}: {lack(cell, hardware)}")
         elif choice.selected:
-            runnable.append(_with_tracing(scope, cell))
+            runnable.append(cell)
         choices.append(choice)
     unused = [
         f"{code(f'[cells.{glob!r}]')} in the configuration matches no cell."
@@ -161,14 +161,6 @@ def fitted(commit: Commit | None, cell: Cell, hardware: Hardware) -> tuple[Cell,
     if cell.gpus > hardware.gpus:
         cell = replace(cell, emulated=True, topology=hardware.topology)
     return cell, _obstacle(cell, hardware) or ""
-
-
-def _with_tracing(scope: Scope, cell: Cell) -> Cell:
-    if not scope.config.coverage.enabled or not (cell.file or cell.driver is Driver.PROGRAM):
-        return cell
-    suffixes = NATIVE_SUFFIXES if scope.library.is_built else ()
-    paths = (file.new_path or "" for file in scope.substantive.implementation)
-    return replace(cell, trial=Trial(traced=tuple(p for p in paths if p.endswith(suffixes))))
 
 
 def lack(cell: Cell, hardware: Hardware) -> str:

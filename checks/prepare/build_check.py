@@ -78,4 +78,4 @@ def _findings(scope: Scope, built: Build) -> Iterator[str]:
         if rest := [code(p) for p in sources if p not in compiled and p not in settings.covers]:
             yield f"A change to {listing(rest, limit=20, last='or')} will be incomplete."
     elif not settings.covers.patterns:
-        yield "Nothing shows which files it compiled. Compile with `-MD`, or set `build.covers`."
+        yield "Nothing shows which files it compiled. Compile with `-g`, or set `build.covers`."

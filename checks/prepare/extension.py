@@ -10,6 +10,7 @@ from checks.analysis.scope import NATIVE_SUFFIXES, Scope
 from checks.host.cache import digest
 from checks.prepare.build import Builder, BuildJob
 from checks.prepare.native.proof import Omissions, prove
+from checks.prepare.native.stamps import stamps_of
 from checks.prepare.native.trees import BuildTree
 from checks.runtimes.builds import EXTENSION_FILES, Build, BuildRecord
 from checks.runtimes.contents import file_digest
@@ -28,26 +29,19 @@ class ExtensionBuilder(Builder):
     is_incremental: ClassVar[bool] = False
 
     def _lack(self, tree: BuildTree) -> str:
-        sizes = [file.stat().st_size for _, file in self._outputs(tree, ())]
+        sizes = [file.stat().st_size for _, file in self._outputs(tree)]
         if sum(sizes) >> 20 > _MAX_MEGABYTES:
             return f"the build made more than {_MAX_MEGABYTES} MB; narrow `build.outputs`"
         return "" if sizes else "the build added no file that `build.outputs` names"
 
     def _record(
-        self, job: BuildJob, tree: BuildTree, intact: dict[str, int], products: Collection[str]
+        self, job: BuildJob, tree: BuildTree, intact: Collection[str], log: str
     ) -> BuildRecord:
-        evidence = self._evidence(job, tree, intact, products)
-        return BuildRecord(
-            digest(sorted((name, file_digest(file)) for name, file in self._outputs(tree, ()))),
-            job.commit.sha,
-            job.is_base,
-            "" if job.is_base else self.host.pull_request,
-            root=str(self._inside(tree) / "source"),
-            compiled=tuple(sorted(evidence.compiled - evidence.stale)),
-            left_out=tuple(sorted(evidence.stale)),
-        )
+        outputs = dict(self._outputs(tree))
+        own = digest(sorted((name, file_digest(file)) for name, file in outputs.items()))
+        return self._holding(own, stamps_of(outputs.values()), job, tree, intact)
 
-    def _outputs(self, tree: BuildTree, products: Collection[str]) -> Iterator[tuple[str, Path]]:
+    def _outputs(self, tree: BuildTree) -> Iterator[tuple[str, Path]]:
         """A link, as from `libx.so` to `libx.so.1`, is kept as a copy."""
         for folder, _, names in os.walk(tree.source):
             for path in (str(Path(folder, name).relative_to(tree.source)) for name in names):

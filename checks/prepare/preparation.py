@@ -15,18 +15,21 @@ from checks.model.cells import Cell
 from checks.model.errors import RunnerError
 from checks.model.findings import Finding
 from checks.model.judgements import Gap, Missing
+from checks.model.lines import Spot
 from checks.model.phrases import cause_in, code, listing
 from checks.mxnet.facts import C_API_HEADER, NUMPY_REGISTRIES, SIZE_BOUNDS
 from checks.mxnet.versions import Flavour, release_of
 from checks.prepare.build import Builder
+from checks.prepare.compile_check import CompileChecker
 from checks.prepare.cuda import CudaRuntime
 from checks.prepare.extension import ExtensionBuilder, prove_extension, why_it_may_not_load
+from checks.prepare.native.lines import NativeLines, measurable
 from checks.prepare.native.prebuilt import prebuilt_libraries
 from checks.prepare.native.proof import prove
 from checks.prepare.runtime_choice import FIRST_USE, RuntimeChoice, load, why_neither_loads
-from checks.runtimes.builds import Build
+from checks.runtimes.builds import Build, BuildRecord
 from checks.sandbox.bubblewrap import NoSandbox
-from checks.sandbox.gpus import Card
+from checks.sandbox.gpus import Card, find_cards
 from checks.sandbox.interpreter import Interpreter
 from checks.verdict.facts import Shortfall
 
@@ -36,7 +39,8 @@ class PreparedChange:
     """A change whose cells this machine is ready to run, and what preparing it found.
 
     `obstacle` says why no cell can run after all, and `base_problem` why none can at the base.
-    `c_api` is the header that declares the head's C functions.
+    `c_api` is the header that declares the head's C functions. `native_spots` are those of the
+    changed C++, if there is a library that may hold it.
     """
 
     launcher: CellLauncher
@@ -47,6 +51,7 @@ class PreparedChange:
     findings: tuple[Finding, ...] = ()
     remarks: tuple[str, ...] = ()
     c_api: bytes = b""
+    native_spots: tuple[Spot, ...] = ()
 
     @property
     def library(self) -> Library:
@@ -99,13 +104,19 @@ def prepare_change(
     scope: Scope, host: Host, work: Path, is_cancelled: Callable[[], bool]
 ) -> PreparedChange:
     """Installs MXNet, gets any libraries of the commits' own, and checks that the tree loads."""
-    choice, unloaded = RuntimeChoice(scope, host, is_cancelled), []
+    choice, unloaded, checked = RuntimeChoice(scope, host, is_cancelled), [], None
     for settled, interpreter in choice:
         prepared = replace(on_runtime(settled, host, interpreter, work), remarks=choice.notes)
+        if scope.config.build.check and scope.substantive.native:
+            prepared, checked = _compile_checked(prepared)
+            if prepared.obstacle:
+                return prepared
         if scope.library.supplier is Supplier.COMMAND:
-            return with_libraries(prepared, *Builder(settled, host, interpreter, work).build_both())
+            builder = Builder(settled, host, interpreter, work)
+            return _with_libraries(prepared, *builder.build_both(), checked, builder)
         if scope.library.supplier is Supplier.PREBUILT:
-            return with_libraries(prepared, *prebuilt_libraries(settled, host, interpreter))
+            libraries = prebuilt_libraries(settled, host, interpreter)
+            return _with_libraries(prepared, *libraries, checked)
         if scope.builds_extension:
             builder = ExtensionBuilder(settled, host, interpreter, work)
             return _with_extensions(prepared, *builder.build_both())
@@ -133,19 +144,41 @@ def on_runtime(scope: Scope, host: Host, interpreter: Interpreter, work: Path) -
     )
 
 
-def with_libraries(prepared: PreparedChange, base: Build, head: Build) -> PreparedChange:
+def _compile_checked(prepared: PreparedChange) -> tuple[PreparedChange, BuildRecord | None]:
+    """With the record of what `build.check` compiled. Where there are cards, that is not enough."""
+    launcher = prepared.launcher
+    scope = launcher.scope
+    checker = CompileChecker(scope, launcher.host, launcher.interpreter, launcher.work)
+    if (head := checker.build(scope.change.head)).folder:
+        return prepared, None if find_cards(scope.config, scope.library).usable else head.record
+    base = checker.build(scope.change.base)
+    if _is_the_changes_fault(base, head):
+        return _unbuilt(prepared, base, head, checker.product), None
+    said = why_not_built(head, "" if base.folder else ", as it does at the base", checker.product)
+    return replace(prepared, remarks=(*prepared.remarks, said)), None
+
+
+def _with_libraries(
+    prepared: PreparedChange,
+    base: Build,
+    head: Build,
+    checked: BuildRecord | None,
+    builder: Builder | None = None,
+) -> PreparedChange:
     scope = prepared.launcher.scope
     if not head.folder:
         return _unbuilt(prepared, base, head, "MXNet")
-    proof, change = prove(scope, base, head), scope.change
+    proof, change = prove(scope, base, head, checked=checked), scope.change
+    lines = measurable(scope, proof, builder) if scope.config.coverage.enabled else NativeLines()
     builds = {c.sha: b.folder for c, b in ((change.base, base), (change.head, head)) if b.folder}
     settled = scope.on(replace(scope.library, unbuilt=proof.unbuilt))
     prepared = replace(
         prepared,
-        launcher=replace(prepared.launcher, scope=settled, builds=builds),
+        launcher=replace(prepared.launcher, scope=settled, builds=builds, marked=lines.library),
+        native_spots=lines.spots,
         base_problem=base.problem,
         gaps=(Gap(Missing.UNBUILT, proof.gap),) if proof.gap else (),
-        remarks=(*prepared.remarks, *filter(None, [proof.note])),
+        remarks=(*prepared.remarks, *filter(None, [proof.note, lines.note])),
     )
     if scope.library.supplier is Supplier.PREBUILT:
         return _checked_as_given(prepared)
@@ -169,8 +202,12 @@ def _with_extensions(prepared: PreparedChange, base: Build, head: Build) -> Prep
     )
 
 
+def _is_the_changes_fault(base: Build, head: Build) -> bool:
+    return bool(base.folder) and not head.timed_out and set(head.absent) <= set(base.absent)
+
+
 def _unbuilt(prepared: PreparedChange, base: Build, head: Build, what: str) -> PreparedChange:
-    if base.folder and not head.timed_out and set(head.absent) <= set(base.absent):
+    if _is_the_changes_fault(base, head):
         finding = build_finding(prepared.launcher.scope, head.problem, head.log)
         return replace(prepared, findings=(finding,), obstacle="the change does not build")
     whose = "" if base.folder else ", and the base does not build either"

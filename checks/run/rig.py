@@ -108,7 +108,7 @@ class TestRig:
     @contextmanager
     def _turn_to_build(self) -> Iterator[None]:
         with ExitStack() as held:
-            if self.scope.config.build.command:
+            if self.scope.config.build.command or self.scope.config.build.check:
                 while not self._pool.building.acquire(timeout=_BUILD_POLL_SECONDS):
                     if self._is_cancelled():
                         raise Cancelled

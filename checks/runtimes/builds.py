@@ -10,8 +10,8 @@ from typing import Self
 
 from checks.model.stored import Stored
 
-# Beside the library: the program of the C++ tests, and gcov's notes by their paths at build time.
-TEST_PROGRAM, GCOV_NOTES = "tests-program", "gcov-notes"
+# Beside the library: the program of the C++ tests.
+TEST_PROGRAM = "tests-program"
 # The folder of a kept build that holds its files, by their paths in the checkout.
 EXTENSION_FILES = "outputs"
 _RECORD = "record.json"
@@ -22,8 +22,9 @@ class BuildRecord(Stored):
     """How one library was made.
 
     `library` is its digest. `copy_of` names the file that it merely copies. `compiled` holds the
-    sources that the build's records show to be in it, and `left_out` those that they show are not.
-    `root` is where the build saw the sources, if the bot ran it.
+    sources whose stamps are in it, and `left_out` those of which it holds another version. `arms`
+    holds the path and the name of each arm of an `#if` whose stamp is in it. `root` is where the
+    build saw the sources, and `seconds` how long it took, if the bot ran it.
     """
 
     library: str
@@ -34,6 +35,8 @@ class BuildRecord(Stored):
     copy_of: str = ""
     compiled: tuple[str, ...] = ()
     left_out: tuple[str, ...] = ()
+    arms: tuple[tuple[str, str], ...] = ()
+    seconds: float = 0
 
     @classmethod
     def read(cls, folder: Path) -> Self | None:
@@ -60,7 +63,7 @@ class Build:
     """The result of getting MXNet's library for one commit.
 
     `folder` holds the library. When there is none, `problem` says why. `absent` says why each
-    submodule that the build lacked could not be had.
+    submodule that the build lacked could not be had. `seconds` is what it cost, now or before.
     """
 
     folder: Path | None
@@ -69,6 +72,7 @@ class Build:
     timed_out: bool = False
     record: BuildRecord | None = None
     absent: tuple[tuple[str, str], ...] = ()
+    seconds: float = 0
 
 
 def outputs_of(build: Build) -> dict[str, Path]:

@@ -2,15 +2,18 @@
 
 import os
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from elftools.elf.elffile import ELFFile
 
 # All of it is read into memory.
 MAX_DEBUG_BYTES = 2**30
+# The lines of one take seconds to read, and a header may be in hundreds.
+_MAX_UNITS = 20
 
 
 def _header(path: Path) -> Any:
@@ -43,12 +46,34 @@ def needed_libraries(path: Path) -> list[str]:
 def debug_sources(path: Path) -> set[str]:
     """The source files that its debug information names, as the compiler saw their paths."""
     with suppress(Exception), path.open("rb") as file:
-        elf = ELFFile(file)
-        sections = (s for s in elf.iter_sections() if s.name.startswith((".debug", ".zdebug")))
-        if 0 < sum(section.data_size for section in sections) <= MAX_DEBUG_BYTES:
-            dwarf = elf.get_dwarf_info(relocate_dwarf_sections=False, follow_links=False)
+        if dwarf := _debug_information(file):
             return {name for unit in dwarf.iter_CUs() for name in _files_of(dwarf, unit)}
     return set()
+
+
+def debug_lines(path: Path, is_wanted: Callable[[str], bool]) -> set[int]:
+    """The lines of one source that code was made from, in the first units that have the source."""
+    lines = set[int]()
+    with suppress(Exception), path.open("rb") as file:
+        dwarf = _debug_information(file)
+        tables = (
+            (dwarf.line_program_for_CU(unit), numbers)
+            for unit in (dwarf.iter_CUs() if dwarf else ())
+            if (numbers := {n for n, name in enumerate(_files_of(dwarf, unit)) if is_wanted(name)})
+        )
+        for table, numbers in islice(tables, _MAX_UNITS):
+            first = 1 if table.header.version < 5 else 0
+            rows = (entry.state for entry in table.get_entries() if entry.state)
+            lines |= {row.line for row in rows if row.file - first in numbers}
+    return lines
+
+
+def _debug_information(file: BinaryIO) -> Any:
+    elf = ELFFile(file)
+    sections = (s for s in elf.iter_sections() if s.name.startswith((".debug", ".zdebug")))
+    if 0 < sum(section.data_size for section in sections) <= MAX_DEBUG_BYTES:
+        return elf.get_dwarf_info(relocate_dwarf_sections=False, follow_links=False)
+    return None
 
 
 def _files_of(dwarf: Any, unit: Any) -> Iterator[str]:

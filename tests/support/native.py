@@ -89,6 +89,17 @@ def edited(path, old, new):
 
 
 HARMLESS = edited(SIZE, "*size = 1;", "*size = store ? 1 : 2;")
+WITH_CUDA = """\
+extern "C" int MXKVStoreGetGroupSize(void *store, int *size) {
+#if MXNET_USE_CUDA
+  *size = Cards();
+  Wait();
+#else
+  *size = 1;
+#endif
+  return 0;
+}
+"""
 FAULTY = edited(RANK, "  return 0;\n}\n\nextern", "  return 7;\n}\n\nextern")
 
 

@@ -11,7 +11,6 @@ from checks.coverage.catalogue import Catalogue
 from checks.coverage.mapping import gaps
 from checks.coverage.mapping.added import added_dense_tests, challenge_test
 from checks.coverage.mapping.gaps import CoverageGap
-from checks.coverage.mapping.lines import unrun_native_lines
 from checks.coverage.mapping.survey import CoverageSurvey
 from checks.coverage.mapping.touches import EditMapper, MappedEdit
 from checks.coverage.mapping.witnesses import find_witnesses
@@ -27,8 +26,6 @@ from checks.model.behaviours import (
     Target,
     TraitEntry,
 )
-from checks.model.cells import Driver
-from checks.outcomes.attempt import Attempt
 from checks.plan.planner import Plan
 from checks.run.rig import TestRig
 
@@ -58,7 +55,6 @@ class CoverageMapper:
         )
         self._head_files = {witness.cell.id: witness.cell.file for witness in at_head}
         self._base_files = {witness.cell.id: witness.cell.file for witness in at_base}
-        self._programs = [cell for cell in plan.runnable if cell.driver is Driver.PROGRAM]
         self._entries: dict[Behaviour, MapEntry] = {}
         self._is_conclusive = True
         self.checking: list[MapEntry] = []
@@ -93,12 +89,11 @@ class CoverageMapper:
         entries = self._rig.side_by_side(self._with_gain, list(self._entries.values()))
         order = {behaviour: index for index, behaviour in enumerate(behaviours)}
         entries.sort(key=lambda entry: order.get(entry.behaviour, len(order)))
-        lines = tuple(unrun_native_lines(self._subject, self._traced_attempts())) or None
         seconds = round(self.trials.cpu_seconds, 1)
         traits = self._traits(challenges_traits)
         if not is_whole:
             traits = tuple(self._or_the_bases(entry.variation, entry) for entry in traits)
-        return CoverageMap(tuple(entries), lines, self._is_conclusive, seconds, traits)
+        return CoverageMap(tuple(entries), None, self._is_conclusive, seconds, traits)
 
     def _is_altered(self, behaviour: Behaviour) -> bool:
         """Whether an edited test runs it, or it runs edited code and the base's map lacks it."""
@@ -145,13 +140,6 @@ class CoverageMapper:
         variations = dict.fromkeys((*self._catalogue.variations, *self._head.observed_variations()))
         measure = partial(self._head.trait_entry, challenges=challenges)
         return tuple(self._rig.side_by_side(measure, list(variations)))
-
-    def _traced_attempts(self) -> Iterator[Attempt]:
-        yield from map(self._head.attempt, self._head.affected)
-        head, launcher = self._subject.change.head, self._rig.prepared().launcher
-        for cell in self._programs:
-            if not launcher.lacks_program(head, cell):
-                yield self.trials.run(head, cell, budgeted=False)
 
     def _measured(self, behaviours: list[Behaviour]) -> dict[Behaviour, MapEntry]:
         return {e.behaviour: e for e in self._rig.side_by_side(self._head.entry, behaviours)}

@@ -7,56 +7,25 @@ import hashlib
 import os
 import posixpath
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from filelock import FileLock
 
 from checks.analysis.scope import Scope
-from checks.change.checkout import require_safe, write_checkout
-from checks.change.commit import SUBMODULE, Blobs, Commit, TreeEntry
+from checks.change.checkout import require_safe
+from checks.change.commit import SUBMODULE, Blobs, Commit
 from checks.change.gitdir import GitDir, GitError
 from checks.change.mirror import remote_settings
 from checks.model.errors import RunnerError
 from checks.model.phrases import code
+from checks.prepare.native.sources import BuildSources
 
 _LIST = ".gitmodules"
 _MAX_DEPTH = 5
-
-
-@dataclass(frozen=True)
-class BuildSources:
-    """The files of one build, by their paths in the tree.
-
-    `parts` holds the commit of each submodule by its folder, and the tree's own under the empty
-    one. `absent` says why each submodule that is missing could not be had.
-    """
-
-    entries: dict[str, TreeEntry] = field(default_factory=dict)
-    parts: dict[str, Commit] = field(default_factory=dict)
-    absent: dict[str, str] = field(default_factory=dict)
-
-    def write(self, paths: Collection[str], folder: Path) -> None:
-        # Inner parts go first, so that no link of an outer one can be in their way.
-        for prefix, own in self._by_part(paths).items():
-            write_checkout(self.parts[prefix], own, folder / prefix)
-
-    def read(self, paths: Collection[str]) -> dict[str, bytes]:
-        return {
-            prefix + path: content
-            for prefix, own in self._by_part(paths).items()
-            for path, content in self.parts[prefix].read_many(own).items()
-        }
-
-    def _by_part(self, paths: Collection[str]) -> dict[str, list[str]]:
-        parts: dict[str, list[str]] = {p: [] for p in sorted(self.parts, key=len, reverse=True)}
-        for path in paths:
-            prefix = next(prefix for prefix in parts if path.startswith(prefix))
-            parts[prefix].append(path.removeprefix(prefix))
-        return parts
 
 
 @dataclass(frozen=True)

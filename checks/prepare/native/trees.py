@@ -5,7 +5,7 @@ import os
 import shutil
 import stat
 import subprocess
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from filelock import FileLock
 
 from checks.change.commit import SYMLINK
 from checks.prepare.native.proof import is_instruction
-from checks.prepare.native.submodules import BuildSources
+from checks.prepare.native.sources import BuildSources
 from checks.runtimes.retention import mark_used, prune
 
 # A tree of MXNet takes gigabytes.
@@ -86,16 +86,6 @@ class BuildTree:
             if not (is_plain and file.read_bytes() == content):
                 del now[path]
         return now
-
-    def products(self) -> Iterator[str]:
-        """The plain files that the build made."""
-        prefix = f"{self.source}/"
-        for folder, _, names in os.walk(self.folder):
-            for file in (f"{folder}/{name}" for name in names):
-                if file.removeprefix(prefix) not in self._sources.entries:
-                    with suppress(OSError):
-                        if stat.S_ISREG(os.lstat(file).st_mode):
-                            yield file
 
     def is_source(self, path: str) -> bool:
         return path in self._sources.entries

@@ -20,6 +20,7 @@ from tests.support.native import (
     RANK,
     RANK_TEST,
     SIZE,
+    WITH_CUDA,
     build_by_hand,
     edited,
     with_project,
@@ -176,13 +177,43 @@ def test_wrong_value_that_two_edits_could_cause_says_so(sample):
     assert f"the change at `{RANK}:4` fits equally well" in report.failures[0].message
 
 
+CHECK = f'check = "c++ -fsyntax-only -DMXNET_USE_CUDA {SIZE}"'
+FOR_CUDA = f"int Cards();\nvoid Wait();\n{WITH_CUDA}"
+
+
 @pytest.mark.long
-def test_changed_lines_that_no_role_ran_are_listed(sample):
-    with_project(sample, "make FLAGS=--coverage")
-    settings = sample.read("main", ".kvbot.toml").replace("[coverage]\nenabled = false", "")
-    sample.extend_main({".kvbot.toml": settings})
-    report = sample.run(in_offset("if (!rank) {", "  return 1;", "}") | HARMLESS, "*rank")
-    assert [(file.path, file.lines) for file in report.coverage.unrun_lines] == [(RANK, (5,))]
+@pytest.mark.parametrize(
+    ("settings", "new", "verdict", "said"),
+    [
+        ("", "Cards(;", Verdict.INCOMPLETE, "`build.check` can compile it"),
+        (CHECK, "Cards(;", Verdict.FAILED, "the check exited with status 1"),
+        (CHECK, "Cards() + 1;", Verdict.PASSED, "Only `build.check` compiled"),
+        ('check = "true"', "Cards(;", Verdict.INCOMPLETE, "under `#if MXNET_USE_CUDA`"),
+        ('check = "false"', "Cards(;", Verdict.INCOMPLETE, "as it does at the base"),
+    ],
+)
+def test_second_command_compiles_what_only_cards_run(sample, settings, new, verdict, said):
+    with_project(sample, settings=settings).extend_main({SIZE: FOR_CUDA})
+    report = sample.run({SIZE: FOR_CUDA.replace("= Cards();", f"= {new}")}, "*rank")
+    assert (report.verdict, said in str(report)) == (verdict, True)
+    assert [(f.path, f.line) for f in report.failures] == [(SIZE, 5)] * (verdict is Verdict.FAILED)
+
+
+@pytest.mark.long
+def test_second_command_needs_no_build(sample):
+    sample.configure(f"[build]\n{CHECK}")
+    sample.extend_main(PROJECT | {SIZE: FOR_CUDA})
+    report = sample.run({SIZE: FOR_CUDA.replace("  Wait();", "  Wiat();")}, "*rank")
+    assert (report.verdict, place(report)) == (Verdict.FAILED, (SIZE, 6))
+
+
+@pytest.mark.long
+def test_stock_library_of_an_environment_is_no_build_of_the_change(sample, runtime):
+    sample.extend_main(PROJECT)
+    sample.propose({SIZE: "this is not C++\n"})
+    python, library = runtime.root / runtime.executable, runtime.root / runtime.library
+    report = review(sample, "--python", python, "--library", library)
+    assert (report["verdict"], report["gap_judgements"]) == ("incomplete", ["missing/unbuilt"])
 
 
 @pytest.mark.long

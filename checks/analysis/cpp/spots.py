@@ -1,0 +1,107 @@
+"""The changed C++ of kvstore that must be shown to run."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from checks.analysis.cpp.conditionals import Conditionals
+from checks.analysis.cpp.places import Place, places_of
+from checks.analysis.cpp.syntax import CppFile
+from checks.analysis.scope import NATIVE_SUFFIXES, Scope, is_test_path
+from checks.change.commit import TOO_LARGE, Commit
+from checks.model.lines import LineState, Spot
+from checks.mxnet.facts import CARD_SOURCES
+
+FIRST_MARK, MAX_MARKS = 2**20 + 2**15, 2**15
+_NO_COVER = re.compile(rb"/[/*]\s*pragma:?\s*no ?cover")
+_ON_CARDS = re.compile(r"== (\w+::)*(gpu::kDevMask|kGPU)\b|!= (\w+::)*cpu::kDevMask")
+
+
+@dataclass(frozen=True)
+class NativeSpot:
+    """A spot, with the code that it was found in. Unless it `takes_mark`, it is not measured."""
+
+    spot: Spot
+    place: Place
+    takes_mark: bool
+
+
+def changed_native(scope: Scope) -> list[NativeSpot]:
+    """In the order of the files and their lines."""
+    change, own = scope.change, scope.config.paths.implementation
+    files = [
+        file
+        for file in scope.substantive.implementation
+        if file.path.endswith(NATIVE_SUFFIXES) and not is_test_path(file.path)
+    ]
+    old = (place for f in files for place in places_of(_parsed(change.base, f.old_path)))
+    sources = [_parsed(change.head, file.new_path) for file in files]
+    new = {source: places_of(source) for source in sources}
+    # Code that was only moved or formatted runs as it did.
+    added = Counter(_identity(place) for places in new.values() for place in places)
+    added.subtract(map(_identity, old))
+    found: list[NativeSpot] = []
+    for source, places in new.items():
+        lines = change.added_lines(source.path)
+        changed = [
+            place
+            for place in places
+            if place.lines & lines and added[_identity(place)] > 0
+            # The rest of the C API is not kvstore's.
+            if source.path in own or "KVStore" in place.context.function
+        ]
+        marks = {place: FIRST_MARK + len(found) + n for n, place in enumerate(changed)}
+        found += _spots(source, marks, lines)
+    return found
+
+
+def _parsed(commit: Commit, path: str | None) -> CppFile:
+    """The rules report a file that is too large to read."""
+    content = commit.source(path) if path else b""
+    return CppFile(b"" if content is TOO_LARGE else content, path or "")
+
+
+def _identity(place: Place) -> tuple[object, ...]:
+    context = place.context
+    return context.function, context.conditions, *(token.text for token in place.tokens)
+
+
+def _spots(
+    source: CppFile, marks: Mapping[Place, int], added: frozenset[int]
+) -> Iterator[NativeSpot]:
+    conditionals, lines = Conditionals(source.content), source.content.split(b"\n")
+    waived = {number for number, line in enumerate(lines, 1) if _NO_COVER.search(line)}
+    for place, mark in marks.items():
+        context, own = place.context, sorted(place.lines & added)
+        # The marks are C++.
+        takes_mark = bool(place.insertions) and not source.path.endswith(".c")
+        takes_mark &= mark < FIRST_MARK + MAX_MARKS
+        arm, excuse = conditionals.arm_at(own[0]), None
+        if any(waived & each.lines for each in (*context.within, place)):
+            excuse = LineState.NO_COVER
+        elif context.only_complains:
+            excuse = LineState.EXEMPT
+        elif not takes_mark:
+            excuse = LineState.UNMEASURED
+        elif (arm and arm.needs_cards) or is_for_cards(source.path, context.conditions):
+            excuse = LineState.ELSEWHERE
+        within = tuple(marks[outer] for outer in context.within if outer in marks)
+        spot = Spot(
+            source.path,
+            tuple(own),
+            mark,
+            context.function,
+            place.block,
+            within,
+            context.conditions,
+            excuse,
+        )
+        yield NativeSpot(spot, place, takes_mark)
+
+
+def is_for_cards(path: str, conditions: Sequence[str] = ()) -> bool:
+    if path.endswith((".cu", ".cuh")) or PurePosixPath(path).name in CARD_SOURCES:
+        return True
+    return any(_ON_CARDS.search(c) and "||" not in c and not c.startswith("!(") for c in conditions)
