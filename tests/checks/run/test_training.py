@@ -1,12 +1,14 @@
 """The training cells. `benchmarks/real_bugs.py` tries many more faults."""
 
 from collections import Counter
+from unittest.mock import Mock
 
 import pytest
 
 from checks.model.results import Cause
 from checks.payload.conformance.training.recipe import Interface
 from checks.payload.conformance.training.recipes import recipes
+from checks.payload.conformance.training.sharing import SharedStore
 from checks.plan.planner import Hardware
 from checks.review import steps
 from checks.verdict.conclude import Verdict
@@ -32,6 +34,18 @@ def test_servers_get_an_optimizer_only_after_the_recipes_that_need_none():
     found = recipes([Interface.TRAINER, Interface.MODULE], ["dist_sync"], 8, (1, 9))
     may_update = [recipe.spread.store_updates is not False for recipe in found]
     assert may_update == sorted(may_update) and set(may_update) == {False, True}
+
+
+@pytest.mark.parametrize(
+    ("calls", "waits"),
+    [(["broadcast"], 1), (["init", "pull"], 1), (["init", "push", "pull", "pull"], 0)],
+)
+def test_first_weights_arrive_before_the_first_push(calls, waits):
+    mx = Mock()
+    store = SharedStore(mx, "dist_sync").store
+    for call in calls:
+        getattr(store, call)(0)
+    assert mx.nd.waitall.call_count == waits
 
 
 @pytest.mark.parametrize("path", [TRAINER, OPTIMIZER, "python/mxnet/lr_scheduler.py"])

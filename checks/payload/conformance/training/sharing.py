@@ -25,6 +25,7 @@ class SharedStore:
         self._first = 0
         self._numbers: dict[str, int] = {}
         self._is_inside = False
+        self._last_call = ""
         self._create = create = mx.kv.create
         mx.kv.create = lambda name="local": store if name == kind else create(name)
         for name in filter(partial(hasattr, store), _KEYED):
@@ -51,9 +52,11 @@ class SharedStore:
             return method(self._moved(key), *args, **kw)
         finally:
             self._is_inside = False
-            # With one device, MXNet's first push races with the pull that a broadcast ends in.
-            if name == "broadcast":
+            # MXNet's first push races with the pull that a broadcast ends in. Before 1.7 there is
+            # no such method, and its users call `init` and `pull` themselves.
+            if name == "broadcast" or (self._last_call, name) == ("init", "pull"):
                 self._mx.nd.waitall()
+            self._last_call = name
 
     def _moved(self, key: Any) -> Any:
         if isinstance(key, (list, tuple)):
