@@ -10,6 +10,7 @@ from typing import Any
 
 from .job import CellJob
 from .marks import Marks
+from .nose_style import nose_plugin
 from .recorder import TEXT_LIMIT, Recorder
 from .stray import CALLBACK_ERROR
 
@@ -109,5 +110,5 @@ def run_pytest(
     options += ["-p", "no:faulthandler"]
     options += ["-W", f"error:{CALLBACK_ERROR}:pytest.PytestUnraisableExceptionWarning"]
     options += ["-W", "error::pytest.PytestUnhandledThreadExceptionWarning"]
-    plugins = [Plugin(recorder, only, functions), trace]
+    plugins = [Plugin(recorder, only, functions), nose_plugin(), trace]
     return int(pytest.main([*options, *arguments], plugins=plugins))

@@ -18,6 +18,8 @@ POLL_SECONDS = 0.05
 SURVEY_SECONDS = 0.25
 SHUTDOWN_SECONDS = 15
 MAX_PROCESSES = 512
+# The watch looks at its clock many times a second. After a longer gap, it was itself paused.
+PAUSE_SECONDS = 1
 # Idle roles still wake now and then. Less CPU than this, a second for each, is not progress.
 IDLE_CPU_SHARE = 0.003
 _REPORT_START = re.compile(rb"(?:ERROR|WARNING): \w{1,20}Sanitizer:")
@@ -35,12 +37,25 @@ def _add_output(process: Process, chunk: bytes) -> None:
     process.log = (process.log + chunk)[-LOG_TAIL_BYTES:]
 
 
+class _Clock:
+    """The seconds for which the watch has run. A machine that is paused stops the roles too."""
+
+    def __init__(self) -> None:
+        self._read_at = time.monotonic()
+        self._seconds = 0.0
+
+    def now(self) -> float:
+        earlier, self._read_at = self._read_at, time.monotonic()
+        self._seconds += min(self._read_at - earlier, PAUSE_SECONDS)
+        return self._seconds
+
+
 class Watch:
     """The part of the supervisor that reads the roles' output and holds them to the limits."""
 
     def __init__(self, job: CellJob) -> None:
         self._job = job
-        self._deadline = time.monotonic() + job.timeout_seconds
+        self._clock = _Clock()
         self._output_bytes = 0
         self._selector = selectors.DefaultSelector()
         self._selector.register(sys.stdin, selectors.EVENT_READ)
@@ -50,17 +65,17 @@ class Watch:
         for process in processes:
             self._selector.register(process.output, selectors.EVENT_READ, process)
         testers = [process for process in processes if runs_tests(process.roles[0])]
-        progress_at = surveyed_at = time.monotonic()
+        progress_at = surveyed_at = self._clock.now()
         progress_cpu, signs, testers_done_at = 0.0, self._signs_of_life(), None
         idle_cpu = IDLE_CPU_SHARE * self._job.stall_seconds * len(self._job.roles)
         while True:
             self._read_output()
-            now, statuses = time.monotonic(), [process.poll() for process in processes]
+            now, statuses = self._clock.now(), [process.poll() for process in processes]
             if any(statuses) or None not in statuses:
                 return "exited"
             if self._output_bytes > self._job.output_bytes:
                 return "flooded"
-            if now > self._deadline:
+            if now > self._job.timeout_seconds:
                 return "timed_out"
             if now - surveyed_at < SURVEY_SECONDS:
                 continue
