@@ -21,7 +21,7 @@ from checks.plan.cells import (
     tests_named,
 )
 from checks.plan.forking import with_forking
-from checks.plan.foundations import quick_choices, unbuilt_foundations
+from checks.plan.foundations import Traces, no_traces, quick_choices, unbuilt_foundations
 from checks.plan.selection import select
 from checks.plan.untested import untested_users
 
@@ -95,7 +95,9 @@ def affects_a_foundation(scope: Scope) -> bool:
     return bool(quick_choices(scope, all_cells(scope, scope.change.head)))
 
 
-def plan_cells(scope: Scope, hardware: Hardware, only: Sequence[str] = ()) -> Plan:
+def plan_cells(
+    scope: Scope, hardware: Hardware, only: Sequence[str] = (), traces: Traces = no_traces
+) -> Plan:
     if scope.config.gpu.simulate and scope.library.supplier is Supplier.WHEEL:
         hardware = replace(hardware, topology=scope.config.gpu.topology)
     cells = all_cells(scope, scope.change.head)
@@ -105,7 +107,7 @@ def plan_cells(scope: Scope, hardware: Hardware, only: Sequence[str] = ()) -> Pl
     removed = [cell for cell in removed if not only or matches_any(cell.id, only)]
     runnable, choices = [], []
     blocked = [BlockedCell(cell, Missing.LOST, _how_removed(scope, cell)) for cell in removed]
-    direct, quick = select(scope, cells), quick_choices(scope, cells)
+    direct, quick = select(scope, cells), quick_choices(scope, cells, traces)
     is_direct = scope.touches_kvstore or affects_a_cell(scope)
     for cell, choice in zip(cells, direct, strict=True):
         choice = choice if choice.selected else quick.get(cell.id, choice)

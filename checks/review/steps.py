@@ -19,6 +19,7 @@ from checks.failures.repeats import with_each_test_once
 from checks.host.machine import Host
 from checks.host.subjects import subject_of
 from checks.model.behaviours import CoverageMap, GeneratedTest
+from checks.model.cells import Cell
 from checks.model.errors import RunnerError
 from checks.model.findings import most_serious_first
 from checks.model.judgements import Gap, Missing, Waiting
@@ -26,7 +27,7 @@ from checks.model.phrases import code, count, listing
 from checks.model.progress import Phase
 from checks.model.results import CellResult
 from checks.plan.cells import all_cells, cell_globs, is_enabled, matches_any
-from checks.plan.foundations import unbuilt_foundations
+from checks.plan.foundations import Traces, no_traces, unbuilt_foundations
 from checks.plan.planner import (
     Hardware,
     Plan,
@@ -133,7 +134,7 @@ def review_change(change: Change, host: Host, request: ReviewRequest) -> Review:
     if request.cell_set is CellSet.OFFERED:
         _help(tested, host)
         return Review(static, config)
-    planned = plan(tested, report, request.only, request.hardware(config))
+    planned = plan(tested, report, request.only, request.hardware(config), _traces(tested, host))
     planned = _without_unreached(tested, planned, host, request)
     report = _with_shortage(report, planned)
     if request.depth is Depth.PLAN:
@@ -159,6 +160,15 @@ def _help(scope: Scope, host: Host) -> None:
     assert host.board
     with TestRig(scope, host) as rig:
         Batch(rig, host.board.offered(scope.change.head.sha), host.board).help()
+
+
+def _traces(scope: Scope, host: Host) -> Traces:
+    def marks(cell: Cell) -> frozenset[int] | None:
+        from checks.host.notes import ReviewNotes
+
+        return ReviewNotes(scope, host).base_marks(cell)
+
+    return marks
 
 
 def _without_unreached(scope: Scope, planned: Plan, host: Host, request: ReviewRequest) -> Plan:
@@ -249,12 +259,16 @@ def review_statically(scope: Scope, host: Host, operator: ConfigFile | None = No
 
 
 def plan(
-    scope: Scope, report: Report, only: Sequence[str] = (), hardware: Hardware | None = None
+    scope: Scope,
+    report: Report,
+    only: Sequence[str] = (),
+    hardware: Hardware | None = None,
+    traces: Traces = no_traces,
 ) -> Plan:
     """For this machine, unless `hardware` describes another."""
     if not report.applicable:
         return Plan()
-    return plan_cells(scope, hardware or _hardware(scope), only)
+    return plan_cells(scope, hardware or _hardware(scope), only, traces)
 
 
 def _hardware(scope: Scope) -> Hardware:

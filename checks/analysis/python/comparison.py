@@ -12,6 +12,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from enum import Flag, auto
 
+from checks.analysis.closure import closure
 from checks.analysis.edits import Edit, Unit, edits_between
 from checks.analysis.python.module import FunctionNode
 from checks.analysis.python.source import Source
@@ -34,6 +35,8 @@ class Ignoring(Flag):
     REMARKS = auto()
     FUNCTION_BODIES = auto()
     FUNCTIONS = auto()
+    # The values of numbers, strings and other constants.
+    LITERALS = auto()
 
 
 STRICT = Ignoring.DOCSTRINGS
@@ -60,6 +63,32 @@ def changed_functions(old: bytes, new: bytes) -> tuple[set[str], set[str]]:
             bodies[name] += fingerprints(function, form)
     changed = {name for name, body in after.items() if before.get(name) != body}
     return changed, before.keys() - after.keys()
+
+
+def edited_functions(old: bytes, new: bytes) -> dict[str, set[str]]:
+    """Those that differ in any way or are gone, each with the names by which a caller reaches it.
+
+    A special method is reached by its class, and a private function by the file's others.
+    """
+    try:
+        before, after = (list(functions_of(parse_python(source))) for source in (old, new))
+    except UNPARSABLE:
+        return {}
+    forms = [{(name, fingerprint(node)) for name, node in side} for side in (before, after)]
+    users = defaultdict[str, set[str]](set)
+    for name, node in after:
+        for word in {getattr(n, "id", None) or getattr(n, "attr", "") for n in ast.walk(node)}:
+            users[word].add(_called_as(name))
+
+    def names(function: str) -> set[str]:
+        return {*closure([_called_as(function)], lambda n: users[n] if n[0] == "_" else ())}
+
+    return {function: names(function) for function, _ in forms[0] ^ forms[1]}
+
+
+def _called_as(function: str) -> str:
+    *owners, name = function.split(".")
+    return owners[-1] if owners and name.endswith("__") else name
 
 
 def _strict_form(*sources: bytes) -> Ignoring:
@@ -101,7 +130,7 @@ def _units(statements: Iterable[ast.AST], form: Ignoring, where: str = "") -> It
         inner = node.name if isinstance(node, FunctionNode) else where
         blocks = [field for field in _BLOCKS if getattr(node, field, None)]
         tokens: list[str] = []
-        _add_tokens(node, tokens, Ignoring.REMARKS in form, _BLOCKS)
+        _add_tokens(node, tokens, form, _BLOCKS)
         yield Unit(_lines(node).start, inner, (*tokens, *blocks))
         for field in blocks:
             yield from _units(_block(node, field, form), form, inner)
@@ -137,20 +166,21 @@ def _is_remark(node: ast.AST) -> bool:
 
 
 def _add_tokens(
-    node: object, tokens: list[str], skips_remarks: bool, blocks: tuple[str, ...] = ()
+    node: object, tokens: list[str], form: Ignoring, blocks: tuple[str, ...] = ()
 ) -> None:
     """An empty token ends each field, so that two different trees never give the same tokens."""
     if not isinstance(node, ast.AST):
         tokens.append(str(node))
         return
     tokens.append(f"<{type(node).__name__}>")
+    skips_remarks = Ignoring.REMARKS in form
     if isinstance(node, ast.Constant):
-        tokens.append(f"={node.value!r}")
+        tokens.append("=" if Ignoring.LITERALS in form else f"={node.value!r}")
     elif skips_remarks and isinstance(node, ast.Raise) and isinstance(node.exc, ast.Call):
-        _add_tokens(node.exc.func, tokens, skips_remarks)
+        _add_tokens(node.exc.func, tokens, form)
     else:
         for field, value in ast.iter_fields(node):
             if field != "ctx" and field not in blocks and not (skips_remarks and field in _REMARKS):
                 for child in value if isinstance(value, list) else filter(None, [value]):
-                    _add_tokens(child, tokens, skips_remarks)
+                    _add_tokens(child, tokens, form)
                 tokens.append("")
