@@ -1,19 +1,25 @@
 """The tests that a file defines, as far as is needed to follow one through a change."""
 
 import ast
+import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from checks.analysis.cpp.syntax import CppFile, text
-from checks.analysis.python.comparison import fingerprints
+from checks.analysis.python.comparison import STRICT, Ignoring, fingerprint, fingerprints
 from checks.analysis.python.module import FunctionNode
 from checks.analysis.python.source import parse_source
 from checks.change.commit import TOO_LARGE, Commit, Unread
+from checks.change.diff import Change
+
+_CPP_LITERAL = re.compile(r'"(?:\\.|[^"\\])*"|\b\d[\w.]*|\b(?:true|false)\b')
 
 
 def function_bodies(commit: Commit, paths: Iterable[str]) -> dict[str, frozenset[str]]:
-    """The statements of each function by its name. Of two with one name, the later counts.
+    """The statements of each function by its name, without their literals.
 
-    A file of the head that is too large gives none, so no test is taken to have moved there.
+    Of two functions with one name, the later counts. A file of the head that is too large gives
+    none, so no test is taken to have moved there.
     """
     bodies: dict[str, frozenset[str]] = {}
     for path, content in commit.sources(paths).items():
@@ -21,16 +27,36 @@ def function_bodies(commit: Commit, paths: Iterable[str]) -> dict[str, frozenset
             continue
         if path.endswith(".py"):
             nodes = (node for scope in _scopes(content) for node in scope)
-            bodies |= {
-                n.name: frozenset(fingerprints(n)) for n in nodes if isinstance(n, FunctionNode)
-            }
+            for node in nodes:
+                if isinstance(node, FunctionNode):
+                    bodies[node.name] = _numbered(fingerprints(node, STRICT | Ignoring.LITERALS))
         else:
             for test in CppFile(content).functions:
                 if test.name in ("TEST", "TEST_F") and test.body:
                     name = ".".join(map(text, test.parameters.named_children))
                     code = (part for part in test.body.named_children if part.type != "comment")
-                    bodies[name] = frozenset("".join(text(part).split()) for part in code)
+                    shapes = (_CPP_LITERAL.sub("0", text(part)) for part in code)
+                    bodies[name] = _numbered("".join(shape.split()) for shape in shapes)
     return bodies
+
+
+def _numbered(statements: Iterable[str]) -> frozenset[str]:
+    """Statements that differ only in a literal still count one by one."""
+    counts = Counter(statements)
+    return frozenset(f"{n} {statement}" for statement in counts for n in range(counts[statement]))
+
+
+def written_functions(change: Change, path: str) -> frozenset[str]:
+    """The functions and methods of a Python file that the change adds or edits."""
+    if not (file := change.file_at(path)):
+        return frozenset()
+    before = _functions(change.base.source(file.old_path or ""))
+    return frozenset(name for name, _ in _functions(change.head.source(path)) - before)
+
+
+def _functions(content: bytes | Unread) -> set[tuple[str, str]]:
+    nodes = () if content is TOO_LARGE else (n for scope in _scopes(content) for n in scope)
+    return {(node.name, fingerprint(node)) for node in nodes if isinstance(node, FunctionNode)}
 
 
 def shadowed_tests(content: bytes | Unread) -> Iterator[str]:

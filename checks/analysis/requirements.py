@@ -10,7 +10,7 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import InvalidVersion, Version
 
 from checks.analysis.python.syntax import UNPARSABLE, parse_python
-from checks.change.commit import Commit
+from checks.change.commit import TOO_LARGE, Commit
 from checks.mxnet.versions import AUTO, DEFAULT_VERSION, VERSIONS, choose_version, release_of
 
 _MAX_FILES = 50
@@ -78,11 +78,22 @@ class Requirements:
 
 
 def read_requirements(commit: Commit) -> Requirements:
-    paths = sorted(filter(_FILES.fullmatch, commit.entries), key=len)[:_MAX_FILES]
+    paths = _paths(commit)
     unread = commit.too_large(paths)
     files = commit.read_many(path for path in paths if path not in unread)
     texts = {path: content.decode(errors="replace") for path, content in files.items()}
     return replace(requirements_in(texts), unread=frozenset(unread))
+
+
+def required_names(commit: Commit) -> set[str]:
+    """The words of a project's lists of requirements, among them the names of its packages."""
+    texts = commit.sources(_paths(commit)).items()
+    known = (_declarations(p, t.decode(errors="replace")) for p, t in texts if t is not TOO_LARGE)
+    return set(re.findall(r"\w+", " ".join(known).lower().replace("-", "_")))
+
+
+def _paths(commit: Commit) -> list[str]:
+    return sorted(filter(_FILES.fullmatch, commit.entries), key=len)[:_MAX_FILES]
 
 
 def requirements_in(files: dict[str, str]) -> Requirements:

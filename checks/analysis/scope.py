@@ -11,6 +11,7 @@ from checks.analysis.cpp.inert import is_same_cpp
 from checks.analysis.cpp.syntax import CppFile
 from checks.analysis.python.comparison import is_same_python
 from checks.analysis.python.import_graph import TEST_FOLDERS, ImportGraph, imported_names
+from checks.analysis.python.named_files import named_files
 from checks.analysis.python.references import References
 from checks.analysis.python.source import parse_source
 from checks.analysis.usage.files import StoreUsers
@@ -104,6 +105,21 @@ class Scope:
 
     def is_checked_out(self, path: str) -> bool:
         """Whether cells are given the file."""
+        return self._is_always_checked_out(path) or (path.endswith(".py") and path in self.borrowed)
+
+    @cached_property
+    def borrowed(self) -> frozenset[str]:
+        """Python files outside `paths.checkout` that tests name, such as a tool that one tries."""
+        changed = {path for file in self.change.files for path in file.paths if self.is_test(path)}
+        found = set[str]()
+        for commit in self.change.sides:
+            files = commit.python_files
+            tests = [path for path in files if path in changed or self.is_cell_file(path)]
+            others = [path for path in files if not self._is_always_checked_out(path)]
+            found |= named_files(commit, filter(self._is_always_checked_out, tests), others)
+        return frozenset(found)
+
+    def _is_always_checked_out(self, path: str) -> bool:
         is_code = self.in_package(path) or (not self.contains_mxnet and path.endswith(".py"))
         return is_code or path in self.config.paths.checkout or self.is_cell_file(path)
 

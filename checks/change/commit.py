@@ -130,6 +130,11 @@ class Commit:
         entry = self.entries.get(path)
         return entry is not None and entry.is_file
 
+    def folder_id(self, folder: str) -> str:
+        """Git's id of all that the folder holds. Empty if there is no such folder."""
+        row = self.git.text("ls-tree", "-d", "--full-tree", self.sha, folder).split()
+        return row[2] if row else ""
+
     def is_submodule(self, path: str) -> bool:
         return path in self.entries and self.entries[path].mode == SUBMODULE
 

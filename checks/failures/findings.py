@@ -17,10 +17,8 @@ from checks.outcomes.native import compiler_error
 
 BUILD_RULE = "build-failure"
 _EVIDENCE = {
-    Cause.NEW: "It failed again when retried, and the base does not fail this way.",
-    Cause.INTERMITTENT: (
-        "It passed on a retry, but the base does not fail this way, so it may be a new race."
-    ),
+    Cause.NEW: "It failed in every run, and the base does not.",
+    Cause.INTERMITTENT: "It fails only now and then, but more often than the base: a new race.",
 }
 
 

@@ -30,20 +30,16 @@ class Passed(Judgement):
 class Failed(Judgement):
     """Evidence against the change."""
 
-    NEW = "new", "It fails again when it is retried, and the base does not fail this way."
-    INTERMITTENT = "intermittent", "It passes on a retry, but the base never fails this way."
+    NEW = "new", "It fails in every run, and more often than chance and the base can explain."
+    INTERMITTENT = "intermittent", "The same, but it also passes now and then."
     ERROR = "error", "A finding is an error."
 
 
 class Excused(Judgement):
     """No evidence either way, for a reason that is not the change's."""
 
-    OLD_FAILURE = "old_failure", "The base fails in the same way, in at least one run."
-    OLD_SLIP = (
-        "old_slip",
-        "An unedited distributed script always fails at the base too, only with another error. "
-        "The new error is the script's own, and the head passes every check that the base does.",
-    )
+    OLD_FAILURE = "old_failure", "The base fails the test too, and the head is no worse."
+    OLD_SLIP = "old_slip", "Only in reports of earlier releases, for one kind of old failure."
     OLD_SKIP = "old_skip", "It skips all its tests, and so does the base."
     NO_STORE = "no_store", "It was taken for a test of a store, and calls none at either commit."
     QUARANTINED = "quarantined", "The cell is in quarantine, or a quarantined test stopped it."
@@ -59,8 +55,8 @@ class Missing(Judgement):
 
     UNKNOWN_CAUSE = (
         "unknown_cause",
-        "It failed, but the base or a retry could not run, the library lacks the change's C++, "
-        "or emulation or an overlay may be the cause.",
+        "It failed, but chance may be the cause, or a run could not be made, or the runtime lacks "
+        "something: the tree's C++, a package, real GPUs, or what an overlay leaves out.",
     )
     EMULATED = "emulated", "Its GPUs were emulated, which can show a failure but never a pass."
     SKIPPED = "skipped", "It skips or deselects a test that the base does not."

@@ -69,6 +69,19 @@ _TABLE = (
     MxnetVersion("2.0.0a0", "3.11", on_cuda="2.0.0b1"),
 )
 VERSIONS = {version.number: version for version in _TABLE}
+# The C++ of each release, as `git rev-parse TAG:src` gives it.
+SOURCE_TREES = {
+    "1.3.0": "a4b4470d70bf8679fa1d0db0689fb1415ae63135",
+    "1.3.1": "17efd6ec7c8ac23771ee783290be051d4f7cdb15",
+    "1.4.1": "7e91bcf0b3470360901777d87872124a5182159d",
+    "1.5.1": "6adfe9bdb74316cf7ba695076e476514bee35355",
+    "1.6.0": "e5b045130b4c179cc3dc604ae38b9f938ba7b2f6",
+    "1.7.0": "1480ad11b368c202f5bd63e85c24bab99718b8bd",
+    "1.8.0": "7783c5069e6a90b671407c0acf8a7546e6086625",
+    "1.9.1": "b055cdbb8e0ff4526c84cad025ec4be8c9d5c5d6",
+    "2.0.0b1": "5088280cca61f9cced93111dfa11a10229b08ef4",
+    "2.0.0a0": "3e708c3ae9ebc4f20a3450504160fa027b6944ea",
+}
 DEFAULT_VERSION = "1.9.1"
 AUTO = "auto"
 # Each takes some hundred megabytes to try.

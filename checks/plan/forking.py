@@ -28,6 +28,14 @@ def with_forking(scope: Scope, cells: Sequence[Cell]) -> list[Cell]:
     return [replace(c, forked=_may_fork(c, sources[c.file], graph)) for c in cells]
 
 
+def for_repeat(cell: Cell, repeat: int) -> Cell:
+    """What a shared import left behind must not decide a verdict, so a retry starts afresh.
+
+    Later repeats start as the base's do, since how a cell starts may change how often it races.
+    """
+    return replace(cell, forked=False) if repeat == 1 else cell
+
+
 def _may_fork(cell: Cell, source: bytes | Unread, graph: ImportGraph) -> bool:
     if source is TOO_LARGE or cell.uses_mpi or (cell.gpus and (cell.topology or not cell.emulated)):
         return False

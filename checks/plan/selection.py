@@ -103,6 +103,7 @@ def _through_tests(scope: Scope, cell: Cell, text: str, is_idle: bool = False) -
             return f"{code(path)} above it changed"
         # A helper in another folder is reached through a path that names that folder.
         is_near = path.parent == file.parent or path.parent.name in text
-        if str(path) in imported and is_near and scope.is_test(str(path)):
+        is_helper = scope.is_test(str(path)) or str(path) in scope.borrowed
+        if str(path) in imported and is_near and is_helper:
             return f"it imports {code(path)}, which changed"
     return None

@@ -18,7 +18,7 @@ from checks.model.judgements import Gap, Missing
 from checks.model.lines import Spot
 from checks.model.phrases import cause_in, code, listing
 from checks.mxnet.facts import C_API_HEADER, NUMPY_REGISTRIES, SIZE_BOUNDS
-from checks.mxnet.versions import Flavour, release_of
+from checks.mxnet.versions import SOURCE_TREES, Flavour, release_of
 from checks.prepare.build import Builder
 from checks.prepare.compile_check import CompileChecker
 from checks.prepare.cuda import CudaRuntime
@@ -40,7 +40,8 @@ class PreparedChange:
 
     `obstacle` says why no cell can run after all, and `base_problem` why none can at the base.
     `c_api` is the header that declares the head's C functions. `native_spots` are those of the
-    changed C++, if there is a library that may hold it.
+    changed C++, if there is a library that may hold it. `source_tree` is git's id of the base's
+    C++, if it holds MXNet's.
     """
 
     launcher: CellLauncher
@@ -52,6 +53,7 @@ class PreparedChange:
     remarks: tuple[str, ...] = ()
     c_api: bytes = b""
     native_spots: tuple[Spot, ...] = ()
+    source_tree: str = ""
 
     @property
     def library(self) -> Library:
@@ -82,7 +84,10 @@ class PreparedChange:
     @property
     def shortfall(self) -> Shortfall:
         library, overlaid = self.library, self.launcher.checkouts.overlaid
-        return Shortfall(library.unbuilt, library.is_built, overlaid, self.c_api)
+        version = library.wheel.number
+        is_other = self.source_tree not in ("", SOURCE_TREES.get(version))
+        other_wheel = version if is_other and library.supplier is Supplier.WHEEL else ""
+        return Shortfall(library.unbuilt, library.is_built, overlaid, self.c_api, other_wheel)
 
     @property
     def why_unusable(self) -> str:
@@ -140,7 +145,10 @@ def on_runtime(scope: Scope, host: Host, interpreter: Interpreter, work: Path) -
     checkouts = Checkouts(scope, interpreter, work, bytecode=host.cache / "bytecode")
     launcher = CellLauncher(scope, host, interpreter, checkouts, work, bounds=bounds)
     return PreparedChange(
-        launcher, CudaRuntime(launcher), c_api=change.head.read(C_API_HEADER) or b""
+        launcher,
+        CudaRuntime(launcher),
+        c_api=change.head.read(C_API_HEADER) or b"",
+        source_tree=change.base.folder_id("src") if scope.contains_mxnet else "",
     )
 
 

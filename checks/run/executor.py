@@ -1,10 +1,13 @@
 """Makes the attempts that `judge` asks for, until a cell is judged."""
 
+import itertools
 import threading
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 
+from checks.analysis.definitions import written_functions
+from checks.analysis.lacking import LackingModules
 from checks.failures.anchors import Anchors, ChangedLines
 from checks.host.board import CellWork
 from checks.host.notes import ReviewNotes
@@ -19,6 +22,7 @@ from checks.model.results import CellResult, Outcome
 from checks.outcomes.attempt import Attempt
 from checks.outcomes.stops import Ending
 from checks.plan.cells import all_cells, base_twin
+from checks.plan.forking import for_repeat
 from checks.run.rig import TestRig
 from checks.verdict.evidence import Need, Side
 from checks.verdict.facts import Facts, Stakes
@@ -37,6 +41,8 @@ class CellExecutor:
         base_cells = all_cells(scope, scope.change.base) if cells else []
         self._twins = {cell.id: base_twin(scope, cell, base_cells) for cell in cells}
         self._stakes = {cell.id: Stakes.of(scope, cell) for cell in cells}
+        self._written = {cell.file: written_functions(scope.change, cell.file) for cell in cells}
+        self._lacking = LackingModules(scope)
         self._anchors = Anchors(scope)
         self._confirmed: dict[ChangedLines, str] = {}
         self._anchoring = threading.Lock()
@@ -72,12 +78,13 @@ class CellExecutor:
             prepared.launcher.checkouts.impacts.of(cell),
             prepared.shortfall,
             was_red=bool(history and history.is_red),
-            # Other cells go on meanwhile, and the answer must not change within one judgement.
-            confirmed_in=cache(partial(self._confirmed_in, cell)),
+            confirmed_in=partial(self._confirmed_in, cell),
+            written=self._written[cell.file],
+            lacking=self._lacking.why,
         )
 
     def known(self, launcher: CellLauncher, cell: Cell) -> dict[Need, Attempt | None]:
-        """The cell's first attempts, as far as they cost nothing."""
+        """The cell's first attempt at the head and all at the base, as far as they cost nothing."""
         found, twin = dict[Need, Attempt | None](), self._twins[cell.id]
         if head := launcher.known(self._change.head, cell):
             found[Need(cell.id, Side.HEAD)] = head
@@ -85,18 +92,19 @@ class CellExecutor:
             found[Need(cell.id, Side.BASE)] = None
         # A base with no library of its own would be taken for one that ran on the wheel's.
         elif not self._rig.prepared().base_problem:
-            if base := launcher.known(self._change.base, twin):
-                found[Need(cell.id, Side.BASE)] = base
+            for repeat in itertools.count():
+                if not (base := launcher.known(self._change.base, twin, repeat)):
+                    break
+                found[Need(cell.id, Side.BASE, repeat)] = base
         return found
 
     def make(self, launcher: CellLauncher, cell: Cell, need: Need) -> Attempt | None:
         if need.side is Side.BASE:
             twin = self._twins[cell.id]
             return self.at_base(launcher, twin, need.repeat) if twin else None
-        if need.repeat:
+        if need.repeat == 1:
             self._rig.host.progress(f"      {cell.id} is in doubt; trying it again")
-            # What a shared import left behind must not decide a verdict.
-            cell = replace(cell, forked=False)
+        cell = for_repeat(cell, need.repeat)
         return launcher.run_once_for_all(self._change.head, cell, need.repeat)
 
     def at_base(self, launcher: CellLauncher, cell: Cell, repeat: int = 0) -> Attempt | None:

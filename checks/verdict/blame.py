@@ -1,26 +1,25 @@
-"""Decides whose fault a failure is, from retries at the head and from the base's attempts."""
+"""Decides whose fault a failure is, by running both commits until their rates of failure tell."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from checks.model.cells import Cell, Driver
+from checks.model.cells import Cell, Driver, Limits
 from checks.model.failures import Failure
 from checks.model.judgements import Excused, Failed, Judgement, Missing
-from checks.model.phrases import code
+from checks.model.phrases import code, count
 from checks.model.results import Outcome
 from checks.outcomes.attempt import Attempt
-from checks.verdict.evidence import Evidence
-from checks.verdict.facts import Facts
+from checks.outcomes.stops import Ending
+from checks.verdict.evidence import Evidence, Side
+from checks.verdict.facts import PYTHON_ERRORS, Facts
+from checks.verdict.losses import function_of, tally
+from checks.verdict.rates import BREAKS, NEW_RACES, STEADY_RUNS, Rates
 
-# One passing run of the base proves little where processes race: MXNet 1.9.1's own compression
-# test fails about every other time. These say how often to look before blaming a change.
-BASE_RUNS_IF_INTERMITTENT = 12
-BASE_RUNS_IF_RACY = 7
-BASE_RUNS_IF_FIXED = 3
-RETRIES_IF_RACY = 2
-_NEVER_RACY = ("TypeError", "NameError", "AttributeError", "ImportError", "SyntaxError")
-_ALWAYS_TELLING = ("AssertionError", "MXNetError")
+# The budget of each commit. Its time is in timeouts, so that a cell may reach its limit twice.
+MOST_RUNS = 40
+_MOST_TIMEOUTS = 1.5
+_ALWAYS_TELLING = ("AssertionError", "MXNetError", *PYTHON_ERRORS)
 
 
 @dataclass(frozen=True)
@@ -34,43 +33,69 @@ class Blame:
     flaky_at_base: bool = False
 
 
-def blame(cell: Cell, head: Attempt, evidence: Evidence, facts: Facts) -> Blame:
-    """For a `head` that failed."""
-    base = evidence.base()
-    if not (new := _absent_from(base, head.failures)):
-        return Blame(Excused.OLD_FAILURE, head.failures)
-    doubts = [facts.shortfall.doubt(cell, failure) for failure in new]
-    if all(doubts):
-        return Blame(Missing.UNKNOWN_CAUSE, new, doubts[0])
-    new = tuple(failure for failure, doubt in zip(new, doubts, strict=True) if not doubt)
-    if base and base.outcome is Outcome.ERROR:
-        return Blame(Missing.UNKNOWN_CAUSE, new, f"the base could not be run: {base.reason}")
+@dataclass(frozen=True)
+class _Record:
+    """How the test of one failure has done in the runs so far.
 
-    racy = _is_racy(cell, new) and head.loaded
-    if other := facts.confirmed_in(new):
-        if not racy:
-            return Blame(Failed.NEW, new, same_cause_as=other)
-        # One run of the base cannot clear a race, and the change fails anyway.
-        doubt = f"it was not repeated, since {code(other)} already fails through that edit"
-        return Blame(Missing.UNKNOWN_CAUSE, new, doubt, other)
-    is_slow = head.outcome in (Outcome.HUNG, Outcome.TIMED_OUT)
-    recovered = False
-    for index in range(1, 1 + (RETRIES_IF_RACY if racy and not is_slow else 1)):
-        retry = evidence.head(index)
-        if retry.outcome is Outcome.ERROR:
-            return Blame(Missing.UNKNOWN_CAUSE, new, f"it could not be retried: {retry.reason}")
-        # A pass on retry clears nobody, because a new race looks just like that. The base can.
-        if recovered := _passes(retry, new):
-            break
-    base_runs = BASE_RUNS_IF_INTERMITTENT if recovered else BASE_RUNS_IF_RACY if racy else 1
-    for index in range(1, base_runs if base else 1):
-        if not (new := _absent_from(evidence.base(index), new)):
-            return Blame(Excused.OLD_FAILURE, head.failures, flaky_at_base=True)
-    if racy and base and not facts.impact.edits_tests:
-        runs = list(filter(None, map(evidence.base, range(base_runs))))
-        if _only_trips_elsewhere(cell, head, new, runs):
-            return Blame(Excused.OLD_SLIP, head.failures)
-    return Blame(Failed.INTERMITTENT if recovered else Failed.NEW, new)
+    `same` counts the runs with this very failure, and `unpassed` all in which the test did not
+    pass. A test that `is_new` has no runs at the base. One that `is_old` has failed there somehow.
+    """
+
+    failure: Failure
+    same: Rates
+    unpassed: Rates
+    is_new: bool
+    is_old: bool
+
+    @property
+    def is_blamed(self) -> bool:
+        if self.is_new:
+            return sum(self.unpassed.head) > 1
+        return self.same.is_worse or self.unpassed.is_worse
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether more runs are unlikely to blame it. A race that the base has is no new one."""
+        ways = BREAKS if self.is_old else (*BREAKS, *NEW_RACES)
+        return self.same.rules_out(ways) and self.unpassed.rules_out(ways)
+
+    @property
+    def is_always_at_base(self) -> bool:
+        return self.is_old and all(self.same.base)
+
+    @property
+    def counts(self) -> str:
+        head, base = self.same.head, self.same.base
+        said = f"it failed so in {sum(head)} of {count(len(head), 'run')}"
+        if base:
+            said += f", and the base in {sum(base)} of {len(base)}"
+        return f"{said}, which may be chance"
+
+
+def blame(cell: Cell, head: Attempt, evidence: Evidence, facts: Facts) -> Blame:
+    """For a `head` that failed. One failure that is the change's ends the search."""
+    base = evidence.base()
+    records = [_record(cell, head, failure, evidence, facts) for failure in head.failures]
+    doubts = {record.failure: facts.doubt(cell, record.failure, base) for record in records}
+    suspects = [record for record in records if not doubts[record.failure]]
+    if found := _through_confirmed_cause(cell, suspects, base, facts):
+        return found
+    if blamed := [record for record in suspects if record.is_blamed]:
+        is_steady = any(all(record.unpassed.head) for record in blamed)
+        return Blame(Failed.NEW if is_steady else Failed.INTERMITTENT, _failures(blamed))
+
+    obstacle = _obstacle(evidence)
+    pending = [record for record in suspects if not record.is_settled]
+    if pending and not obstacle and (side := _next_side(cell, pending, evidence)):
+        evidence.at(side, len(evidence.made(side)))
+
+    unknown = [r for r in suspects if not (r.is_always_at_base or (r.is_old and r.is_settled))]
+    if unknown:
+        return Blame(Missing.UNKNOWN_CAUSE, _failures(unknown), obstacle or unknown[0].counts)
+    if doubted := [r for r in records if doubts[r.failure] and not any(r.same.base)]:
+        return Blame(Missing.UNKNOWN_CAUSE, _failures(doubted), doubts[doubted[0].failure])
+    is_flaky = not all(record.is_always_at_base for record in records)
+    return Blame(Excused.OLD_FAILURE, head.failures, flaky_at_base=is_flaky)
 
 
 def fixed_tests(cell: Cell, head: Attempt, evidence: Evidence) -> tuple[str, ...]:
@@ -83,35 +108,108 @@ def fixed_tests(cell: Cell, head: Attempt, evidence: Evidence) -> tuple[str, ...
     gone = [
         failure for failure in base.failures if is_script_passing or failure.test in head.passed
     ]
-    for index in range(1, BASE_RUNS_IF_RACY if _is_racy(cell, gone) else BASE_RUNS_IF_FIXED):
-        if gone and (again := evidence.base(index)):
-            gone = [f for f in gone if f.test in {other.test for other in again.failures}]
+    for index in range(1, STEADY_RUNS):
+        if gone and _has_budget(cell, evidence.made(Side.BASE)[:index]):
+            if again := evidence.base(index):
+                gone = [failure for failure in gone if _fails(again, failure.test)]
     return tuple(dict.fromkeys(failure.test for failure in gone))
 
 
-def _is_racy(cell: Cell, failures: Sequence[Failure]) -> bool:
-    """The conformance suite keeps its workers in step. A repository's script may not."""
-    is_plain = any(failure.error_type in _NEVER_RACY for failure in failures)
-    return cell.workers > 1 and cell.driver is Driver.SCRIPT and not is_plain
+def _through_confirmed_cause(
+    cell: Cell, suspects: Sequence[_Record], base: Attempt | None, facts: Facts
+) -> Blame | None:
+    """The change fails anyway, so a cell that fails through the same edit needs no more runs."""
+    new = _failures([r for r in suspects if all(r.unpassed.head) and not any(r.same.base)])
+    if not new or (base and base.outcome is Outcome.ERROR):
+        return None
+    if not (other := facts.confirmed_in(new)):
+        return None
+    # The conformance suite keeps its workers in step. A repository's script may not.
+    is_plain = any(failure.error_type in PYTHON_ERRORS for failure in new)
+    if cell.workers > 1 and cell.driver is Driver.SCRIPT and not is_plain:
+        doubt = f"it was not repeated, since {code(other)} already fails through that edit"
+        return Blame(Missing.UNKNOWN_CAUSE, new, doubt, other)
+    return Blame(Failed.NEW, new, same_cause_as=other)
 
 
-def _only_trips_elsewhere(
-    cell: Cell, head: Attempt, failures: Sequence[Failure], runs: Sequence[Attempt]
-) -> bool:
-    """Whether a script that passes in none of the base's `runs` only trips in another place.
+def _obstacle(evidence: Evidence) -> str:
+    said = {Side.BASE: "the base could not be run", Side.HEAD: "it could not be retried"}
+    for side, what in said.items():
+        for run in evidence.made(side):
+            if run.outcome is Outcome.ERROR:
+                return f"{what}: {run.reason}"
+    return ""
 
-    Where it trips can depend on the machine's load, so no number of runs shows all the places.
+
+def _next_side(cell: Cell, pending: Sequence[_Record], evidence: Evidence) -> Side | None:
+    """The commits get equal time, so a hang is repeated less often than a base that is quick."""
+    sides = [Side.HEAD, Side.BASE]
+    if all(record.is_always_at_base for record in pending):
+        sides = [Side.BASE]
+    elif all(record.is_new for record in pending):
+        sides = [Side.HEAD]
+    left = [side for side in sides if _has_budget(cell, evidence.made(side))]
+    return min(left, key=lambda side: _seconds(evidence.made(side)), default=None)
+
+
+def _has_budget(cell: Cell, runs: Sequence[Attempt]) -> bool:
+    timeout = max(cell.limits.timeout_seconds, Limits.timeout_seconds)
+    return len(runs) < MOST_RUNS and _seconds(runs) < _MOST_TIMEOUTS * timeout
+
+
+def _seconds(runs: Sequence[Attempt]) -> float:
+    return sum(max(run.seconds, 1) for run in runs)
+
+
+def _record(
+    cell: Cell, head: Attempt, failure: Failure, evidence: Evidence, facts: Facts
+) -> _Record:
+    is_new = _is_new_test(cell, failure.test, evidence.base(), facts)
+    heads = _telling(evidence.made(Side.HEAD), head)
+    bases = [] if is_new else _telling(evidence.made(Side.BASE), head)
+    is_slip = head.outcome is Outcome.FAILED and _is_slip_of_script(cell, failure, facts)
+
+    def is_same(run: Attempt) -> bool:
+        if is_slip and _fails(run, failure.test) and _held(run) <= _held(head):
+            return True
+        return any((f.test, f.signature) == (failure.test, failure.signature) for f in run.failures)
+
+    def is_unpassed(run: Attempt) -> bool:
+        goes_on = cell.driver is not Driver.SCRIPT and run.loaded and not run.stopped_early
+        if goes_on:
+            return _fails(run, failure.test)
+        return run.outcome.is_failure and failure.test not in run.passed
+
+    return _Record(
+        failure,
+        same=Rates([*map(is_same, heads)], [*map(is_same, bases)]),
+        unpassed=Rates([*map(is_unpassed, heads)], [*map(is_unpassed, bases)]),
+        is_new=is_new,
+        is_old=any(_fails(run, failure.test) for run in bases),
+    )
+
+
+def _telling(runs: Sequence[Attempt], head: Attempt) -> list[Attempt]:
+    """Without those that the machine spoilt. A kill by the kernel counts once it has repeated."""
+    ran = (run for run in runs if run.outcome is not Outcome.ERROR)
+    return [run for run in ran if run.ending is not Ending.KILLED or head.ending is Ending.KILLED]
+
+
+def _is_new_test(cell: Cell, test: str, base: Attempt | None, facts: Facts) -> bool:
+    if base is None:
+        return True
+    is_whole = cell.driver is Driver.PYTEST and bool(base.passed) and not base.stopped_early
+    return is_whole and function_of(test) in facts.written and test not in tally(cell, base).known
+
+
+def _is_slip_of_script(cell: Cell, failure: Failure, facts: Facts) -> bool:
+    """An error in an unedited distributed script's own lines, and neither a check's nor MXNet's.
+
+    Which of these a racing script meets can depend on the machine's load, and the base's runs may
+    be from a quieter time. So a slip is known again by how far the script got.
     """
-    are_slips = all(_is_slip_of_script(cell, failure) for failure in failures)
-    if not (are_slips and head.outcome is Outcome.FAILED):
+    if cell.workers < 2 or cell.driver is not Driver.SCRIPT or facts.impact.edits_tests:
         return False
-    tests = {failure.test for failure in failures}
-    is_always_red = all(tests <= {failure.test for failure in base.failures} for base in runs)
-    return is_always_red and set.intersection(*map(_held, runs)) <= _held(head)
-
-
-def _is_slip_of_script(cell: Cell, failure: Failure) -> bool:
-    """An error in the script's own lines that is neither a check's nor the library's."""
     if failure.error_type in _ALWAYS_TELLING or re.search(r"\braise\b", failure.statement):
         return False
     return {path for path, _ in failure.frames} == {cell.file}
@@ -121,10 +219,9 @@ def _held(attempt: Attempt) -> set[int]:
     return {assertion.line for assertion in attempt.assertions if assertion.held}
 
 
-def _passes(attempt: Attempt, failures: Sequence[Failure]) -> bool:
-    return attempt.outcome is Outcome.PASSED or all(f.test in attempt.passed for f in failures)
+def _fails(attempt: Attempt, test: str) -> bool:
+    return any(failure.test == test for failure in attempt.failures)
 
 
-def _absent_from(base: Attempt | None, failures: Sequence[Failure]) -> tuple[Failure, ...]:
-    known = {(failure.test, failure.signature) for failure in base.failures} if base else set()
-    return tuple(failure for failure in failures if (failure.test, failure.signature) not in known)
+def _failures(records: Sequence[_Record]) -> tuple[Failure, ...]:
+    return tuple(record.failure for record in records)

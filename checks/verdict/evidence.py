@@ -1,5 +1,6 @@
 """The attempts that a judgement rests on, and the way to ask for one more."""
 
+import itertools
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -58,6 +59,11 @@ class Evidence:
         attempt = self.at(Side.HEAD, repeat)
         assert attempt, "a cell that cannot run at the head is not judged by its attempts"
         return attempt
+
+    def made(self, side: Side) -> list[Attempt]:
+        """All the attempts that are there without asking, in order."""
+        repeats = (self.attempts.get(Need(self.cell, side, n)) for n in itertools.count())
+        return [self.view(attempt) for attempt in itertools.takewhile(bool, repeats) if attempt]
 
     def known(self, side: Side) -> Attempt | None:
         """The first attempt, if it is there without asking."""

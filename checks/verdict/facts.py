@@ -10,12 +10,22 @@ from checks.model.cells import Cell, Driver, needs_gpu
 from checks.model.failures import Failure
 from checks.model.findings import SLOWDOWN, Level
 from checks.model.phrases import code
+from checks.outcomes.attempt import Attempt
 from checks.plan.cells import tests_named
 from checks.plan.impact import Breadth, Impact
+from checks.verdict.losses import function_of
 
+# Neither a race nor another library explains these.
+PYTHON_ERRORS = (
+    *("TypeError", "NameError", "UnboundLocalError", "AttributeError"),
+    *("ImportError", "ModuleNotFoundError", "SyntaxError", "IndentationError"),
+)
 _NEEDS_A_CARD = re.compile(r"\b(gpu|cuda|nccl)|USE_CUDA", re.IGNORECASE)
 _NEEDS_CUDA = re.compile(r"\bcuda", re.IGNORECASE)
 _UNDEFINED = re.compile(r"undefined symbol: (\w+)", re.ASCII)
+_NO_MODULE = re.compile(r"No module named '(\w+)'")
+# MXNet makes a function for each operator that its library has.
+_NO_OPERATOR = re.compile(r"module 'mxnet\.(ndarray|symbol|numpy)[\w.]*' has no attribute")
 
 
 @dataclass(frozen=True)
@@ -52,12 +62,14 @@ class Shortfall:
 
     `unbuilt` are changed native files that its library does not hold. An `overlaid` package is the
     wheel's, with only `kvstore` from the change. `c_api` is the head's header of C functions.
+    `other_wheel` is the version of a wheel that stands in for C++ which it was not built from.
     """
 
     unbuilt: Sequence[str] = ()
     is_built: bool = False
     overlaid: bool = False
     c_api: bytes = b""
+    other_wheel: str = ""
 
     def doubt(self, cell: Cell, failure: Failure) -> str:
         """Why a failure would be no evidence against the change, if it would not."""
@@ -69,8 +81,24 @@ class Shortfall:
         if lacking and f" {lacking[1]}(".encode() in self.c_api:
             return f"the library lacks {code(lacking[1])}, which the checkout's C++ has"
         about_cards = _NEEDS_CUDA if cell.topology else _NEEDS_A_CARD
-        if cell.emulated and about_cards.search(failure.error_pattern):
-            return "the GPUs were emulated, and this error is about them"
+        asks_for_device = failure.error_type == "AssertionError" and "device_type" in failure.detail
+        if cell.emulated and (asks_for_device or about_cards.search(failure.error_pattern)):
+            return "there was no GPU to run it on, and this error is about the emulated ones"
+        return ""
+
+    def doubt_of_new_test(self, cell: Cell, failure: Failure) -> str:
+        """A test that has never passed on a stand-in may need the real thing."""
+        is_librarys = failure.native or _NO_OPERATOR.search(failure.error)
+        if failure.error_type in PYTHON_ERRORS and not is_librarys:
+            return ""
+        if cell.emulated:
+            return "there was no GPU to run it on, and a new or edited test may need real cards"
+        if self.other_wheel:
+            return (
+                f"the test is new or edited, and ran on the library of MXNet's {self.other_wheel} "
+                "wheel, which was built from other C++ than this tree's. Set `build.command`, or "
+                "give a library that is already built"
+            )
         return ""
 
     def _is_missed(self, cell: Cell, path: str) -> bool:
@@ -84,7 +112,9 @@ class Facts:
     """All that is known of one cell without running it. The defaults assume the worst.
 
     `was_red` says that its base failed in the previous review. `confirmed_in` names a cell that
-    has confirmed the cause of some failures, if any has.
+    has confirmed the cause of some failures, if any has. `written` are the functions of its file
+    that the change adds or edits. `lacking` says why the runtime has no module of some name for the
+    file that imports it, unless that is the change's doing.
     """
 
     stakes: Stakes = Stakes()
@@ -92,3 +122,25 @@ class Facts:
     shortfall: Shortfall = Shortfall()
     was_red: bool = False
     confirmed_in: Callable[[tuple[Failure, ...]], str] = lambda failures: ""
+    written: frozenset[str] = frozenset()
+    lacking: Callable[[str, str], str] = lambda module, importer: ""
+
+    def doubt(self, cell: Cell, failure: Failure, base: Attempt | None) -> str:
+        """Why a failure would be no evidence against the change, however often it repeats."""
+        if doubt := self.shortfall.doubt(cell, failure):
+            return doubt
+        if failure.error_type == "ModuleNotFoundError" and (m := _NO_MODULE.search(failure.error)):
+            return self.lacking(m[1], failure.frames[-1][0] if failure.frames else cell.file)
+        if self._is_in_new_test(cell, failure.test, base):
+            return self.shortfall.doubt_of_new_test(cell, failure)
+        return ""
+
+    def _is_in_new_test(self, cell: Cell, test: str, base: Attempt | None) -> bool:
+        """Also through a new parameter, or a helper where nothing but tests has changed."""
+        impact = self.impact
+        if not (cell.file and impact.edits_tests):
+            return False
+        if base is None or function_of(test) in self.written:
+            return True
+        is_new_case = cell.driver is Driver.PYTEST and "[" in test and test not in base.passed
+        return is_new_case or (impact.breadth is Breadth.BODIES and not impact.functions)

@@ -6,17 +6,17 @@ from dataclasses import replace
 from checks.model.cells import Cell
 from checks.model.results import CellResult, Outcome
 from checks.outcomes.attempt import Attempt
-from checks.verdict.blame import BASE_RUNS_IF_RACY
 from checks.verdict.evidence import Need
 from checks.verdict.facts import Facts, Stakes
 from checks.verdict.judge import judge
+from checks.verdict.rates import STEADY_RUNS
 
 _RUNS_IF_PASSING = 2
 
 
 def is_settled(attempts: Sequence[Attempt]) -> bool:
     """Whether the cell has run as often as blame would ask, or has both passed and failed."""
-    runs = BASE_RUNS_IF_RACY if attempts[0].outcome is Outcome.FAILED else _RUNS_IF_PASSING
+    runs = STEADY_RUNS if attempts[0].outcome is Outcome.FAILED else _RUNS_IF_PASSING
     return len(attempts) >= runs or not attempts[0].is_cacheable or bool(_unsteady_tests(attempts))
 
 

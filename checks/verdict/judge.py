@@ -20,7 +20,6 @@ _CAUSES: dict[Judgement, Cause] = {
     Failed.NEW: Cause.NEW,
     Failed.INTERMITTENT: Cause.INTERMITTENT,
     Excused.OLD_FAILURE: Cause.PREEXISTING,
-    Excused.OLD_SLIP: Cause.PREEXISTING,
     Missing.UNKNOWN_CAUSE: Cause.UNKNOWN,
 }
 _ONLY_LISTED = (Excused.OLD_SKIP, Excused.NO_STORE, Excused.QUARANTINED)
@@ -136,7 +135,7 @@ def _of_a_failure(cell: Cell, head: Attempt, evidence: Evidence, facts: Facts) -
         reason = f"cannot load, and nor can the base: {head.reason}"
         return _as_unrun(_result(cell, head, Missing.UNLOADABLE, reason))
     found = blame(cell, head, evidence, facts)
-    judgement, reason = found.judgement, _explained(head, found)
+    judgement, reason = found.judgement, _explained(cell, head, found)
     if isinstance(judgement, Excused):
         if newly_skipped := _newly_skipped(head, base):
             return _of_new_skips(cell, head, newly_skipped)
@@ -155,15 +154,27 @@ def _of_a_failure(cell: Cell, head: Attempt, evidence: Evidence, facts: Facts) -
     )
 
 
-def _explained(head: Attempt, found: Blame) -> str:
+def _explained(cell: Cell, head: Attempt, found: Blame) -> str:
     if not isinstance(found.judgement, Excused):
         return f"{head.reason}, but {found.doubt}" if found.doubt else head.reason
     reason = head.reason + _old_skips(head)
     if found.flaky_at_base:
         reason += "; the base fails this way now and then"
-    if found.judgement is Excused.OLD_SLIP:
-        reason += "; the base fails in every run too, with another error, and passes no more checks"
-    return reason
+    return reason + _unrun_checks(cell, head)
+
+
+def _unrun_checks(cell: Cell, head: Attempt) -> str:
+    """A script stops at its first failure. Its other functions may be those of other cells."""
+    if cell.driver is not Driver.SCRIPT:
+        return ""
+    stopped_in = {failure.test for failure in head.failures}
+    functions = stopped_in & {assertion.function for assertion in head.assertions} or {""}
+    own = [assertion for assertion in head.assertions if assertion.function in functions]
+    if all(assertion.held for assertion in own):
+        return ""
+    held = sum(assertion.held for assertion in own)
+    reached = f"it gets past {held} of its {count(len(own), 'check')}"
+    return f"; {reached}, so {len(own) - held} never ran to the end"
 
 
 def _newly_skipped(head: Attempt, base: Attempt | None) -> list[str]:
@@ -188,7 +199,7 @@ def _under_emulation(cell: Cell, result: CellResult) -> CellResult:
     if result.judgement is Passed.TESTS:
         how = "on simulated GPUs" if cell.topology else "with GPUs mapped to CPUs"
         result = replace(_as_unrun(result), reason=f"no GPU to run it on; {how}, {result.reason}")
-    if result.judgement in (Passed.TESTS, Excused.OLD_FAILURE, Excused.OLD_SLIP):
+    if result.judgement in (Passed.TESTS, Excused.OLD_FAILURE):
         result = replace(result, judgement=Missing.EMULATED)
     return replace(result, emulated=True)
 

@@ -16,10 +16,10 @@ def failing(*tests, error="AssertionError"):
 
 
 def judged(cell, heads, bases, asked=None, **facts):
-    """The last of `bases` repeats. A head that is not listed is an error of the test."""
+    """The last attempt of each list repeats."""
     attempts = {} if asked is None else asked
     while isinstance(result := judge(cell, attempts, Facts(**facts)), Need):
         assert result not in attempts
-        at_base = bases[min(result.repeat, len(bases) - 1)]
-        attempts[result] = heads[result.repeat] if result.side is Side.HEAD else at_base
+        listed = heads if result.side is Side.HEAD else bases
+        attempts[result] = listed[min(result.repeat, len(listed) - 1)]
     return result

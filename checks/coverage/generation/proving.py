@@ -14,12 +14,16 @@ from checks.coverage.trials import Trials
 from checks.model.behaviours import Proof, Target, Variation
 from checks.model.cells import Cell, Driver, Trial
 from checks.model.failures import Failure
+from checks.model.judgements import Failed
 from checks.model.lines import Splice
 from checks.model.phrases import code
 from checks.model.results import Outcome
 from checks.outcomes.attempt import Attempt
-from checks.plan.forking import with_forking
+from checks.plan.forking import for_repeat, with_forking
 from checks.plan.planner import Hardware, fitted, lack
+from checks.verdict.evidence import Need, Side
+from checks.verdict.facts import Facts
+from checks.verdict.judge import judge
 
 _UNBUILT = "the change's C++ was not built"
 
@@ -131,12 +135,18 @@ def prove(trials: Trials, plan: ProofPlan) -> ProofResult:
 
 def _blame(scope: Scope, trials: Trials, head: Cell, base: Cell, plain: Attempt) -> ProofResult:
     change, failure = scope.change, plain.failures[0]
-    if change.base.sha != change.head.sha:
-        again = trials.run(change.head, replace(head, forked=False), 1, budgeted=False)
-        at_base = (trials.run(change.base, base, repeat, budgeted=False) for repeat in (0, 1))
-        if again.outcome.is_failure and all(run.outcome is Outcome.PASSED for run in at_base):
-            return ProofResult(Proof.FINDS_A_BUG, failure=failure)
-        return ProofResult(
-            None, f"it fails with {code(failure.error)}, and the base does not clear it"
-        )
-    return ProofResult(None, f"it fails with {code(failure.error)}", failure)
+    if change.base.sha == change.head.sha:
+        return ProofResult(None, f"it fails with {code(failure.error)}", failure)
+    uncleared = f"it fails with {code(failure.error)}, and the base does not clear it"
+    attempts = {Need(head.id, Side.HEAD): plain}
+    while isinstance(result := judge(head, attempts, Facts()), Need):
+        commit, cell = change.base, base
+        if result.side is Side.HEAD:
+            commit, cell = change.head, for_repeat(head, result.repeat)
+        attempts[result] = attempt = trials.run(commit, cell, result.repeat, budgeted=False)
+        # The test is offered as one that passes at the base.
+        if result.side is Side.BASE and attempt.outcome is not Outcome.PASSED:
+            return ProofResult(None, uncleared)
+    if result.judgement is Failed.NEW:
+        return ProofResult(Proof.FINDS_A_BUG, failure=failure)
+    return ProofResult(None, uncleared)

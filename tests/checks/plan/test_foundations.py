@@ -1,11 +1,20 @@
+import uuid
+
 import pytest
 
 from bot.demo.repository import DIST_TESTS, UNIT_TESTS
+from checks.host.machine import Host
+from checks.host.notes import ReviewNotes
 from checks.model.judgements import Missing
+from checks.model.results import Outcome
+from checks.outcomes.attempt import Attempt
+from checks.plan.impact import mark_of
+from checks.plan.planner import Hardware, plan_cells
 from checks.review.steps import Depth
 from checks.verdict.conclude import Verdict
 from tests.support.project import EXAMPLE, PROJECT, TESTS, checking, misusing
 from tests.support.results import passed
+from tests.support.sample import CACHE
 
 UNIT, DIST, SUITE = "unit/test_kvstore", "dist/dist_sync_kvstore", "conformance/local"
 ARRAYS = "python/mxnet/ndarray/ndarray.py"
@@ -47,6 +56,62 @@ def test_which_cells_a_change_outside_kvstore_gets(sample, settings, files, cell
         }
     )
     assert planned(sample, files) == cells
+
+
+HELPERS = """
+def _call(f, **kwargs):
+    f(**kwargs)
+
+def expect(f, **kwargs):
+    _call(f, **kwargs)
+
+class Guard:
+    def __enter__(self):
+        return 1
+
+def unused():
+    return 2
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_selected"),
+    [
+        ("_call(f, **kwargs)\n", "_call(f)\n", True),
+        ("expect(f, **kwargs)", "expect(f, kwargs)", True),
+        ("def expect", "def expected", True),
+        ("    f(**kwargs)", "    f()", True),
+        ("return 1", "return 0", True),
+        ("return 2", "return 0", False),
+    ],
+)
+def test_cell_that_names_a_changed_function_is_selected(sample, old, new, is_selected):
+    path, script = "python/mxnet/helpers.py", sample.read("main", DIST_TESTS)
+    sample.extend_main({path: HELPERS, DIST_TESTS: f"{script}expect(Guard)\n"})
+    assert (DIST in planned(sample, {path: HELPERS.replace(old, new)})) is is_selected
+
+
+def test_cell_that_ran_a_changed_function_at_the_base_is_selected(sample):
+    path = "python/mxnet/helpers.py"
+    sample.extend_main({path: f"{HELPERS}# {uuid.uuid4()}\n"})
+    files = {path: HELPERS.replace("return 2", "return 0")}
+    assert DIST not in planned(sample, files)
+    scope = sample.scope(files)
+    [cell] = plan_cells(scope, Hardware(), [DIST]).runnable
+    ran = Attempt(Outcome.PASSED, trace={"": (mark_of(path), mark_of(path, "unused"))})
+    ReviewNotes(scope, Host(CACHE, None)).note_base_attempt(cell, ran)
+    assert DIST in planned(sample, files)
+
+
+def test_tool_that_a_cell_imports_is_given_to_it_and_selects_it(sample):
+    tool, beside = "tools/bandwidth/measure.py", "tools/bandwidth/sizes.py"
+    importing = "sys.path.insert(0, '../../tools/bandwidth')\nimport measure\n"
+    others = {beside: "", "tools/bandwidth/plot.py": "", "example/measure.py": ""}
+    script = importing + sample.read("main", DIST_TESTS)
+    sample.extend_main({tool: "import sizes\n", DIST_TESTS: script, **others})
+    head = sample.propose({tool: "import sizes\nx = 1\n"})
+    assert [cell.id for cell in sample.review(head, depth=Depth.PLAN).cells] == [DIST]
+    assert sample.scope({"README.md": ""}).borrowed == {tool, beside}
 
 
 def test_project_without_mxnet_tests_the_modules_that_its_tests_import(empty):

@@ -78,8 +78,7 @@ def test_server_that_outlives_its_workers_counts_the_first_time(sample, tmp_path
     stuck = "import time; time.sleep(999); sys.exit()"
     files, logs = {server: sample.read("main", server).replace("sys.exit()", stuck)}, []
     [cell] = sample.run(files, "dist/*", logs=tmp_path / "logs", on_log=logs.append).cells
-    # The first attempt, and the retry that any failure gets.
-    assert (cell.cause, [log.outcome for log in logs].count(Outcome.HUNG)) == (Cause.NEW, 2)
+    assert (cell.cause, logs[0].outcome) == (Cause.NEW, Outcome.HUNG)
     assert cell.reason == "a server did not shut down after the workers had finished"
 
 
@@ -366,3 +365,116 @@ def test_busy_child_is_not_a_hang(sample):
             assert mxnet.kv.create().rank == 0
     """
     assert sample.run({"tests/test_kvstore_busy.py": text}).cells[0].outcome is Outcome.PASSED
+
+
+@pytest.mark.recorded
+def test_tests_that_are_written_for_nose_run(sample):
+    text = """
+        import mxnet as mx
+        import pytest
+        from nose.tools import with_setup
+
+        calls = []
+
+        def check(kind, expected):
+            assert mx.kv.create(kind).type == expected
+
+        def test_right():
+            for kind in ("local", "device"):
+                yield check, kind, kind
+
+        def test_second_case_is_wrong():
+            yield check, "local", "local"
+            yield check, "device", "local"
+
+        @with_setup(lambda: calls.append("before"), lambda: calls.append("after"))
+        def test_with_setup():
+            assert calls == ["before"]
+
+        class TestMethods:
+            def setup(self):
+                self.kind = "local"
+
+            def test_generator(self):
+                assert calls == ["before", "after"]
+                yield check, self.kind, "local"
+
+        class TestFixture:
+            @pytest.fixture(autouse=True)
+            def setup(self):
+                self.kind = "local"
+                yield
+
+            def test_plain(self):
+                check(self.kind, "local")
+    """
+    [cell] = sample.run({"tests/test_kvstore_nose.py": text}).cells
+    assert [failure.test for failure in cell.failures] == ["test_second_case_is_wrong"]
+    assert cell.tests_passed == 4
+
+
+@pytest.mark.long
+def test_pause_of_the_whole_cell_is_no_hang(sample):
+    sample.configure("[tests]\nstall_seconds = 3")
+    # Its parent is its supervisor. Neither makes progress until the shell wakes them.
+    text = """
+        import mxnet, os, subprocess, time
+
+        def test_paused():
+            assert mxnet.kv.create().rank == 0
+            both = f"{os.getppid()} {os.getpid()}"
+            pause = f"sleep 1; kill -STOP {both}; sleep 5; kill -CONT {both}; sleep 0.5"
+            subprocess.run(pause, shell=True, check=True)
+    """
+    assert sample.run({"tests/test_kvstore_paused.py": text}).cells[0].outcome is Outcome.PASSED
+
+
+@pytest.mark.recorded
+def test_new_test_may_import_a_tool_and_is_not_blamed_for_a_package(sample):
+    sample.extend_main({"tools/bandwidth/measure.py": "import mxnet\nrun = mxnet.kv.create\n"})
+    measuring = """
+        import os, sys
+        sys.path.insert(0, os.path.join(os.path.dirname(__file__), "..", "tools", "bandwidth"))
+        import measure
+
+        def test_a():
+            assert measure.run().rank == 0
+    """
+    files = {"tests/test_kvstore_tool.py": measuring, "tests/test_kvstore_mock.py": "import mock\n"}
+    report = sample.run(files)
+    cells = results(report)
+    assert (report.verdict, cells["test_kvstore_tool"].has_passed) == (Verdict.INCOMPLETE, True)
+    assert cells["test_kvstore_mock"].doubt.startswith("the runtime has no package `mock`.")
+
+
+@pytest.mark.long
+@pytest.mark.recorded
+def test_new_test_of_a_forks_own_cpp_is_not_blamed_on_the_wheel(sample):
+    text = """
+        import mxnet as mx
+
+        def test_a():
+            assert mx.kv.create("device").num_workers == 2
+    """
+    assert sample.run({"tests/test_kvstore_ours.py": text}).verdict is Verdict.FAILED
+    sample.extend_main({"src/kvstore/ours.cc": "int ours;\n"})
+    report = sample.run({"tests/test_kvstore_ours.py": text})
+    assert report.verdict is Verdict.INCOMPLETE
+    assert "the library of MXNet's 1.9.1 wheel" in report.cells[0].reason
+
+
+@pytest.mark.recorded
+def test_new_gpu_test_that_needs_a_real_card_fails_no_check(sample):
+    text = """
+        import mxnet as mx
+
+        def test_a():
+            kv, out = mx.kv.create("device"), mx.nd.zeros(2, mx.gpu(0))
+            kv.init(0, out)
+            kv.pull(0, out=out)
+            assert out.context.device_type == "gpu"
+    """
+    report = sample.run({"tests/python/gpu/test_kvstore_place.py": text})
+    assert report.tests_share().verdict is not Verdict.FAILED
+    assert report.gpu_share().verdict is report.verdict is Verdict.INCOMPLETE
+    assert "there was no GPU to run it on" in report.cells[0].reason

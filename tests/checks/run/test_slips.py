@@ -152,7 +152,9 @@ def test_tests_that_are_renamed_or_moved_are_no_loss(sample):
     text = sample.read("main", UNIT_TESTS)
     first, _, second = text.partition(PUSH_TEST)
     header = text.partition("def ")[0]
-    renamed = {UNIT_TESTS: text.replace(PUSH_TEST, "def test_sum")}
+    edited = second.replace('"local"', '"device"')
+    assert edited != second
+    renamed = {UNIT_TESTS: f"{first}def test_sum{edited}"}
     split = {UNIT_TESTS: first, OTHER_UNIT: f"{header}def test_sum{second}"}
     assert [sample.run(files).verdict for files in (renamed, split)] == [Verdict.PASSED] * 2
 

@@ -1,4 +1,6 @@
 import json
+import re
+from collections import Counter
 from dataclasses import replace
 
 import pytest
@@ -10,7 +12,10 @@ from checks.model.failures import Failure
 from checks.model.results import Cause, Outcome
 from checks.outcomes.attempt import Assertion, Attempt, Origin, read_attempt
 from checks.outcomes.stops import Ending
+from checks.plan.impact import Breadth, Impact
 from checks.sandbox.process import Finished
+from checks.verdict.blame import MOST_RUNS
+from checks.verdict.evidence import Side
 from checks.verdict.facts import Facts, Shortfall
 from tests.support.judging import PASS, failing, judged
 
@@ -33,18 +38,114 @@ def judge(cell, head, bases, retries=(), doubt=""):
         (UNIT, [None], [failing("a")], Cause.NEW),
         (UNIT, [failing("b")], [failing("a")], Cause.NEW),
         (UNIT, [failing("a", error="KeyError")], [failing("a")], Cause.NEW),
-        (UNIT, [PASS], [PASS], Cause.INTERMITTENT),
+        (UNIT, [PASS], [PASS], Cause.UNKNOWN),
+        (UNIT, [PASS], [PASS, failing("a")], Cause.INTERMITTENT),
+        (UNIT, [None], [PASS], Cause.UNKNOWN),
+        (UNIT, [None], [PASS, PASS, failing("a"), PASS], Cause.INTERMITTENT),
         (UNIT, [PASS] * 9 + [failing("a")], [PASS], Cause.PREEXISTING),
         (UNIT, [Attempt(Outcome.ERROR)], [], Cause.UNKNOWN),
+        (UNIT, [PASS, Attempt(Outcome.ERROR)], [], Cause.UNKNOWN),
+        (UNIT, [failing("a"), Attempt(Outcome.ERROR)], [], Cause.PREEXISTING),
         (UNIT, [PASS], [Attempt(Outcome.ERROR)], Cause.UNKNOWN),
-        (DIST, [PASS], [failing("a"), PASS], Cause.INTERMITTENT),
+        (DIST, [PASS], [failing("a"), PASS, failing("a")], Cause.INTERMITTENT),
         (DIST, [PASS], [failing("a")] * 2, Cause.NEW),
-        (DIST, [PASS] * 4 + [failing("a")], [failing("a")] * 2, Cause.PREEXISTING),
+        (DIST, [PASS, PASS, failing("a")], [failing("a"), PASS], Cause.PREEXISTING),
+        # MXNet 1.9.1's own `compressed_cpu` did this under a harmless edit.
+        (DIST, [PASS], [PASS], Cause.UNKNOWN),
+        (DIST, [PASS] * 12 + [failing("a"), PASS], [PASS], Cause.PREEXISTING),
+        (DIST, [failing("a"), PASS] * 20, [], Cause.NEW),
+        # It always fails now, though never twice in one place.
+        (DIST, [failing("a"), PASS] * 20, [failing("a", error=n) for n in "XY" * 20], Cause.NEW),
     ],
 )
 def test_cause(cell, bases, retries, cause):
     result = judge(cell, failing("a"), bases, retries)
     assert (result.cause, result.is_blamed) == (cause, cause in (Cause.NEW, Cause.INTERMITTENT))
+
+
+def runs(cell, heads, bases, **facts):
+    result = judged(cell, heads, bases, asked := {}, **facts)
+    sides = Counter(need.side for need, attempt in asked.items() if attempt)
+    return result.cause, sides[Side.HEAD], sides[Side.BASE]
+
+
+QUICK = replace(PASS, seconds=4)
+HUNG = replace(failing("a"), outcome=Outcome.HUNG, seconds=35, stopped_early=True)
+TIMED_OUT = replace(HUNG, outcome=Outcome.TIMED_OUT, seconds=900)
+
+
+@pytest.mark.parametrize(
+    ("heads", "bases", "expected"),
+    [
+        ([HUNG], [QUICK], (Cause.NEW, 2, 9)),
+        ([TIMED_OUT], [QUICK], (Cause.NEW, 2, MOST_RUNS)),
+        ([TIMED_OUT], [TIMED_OUT], (Cause.PREEXISTING, 1, 2)),
+        ([TIMED_OUT], [replace(PASS, seconds=800)], (Cause.UNKNOWN, 2, 2)),
+        ([HUNG], [None], (Cause.NEW, 2, 0)),
+    ],
+)
+def test_what_is_slow_is_repeated_least(heads, bases, expected):
+    assert runs(UNIT, heads, bases) == expected
+
+
+def test_new_test_in_an_old_file_needs_no_repeat_of_the_base():
+    written = frozenset({"c", "a"})
+    assert runs(UNIT, [failing("c")], [PASS], written=written) == (Cause.NEW, 2, 1)
+    assert runs(UNIT, [failing("a")], [PASS], written=written) == (Cause.NEW, 4, 4)
+
+
+def test_each_test_has_its_own_rate():
+    bases = [failing("a"), PASS] * 20
+    result = judged(UNIT, [failing("a", "b"), failing("b")] * 20, bases)
+    assert (result.cause, [failure.test for failure in result.failures]) == (Cause.NEW, ["b"])
+
+
+def test_unknown_cause_gives_the_counts():
+    assert re.fullmatch(
+        r"it failed so in 1 of \d+ runs, and the base in 0 of \d+, which may be chance",
+        judge(DIST, failing("a"), [PASS], [PASS]).doubt,
+    )
+
+
+def test_red_script_says_how_many_checks_it_gets_past():
+    checks = [("a", True), ("a", False), ("a", False), ("of_another_cell", False)]
+    assertions = tuple(Assertion(f, "", n, True, held) for n, (f, held) in enumerate(checks))
+    red = replace(failing("a"), assertions=assertions)
+    assert judge(DIST, red, [red]).reason.endswith("1 of its 3 checks, so 2 never ran to the end")
+    assert "checks" not in judge(UNIT, red, [red]).reason
+
+
+FORK, GPU = Shortfall(other_wheel="1.9.1"), Cell("gpu/a", "a.py", emulated=True)
+ONLY_TESTS = Impact((), frozenset(), Breadth.BODIES, edits_tests=True)
+NO_OPERATOR = "AttributeError: module 'mxnet.ndarray.contrib' has no attribute 'ours'"
+
+
+def raising(error, test="a", **details):
+    failure = Failure(test, error, error, error_type=error.partition(":")[0], **details)
+    return Attempt(Outcome.FAILED, failures=(failure,))
+
+
+@pytest.mark.parametrize(
+    ("cell", "head", "base", "facts", "doubt"),
+    [
+        (UNIT, raising("MXNetError"), None, {"shortfall": FORK}, "1.9.1 wheel"),
+        (UNIT, raising(NO_OPERATOR), None, {"shortfall": FORK}, "1.9.1 wheel"),
+        (UNIT, failing("a"), PASS, {"shortfall": FORK, "written": {"a"}}, "1.9.1 wheel"),
+        (UNIT, failing("a[ours]"), PASS, {"shortfall": FORK}, "1.9.1 wheel"),
+        (UNIT, failing("a"), PASS, {"shortfall": FORK, "impact": ONLY_TESTS}, "1.9.1 wheel"),
+        (UNIT, failing("a"), PASS, {"shortfall": FORK, "written": {"b"}}, ""),
+        (UNIT, raising("NameError"), None, {"shortfall": FORK}, ""),
+        (UNIT, raising("MXNetError"), None, {}, ""),
+        (GPU, failing("a"), None, {}, "real cards"),
+        (GPU, raising("AssertionError", detail="assert a.device_type"), PASS, {}, "emulated"),
+        (GPU, raising("NameError"), None, {}, ""),
+        (GPU, failing("a"), PASS, {}, ""),
+    ],
+)
+def test_new_test_is_not_blamed_for_a_stand_in(cell, head, base, facts, doubt):
+    result = judged(cell, [head], [base], **facts)
+    assert result.cause is (Cause.UNKNOWN if doubt else Cause.NEW)
+    assert doubt in result.doubt
 
 
 def tripping(error, held=True, outcome=Outcome.FAILED, **details):
@@ -70,7 +171,7 @@ MISSING, HALF_WRITTEN = tripping("FileNotFoundError"), tripping("JSONDecodeError
             False,
         ),
         (DIST, HALF_WRITTEN, [MISSING], True, True),
-        (DIST, HALF_WRITTEN, [MISSING, PASS, MISSING], False, True),
+        (DIST, HALF_WRITTEN, [MISSING, PASS] * 20, False, True),
         (DIST, HALF_WRITTEN, [tripping("OSError", test="b")], False, True),
         (DIST, HALF_WRITTEN, [None], False, True),
         (UNIT, HALF_WRITTEN, [MISSING], False, True),

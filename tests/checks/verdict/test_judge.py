@@ -113,8 +113,8 @@ def test_pass_asks_for_the_base_only_where_that_may_tell_something():
     [
         ([PASS], Passed.TESTS, False, False),
         ([PASS, PASS], Passed.TESTS, False, True),
-        ([failing("a")] * 6, Excused.OLD_FAILURE, False, False),
-        ([failing("a")] * 7, Excused.OLD_FAILURE, False, True),
+        ([failing("a")] * 5, Excused.OLD_FAILURE, False, False),
+        ([failing("a")] * 6, Excused.OLD_FAILURE, False, True),
         ([failing("a"), PASS], Excused.OLD_FAILURE, True, True),
         ([ERROR], Missing.RUNNER_ERROR, False, True),
         ([UNLOADED], Missing.UNLOADABLE, False, False),

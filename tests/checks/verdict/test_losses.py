@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from checks.analysis.definitions import shadowed_tests
+from checks.analysis.definitions import function_bodies, shadowed_tests
 from checks.model.cells import Cell, Driver
 from checks.model.failures import Failure
 from checks.model.results import Outcome
@@ -53,6 +53,23 @@ def losses(cell, base, head, new=None):
 )
 def test_which_tests_are_gone(base, head, new, gone):
     assert sorted(losses(UNIT, passing(*base), passing(*head), new).tests) == gone
+
+
+@pytest.mark.parametrize(
+    ("body", "is_known"),
+    [
+        ("x = f('a', 1); assert x == 2; assert x == 3", True),
+        ("x = f('b', 1); assert x == 2; assert x == 4; assert g(x)", True),
+        ("x = f('a', 1); assert x == 2", False),
+        ("x = f('a', 1); assert x == 2; assert x", False),
+    ],
+)
+def test_renamed_test_is_known_again_whatever_its_literals(empty, body, is_known):
+    empty.extend_main({"a.py": "def test_a(): x = f('a', 1); assert x == 2; assert x == 3\n"})
+    change = empty.scope({"a.py": f"def test_c(): {body}\n"}).change
+    old, new = (function_bodies(commit, ["a.py"]) for commit in change.sides)
+    found = find_losses(UNIT, passing("test_a"), passing("test_c"), Gains(("test_c",)), old, new)
+    assert bool(found) is not is_known
 
 
 def test_test_that_failed_at_the_base_must_be_accounted_for_too():
