@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from checks.analysis.spots import changed_spots
 from checks.analysis.subject import Subject
 from checks.coverage.catalogue import Catalogue
+from checks.coverage.lines.record import LineReport
 from checks.coverage.mapping.gaps import CoverageGap
 from checks.coverage.mapping.touches import EditMapper
 from checks.model.behaviours import DENSE, Behaviour, MapEntry
@@ -50,6 +52,27 @@ def withdrawn(guess: Finding, checking: Sequence[MapEntry]) -> Finding:
         f"corrupting the results made {tests} fail."
     )
     return replace(guess, level=Level.NOTE, message=message, evidence=Basis.MEASURED)
+
+
+def settled_by_lines(subject: Subject, finding: Finding, measured: LineReport) -> Finding:
+    """The record of lines says exactly what a general request for a test only guessed."""
+    if finding.evidence is not Basis.STATIC or finding.level is not Level.WARNING:
+        return finding
+    blocks = [block for block in measured.blocks if block[0].path == finding.path]
+    if finding.rule == untested.UNTESTED_FEATURE.id:
+        # The feature is on the line that defines its function, or its class.
+        spots = (s for s in changed_spots(subject.scope) if s.path == finding.path)
+        marks = {spot.mark for spot in spots if finding.line in spot.lines}
+        blocks = [block for block in blocks if not marks.isdisjoint(block[0].within)]
+    elif finding.rule != untested.UNTESTED_CHANGE.id or subject.scope.library.unbuilt:
+        return finding
+    elif measured.has_all_run and any(line.path == finding.path for line in measured.lines):
+        said = "Withdrawn: each changed line that needs a test is run by one that passes."
+        return replace(finding, level=Level.NOTE, message=said, evidence=Basis.MEASURED)
+    if not blocks:
+        return finding
+    said = f"Replaced by the measured finding on {code(blocks[0][0].function or finding.path)}."
+    return replace(finding, level=Level.NOTE, message=said, evidence=Basis.MEASURED)
 
 
 def behaviours_to_test(subject: Subject, guess: Finding) -> tuple[Behaviour, ...]:

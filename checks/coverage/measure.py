@@ -12,6 +12,7 @@ from checks.coverage.generation.proving import ProofResult, drafted_and_proven
 from checks.coverage.generation.recipes import Recipe
 from checks.coverage.generation.suite import OwedTest, owed_tests
 from checks.coverage.generation.suite_proving import proven_tests
+from checks.coverage.lines.record import LineReport
 from checks.coverage.mapping.gaps import CoverageGap
 from checks.coverage.mapping.mapper import CoverageMapper
 from checks.model.behaviours import Behaviour, CoverageMap, GeneratedTest, Proof
@@ -30,6 +31,7 @@ def measure_change(
     findings: Sequence[Finding],
     kept: Collection[str],
     plan_seconds: float,
+    lines: LineReport,
 ) -> tuple[list[Finding], CoverageMap]:
     """Gives all the findings, of which measured ones have replaced the guesses that they settle."""
     mapper = CoverageMapper(rig, subject, plan, kept)
@@ -41,7 +43,7 @@ def measure_change(
             guess = guesses.guess_for(gap, rest, bool(subject.scope.library.unbuilt))
             rest = [other for other in rest if other is not guess]
             owed.append((finding, _taking_over(finding, guess), gap.behaviours))
-    if mapper.checking and not coverage.unrun_lines:
+    if mapper.checking and lines.has_all_run and not coverage.unrun_lines:
         rest = [guesses.withdrawn(f, mapper.checking) if guesses.is_guess(f) else f for f in rest]
     owed += [(f, f, guesses.behaviours_to_test(subject, f)) for f in rest]
     tests = [_owed(finding, behaviours) for _, finding, behaviours in owed]

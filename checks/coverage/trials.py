@@ -8,6 +8,7 @@ from checks.change.commit import Commit
 from checks.model.behaviours import Target, Variation
 from checks.model.cells import Cell, Driver
 from checks.model.errors import RunnerError, describe
+from checks.model.lines import Splice
 from checks.model.phrases import code
 from checks.model.results import Outcome
 from checks.outcomes.attempt import Attempt
@@ -98,6 +99,17 @@ class Trials:
             return ChallengeResult(doubt=f"the results in {code(cell.id)} could not be corrupted")
         return ChallengeResult()
 
+    def mutation(
+        self, commit: Commit, cell: Cell, plain: Attempt, splice: Splice, tests: Sequence[str]
+    ) -> ChallengeResult:
+        """A challenge in which the code is made wrong. `tests` passed in `plain`, and ran it."""
+        attempt = self.run(commit, mutated(cell, plain, splice, tests))
+        old = {failure.test for failure in plain.failures}
+        if new := [failure.test for failure in attempt.failures if failure.test not in old]:
+            return ChallengeResult(True, new[0])
+        is_through = attempt.outcome is Outcome.PASSED
+        return ChallengeResult(doubt="" if is_through else attempt.reason or "it did not run")
+
     def _attempt(self, commit: Commit, cell: Cell, repeat: int) -> Attempt:
         try:
             prepared = self.rig.prepared()
@@ -108,12 +120,25 @@ class Trials:
                 if reason := launcher.lacking_backend(cell):
                     return Attempt(Outcome.NOT_RUN, reason)
                 trusts = launcher.host.use_cached_results or cell.id in self._kept
-                # Failures under corruption would only mislead a reader of the cell's log.
-                logs = None if cell.trial.corrupted else launcher.host.logs
+                # Failures that were provoked would only mislead a reader of the cell's log.
+                is_spoilt = cell.trial.corrupted or launcher.library_splices(cell)
+                logs = None if is_spoilt else launcher.host.logs
                 host = replace(launcher.host, use_cached_results=trusts, logs=logs)
                 return replace(launcher, host=host).run_once_for_all(commit, cell, repeat)
         except (RunnerError, OSError) as error:
             return Attempt(Outcome.ERROR, describe(error))
+
+
+def mutated(cell: Cell, plain: Attempt, splice: Splice, tests: Sequence[str]) -> Cell:
+    """The cell with that edit, and only those tests. An empty name stands for all that passed."""
+    only = () if cell.driver is Driver.SCRIPT else plain.passed if "" in tests else tests
+    # A wrong line may loop for ever.
+    seconds = min(cell.limits.timeout_seconds, 60 * (1 + int(plain.seconds) // 15))
+    return replace(
+        cell,
+        limits=replace(cell.limits, timeout_seconds=seconds),
+        trial=replace(cell.trial, splices=(splice,), tests=tuple(sorted(only))),
+    )
 
 
 def _shared(attempt: Attempt, targets: Sequence[Target]) -> frozenset[Variation]:

@@ -44,13 +44,14 @@ class Anchor:
     """A changed line on which a failure can be reported, and the edit that it belongs to.
 
     With `on_stack`, the failure was raised within that edit's function. If it `is_exact`, it was
-    raised on that very line.
+    raised on that very line. It goes away when the lines that are `undone` are taken back.
     """
 
     edit: ChangedLines
     line: int
     on_stack: bool = False
     is_exact: bool = False
+    undone: range | None = None
 
 
 class Anchors:
@@ -72,28 +73,28 @@ class Anchors:
         if found := self._on_stack(inner) or self._named_by(symbols) or self._on_stack(frames):
             return found
         reached = self._reached_by(failure.operations)
-        own = [edit for edit in self._edits if edit.path in self._implementation]
+        own = [edit for edit in self.edits if edit.path in self._implementation]
         called = [edit for edit in own if edit.function in reached and edit.path.endswith(".py")]
         # Nothing says which C++ a call reaches.
         compiled = [edit for edit in own if self._is_built and not edit.path.endswith(".py")]
         tiers: Sequence[Sequence[Anchor]] = (
-            [_nearest(e, line) for path, line in inner[:1] for e in self._edits if e.path == path],
+            [_nearest(e, line) for path, line in inner[:1] for e in self.edits if e.path == path],
             [_first(edit) for edit in (*called, *compiled) if called],
-            [_nearest(e, line) for path, line in frames for e in self._edits if e.path == path],
-            [_first(edit) for edit in self._edits if edit.path == test_file],
+            [_nearest(e, line) for path, line in frames for e in self.edits if e.path == path],
+            [_first(edit) for edit in self.edits if edit.path == test_file],
             [_first(edit) for edit in own],
-            [_first(edit) for edit in self._edits],
+            [_first(edit) for edit in self.edits],
         )
         return list(next((tier for tier in tiers if tier), ()))
 
     def _on_stack(self, frames: Sequence[tuple[str, int]]) -> list[Anchor]:
-        places = [(edit, n) for path, n in frames for edit in self._edits if edit.path == path]
+        places = [(edit, n) for path, n in frames for edit in self.edits if edit.path == path]
         exact = [Anchor(edit, line, True, True) for edit, line in places if line in edit.lines]
         return (exact or [_before(edit, line) for edit, line in places if line in edit.span])[:1]
 
     def _named_by(self, symbols: Sequence[str]) -> list[Anchor]:
         """A stack without debug information still names its functions."""
-        native = [edit for edit in self._edits if edit.function and not edit.path.endswith(".py")]
+        native = [edit for edit in self.edits if edit.function and not edit.path.endswith(".py")]
         for symbol in symbols:
             if found := [_first(edit) for edit in native if _is_named(edit.function, symbol)]:
                 return found
@@ -104,7 +105,7 @@ class Anchors:
         if path := self._scope.change.head.path_meant_by(name):
             return path
         end = f"/{posixpath.normpath(name).lstrip('./')}"
-        ending = {edit.path for edit in self._edits if edit.path.endswith(end)}
+        ending = {edit.path for edit in self.edits if edit.path.endswith(end)}
         return ending.pop() if len(ending) == 1 else None
 
     @cached_property
@@ -112,7 +113,7 @@ class Anchors:
         return {file.path for file in self._scope.implementation}
 
     @cached_property
-    def _edits(self) -> list[ChangedLines]:
+    def edits(self) -> list[ChangedLines]:
         scope = self._scope
         found = found_files(scope, scope.change.head)
         run = {path for file in found.values() for path in file.paths}
@@ -122,9 +123,9 @@ class Anchors:
             if scope.in_package(file.path) or scope.is_in_extension(file.path) or file.path in run
         ]
         files = dict.fromkeys((*scope.implementation, *scope.python, *scope.native, *library))
-        return [edit for file in list(files)[:200] for edit in self._edits_of(file)]
+        return [edit for file in list(files)[:200] for edit in self._lines_of(file)]
 
-    def _edits_of(self, file: ChangedFile) -> Iterator[ChangedLines]:
+    def _lines_of(self, file: ChangedFile) -> Iterator[ChangedLines]:
         change = self._scope.change
         if (content := change.head.source(file.path)) is TOO_LARGE:
             # It stays a suspect, though its functions are not known.

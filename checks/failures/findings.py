@@ -8,6 +8,7 @@ from checks.analysis.scope import Scope
 from checks.failures.anchors import Anchor, Anchors
 from checks.failures.causes import Case, Group, by_cause, root_cause
 from checks.model.behaviours import GeneratedTest
+from checks.model.cells import Cell
 from checks.model.failures import Failure
 from checks.model.findings import TEST_FAILURE, Basis, Category, Finding, Level
 from checks.model.phrases import cause_in, code, count, listing
@@ -24,10 +25,14 @@ _EVIDENCE = {
 
 @dataclass(frozen=True)
 class Offer:
-    """A test that passes at the base and fails at the head, with the patch that adds it."""
+    """A test that passes at the base and fails at the head, with the patch that adds it.
+
+    `cell` runs it at the head.
+    """
 
     test: GeneratedTest
     patch: str | None
+    cell: Cell | None = None
 
 
 def failure_findings(
@@ -35,6 +40,7 @@ def failure_findings(
     cells: Iterable[CellResult],
     generated: Iterable[Finding] = (),
     offer_for: Callable[[Group], Offer | None] = lambda group: None,
+    culprit: Callable[[Group, Offer | None], Anchor | None] = lambda group, offer: None,
 ) -> Iterator[Finding]:
     """`generated` are about tests that the bot wrote. Each joins the finding of its cause."""
     anchors = Anchors(scope)
@@ -46,7 +52,8 @@ def failure_findings(
     ]
     cases += [Case(f, f.failure, anchors.candidates(f.failure, "")) for f in generated if f.failure]
     posted: set[str] = set()
-    for group in by_cause(sorted(cases, key=_least_telling_last)):
+    groups = by_cause(sorted(cases, key=_least_telling_last))
+    for group, offer in _located(groups, offer_for, culprit):
         ran = [(c.source, c) for c in group.cases if isinstance(c.source, CellResult)]
         written = [case.source for case in group.cases if isinstance(case.source, Finding)]
         if written and not any(cell.is_blamed for cell, _ in ran):
@@ -54,10 +61,27 @@ def failure_findings(
         else:
             finding = _named_apart(_finding(scope, group, ran), ran[0][1].failure, posted)
             offers = (Offer(f.test, f.patch) for f in written if f.test)
-            finding = _with_offer(finding, offer_for(group) or next(offers, None))
+            finding = _with_offer(finding, offer or next(offers, None))
         posted.add(finding.fingerprint)
         merged = (f.fingerprint for f in written if f.fingerprint != finding.fingerprint)
         yield replace(finding, aliases=(*finding.aliases, *merged))
+
+
+def _located(
+    groups: Iterable[Group],
+    offer_for: Callable[[Group], Offer | None],
+    culprit: Callable[[Group, Offer | None], Anchor | None],
+) -> Iterable[tuple[Group, Offer | None]]:
+    """Groups that prove to have the same culprit become one."""
+    found: dict[object, tuple[Group, Offer | None]] = {}
+    for index, group in enumerate(groups):
+        offer = offer_for(group)
+        anchor = culprit(group, offer)
+        key = (anchor.edit.path, anchor.line) if anchor else index
+        first, earlier = found.get(key, (Group(()), None))
+        located = Group((*first.cases, *group.cases), anchor) if anchor else group
+        found[key] = located, earlier or offer
+    return found.values()
 
 
 def _moved(finding: Finding, anchor: Anchor | None) -> Finding:
@@ -113,8 +137,12 @@ def _finding(scope: Scope, group: Group, ran: Sequence[tuple[CellResult, Case]])
     if proven and cell.same_cause_as:
         proven = f"The base does not fail this way, and {code(cell.same_cause_as)} fails here too."
     sentences.append(proven or f"It may not be this change's fault: {cell.doubt.rstrip('.')}.")
-    rivals = (*group.rivals, *(other for other in cases[0].anchors if other.edit != edit))
-    sentences += filter(None, [_rivals(scope, rivals)])
+    if anchor and anchor.undone is not None:
+        undone = "line" if len(anchor.undone) == 1 else "part of the change"
+        sentences.append(f"The failure goes away when this {undone} is undone.")
+    else:
+        rivals = (*group.rivals, *(other for other in cases[0].anchors if other.edit != edit))
+        sentences += filter(None, [_rivals(scope, rivals)])
     origin = scope.change.origin
     command = reproduction(origin.target.sha, origin.head.sha, cell.id, first.seed)
     sentences.append(f"Reproduce it with {code(command, 500)}.")

@@ -8,7 +8,7 @@ import json
 import os
 import shutil
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -18,15 +18,17 @@ from checks.sandbox.card_proof import PAYLOAD
 from checks.sandbox.interpreter import INSIDE, Interpreter
 
 _COMPILE_SECONDS = 120
+# For each file, the numbers of the places that are spots, each with its mark.
+Marking = Mapping[str, Sequence[tuple[int, int]]]
 
 
-def add_bytecode(root: Path, paths: Iterable[str], cache: Path, interpreter: Interpreter) -> None:
-    """Each file is compiled once, and then found in the cache by its path and content."""
+def add_bytecode(root: Path, paths: Marking, cache: Path, interpreter: Interpreter) -> None:
+    """Each file is compiled once, and then found in the cache by its path, spots and content."""
     tag = f"cpython-{interpreter.runtime.python.replace('.', '')}"
     compiler = (PAYLOAD.host / "marks.py").read_bytes()
 
     def name(path: str) -> str:
-        parts = (compiler, os.fsencode(path), (root / path).read_bytes())
+        parts = (compiler, json.dumps([path, paths[path]]).encode(), (root / path).read_bytes())
         return hashlib.sha256(b"\0".join(parts)).hexdigest()
 
     # A committed `__pycache__` may be a link, so nothing is written through one.
@@ -39,7 +41,7 @@ def add_bytecode(root: Path, paths: Iterable[str], cache: Path, interpreter: Int
     # Without bytecode a cell is slower, and no less right.
     with suppress(OSError):
         if missing := {file: entry for file, entry in cached.items() if not entry.exists()}:
-            _compile(root, missing, cache, interpreter)
+            _compile(root, paths, missing, cache, interpreter)
     for file, entry in cached.items():
         with suppress(OSError):
             file.with_name("__pycache__").mkdir(exist_ok=True)
@@ -47,7 +49,9 @@ def add_bytecode(root: Path, paths: Iterable[str], cache: Path, interpreter: Int
             mark_used(entry)
 
 
-def _compile(root: Path, entries: dict[Path, Path], cache: Path, interpreter: Interpreter) -> None:
+def _compile(
+    root: Path, spots: Marking, entries: dict[Path, Path], cache: Path, interpreter: Interpreter
+) -> None:
     """In a folder that holds nothing else, so that no commit can plant what others will load."""
     cache.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=cache) as folder:
@@ -55,7 +59,8 @@ def _compile(root: Path, entries: dict[Path, Path], cache: Path, interpreter: In
         for file, entry in entries.items():
             shutil.copyfile(file, mount.host / f"{entry.stem}.py")
         paths = {entry.stem: str(file.relative_to(root)) for file, entry in entries.items()}
-        (mount.host / "paths.json").write_text(json.dumps(paths))
+        listed = {name: (path, spots[path]) for name, path in paths.items()}
+        (mount.host / "paths.json").write_text(json.dumps(listed))
         inside = interpreter.sandbox.path
         command = ["-I", str(inside(PAYLOAD) / "start.py"), "marks", str(inside(mount))]
         interpreter.python(command, [mount, PAYLOAD], _COMPILE_SECONDS)

@@ -7,9 +7,10 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from checks.analysis.scope import Scope
+from checks.analysis.spots import changed_python
 from checks.change.checkout import write_checkout
 from checks.change.commit import Commit
-from checks.launch.bytecode import add_bytecode
+from checks.launch.bytecode import Marking, add_bytecode
 from checks.model.cells import Cell
 from checks.mxnet.facts import NUMPY_REGISTRIES, RENAMED_ENTRY_POINTS
 from checks.plan.impact import Impacts, is_marked
@@ -52,6 +53,7 @@ class Checkouts:
             commit.sha: [path for path in commit.entries if self._is_wanted(path, overlaid)]
             for commit in (scope.change.base, scope.change.head)
         }
+        self._marking = changed_python(scope).marking
         self.impacts = Impacts(scope)
         self.overlaid = overlaid
         self.adapted = adapted
@@ -77,7 +79,11 @@ class Checkouts:
     def making(self, commit: Commit) -> object:
         """What a checkout holds beside the commit's files."""
         built = self._extensions.get(commit.sha)
-        return self.overlaid, self.adapted, built and built.record and built.record.library
+        library = built and built.record and built.record.library
+        return self.overlaid, self.adapted, library, self._spots(commit)
+
+    def _spots(self, commit: Commit) -> Marking:
+        return self._marking if commit.sha == self._scope.change.head.sha else {}
 
     def mount(self, commit: Commit) -> Mount:
         source = Mount(self._work / commit.sha, INSIDE / "source")
@@ -113,5 +119,6 @@ class Checkouts:
         if self.adapted:
             self._adapt(commit, target)
         found = (str(file.relative_to(target)) for file in target.rglob("*.py"))
-        marked = [path for path in found if is_marked(self._scope, path)]
+        spots = self._spots(commit)
+        marked = {path: spots.get(path, ()) for path in found if is_marked(self._scope, path)}
         add_bytecode(target, marked, self._bytecode, self._interpreter)

@@ -189,7 +189,7 @@ class CellLauncher:
                 },
             }
             finished = supervisor.run(job, cell.limits.timeout_seconds + _SUPERVISOR_GRACE_SECONDS)
-            if cell.forked and supervisor.is_ready and not self._library_splices(cell):
+            if cell.forked and supervisor.is_ready and not self.library_splices(cell):
                 closing.pop_all()
                 self.imports.keep(key, supervisor)
         if cell.forked and b"started\n" not in finished.output:
@@ -202,10 +202,10 @@ class CellLauncher:
         """A cell could tamper with the next, so they must run the same files of the change."""
         edited = self.checkouts.impacts.of(cell).paths
         mounts = repr((source, build, *self.lent))
-        return digest((mounts, edited, self._library_splices(cell), early_variables(cell, seed)))
+        return digest((mounts, edited, self.library_splices(cell), early_variables(cell, seed)))
 
-    def _library_splices(self, cell: Cell) -> list[str]:
-        """Those that an import may hold."""
+    def library_splices(self, cell: Cell) -> list[str]:
+        """Those of the code under test, which an import then holds."""
         return [repr(s) for s in cell.trial.splices if not self.scope.is_test(s.path)]
 
     def _simulation_settings(self, cell: Cell) -> dict[str, str]:

@@ -82,6 +82,15 @@ class Cell(Stored):
     mpi: bool = False
 
     @property
+    def is_aimed(self) -> bool:
+        """Whether it is a search of the conformance suite for a change's lines."""
+        return self.driver is Driver.CONFORMANCE and "--aims" in self.args
+
+    @property
+    def is_the_repositorys(self) -> bool:
+        return self.driver not in (Driver.CONFORMANCE, Driver.BENCH)
+
+    @property
     def uses_mpi(self) -> bool:
         return bool(self.workers and (self.mpi or self.backend))
 

@@ -60,7 +60,9 @@ class Spot:
     When it runs, it leaves `mark` in the cell's trace. `lines` are its changed lines. Spots with
     the same `block` run together, and `within` holds the marks of the spots that enclose it.
     `conditions` must all hold for `function` to reach it, outermost first. `excuse` is the state
-    that it has if it does not run, where that is not `UNRUN`.
+    that it has if it does not run, where that is not `UNRUN`. `backend` names the one that
+    alone can reach it, and `catches` the exception whose handler it is in. One that `is_arm` is a
+    part of an expression.
     """
 
     path: str
@@ -71,6 +73,10 @@ class Spot:
     within: tuple[int, ...] = ()
     conditions: tuple[str, ...] = ()
     excuse: LineState | None = None
+    backend: str = ""
+    catches: str = ""
+    is_arm: bool = False
+    raises: bool = False
 
 
 @dataclass(frozen=True)

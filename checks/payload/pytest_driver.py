@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from .job import CellJob
-from .marks import Marks
+from .marks import Trace
 from .nose_style import nose_plugin
 from .recorder import TEXT_LIMIT, Recorder
 from .stray import CALLBACK_ERROR
@@ -71,20 +69,13 @@ class Plugin:
         self._recorder.record_failure(_test_name(report.nodeid), error, stage)
 
 
-class TestTrace:
+class TestTrace(Trace):
     """The pytest plugin that tells each test's marks from those of imports and fixtures."""
 
-    def __init__(self, job: CellJob, role: str) -> None:
-        self._marks = Marks(job.marks)
-        self._file = job.record(role, "trace").open("a", encoding="utf-8", buffering=1)
-
     def pytest_runtest_call(self, item: Any) -> Iterator[None]:
-        self._note("")
+        self.note("", self.marks.take())
         yield
-        self._note(_test_name(item.nodeid))
-
-    def _note(self, test: str) -> None:
-        self._file.write(json.dumps([test, self._marks.take()]) + "\n")
+        self.note(_test_name(item.nodeid), self.marks.take())
 
 
 def _test_name(node_id: str) -> str:

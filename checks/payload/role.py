@@ -85,7 +85,7 @@ class RoleProcess:
             watch_assertions(str(self._script), job.driver == "script", self._recorder)
         if job.driver == "pytest" and (not job.workers or job.launch == "mpi"):
             # One failure answers a challenge.
-            options = ["--exitfirst"] if job.corrupted else []
+            options = ["--exitfirst"] if job.corrupted or job.splices else []
             arguments = [str(self._script), *job.args, *options]
             trace = TestTrace(job, self._name)
             return run_pytest(self._recorder, arguments, job.tests, job.found_tests, trace)

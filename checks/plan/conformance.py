@@ -4,9 +4,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from checks.analysis.scope import Scope
+from checks.analysis.spots import changed_python, changed_spots
 from checks.change.commit import Commit
 from checks.model.cells import Cell, Driver
 from checks.mxnet.facts import P3, SIZE_BOUNDS, USE_TREE
+from checks.mxnet.stores import is_distributed
+from checks.plan.aims import aims_at
 
 _Variables = tuple[tuple[str, str], ...]
 # The bound that the suite assumes with `--lowered`.
@@ -67,3 +70,26 @@ def conformance_cells(scope: Scope, commit: Commit) -> Iterator[Cell]:
             yield cell
         elif has_p3 or not name.startswith("p3"):
             yield replace(cell, workers=tests.workers, servers=tests.servers)
+    yield from _aimed_cells(scope)
+
+
+def _aimed_cells(scope: Scope) -> Iterator[Cell]:
+    """They come from the change, and so are the same at both commits."""
+    own, tests = {file.path for file in scope.implementation}, scope.config.tests
+    spots = [spot for spot in changed_spots(scope) if spot.path in own] if own else []
+    if all(spot.excuse or not spot.function for spot in spots):
+        return
+    aims = aims_at(spots, changed_python(scope).arguments)
+    for store in aims.stores:
+        cell = Cell(
+            f"conformance/aimed/{store}",
+            "",
+            (store, "--aims", aims.text, *(["--string-keys"] if aims.string_keys else [])),
+            driver=Driver.CONFORMANCE,
+            limits=tests.limits,
+        )
+        yield (
+            replace(cell, workers=tests.workers, servers=tests.servers)
+            if is_distributed(store)
+            else cell
+        )

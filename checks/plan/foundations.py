@@ -38,7 +38,7 @@ def quick_choices(
     usable = [
         cell
         for cell in cells
-        if not (cell.gpus or cell.backend or cell.driver is Driver.BENCH)
+        if not (cell.gpus or cell.backend or cell.is_aimed or cell.driver is Driver.BENCH)
         and is_enabled(scope, cell)
     ]
     users = (file for file in scope.python if not scope.is_test(file.path))

@@ -54,7 +54,8 @@ class Plan:
 
     `is_narrowed` says that `--only` chose the cells. Those `judged_elsewhere` go to a GPU runner,
     and are emulated here only for the coverage map. Those that are `unreached` were selected, and
-    then found to run no changed function.
+    then found to run no changed function. The `searches` look for the changed lines that the other
+    cells leave unrun. A plan that `is_for_cards` is a GPU runner's part.
     """
 
     runnable: tuple[Cell, ...] = ()
@@ -66,6 +67,8 @@ class Plan:
     is_narrowed: bool = False
     judged_elsewhere: frozenset[str] = frozenset()
     unreached: frozenset[str] = frozenset()
+    searches: tuple[Cell, ...] = ()
+    is_for_cards: bool = False
 
     @property
     def removed(self) -> list[Cell]:
@@ -153,7 +156,17 @@ def plan_cells(
     forked = tuple(with_forking(scope, runnable))
     if not needed and scope.touches_kvstore and not scope.substantive.touches_kvstore:
         unused.append("Only comments, docstrings or formatting changed, so no cell is needed.")
-    return Plan(forked, tuple(blocked), gaps, tuple(choices), tuple(unused), hardware, bool(only))
+    searches = [c for c in cells if c.is_aimed and is_enabled(scope, c) and not only]
+    return Plan(
+        forked,
+        tuple(blocked),
+        gaps,
+        tuple(choices),
+        tuple(unused),
+        hardware,
+        is_narrowed=bool(only),
+        searches=tuple(with_forking(scope, searches)),
+    )
 
 
 def fitted(commit: Commit | None, cell: Cell, hardware: Hardware) -> tuple[Cell, str]:

@@ -31,6 +31,10 @@ def select(scope: Scope, cells: Sequence[Cell]) -> list[Choice]:
         if cell.driver is Driver.PROGRAM:
             choices.append(_choose_program(scope, cell))
             continue
+        if cell.is_aimed:
+            why = "it is listed only if a search for unrun lines finds a failure"
+            choices.append(Choice(cell.id, False, why))
+            continue
         text = cell_text(contents[cell.file])
         if cell.is_found:
             choices.append(_choose_found(scope, cell, text, sources))

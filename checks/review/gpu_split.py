@@ -6,6 +6,7 @@ from dataclasses import replace
 from checks.model.cells import needs_gpu
 from checks.model.findings import most_serious_first
 from checks.model.judgements import Missing, Waiting
+from checks.model.lines import LineState
 from checks.model.results import CellResult
 from checks.plan.planner import BlockedCell, Plan, lack
 from checks.verdict.judge import still_unrun
@@ -23,6 +24,8 @@ def gpu_plan(plan: Plan) -> Plan:
         plan,
         runnable=tuple(c for c in plan.runnable if needs_gpu(c.id) and not c.emulated),
         blocked=(*too_large, *(each for each in plan.blocked if needs_gpu(each.cell.id))),
+        searches=(),
+        is_for_cards=True,
     )
 
 
@@ -54,8 +57,14 @@ def joined(cpu: Report, gpu: Report) -> Report:
     )
     choices = {choice.id: choice for choice in cpu.plan}
     choices |= {choice.id: choice for choice in gpu.plan if needs_gpu(choice.id)}
+    on_cards = {(line.path, line.line): line for line in gpu.lines}
+    lines = (
+        on_cards.get((line.path, line.line), line) if line.state is LineState.ELSEWHERE else line
+        for line in cpu.lines
+    )
     return replace(
         cpu,
+        lines=tuple(lines),
         findings=most_serious_first((*cpu.findings, *added)),
         cells=tuple(cells.values()),
         gaps=tuple(dict.fromkeys((*cpu.gaps, *gpu.gaps))),

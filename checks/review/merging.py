@@ -53,7 +53,10 @@ def at_head(change: Change, report: Report, static: Report) -> Report:
     known = {finding.fingerprint: finding for finding in static.findings}
     findings = (_finding_at_head(change, f, known.get(f.fingerprint)) for f in report.findings)
     coverage = report.coverage and _map_at_head(change, report.coverage)
-    return replace(report, findings=most_serious_first(findings), coverage=coverage)
+    places = (change.place_at_head(line.path, line.line) for line in report.lines)
+    moved = zip(report.lines, places, strict=True)
+    lines = tuple(replace(own, path=path, line=line) for own, (path, line) in moved if line)
+    return replace(report, findings=most_serious_first(findings), coverage=coverage, lines=lines)
 
 
 def _finding_at_head(change: MergedChange, finding: Finding, static: Finding | None) -> Finding:

@@ -7,13 +7,15 @@ from checks.analysis.scope import Scope
 from checks.bench import comparison
 from checks.coverage import measure
 from checks.coverage.generation.regressions import RegressionTests
+from checks.coverage.lines.record import LineReport
+from checks.coverage.lines.undoing import Undoing
 from checks.coverage.unrun import with_unrun_tests
 from checks.failures.findings import failure_findings
 from checks.host.machine import Host
 from checks.host.notes import ReviewNotes
 from checks.host.subjects import subject_of
 from checks.model.behaviours import CoverageMap
-from checks.model.cells import Cell, Driver
+from checks.model.cells import Cell, Choice, Driver
 from checks.model.errors import RunnerError
 from checks.model.findings import Finding, most_serious_first
 from checks.model.judgements import Missing, Waiting
@@ -21,6 +23,7 @@ from checks.model.phrases import code
 from checks.model.progress import Phase
 from checks.model.results import CellResult, Outcome
 from checks.plan.planner import Plan, has_work
+from checks.review.lines import review_lines, with_lines
 from checks.review.reporting import with_plan
 from checks.run.accounting import accounts_of
 from checks.run.batch import Batch
@@ -42,6 +45,8 @@ def run_cells(
     retried: Sequence[str] = (),
 ) -> Report:
     """`kept` holds earlier results on this same change, which stand in for running those cells."""
+    named = [cell for cell in planned.runnable if cell.is_aimed]
+    planned = replace(planned, runnable=tuple(c for c in planned.runnable if c not in named))
     wanted = [cell for cell in planned.runnable if cell.id not in planned.judged_elsewhere]
     with TestRig(scope, host) as rig:
         kept = with_tests_retried(rig, wanted, kept, retried)
@@ -52,27 +57,43 @@ def run_cells(
         accounts = accounts_of(rig, planned, ran, list(kept.values()))
         by_id = {**kept, **{result.id: result for result in accounts.results}}
         spent = sum(result.cpu_seconds for result in by_id.values())
-        findings, coverage = _measure(rig, report, planned, kept, spent)
+        lines, aimed = review_lines(rig, planned, named, by_id, kept)
+        findings, coverage = _measure(rig, report, planned, kept, spent, lines)
+        planned = _with_aimed(planned, list(aimed))
+        by_id |= {result.id: result for result in aimed.values()}
 
         def leave(cells: Iterable[Cell], why: Missing | Waiting, reason: str) -> None:
             by_id.update({c.id: unrun(c, Stakes.of(scope, c), why, reason) for c in cells})
 
-        elsewhere = (cell for cell in planned.runnable if cell not in wanted)
+        elsewhere = (cell for cell in planned.runnable if cell.id in planned.judged_elsewhere)
         leave(elsewhere, Missing.CANNOT_RUN, "it is a GPU runner's")
         leave(timed, Missing.STOPPED, "a change that fails is not timed")
         results = (by_id[cell.id] for cell in planned.runnable)
+        rig.resume()
         offer = RegressionTests(rig, planned.runnable).offer
-        failures = list(failure_findings(rig.scope, results, findings, offer))
+        culprit = Undoing(rig, planned.runnable).culprit
+        failures = list(failure_findings(rig.scope, results, findings, offer, culprit))
         findings = (*(finding for finding in findings if not finding.failure), *failures)
-        report = replace(report, findings=findings, coverage=coverage)
-        if timed and not any(result.is_blamed for result in ran):
+        report = with_lines(rig, replace(report, findings=findings, coverage=coverage), lines)
+        if timed and not any(result.is_blamed for result in (*ran, *aimed.values())):
             # A runner may mend the cause of an error and start again, so that is no verdict yet.
             is_settled = all(result.outcome is not Outcome.ERROR for result in accounts.results)
             if is_settled and not any(by_id[cell.id].required for cell in timed):
                 leave(timed, Waiting.TIMING, Waiting.TIMING.reason)
-                host.on_verdict(_concluded(rig, report, planned, by_id, accounts.moved))
+                host.on_verdict(_concluded(rig, report, planned, by_id, accounts.moved, lines))
             by_id.update({cell.id: _timed(rig, cell) for cell in timed})
-        return _concluded(rig, report, planned, by_id, accounts.moved)
+        return _concluded(rig, report, planned, by_id, accounts.moved, lines)
+
+
+def _with_aimed(planned: Plan, aimed: Sequence[Cell]) -> Plan:
+    choices = {choice.id: choice for choice in planned.choices}
+    for cell in (cell for cell in aimed if not choices[cell.id].selected):
+        choices[cell.id] = Choice(cell.id, True, "a search for unrun lines found a failure in it")
+    return replace(
+        planned,
+        runnable=(*planned.runnable, *aimed),
+        choices=tuple(choices.values()),
+    )
 
 
 def _concluded(
@@ -81,6 +102,7 @@ def _concluded(
     planned: Plan,
     results: Mapping[str, CellResult],
     moved: Sequence[str],
+    lines: LineReport,
 ) -> Report:
     prepared, scope = rig.already_prepared, rig.scope
     planned = replace(planned, blocked=tuple(b for b in planned.blocked if b.cell.id not in moved))
@@ -97,12 +119,14 @@ def _concluded(
         gaps=(
             *report.gaps,
             *(prepared.gaps if prepared else ()),
+            *lines.gaps,
             *unreached_edits(planned.runnable, report.cells, edited),
         ),
         notes=(
             *comparison.speed_notes(report.cells),
             *report.notes,
             *planned.notes,
+            *lines.notes,
             *(f"All that {code(cell_id)} ran now runs in other cells." for cell_id in moved),
             *(prepared.notes if prepared else ()),
         ),
@@ -119,11 +143,16 @@ def _timed(rig: TestRig, cell: Cell) -> CellResult:
 
 
 def _measure(
-    rig: TestRig, report: Report, planned: Plan, kept: Collection[str], plan_seconds: float
+    rig: TestRig,
+    report: Report,
+    planned: Plan,
+    kept: Collection[str],
+    plan_seconds: float,
+    lines: LineReport,
 ) -> tuple[Sequence[Finding], CoverageMap | None]:
     scope, static = rig.scope, replace(report, findings=report.static_findings)
     own = replace(planned, runnable=tuple(cell for cell in planned.runnable if cell.file))
-    if not scope.config.coverage.enabled:
+    if not scope.config.coverage.enabled or planned.is_for_cards:
         obstacle = "coverage is switched off"
     elif report.is_indirect:
         obstacle = "the change does not touch kvstore itself"
@@ -141,4 +170,4 @@ def _measure(
     rig.host.on_phase(Phase.COVERAGE)
     rig.host.progress(Phase.COVERAGE.activity)
     subject = subject_of(rig.scope, rig.host)
-    return measure.measure_change(rig, subject, planned, static.findings, kept, plan_seconds)
+    return measure.measure_change(rig, subject, planned, static.findings, kept, plan_seconds, lines)

@@ -285,11 +285,10 @@ def run_gpu_cells(
     kept: Mapping[str, CellResult],
     retried: Sequence[str] = (),
 ) -> Report:
-    """A GPU runner's part: only what was measured there. Coverage is the CPU runner's job."""
+    """A GPU runner's part: only what was measured there. The map is the CPU runner's job."""
     from checks.review.running import run_cells
 
-    config = replace(scope.config, coverage=replace(scope.config.coverage, enabled=False))
-    scope, bare = Scope(scope.change, config), replace(report, findings=())
+    bare = replace(report, findings=())
     return run_cells(scope, bare, gpu_plan(plan(scope, bare)), host, kept, retried)
 
 

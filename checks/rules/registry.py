@@ -69,10 +69,21 @@ RULES = (
 )
 # These need the tests to run, and are in `checks.coverage`.
 UNCHECKED, LOST, CANNOT_FAIL = "unchecked-behaviour", "lost-behaviour", "cannot-fail"
-RULE_IDS = (*(rule.id for rule in RULES), UNCHECKED, LOST, CANNOT_FAIL, SLOWDOWN)
+UNRUN_LINE, UNCHECKED_LINE = "unrun-line", "unchecked-line"
+RULE_IDS = (
+    *(rule.id for rule in RULES),
+    UNRUN_LINE,
+    UNCHECKED_LINE,
+    UNCHECKED,
+    LOST,
+    CANNOT_FAIL,
+    SLOWDOWN,
+)
 # No setting changes these two, or those of `checks.failures`.
 BAD_CONFIGURATION, GENERATED_TEST_FAILURE = "bad-configuration", "generated-test-failure"
 HELP = {rule.id: rule.help for rule in RULES} | {
+    UNRUN_LINE: "No passing test runs a changed line. A warning leaves the check incomplete.",
+    UNCHECKED_LINE: "Every test still passes when a changed line is made wrong.",
     UNCHECKED: "No test would notice if a kvstore behaviour that the change touches went wrong.",
     LOST: "The base's tests check a kvstore behaviour, and the head's no longer do.",
     CANNOT_FAIL: "A test passes even when kvstore gives it wrong values.",

@@ -24,7 +24,7 @@ def accounts_of(
     rig: TestRig, plan: Plan, results: Sequence[CellResult], kept: Sequence[CellResult]
 ) -> Accounts:
     is_due = any(map(may_have_losses, results)) or (plan.removed and (results or kept))
-    if not (is_due and _is_prepared(rig)):
+    if not (is_due and rig.is_usable):
         return Accounts(results)
     cells = {cell.id: cell for cell in plan.runnable if cell.driver is not Driver.BENCH}
     placed = (fitted(rig.scope.change.base, cell, plan.hardware) for cell in plan.removed)
@@ -54,13 +54,6 @@ def accounts_of(
     while isinstance(found := account(results, kept, attempts, ledger), set):
         attempts |= dict(zip(found, rig.side_by_side(make, found), strict=True))
     return found
-
-
-def _is_prepared(rig: TestRig) -> bool:
-    try:
-        return not rig.prepared().obstacle
-    except RunnerError:
-        return False
 
 
 def _ledger(

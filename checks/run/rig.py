@@ -57,6 +57,10 @@ class TestRig:
         """Ends what runs, and makes each lease from now on raise `CutShort`."""
         self._cut_short = self._cut_short or reason
 
+    def resume(self) -> None:
+        """Lets the runs that explain a failure go ahead, unless the time is used up."""
+        self._cut_short = ""
+
     @property
     def why_cut_short(self) -> str:
         if self._tenant.seconds > (limit := self.scope.config.run_seconds):
@@ -83,6 +87,14 @@ class TestRig:
         if isinstance(self._prepared, RunnerError):
             raise RunnerError(str(self._prepared))
         return self._prepared
+
+    @property
+    def is_usable(self) -> bool:
+        """Whether the change is prepared, or can be, so that cells can run."""
+        try:
+            return not self.prepared().obstacle
+        except RunnerError:
+            return False
 
     @property
     def already_prepared(self) -> PreparedChange | None:

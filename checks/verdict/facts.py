@@ -46,7 +46,7 @@ class Stakes:
         only_warns = cell.driver is Driver.BENCH and config.rules.get(SLOWDOWN) != Level.ERROR
         has_check = config.gpu.check or not needs_gpu(cell.id)
         return cls(
-            has_check and not only_warns,
+            has_check and not only_warns and not cell.is_aimed,
             bool(cell.backend and not any(cell.backend in file.path for file in scope.python)),
             tests_named(cell.id, config.tests.quarantine),
         )

@@ -11,19 +11,23 @@ from checks.analysis.scope import Scope
 from checks.coverage.generation.destinations import Destination, Draft
 from checks.coverage.generation.proving import plan_in, prove
 from checks.coverage.generation.style import IMPORTS, Sketch, laid_out
-from checks.coverage.trials import Trials
+from checks.coverage.trials import Trials, mutated
 from checks.failures.causes import Group
 from checks.failures.findings import Offer
 from checks.model.behaviours import Proof
 from checks.model.cells import Cell, Driver
 from checks.model.failures import Failure
-from checks.model.results import Cause, CellResult
+from checks.model.lines import Mutant
+from checks.model.results import Cause, CellResult, Outcome
 from checks.mxnet.facts import P3
+from checks.plan.conformance import trains
 from checks.plan.discovery import uses_p3
 from checks.run.rig import TestRig
+from checks.verdict.lines import Runners
 
 # Each costs up to four short runs.
 _TRIES_PER_CAUSE, _TRIES_PER_REVIEW = 4, 10
+_PROGRAMS_PER_MUTANT = 20
 # All that the suite writes. The code under test could have forged the text.
 _NODES = (
     *(ast.Module, ast.Assign, ast.Expr, ast.Assert, ast.If, ast.With, ast.withitem, ast.Call),
@@ -32,7 +36,7 @@ _NODES = (
 )
 _CALLED = re.compile(
     r"(kv|optimizer)\.\w+|mx\.(kv\.create|optimizer\.create|nd\.(full|array|waitall)|[cg]pu)"
-    r"|np\.(full|resize)|.+\.(asnumpy|tostype)|mock\.patch\.dict|tempfile\.NamedTemporaryFile"
+    r"|np\.(array|full|resize)|.+\.(asnumpy|tostype)|mock\.patch\.dict|tempfile\.NamedTemporaryFile"
     r"|assert_allclose"
 )
 
@@ -52,13 +56,37 @@ class RegressionTests:
         for (cell, failure, body), _ in zip(candidates, self._tries, strict=False):
             if not (draft := _drafted(scope, cell, failure, body, self._offered)):
                 continue
-            result = prove(trials, plan_in(scope, _running(cell, draft.test.path), draft))
+            plan = plan_in(scope, _running(cell, draft.test.path), draft)
+            result = prove(trials, plan)
             # With other values, it could have met another of the change's faults.
             if result.proof is Proof.FINDS_A_BUG and result.failure:
                 if result.failure.error_type == failure.error_type:
                     test = replace(draft.test, proof=Proof.FINDS_A_BUG)
                     self._offered |= {test.name, test.path}
-                    return Offer(test, draft.patch)
+                    return Offer(test, draft.patch, plan.head)
+        return None
+
+    def killing(self, mutant: Mutant, runners: Sequence[Runners]) -> Offer | None:
+        """The sequence on which the suite notices a mutant, if it passes without that edit."""
+        scope, trials = self._rig.scope, Trials(self._rig)
+        own = [r for r in runners if r.cell.driver is Driver.CONFORMANCE and not trains(r.cell)]
+        if not (usable := [r for r in own if not (r.cell.gpus or r.cell.backend)]):
+            return None
+        head, by = (
+            scope.change.head,
+            min(usable, key=lambda r: (r.cell.workers, r.attempt.cpu_seconds)),
+        )
+        tests = [test for test in by.tests if test][:_PROGRAMS_PER_MUTANT] or [""]
+        wrong = trials.run(head, mutated(by.cell, by.attempt, mutant.splice, tests))
+        bodies = ((f, body) for f in wrong.failures for body in f.regressions if is_plain(body))
+        for failure, body in itertools.islice(bodies, _TRIES_PER_CAUSE):
+            draft = _drafted(scope, by.cell, failure, body, self._offered)
+            cell = draft and plan_in(scope, _running(by.cell, draft.test.path), draft).head
+            if draft and cell and trials.run(head, cell).outcome is Outcome.PASSED:
+                trial = replace(cell.trial, splices=(*cell.trial.splices, mutant.splice))
+                if trials.run(head, replace(cell, trial=trial)).outcome.is_failure:
+                    self._offered |= {draft.test.name, draft.test.path}
+                    return Offer(replace(draft.test, proof=Proof.VERIFIED), draft.patch)
         return None
 
     def _candidates(self, group: Group) -> Iterator[tuple[Cell, Failure, str]]:
@@ -124,6 +152,7 @@ def _running(failed: Cell, path: str) -> Cell:
         id=f"{failed.id}/regression",
         file=path,
         args=(),
+        tests=(),
         driver=Driver.SCRIPT if failed.workers else Driver.PYTEST,
         environment=P3 if uses_p3(failed) else (),
     )

@@ -69,6 +69,7 @@ class Cases:
             keys = [Key(n, (6, 3), dtype, self._few, sparse) for n, dtype in enumerate(dtypes)]
             steps = [step("set_optimizer", **settings), *self._exchange(keys, pushes=3)]
             yield self._program(f"optimizer[{name}-{_storage(sparse)}]", steps)
+        yield from self._pushes_in_flight()
         if not target.is_distributed:
             yield from self._saved_states()
         yield self._multi_precision()
@@ -175,6 +176,15 @@ class Cases:
     def _updates_no_large_array(self, setup: list[Step]) -> bool:
         """Above its bound, MXNet's tree gives the optimizer one device's gradient, not the sum."""
         return self._target.tree and bool(setup)
+
+    def _pushes_in_flight(self) -> Iterator[StoreProgram]:
+        """Plain SGD gives the same result in whichever order the pushes arrive."""
+        for sparse, devices in itertools.product(self._storages, sorted({1, self._few})):
+            key = Key(1, (6, 3), devices=devices, sparse=sparse)
+            steps = [step("set_optimizer", **SGD), step("init", key)]
+            steps += [step("push", key, hurried=True, late=True), step("push", key)]
+            steps.append(step("row_sparse_pull" if sparse else "pull", key))
+            yield self._program(f"pushes in flight[{_storage(sparse)}-{devices}]", steps)
 
     def _saved_states(self) -> Iterator[StoreProgram]:
         keys = [Key(n, devices=self._few) for n in range(2)]

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ..job import CellJob
+from ..marks import FIRST_SPOT, Trace
 from ..recorder import Recorder
 from .peers import Peers
 
@@ -17,7 +18,12 @@ _PATIENCE_SECONDS = 3
 
 
 class Stopped(Exception):
-    """A test failed at `step`, with `error` in this worker or with None in another."""
+    """A test failed at `step`, with `error` in this worker or with None in another.
+
+    With `is_wrong`, the error is this worker's finding of a wrong value.
+    """
+
+    is_wrong = False
 
     def __init__(self, step: int, error: Exception | None) -> None:
         self.step, self.error = step, error
@@ -30,9 +36,38 @@ class Lockstep:
         self.workers = max(1, job.workers)
         self._recorder = recorder
         self._peers = Peers(Path(job.scratch, "peers"), index, self.workers)
+        self._only = job.tests or job.found_tests
+        self._trace = None if index else Trace(job, f"worker {index}")
+        self._reached: set[int] = set()
+
+    def is_wanted(self, test: str) -> bool:
+        return not self._only or test in self._only
+
+    def start(self, test: str) -> None:
+        self._file_marks("")
+        self._recorder.start(test)
+
+    def finish(self, test: str | None) -> bool:
+        """Says whether the test ran a spot that none had before. With None, no test gets credit."""
+        return self._file_marks(test)
+
+    def _file_marks(self, test: str | None) -> bool:
+        """All the workers mark one file, so none may be in another test while it is read."""
+        self.meet()
+        is_new = True
+        if self._trace:
+            marks = self._trace.marks.take(FIRST_SPOT)
+            is_new = not self._reached.issuperset(marks)
+            self._reached.update(marks)
+            if test is not None:
+                self._trace.note(test, marks)
+        return self._peers.all_agree(is_new)
 
     def meet(self) -> None:
         self._peers.all_agree(True)
+
+    def all_agree(self, mine: bool) -> bool:
+        return self._peers.all_agree(mine)
 
     def together(self, action: Callable[[], None], step: int) -> None:
         """Every worker acts, and all learn whether any failed."""
@@ -48,7 +83,9 @@ class Lockstep:
             raise Stopped(step, None)
 
     def check(self, name: str, check: Callable[[], None]) -> None:
-        self._recorder.start(name)
+        if not self.is_wanted(name):
+            return
+        self.start(name)
         try:
             self.together(check, 0)
         except Stopped as stop:
@@ -56,6 +93,7 @@ class Lockstep:
                 self._recorder.record_failure(name, stop.error)
         else:
             self._recorder.record("passed", test=name)
+        self.finish(name)
 
 
 @contextmanager

@@ -15,6 +15,8 @@ from .values import Values, copied_in
 
 # Outputs start as this, so that an operation which writes nothing is caught.
 _STALE = -77
+# Multiplying two such squares keeps the engine busy while the next call is made.
+_SLOW_SIDE = 400
 Arrays = Mapping[Key, Sequence[Any]]
 
 
@@ -22,6 +24,7 @@ class Performer:
     """A real store and the model, which take a program's steps together and are compared.
 
     The method for each operation takes the step, and the ranks that make the call this time.
+    Unless it `is_modelled`, results are not compared, and only the caller's inputs are.
     """
 
     def __init__(
@@ -32,7 +35,11 @@ class Performer:
         values: Values,
         name_of: Callable[[int], int | str],
         states_file: Path,
+        is_modelled: bool = True,
     ) -> None:
+        self._is_modelled = is_modelled
+        # Whether a comparison failed, as opposed to a call.
+        self.is_wrong = False
         self._mx = mx
         self._store = store
         self._target = target
@@ -54,20 +61,23 @@ class Performer:
         for what, key, array, expected in unread:
             wrong = self._values.difference(key, array.asnumpy(), expected)
             if wrong:
+                self.is_wrong = True
                 raise AssertionError(f"{what} {wrong}")
 
     def _init(self, step: Step, ranks: Sequence[int]) -> None:
-        self._store.init(self._names(step), self._initial(step))
+        self._store.init(self._names(step), self._initial(step), **step.arguments)
 
     def _broadcast(self, step: Step, ranks: Sequence[int]) -> None:
         outputs = self._outputs(step)
-        self._store.broadcast(self._names(step), self._initial(step), self._nested(step, outputs))
+        self._store.broadcast(
+            self._names(step), self._initial(step), self._nested(step, outputs), **step.arguments
+        )
         self._expect_stored(step, outputs)
 
     def _push(self, step: Step, ranks: Sequence[int]) -> None:
         sent = self._gradients(step, ranks)
         if sent:
-            self._store.push(self._names(step), self._nested(step, sent))
+            self._store.push(self._names(step), self._nested(step, sent), **step.arguments)
             self._expect_untouched(step, sent)
 
     def _pushpull(self, step: Step, ranks: Sequence[int]) -> None:
@@ -76,11 +86,11 @@ class Performer:
             return
         names, values = self._names(step), self._nested(step, sent)
         if step.options.get("in_place"):
-            self._store.pushpull(names, values)
+            self._store.pushpull(names, values, **step.arguments)
             self._expect_stored(step, sent)
         else:
             outputs = self._outputs(step, step.options.get("outputs"))
-            self._store.pushpull(names, values, out=self._nested(step, outputs))
+            self._store.pushpull(names, values, out=self._nested(step, outputs), **step.arguments)
             self._expect_stored(step, outputs)
             if not step.options.get("into_pushed"):
                 self._expect_untouched(step, sent)
@@ -88,11 +98,15 @@ class Performer:
     def _pull(self, step: Step, ranks: Sequence[int]) -> None:
         outputs = self._outputs(step)
         options = {name: value for name, value in step.options.items() if name != "into_pushed"}
-        self._store.pull(self._names(step), out=self._nested(step, outputs), **options)
+        self._store.pull(
+            self._names(step), out=self._nested(step, outputs), **options, **step.arguments
+        )
         for key, arrays in outputs.items():
             is_ignored = key.sparse and step.options.get("ignore_sparse", True)
             stored = self._model.values[key]
-            self._expect(step, key, arrays, [np.full(key.shape, _STALE) if is_ignored else stored])
+            self._expect_result(
+                step, key, arrays, [np.full(key.shape, _STALE) if is_ignored else stored]
+            )
 
     def _row_sparse_pull(self, step: Step, ranks: Sequence[int]) -> None:
         shared = step.options.get("shared_ids")
@@ -108,10 +122,15 @@ class Performer:
         id_type = step.options.get("id_type", "int64")
         ids = {key: [self._mx.nd.array(r, dtype=id_type) for r in wanted[key]] for key in wanted}
         self._store.row_sparse_pull(
-            self._names(step), out=self._nested(step, outputs), row_ids=self._nested(step, ids)
+            self._names(step),
+            out=self._nested(step, outputs),
+            row_ids=self._nested(step, ids),
+            **step.arguments,
         )
         for key, arrays in outputs.items():
-            self._expect(step, key, arrays, [self._model.rows(key, rows) for rows in wanted[key]])
+            self._expect_result(
+                step, key, arrays, [self._model.rows(key, rows) for rows in wanted[key]]
+            )
 
     def _set_optimizer(self, step: Step, ranks: Sequence[int]) -> None:
         optimizer = self._mx.optimizer.create(**step.options)
@@ -149,6 +168,9 @@ class Performer:
             self._model.values[key] = first = self._values.initial(step, key, 0)
             own = self._values.initial(step, key, self._rank) if self._rank else first
             arrays.append(self._array(key, own, 0))
+            # A distributed store takes the array as its buffer.
+            if not self._target.is_distributed and not step.hurried:
+                self._expect(step, key, arrays[-1:], [own], "changed its input to")
         return _unlisted(step, arrays)
 
     def _gradients(self, step: Step, ranks: Sequence[int]) -> Arrays:
@@ -159,7 +181,9 @@ class Performer:
             self._model.push(key, by_rank)
             if self._rank in by_rank:
                 self._pushed[key] = by_rank[self._rank]
-                arrays[key] = [self._array(key, g, n) for n, g in enumerate(by_rank[self._rank])]
+                late = step.options.get("late", False)
+                own = enumerate(by_rank[self._rank])
+                arrays[key] = [self._array(key, gradient, n, late) for n, gradient in own]
         self._sent.update(arrays)
         return arrays
 
@@ -174,8 +198,12 @@ class Performer:
             for key in step.keys
         }
 
-    def _array(self, key: Key, values: Array, device: int) -> Any:
+    def _array(self, key: Key, values: Array, device: int, late: bool = False) -> Any:
+        """One that is `late` is still being computed when it is handed over."""
         dense = copied_in(self._mx, values, key.dtype, self._device(device))
+        if late:
+            zeros = self._mx.nd.zeros((_SLOW_SIDE, _SLOW_SIDE), dense.context)
+            dense = dense + self._mx.nd.dot(zeros, zeros).sum()
         return dense.tostype("row_sparse") if key.sparse else dense
 
     def _device(self, index: int) -> Any:
@@ -183,7 +211,13 @@ class Performer:
 
     def _expect_stored(self, step: Step, outputs: Arrays) -> None:
         for key, arrays in outputs.items():
-            self._expect(step, key, arrays, [self._model.values[key]])
+            self._expect_result(step, key, arrays, [self._model.values[key]])
+
+    def _expect_result(
+        self, step: Step, key: Key, arrays: Sequence[Any], expected: Sequence[Array]
+    ) -> None:
+        if self._is_modelled:
+            self._expect(step, key, arrays, expected)
 
     def _expect_untouched(self, step: Step, sent: Arrays) -> None:
         # An optimizer may scale its gradient in place, and a distributed store takes a lone

@@ -34,7 +34,7 @@ class Step:
 
     `operation` names a method of the store. `salt` fixes the step's values. With `listed`, a single
     key or a single device's array is passed in a list. A `hurried` step is not waited for, and its
-    outputs are read after the next step that is.
+    outputs are read after the next step that is. `arguments` are given to the call as they are.
     """
 
     operation: str
@@ -43,13 +43,16 @@ class Step:
     listed: bool = False
     salt: int = 0
     hurried: bool = False
+    arguments: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class StoreProgram:
     """One conformance test, as a sequence of steps on one store.
 
-    With `exact`, values are eighths, so that results must be equal to the last bit.
+    With `exact`, values are eighths, so that results must be equal to the last bit. Keys are
+    named after `first_key`, if there is one. Unless it `is_modelled`, it uses something that the
+    change adds, so all that is checked is that the caller's arrays stay as they were.
     """
 
     name: str
@@ -57,6 +60,8 @@ class StoreProgram:
     string_keys: bool = False
     exact: bool = False
     environment: Mapping[str, str] = field(default_factory=dict)
+    first_key: int | str | None = None
+    is_modelled: bool = True
 
     @property
     def keys(self) -> list[Key]:
@@ -133,7 +138,8 @@ def describe(shown: StoreProgram) -> str:
         keys = ", ".join(f"k{key.id}" for key in current.keys)
         if len(current.keys) > 1 or (current.listed and keys):
             keys = f"[{keys}]"
-        options = [f"{name}={value!r}" for name, value in current.options.items()]
+        given = {**current.options, **current.arguments}
+        options = [f"{name}={value!r}" for name, value in given.items()]
         call = f"{current.operation}({', '.join(filter(None, (keys, *options)))})"
         lines.append(f"{call}, with no wait" if current.hurried else call)
     return "\n".join(lines)

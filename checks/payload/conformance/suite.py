@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import argparse
 import itertools
+import json
 import os
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -18,7 +19,8 @@ from ..job import CellJob
 from ..loading import Declined, has_feature
 from ..recorder import Recorder
 from . import contracts
-from .cases import THRESHOLDS, Cases
+from .aimed import Search, traits_of
+from .cases import SGD, THRESHOLDS, Cases
 from .lockstep import Lockstep, Stopped, environment
 from .performer import Performer
 from .program import PUSHING, StoreProgram, describe, safe_on_p3
@@ -29,7 +31,7 @@ from .transcript import regression_tests
 from .values import Values
 
 _SHRUNK_FAILURES = 3
-_HEAD_START_SECONDS = 0.3
+_HEAD_START_SECONDS = 0.5
 _SEQUENCES, _DISTRIBUTED_SEQUENCES = 6, 2
 # These need `mpirun` or a GPU, and have cells of their own.
 _EXTERNAL_BACKENDS = ("horovod", "byteps")
@@ -63,6 +65,21 @@ class StoreSuite:
         if target.is_distributed and not target.is_backend:
             self._test_early_finish(target)
 
+    def search(self, target: StoreUnderTest, aims: Mapping[str, Any]) -> None:
+        """A job that names programs runs just those."""
+        if target.is_distributed:
+            self._shared_store = self._mx.kv.create(target.kind)
+        search, named = (
+            Search(target, aims, self._job.seed),
+            self._job.tests or self._job.found_tests,
+        )
+        for program in filter(None, (search.program(traits_of(name)) for name in named)):
+            self._test(target, program)
+        if not named:
+            # The bot runs those that matter again, and they are shrunk then.
+            self._failures = _SHRUNK_FAILURES
+            search.run(partial(self._test, target))
+
     def test_backends(self) -> None:
         for name, check in contracts.registry_checks(self._mx):
             self._lockstep.check(name, check)
@@ -78,8 +95,14 @@ class StoreSuite:
     def _test_early_finish(self, target: StoreUnderTest) -> None:
         """Rank 0 is the one that stops the servers, and must first wait for the others."""
         mx, store, name = self._mx, self._shared_store, "rank 0 finishes early"
+        if not self._lockstep.is_wanted(name):
+            return
         key = "last" if target.string_keys else next(self._key_numbers)
-        self._recorder.start(name)
+        self._lockstep.start(name)
+        # Other stores would wait for a push of rank 0's.
+        pushes = target.is_asynchronous
+        if pushes:
+            store.set_optimizer(mx.optimizer.create(**SGD))
         store.init(key, mx.nd.ones(3))
         mx.nd.waitall()
         self._lockstep.meet()
@@ -87,7 +110,15 @@ class StoreSuite:
             time.sleep(_HEAD_START_SECONDS)
             pulled = mx.nd.zeros(3)
             store.pull(key, out=pulled)
-            contracts.expect("the pull", pulled.asnumpy().tolist(), [1, 1, 1])
+            if pushes:
+                before = pulled.asnumpy()
+                store.push(key, mx.nd.full(3, 8))
+                store.pull(key, out=pulled)
+                # Compression is on by now, so only the direction is certain.
+                has_fallen = (pulled.asnumpy() < before).tolist()
+                contracts.expect("whether a late push lowered each value", has_fallen, [True] * 3)
+            else:
+                contracts.expect("the pull", pulled.asnumpy().tolist(), [1, 1, 1])
         self._recorder.record("passed", test=name)
 
     def _checks(self, target: StoreUnderTest) -> Iterator[contracts.Check]:
@@ -135,13 +166,25 @@ class StoreSuite:
     def _store(self, target: StoreUnderTest) -> Any:
         return self._shared_store if target.is_distributed else self._mx.kv.create(target.kind)
 
-    def _test(self, target: StoreUnderTest, program: StoreProgram) -> None:
+    def _test(self, target: StoreUnderTest, program: StoreProgram) -> bool:
+        """Says whether it ran a changed spot that no test had before."""
+        if not self._lockstep.is_wanted(program.name):
+            return False
         program = self._adapted(target, program)
-        self._recorder.start(program.name)
+        self._lockstep.start(program.name)
         stop = self._attempt(target, program)
-        if stop is None:
-            self._recorder.record("passed", test=program.name)
-            return
+        if stop and self._is_fault(program, stop):
+            self._report(target, program, stop)
+            return self._lockstep.finish(program.name)
+        self._recorder.record("skipped" if stop else "passed", test=program.name)
+        # Without a model, running a line shows nothing about it.
+        return self._lockstep.finish(program.name if program.is_modelled else None)
+
+    def _is_fault(self, program: StoreProgram, stop: Stopped) -> bool:
+        """Something new may refuse the values that the search has guessed for it."""
+        return program.is_modelled or not self._lockstep.all_agree(not stop.is_wrong)
+
+    def _report(self, target: StoreUnderTest, program: StoreProgram, stop: Stopped) -> None:
         program = replace(program, steps=program.steps[: stop.step + 1])
         self._failures += 1
         tests: list[str] = []
@@ -152,15 +195,16 @@ class StoreSuite:
 
             def fails(smaller: StoreProgram) -> bool:
                 found = self._attempt(target, smaller)
-                if found:
+                if found and self._is_fault(smaller, found):
                     stops.append(found)
-                return found is not None
+                    return True
+                return False
 
             program = shrink(program, fails, keep_settings=target.is_distributed)
             stop, naming = stops[-1], partial(self._naming, target, program)
-            tests = regression_tests(
-                self._mx, target, program, self._workers, self._job.seed, naming
-            )
+            if program.is_modelled:
+                seed = self._job.seed
+                tests = regression_tests(self._mx, target, program, self._workers, seed, naming)
         self._record(program, stop, tests)
 
     def _record(self, program: StoreProgram, stop: Stopped, tests: Sequence[str] = ()) -> None:
@@ -187,29 +231,37 @@ class StoreSuite:
         performers = []
 
         def set_up() -> None:
-            with environment({} if target.is_distributed else program.environment):
-                store = self._store(target)
+            store = self._store(target)
             values = Values(self._job.seed, program.exact, self._truncates)
             states = self._folder / f"states {self._index}"
             with suppress(FileNotFoundError):
                 states.unlink()
             name_of = self._naming(target, program)
-            performers.append(Performer(self._mx, store, target, values, name_of, states))
+            performers.append(
+                Performer(self._mx, store, target, values, name_of, states, program.is_modelled)
+            )
 
         ranks = range(self._workers)
         try:
-            self._lockstep.together(set_up, -1)
-            for number, step in enumerate(program.steps):
-                # An asynchronous store applies pushes as they come, so the ranks take turns.
-                in_turn = target.is_asynchronous and step.operation in PUSHING
-                for turn in [[rank] for rank in ranks] if in_turn else [list(ranks)]:
-                    self._lockstep.together(partial(performers[0].perform, step, turn), number)
+            with environment(program.environment):
+                self._lockstep.together(set_up, -1)
+                for number, step in enumerate(program.steps):
+                    # An asynchronous store applies pushes as they come, so the ranks take turns.
+                    in_turn = target.is_asynchronous and step.operation in PUSHING
+                    for turn in [[rank] for rank in ranks] if in_turn else [list(ranks)]:
+                        self._lockstep.together(partial(performers[0].perform, step, turn), number)
         except Stopped as stop:
+            stop.is_wrong = any(performer.is_wrong for performer in performers)
             return stop
         return None
 
     def _naming(self, target: StoreUnderTest, program: StoreProgram) -> Callable[[int], int | str]:
         """Names that sort unlike their ids, or differ only in case."""
+        first = program.first_key
+        if isinstance(first, str):
+            return lambda n: f"{first}{n}{first}" if n else first
+        if first is not None:
+            return first.__add__
         if program.string_keys:
             block = next(self._key_numbers)
             return lambda n: (
@@ -240,6 +292,7 @@ def run_suite(job: CellJob, index: int, recorder: Recorder) -> None:
     parser.add_argument("--used", action="store_true")
     parser.add_argument("--lowered", action="store_true")
     parser.add_argument("--string-keys", action="store_true")
+    parser.add_argument("--aims", type=json.loads)
     parser.add_argument("--devices", type=int, default=MAX_DEVICES)
     options = parser.parse_args(job.args)
     recorder.record_origin()
@@ -269,16 +322,19 @@ def run_suite(job: CellJob, index: int, recorder: Recorder) -> None:
         TrainingSuite(mx, job, index, recorder).test(options.kind, devices, options.gpu)
         return
     tree = os.environ.get("MXNET_KVSTORE_USETREE") == "1"
-    StoreSuite(mx, job, index, recorder).test_store(
-        StoreUnderTest(
-            options.kind,
-            devices,
-            on_gpu=options.gpu,
-            p3=os.environ.get("DMLC_PS_VAN_TYPE") == "p3",
-            tree=tree,
-            lowered=options.lowered,
-            string_keys=options.string_keys,
-            is_backend=options.kind == "horovod",
-            buffers_once=buffers_once or tree or options.kind == "nccl",
-        )
+    target = StoreUnderTest(
+        options.kind,
+        devices,
+        on_gpu=options.gpu,
+        p3=os.environ.get("DMLC_PS_VAN_TYPE") == "p3",
+        tree=tree,
+        lowered=options.lowered,
+        string_keys=options.string_keys,
+        is_backend=options.kind == "horovod",
+        buffers_once=buffers_once or tree or options.kind == "nccl",
     )
+    suite = StoreSuite(mx, job, index, recorder)
+    if options.aims:
+        suite.search(target, options.aims)
+    else:
+        suite.test_store(target)

@@ -20,7 +20,7 @@ from .model import Array
 from .performer import Performer
 from .program import PUSHING, Key, Step, StoreProgram
 from .target import StoreUnderTest
-from .values import Values
+from .values import INTEGERS, Values
 
 _MAX_LINES, _MAX_NUMBERS, _WIDTH = 40, 24, 84
 _PERIOD = 7
@@ -35,10 +35,13 @@ class _TooLong(Exception):
 
 
 class _Constants(Values):
-    """Each array is one small whole number."""
+    """Each array is one whole number, which is small unless the dtype is an integer."""
 
     def _draw(self, random: np.random.RandomState, key: Key) -> Array:
-        return np.full(key.shape, float(random.randint(1, 9)))
+        drawn = random.randint(1, 9)
+        return np.full(
+            key.shape, float(INTEGERS[key.dtype] - drawn if key.dtype in INTEGERS else drawn)
+        )
 
 
 class _Patterns(Values):
@@ -134,8 +137,10 @@ class _Rank(Performer):
 
     def _check(self, array: Any, expected: Array) -> str:
         dtype = np.dtype(array.dtype).name
-        allowed = 0 if self._is_exact else _TOLERANCES[dtype]
+        allowed = 0 if self._is_exact else _TOLERANCES.get(dtype, 0)
         wanted = _numbers(expected.astype(dtype), is_exact=self._is_exact)
+        # MXNet's own comparison cannot describe a difference from a list.
+        wanted = f"np.array({wanted})" if wanted.startswith("[") else wanted
         found = self._variables[id(array)]
         return f"assert_allclose({found}.asnumpy(), {wanted}, rtol={allowed}, atol={allowed})"
 

@@ -11,6 +11,8 @@ from .program import Key, Step
 
 # Errors of rounding add up over devices and steps. A fault is larger by orders of magnitude.
 _ROUNDINGS = {"float16": 12, "float32": 200, "float64": 10_000}
+# As large as eight devices' sum allows, so that a detour through floats shows.
+INTEGERS = {"int64": 2**40, "int32": 2**27, "int8": 12, "uint8": 24}
 
 
 class Values:
@@ -55,7 +57,7 @@ class Values:
     def difference(self, key: Key, found: Array, expected: Array) -> str | None:
         if found.shape != expected.shape or found.dtype != key.dtype:
             return f"{found.dtype} {found.shape} instead of {key.dtype} {expected.shape}"
-        if self._exact:
+        if self._exact or key.dtype in INTEGERS:
             is_cut = self._truncates and key.dtype == "float16"
             expected, allowed = _as_stored(_cut(expected) if is_cut else expected, key), 0.0
         else:
@@ -69,6 +71,8 @@ class Values:
         return self._state
 
     def _draw(self, random: np.random.RandomState, key: Key) -> Array:
+        if key.dtype in INTEGERS:
+            return random.randint(INTEGERS[key.dtype], size=key.shape)
         if self._exact:
             return random.randint(-8, 9, size=key.shape) / 8
         return random.uniform(-1, 1, size=key.shape)
@@ -87,7 +91,7 @@ def first_difference(found: Array, expected: Array, allowed: Array) -> str | Non
     if not wrong.any():
         return None
     first = tuple(int(index) for index in np.unravel_index(wrong.argmax(), wrong.shape))
-    digits = 17 if found.dtype == "float64" else 7
+    digits = 7 if found.dtype in ("float16", "float32") else 17
     return (
         f"{found[first]:.{digits}g} instead of {expected[first]:.{digits}g} at {list(first)}, "
         f"and {wrong.sum():,} of {wrong.size:,} values are wrong"

@@ -14,7 +14,7 @@ def compiled(runtime, sandbox, tmp_path):
     interpreter = Interpreter(sandbox, runtime, RunnerSection(), lambda: False)
 
     def compile_package(package):
-        add_bytecode(package, ["a.py"], tmp_path / "cache", interpreter)
+        add_bytecode(package, {"a.py": ()}, tmp_path / "cache", interpreter)
         names = {}
         for file in package.glob("__pycache__/a.*.pyc"):
             exec(marshal.loads(file.read_bytes()[16:]), names)

@@ -115,6 +115,8 @@ class TrainingSuite:
         shared = SharedStore(mx, kind) if self._job.workers else None
         version = tuple(map(int, re.findall(r"\d+", mx.__version__)[:2]))
         for recipe in recipes(self._interfaces(kind), self._stores(kind, on_gpu), devices, version):
+            if not self._lockstep.is_wanted(recipe.name):
+                continue
             if shared:
                 shared.renew_keys()
             senders = 1 if recipe.spread.is_asynchronous else self._lockstep.workers
@@ -147,7 +149,7 @@ class TrainingSuite:
     def _test(self, seat: Seat, recipe: TrainingRecipe) -> None:
         lockstep, recorder = self._lockstep, self._recorder
         run, ranks = _Run(seat, recipe, lockstep.workers, self._job.seed), range(lockstep.workers)
-        recorder.start(recipe.name)
+        lockstep.start(recipe.name)
         try:
             lockstep.together(run.start, 0)
             for number, action in enumerate(recipe.actions, 1):
@@ -161,3 +163,4 @@ class TrainingSuite:
                 recorder.record_failure(recipe.name, stop.error, steps=describe(recipe, stop.step))
         else:
             recorder.record("passed", test=recipe.name)
+        lockstep.finish(recipe.name)

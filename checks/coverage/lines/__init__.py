@@ -1,0 +1,1 @@
+"""The changed lines: whether they ran, whether a test checks them, and which one is wrong."""

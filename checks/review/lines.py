@@ -1,0 +1,77 @@
+"""The step of a review that follows the changed lines, after the planned cells have run."""
+
+import itertools
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+
+from checks.analysis.spots import changed_python, changed_spots
+from checks.coverage.guesses import settled_by_lines
+from checks.coverage.lines.record import LineRecord, LineReport
+from checks.host.subjects import subject_of
+from checks.model.behaviours import UnrunLines
+from checks.model.cells import Cell, Driver
+from checks.model.judgements import Missing
+from checks.model.lines import LineState
+from checks.model.progress import Phase
+from checks.model.results import CellResult
+from checks.plan.planner import Plan
+from checks.run.batch import Batch
+from checks.run.rig import TestRig
+from checks.verdict.report import Report
+
+# After these, as after a failure, it is not known what the cell would have run.
+_CUT_OFF = (Missing.UNKNOWN_CAUSE, Missing.STOPPED, Missing.RUNNER_ERROR, Missing.UNLOADABLE)
+
+
+def review_lines(
+    rig: TestRig,
+    planned: Plan,
+    named: Sequence[Cell],
+    results: Mapping[str, CellResult],
+    kept: Collection[str],
+) -> tuple[LineReport, dict[Cell, CellResult]]:
+    """Also gives the searches that became cells of the review, as the `named` ones always do."""
+    scope = rig.scope
+    has_code = changed_spots(scope) or changed_python(scope).left_out
+    is_due = named or (scope.config.coverage.enabled and has_code and planned.runnable)
+    if not (is_due and rig.is_usable):
+        return LineReport(), _judged(rig, named)
+    rig.host.on_phase(Phase.COVERAGE)
+    spent = sum(result.cpu_seconds for result in results.values())
+    record = LineRecord(rig, subject_of(rig.scope, rig.host), kept, spent)
+    tests = (cell for cell in planned.runnable if cell.driver is not Driver.BENCH)
+    record.read((cell, results.get(cell.id)) for cell in tests)
+    is_overlaid = rig.prepared().launcher.checkouts.overlaid
+    is_whole = not (planned.is_narrowed or is_overlaid or any(map(_is_cut_off, results.values())))
+    searches = named or (planned.searches if is_whole else ())
+    aimed = _judged(rig, record.search(searches, [cell.id for cell in named]))
+    if not is_whole or any(result.is_blamed for result in aimed.values()):
+        record.doubt()
+    elif not planned.is_for_cards:
+        record.mutate()
+    if not scope.config.coverage.enabled:
+        return LineReport(), aimed
+    return record.report(planned.is_for_cards, owes_cards=not planned.judged_elsewhere), aimed
+
+
+def _is_cut_off(result: CellResult) -> bool:
+    return result.is_blamed or (result.judgement in _CUT_OFF and not result.emulated)
+
+
+def _judged(rig: TestRig, cells: Sequence[Cell]) -> dict[Cell, CellResult]:
+    results = {result.id: result for result in Batch(rig, cells).run()}
+    return {cell: results[cell.id] for cell in cells}
+
+
+def with_lines(rig: TestRig, report: Report, measured: LineReport) -> Report:
+    if not measured.lines:
+        return report
+    subject, coverage = subject_of(rig.scope, rig.host), report.coverage
+    if coverage:
+        unrun = (line for line in measured.lines if line.state is LineState.UNRUN)
+        by_file = itertools.groupby(unrun, lambda line: line.path)
+        files = (UnrunLines(path, tuple(each.line for each in own)) for path, own in by_file)
+        coverage = replace(coverage, unrun_lines=(*files, *(coverage.unrun_lines or ())))
+    settled = (settled_by_lines(subject, finding, measured) for finding in report.findings)
+    findings = (*settled, *measured.findings)
+    return replace(report, findings=findings, coverage=coverage, lines=measured.lines)
