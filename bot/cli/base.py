@@ -15,12 +15,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.description = "Run every cell on a commit, so that reviews against it are quicker."
     parser.epilog = "Exit status: 0 ready, 2 bad input, 3 the cells could not be run."
     add_commit_options(parser)
+    explained = "run only the matching cells, and map no coverage (repeatable)"
+    parser.add_argument("--only", action="append", default=[], metavar="GLOB", help=explained)
 
 
 def run(options: argparse.Namespace) -> int:
     settings = read_local_settings()
     change = open_change(options.repo, options.head, options.head)
-    request = ReviewRequest(operator=settings.operator_config, python=options.python)
+    request = ReviewRequest(
+        operator=settings.operator_config, only=options.only, python=options.python
+    )
     with with_live_progress(local_host(settings, options)) as host:
         cells = ready_base(change, host, request)
     print_report(render_health(change.head.sha, cells), is_for_people=True)

@@ -9,13 +9,15 @@ from functools import lru_cache, partial
 from bot.model.branches import Branch
 from bot.process.mirrors import Access, RunMirror, mirror_path
 from bot.process.timers import repeat
+from bot.runner.reporter import trimmed
 from bot.runner.runner import Runner, request_for
 from bot.settings import RunnerSettings
-from bot.store.records import Records
+from bot.store.records import Records, is_database_away
 from checks.model.errors import Cancelled, KvbotError, describe
 from checks.model.phrases import printable
-from checks.model.results import CellResult
+from checks.outcomes.logs import CellLog
 from checks.review.base import ready_base
+from checks.verdict.health import Health
 
 log = logging.getLogger(__name__)
 
@@ -31,6 +33,7 @@ class BaseKeeper:
         self._runner = runner
         self._settings = settings
         self._branches = records.branches
+        self._logs = records.logs
         self._due_at: dict[tuple[object, ...], float] = {}
 
     def start(self) -> None:
@@ -51,9 +54,10 @@ class BaseKeeper:
                 except Cancelled:
                     log.info("%s: yields to a pull request", branch.label)
                     del self._due_at[key]
-                except (KvbotError, OSError) as error:
+                except Exception as error:
                     problem = f"`{branch.tip[:10]}` could not be run: {printable(describe(error))}"
-                    log.warning("%s: %s", branch.label, problem)
+                    is_expected = isinstance(error, KvbotError | OSError) or is_database_away(error)
+                    log.warning("%s: %s", branch.label, problem, exc_info=not is_expected)
                     self._branches.note_health(branch, partial(replace, problem=problem))
                 return
 
@@ -61,15 +65,24 @@ class BaseKeeper:
         def is_cancelled() -> bool:
             return self._runner.idle_seconds < self._settings.timing.base_seconds
 
-        def note(cells: Sequence[CellResult]) -> None:
+        def note(cells: Sequence[Health]) -> None:
             self._branches.note_health(branch, lambda h: h.after(branch.tip, branch.moves, cells))
 
+        def lacks_log(cell_id: str) -> bool:
+            return all(kept.cell != printable(cell_id) for kept in self._logs.of_run(logs_id))
+
+        def keep_log(entry: CellLog) -> None:
+            if entry.outcome.is_failure and lacks_log(entry.cell):
+                self._logs.add(logs_id, self._runner.identity.name, trimmed(entry))
+
+        logs_id = branch.logs_id(branch.tip)
         log.info("%s: running its tip, %s", branch.label, branch.tip[:10])
         path = mirror_path(self._settings.local.data_dir, branch.repository)
         source = RunMirror(path, branch.brief.git_url, self._access(branch), is_cancelled)
         host = self._runner.host(branch.repository, is_cancelled)
+        host = replace(host, logs=self._settings.local.data_dir / "logs" / logs_id, on_log=keep_log)
         request = request_for(branch.brief, self._settings)
-        ready = partial(ready_base, host=host, request=request, on_health=note)
+        ready = partial(ready_base, host=host, request=request, on_health=note, lacks_log=lacks_log)
         note(source.work_on(lambda mirror: mirror.fetch_commits(branch.tip, branch.tip), ready))
         log.info("%s: %s is ready", branch.label, branch.tip[:10])
 

@@ -97,7 +97,7 @@ class Reporter:
             patiently("save the result", saving)
 
     def note_log(self, entry: CellLog) -> None:
-        roles = tuple(replace(r, text=_ends(r.text), stack=_ends(r.stack)) for r in entry.roles)
+        roles = trimmed(entry).roles
         size = len(json.dumps([vars(role) for role in roles]))
         # Half of the room is kept for the logs that someone will want to read.
         limit = MAX_LOG_BYTES // (2 if entry.outcome is Outcome.PASSED else 1)
@@ -134,6 +134,11 @@ class Reporter:
                     with about_run(self._run):
                         log.warning("Cannot report progress, and will keep trying: %s", error)
                 is_in_touch = False
+
+
+def trimmed(entry: CellLog) -> CellLog:
+    roles = (replace(role, text=_ends(role.text), stack=_ends(role.stack)) for role in entry.roles)
+    return replace(entry, roles=tuple(roles))
 
 
 def _ends(text: str) -> str:

@@ -1,15 +1,19 @@
 """Follows the tips of the base branches that pull requests use, for idle runners to run."""
 
 import logging
+from dataclasses import replace
+from functools import partial
 
 from bot.github.client import GitHub
 from bot.github.errors import GitHubError
+from bot.model.branches import Branch
 from bot.process.mirrors import mirror_path
 from bot.process.timers import repeat
 from bot.settings import ServerSettings
 from bot.store.records import Records
 from checks.change.mirror import Mirror
 from checks.model.errors import KvbotError
+from checks.model.phrases import printable
 
 log = logging.getLogger(__name__)
 
@@ -42,11 +46,17 @@ class BranchWatch:
                     tip = Mirror(path, settings.remote(name), token).tip_of(branch.name)
             except (KvbotError, GitHubError) as error:
                 log.warning("Could not look at %s: %s", branch.label, error)
+                self._note_unread(branch, f"Its tip could not be read: {printable(str(error))}")
                 continue
+            self._note_unread(branch, "")
             if tip:
                 self._branches.note_tip(branch, tip, settings.brief_for(name))
             else:
                 self._branches.forget(branch)
+
+    def _note_unread(self, branch: Branch, why: str) -> None:
+        if why != branch.health.unread:
+            self._branches.note_health(branch, partial(replace, unread=why))
 
     def lend_tokens(self) -> None:
         for branch in self._branches.due_for_a_token():

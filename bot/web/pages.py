@@ -42,6 +42,7 @@ _HEADERS = {
     "Cache-Control": "no-store",
 }
 _RECENT_RUNS, _QUEUED_RUNS, _TALLIES = 25, 50, 15
+_NO_LOG = "There is no such log. It may be past the retention limit."
 _LARGEST_ID = 2**31 - 1
 _RUN_ID = r"[0-9a-f]{32}"
 
@@ -55,13 +56,18 @@ def add_pages(app: Flask, site: Site) -> None:
         run = history.get(run_id) if re.fullmatch(_RUN_ID, run_id) else None
         return run and run.as_ruled
 
-    @app.get("/")
-    def index() -> ResponseReturnValue:
+    def refuse_others() -> Response | None:
         if not site.settings.operator_token:
             return _notice(403, "The index is off. Set KVBOT_OPERATOR_TOKEN to switch it on.")
         if not _is_operator(site.settings.operator_token):
             refusal = _notice(401, "Give KVBOT_OPERATOR_TOKEN as the password, with any name.")
             refusal.headers["WWW-Authenticate"] = 'Basic realm="kvbot", charset="UTF-8"'
+            return refusal
+        return None
+
+    @app.get("/")
+    def index() -> ResponseReturnValue:
+        if refusal := refuse_others():
             return refusal
         try:
             wanted = _filter_of(request.args)
@@ -77,6 +83,7 @@ def add_pages(app: Flask, site: Site) -> None:
             work=fleet.assignments(),
             runners=fleet.runners(),
             branches=site.records.branches.in_use(),
+            logs_of=logs.of_run,
             timeout=site.settings.timing.runner_timeout_seconds,
             wanted=wanted,
             repositories=sorted(site.settings.repositories),
@@ -128,8 +135,17 @@ def add_pages(app: Flask, site: Site) -> None:
     def log_page(run_id: str, log_id: int) -> ResponseReturnValue:
         run = find(run_id)
         if not (run and log_id <= _LARGEST_ID and (log := logs.get(run.id, log_id))):
-            return _notice(404, "There is no such log. It may be past the retention limit.")
+            return _notice(404, _NO_LOG)
         return _page("log.html", run=run, log=log)
+
+    @app.get("/branches/<logs_id>/logs/<int:log_id>")
+    def base_log_page(logs_id: str, log_id: int) -> ResponseReturnValue:
+        if refusal := refuse_others():
+            return refusal
+        is_valid = re.fullmatch(_RUN_ID, logs_id) and log_id <= _LARGEST_ID
+        if not (is_valid and (log := logs.get(logs_id, log_id))):
+            return _notice(404, _NO_LOG)
+        return _page("log.html", run=None, log=log)
 
 
 def not_found() -> Response:

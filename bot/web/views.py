@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from markupsafe import Markup, escape
 
 from bot.model.assignments import Assignment, AssignmentState, Queue, WorkProgress
-from bot.model.branches import BranchHealth, CellHealth
+from bot.model.branches import Branch, BranchHealth, CellHealth
 from bot.model.commands import COMMAND
 from bot.model.runs import Run, RunStatus
 from bot.store.logs import LogEntry
@@ -108,25 +108,37 @@ def verdict_detail(run: Run) -> str:
 
 def quarantine_entry(cell: str, test: str) -> str:
     """The line to paste into the list of `tests.quarantine`."""
-    return json.dumps(cell if test == cell else f"{cell}::{test}", ensure_ascii=False) + ","
+    return json.dumps(cell if test in ("", cell) else f"{cell}::{test}", ensure_ascii=False) + ","
 
 
 def ailing(health: BranchHealth) -> list[CellHealth]:
     """The red cells, those that once passed first, and then the intermittent ones."""
-    cells = (c for c in health.cells if c.result.outcome not in (Outcome.PASSED, Outcome.NOT_RUN))
-    return sorted(cells, key=lambda cell: (not cell.red_since, not cell.last_passed))
+    cells = (c for c in health.cells if c.tests or c.result.outcome is Outcome.ERROR)
+    return sorted(cells, key=lambda cell: (not cell.red, not cell.last_passed))
 
 
 def health_badge(health: BranchHealth) -> Badge:
+    if health.unread or health.problem:
+        return Badge("!", "could not be read" if health.unread else "could not be run", "open")
     if not health.commit:
         return Badge("○", "not run yet", "quiet")
     said = words.health_counts([cell.result for cell in health.cells]) or "no cell"
-    if any(cell.red_since for cell in health.cells):
+    if any(cell.red for cell in health.cells):
         return Badge("✗", said, "bad")
     # Only CPU runners keep a base ready.
     share = Share([cell.result for cell in health.cells if not needs_gpu(cell.result.id)])
     is_sound = share.verdict is Verdict.PASSED and not ailing(health)
     return Badge("✓", said, "good") if is_sound else Badge("!", said, "open")
+
+
+def intermittent_at_tips(branches: Sequence[Branch]) -> list[tuple[Branch, str]]:
+    """Each such test, as its line for the quarantine."""
+    return [
+        (branch, quarantine_entry(cell.result.id, test.name))
+        for branch in branches
+        for cell in branch.health.cells
+        for test in cell.intermittent
+    ]
 
 
 def stretches(log: str) -> list[tuple[int, str]]:

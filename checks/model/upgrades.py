@@ -85,6 +85,14 @@ def finding(data: Json) -> Json:
     return {"is_fact": "|unused|" in data.get("identity", ""), **data}
 
 
+def cell_health(data: Json) -> Json:
+    if "tests" in data:
+        return data
+    history = {"red_since": data["red_since"], "last_passed": data["last_passed"]}
+    errors = {failure["test"]: failure["error"] for failure in data["result"]["failures"]}
+    return {**data, "tests": [{"name": n, "error": e, **history} for n, e in errors.items()]}
+
+
 def event(data: Json) -> Json:
     renamed = {"command": data.get("order"), "precedes_a_reply": data.get("is_answered", False)}
     return {**renamed, **data}

@@ -7,10 +7,10 @@ from functools import partial
 from checks.model.behaviours import CoverageMap
 from checks.model.phrases import count, for_terminal
 from checks.model.progress import about
-from checks.model.results import CellResult
 from checks.render import words
 from checks.render.coverage import map_lines, map_remarks
 from checks.render.lines import lines_for_terminal
+from checks.verdict.health import Health
 from checks.verdict.report import Report
 
 
@@ -33,11 +33,23 @@ def render_plan(report: Report) -> str:
     return for_terminal("\n\n".join(filter(None, (table, *words.gaps(report.gaps), total)))) + "\n"
 
 
-def render_health(sha: str, cells: Sequence[CellResult]) -> str:
-    width = max((len(cell.id) for cell in cells), default=0)
-    rows = (f"{cell.id:<{width}}  {words.health(cell)}: {cell.reason}\n" for cell in cells)
-    total = f"{sha[:10]} is ready as a base: {words.health_counts(cells) or 'it has no cell'}."
-    return for_terminal(f"{''.join(rows)}\n{total}".lstrip()) + "\n"
+def render_health(sha: str, cells: Sequence[Health]) -> str:
+    results, lines = [cell.result for cell in cells], []
+    width = max((len(result.id) for result in results), default=0)
+    for cell in cells:
+        result = cell.result
+        lines.append(f"{result.id:<{width}}  {words.health(result)}: {result.reason}")
+        for failure in result.failures:
+            is_unsteady = failure.test in cell.unsteady
+            how = "fails now and then" if is_unsteady else "fails"
+            lines.append(f"  {failure.test} {how}: {failure.error}")
+            if not is_unsteady:
+                lines += (f"    | {line}" for line in failure.detail.splitlines())
+        if cell.is_red:
+            lines.append(f"  To run it again: {words.base_command(sha, result.id)}")
+    counts = words.health_counts(results) or "it has no cell"
+    lines += ["", f"{sha[:10]} is ready as a base: {counts}."]
+    return for_terminal("\n".join(lines).lstrip()) + "\n"
 
 
 def render_map(coverage: CoverageMap, width: int = 100) -> str:

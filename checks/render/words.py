@@ -1,6 +1,7 @@
 """The sentences that every format shares."""
 
 import re
+import shlex
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -77,6 +78,10 @@ def health(cell: CellResult) -> str:
         return "intermittent"
     is_only_emulated = cell.judgement is Missing.EMULATED and not cell.failures
     return "only emulated" if is_only_emulated else cell.outcome.replace("_", " ")
+
+
+def base_command(sha: str, cell_id: str) -> str:
+    return shlex.join(["kvbot", "base", "--head", sha[:12], "--only", cell_id, "--no-cache"])
 
 
 def health_counts(cells: Sequence[CellResult]) -> str:

@@ -13,7 +13,7 @@ from uv import find_uv_bin
 
 from bot.demo import repository
 from tests.support.command import assert_one_line_error, kvbot
-from tests.support.project import EXAMPLE, misusing
+from tests.support.project import EXAMPLE, PROJECT, TESTS, checking, misusing
 
 ROOT = Path(__file__).parents[2]
 # Nothing listens on port 1, and no test here gets as far as a request.
@@ -108,6 +108,17 @@ def test_no_command_runs_a_branch_without_a_sandbox(sample, without_bubblewrap, 
         assert "apt-get install bubblewrap" in said and "KVBOT_ALLOW_UNSANDBOXED=1" in said
     for mode in ("--static", "--plan"):
         assert without_bubblewrap("review", *where, mode).returncode == 0
+
+
+@pytest.mark.long
+def test_red_base_names_its_test_and_a_command_that_shows_it(empty):
+    files = {TESTS: checking("assert out.size == 3"), "tests/test_kvstore_other.py": checking()}
+    tip = empty.extend_main(PROJECT | files)
+    again = ("base", "--head", tip[:12], "--only", "unit/test_kvstore", "--no-cache")
+    said = kvbot(*again, "--repo", empty.path).stdout
+    assert "test_pull fails: AssertionError" in said and "out.size == 3" in said
+    assert f"kvbot {' '.join(again)}" in said and "other" not in said
+    assert_one_line_error(kvbot("base", "--repo", empty.path, "--only", "x/*"), "No cell matches")
 
 
 def test_bad_input_to_review_gets_one_line(sample, tmp_path):

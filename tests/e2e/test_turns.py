@@ -106,6 +106,8 @@ def test_idle_runner_runs_the_base_yields_and_finds_where_it_went_red(
     assert "yields to a pull request" in runner.log.read_text()
     gate.open()
     bot.wait_for(lambda: f"Went red at {red[:10]}. It last passed at {green[:10]}." in index())
+    log = re.search(r'href="(branches/[^"]+)"', index())[1]
+    assert "test_pull fails" in index() and "out.size == 3" in bot.get(log, auth=("", TOKEN)).text
     assert not github.checks(red) and not bot.query("SELECT 1 FROM kvbot_branches WHERE token > ''")
 
     bot.server.stop()

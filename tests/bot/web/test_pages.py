@@ -1,7 +1,10 @@
 """The routes over a real database, with text that a pull request could have written."""
 
+import re
 import secrets
 from dataclasses import replace
+from functools import partial
+from html import unescape
 from html.parser import HTMLParser
 
 import pytest
@@ -23,6 +26,7 @@ from checks.model.lines import ChangedLine, LineState
 from checks.model.phrases import printable
 from checks.model.results import Comparison, Outcome, QuarantinedTest, Speed
 from checks.outcomes.logs import CellLog, RoleLog
+from checks.verdict.health import Health
 from checks.verdict.report import Report
 from tests.support.hostile import HOSTILE, report_with
 from tests.support.results import failed, passed
@@ -75,7 +79,7 @@ def test_text_of_a_pull_request_never_becomes_markup(records, client):
         records.fleet.claim(work, "runner")
         records.fleet.note_progress(work, WorkProgress((text,), {text: red}))
         records.branches.note_use(branch := Branch("a/b", printable(text), 1, "c", WorkBrief("")))
-        results = [red, replace(red, id="flaky", flaky_at_base=True)]
+        results = [Health(red), Health(replace(red, id="flaky"), unsteady=(text,))]
         records.branches.note_health(branch, lambda health: health.after("c", 0, results))
         for address in ("/", f"/runs/{run.id}", f"/runs/{run.id}/logs/{log.id}"):
             response = client.get(address, headers=OPERATOR)
@@ -135,16 +139,20 @@ def test_index_ranks_intermittent_tests_by_the_runs_that_saw_them_afresh(records
 
 
 def test_quarantined_test_is_steady_for_its_fresh_passes_since_it_last_failed(records, client):
-    def steadiness(passes, cached=False):
+    def steadiness(passes, cached=False, branch="main"):
         tests = tuple(QuarantinedTest(*pair) for pair in passes.items())
         cell = passed("unit/a", seconds=1, cached=cached, quarantined=tests)
-        store_run(records, Report("a", "b", True, cells=(cell,), quarantine=tuple(passes)))
-        return {row["entry"]: row["times"] for row in records.tallies.steadiest(9)}
+        report = Report("a", "b", True, cells=(cell,), quarantine=tuple(passes))
+        store_run(records, report, text=branch)
+        rows = records.tallies.steadiest(9)
+        return {row["entry"]: row["times"] for row in rows if row["branch"] == branch}
 
     steady, flaky = "unit/a::test_steady", "unit/a::test_flaky"
     assert steadiness({steady: True, flaky: True}) == {steady: 1, flaky: 1}
     assert steadiness({steady: True, flaky: False}) == {steady: 2, flaky: 0}
     assert steadiness({steady: True, flaky: True}, cached=True) == {steady: 2, flaky: 0}
+    assert steadiness({}, branch="v1.x") == {}
+    assert steadiness({steady: False}, branch="v1.x") == {steady: 0}
     assert steadiness({steady: True}) == {steady: 3}
     index = client.get("/", headers=OPERATOR).text
     assert "test_steady" in index and "test_flaky" not in index
@@ -169,6 +177,35 @@ def test_changed_lines_read_without_colour_on_a_phone(records, client, browser):
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
         page.locator("#lines summary", has_text="a.py").click()
         assert rows.count() == 4
+
+
+def index_with(records, client, found):
+    records.branches.note_use(branch := Branch("a/b", "main", 1, "c0ffee", WorkBrief("")))
+    records.branches.note_health(branch, lambda health: health.after("c0ffee", 0, [found]))
+    return branch, lambda: unescape(client.get("/", headers=OPERATOR).text)
+
+
+def test_red_base_names_its_test_with_a_log_and_a_command(records, client):
+    failures = tuple(Failure(test, "It is off", "") for test in ("test_broken", "test_flaky"))
+    found = Health(failed(failures=failures), unsteady=("test_flaky",))
+    branch, index = index_with(records, client, found)
+    log = CellLog("unit/a", "c0ffee", Outcome.FAILED, (RoleLog("worker", "Its output"),))
+    records.logs.add(branch.logs_id("c0ffee"), "runner", log)
+    shown, intermittent = index().split('id="intermittent"')
+    assert "✗" in shown and "<code>test_broken</code> fails" in shown
+    assert "kvbot base --head c0ffee --only unit/a --no-cache" in shown
+    assert '"unit/a::test_flaky",' in intermittent and "No test has" not in intermittent
+    link = re.search(r'href="(branches/[^"]+)"', shown)[1]
+    assert "Its output" in client.get(link, headers=OPERATOR).text
+    assert client.get(link).status_code == 401
+
+
+@pytest.mark.parametrize("field", ["problem", "unread"])
+def test_base_that_could_not_be_read_or_run_has_no_tick(records, client, field):
+    branch, index = index_with(records, client, Health(passed()))
+    assert "✓" in index()
+    records.branches.note_health(branch, partial(replace, **{field: "It is away."}))
+    assert "✓" not in index() and "It is away." in index()
 
 
 def test_slower_timing_is_plotted_and_not_ticked(records, client):

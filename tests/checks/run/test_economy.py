@@ -196,7 +196,7 @@ def test_large_arrays_are_offered_huge_pages(project):
 
 @pytest.mark.recorded
 def test_ready_base_tells_which_cells_a_function_can_affect(project):
-    assert [cell.outcome for cell in project.ready()] == [Outcome.PASSED] * 2
+    assert [cell.result.outcome for cell in project.ready()] == [Outcome.PASSED] * 2
 
     shown = render_plan(project.review(("* 2", "* 3"), depth=Depth.PLAN))
     assert f"{B}  left out  at the base it runs no changed function" in shown

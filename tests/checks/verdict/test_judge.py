@@ -121,10 +121,23 @@ def test_pass_asks_for_the_base_only_where_that_may_tell_something():
     ],
 )
 def test_health_of_a_base(attempts, judgement, is_flaky, is_done):
-    result = judge_alone(UNIT, attempts, QUARANTINED)
+    result = judge_alone(UNIT, attempts, QUARANTINED).result
     assert (result.judgement, result.flaky_at_base) == (judgement, is_flaky)
     assert result.outcome.is_failure == any(a.outcome.is_failure for a in attempts)
     assert is_settled(attempts) is is_done
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_flaky_test_of_a_base_hides_no_broken_one(order):
+    attempts = [failing("flaky", "broken"), replace(failing("broken"), passed=("flaky",))][::order]
+    health = judge_alone(UNIT, attempts, Stakes())
+    assert [failure.test for failure in health.result.failures] == ["broken", "flaky"]
+    assert (health.unsteady, health.is_red, health.result.flaky_at_base) == (
+        ("flaky",),
+        True,
+        False,
+    )
+    assert not is_settled(attempts)
 
 
 TESTS = st.lists(st.sampled_from("abc"), unique=True).map(tuple)
