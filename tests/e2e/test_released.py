@@ -12,6 +12,7 @@ import pytest
 from bot.github import markers
 from bot.store.history import History
 from bot.store.records import Records
+from bot.store.tallies import Tallies
 from checks.verdict.document import to_json
 from tests.released.comparing import holds
 from tests.released.project import commit_all, commit_for_gpus, commit_for_progress
@@ -60,6 +61,14 @@ def test_every_stored_report_reads_back_with_all_that_it_held(dump, tmp_path):
     assert any(report["findings"] and report["cells"] for report in stored.values())
     for run_id, report in stored.items():
         assert holds(to_json(history.get(run_id).report), report)
+
+
+def test_steadiness_goes_to_the_base_branch_of_its_last_run(tmp_path):
+    run_id, *_ = restore(RELEASED / "0005/database.sql", tmp_path / "old.db")
+    with closing(sqlite3.connect(tmp_path / "old.db")) as database, database:
+        database.execute("INSERT INTO kvbot_quarantine VALUES ('a/b', 'unit/a', 99, ?)", [run_id])
+    [row] = Tallies(History(f"sqlite:///{tmp_path}/old.db").engine).steadiest(1)
+    assert (row["branch"], row["entry"], row["times"]) == ("main", "unit/a", 99)
 
 
 @pytest.mark.long
