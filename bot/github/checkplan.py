@@ -10,8 +10,8 @@ from bot.model.rulings import Ruling, overrides
 from bot.model.runs import Run, RunStatus
 from bot.model.waivers import waivers_in_force
 from checks.model.findings import Finding, Level
-from checks.model.lines import ChangedLine
-from checks.model.phrases import code, listing
+from checks.model.lines import ChangedLine, LineState
+from checks.model.phrases import code, count, listing
 from checks.render import markdown, words
 from checks.render.lines import lines_markdown
 from checks.render.markup import fenced, prose
@@ -234,6 +234,10 @@ def _from_share(
     name: str, share: Share, notes: Sequence[str] = (), lines: Sequence[ChangedLine] = ()
 ) -> Check:
     title = _title(share)
+    # After a failure nothing is measured, and the failure is the news.
+    unmeasured = sum(line.state is LineState.UNMEASURED for line in lines)
+    if unmeasured and share.verdict is not Verdict.FAILED:
+        title = f"{title.rstrip('.')}; {count(unmeasured, 'changed line')} not measured"
     sections = (
         markdown.paragraphs(words.gaps(share.gaps)),
         markdown.findings_section(share.findings, with_ids=True),

@@ -114,7 +114,7 @@ def _place(node: Node, context: Context) -> Place | None:
         body = node.child_by_field_name("body")
         heading = text(node)[: len(text(node)) - len(text(body))]
         is_constant = bool(_TAKES_NO_CALL.search(heading))
-        context = Context(name, is_constant=is_constant, only_complains=_only_complains(body))
+        context = Context(name, is_constant=is_constant, only_complains=only_complains(body))
         is_open = body is not None and body.type == "compound_statement" and text(body)[:1] == "{"
         insertions = ((body.start_byte + 1, 1, " @;"),) if body and is_open else ()
         return _made(node, context, start, insertions)
@@ -132,7 +132,7 @@ def _place(node: Node, context: Context) -> Place | None:
     )
     if not _is_statement(node) or not (is_listed or is_body):
         return None
-    if _only_complains(node):
+    if only_complains(node):
         context = replace(context, only_complains=True)
     if is_listed:
         return _made(node, context, _first_of_block(node).start_byte, _before(node))
@@ -185,7 +185,7 @@ def _case(node: Node, context: Context) -> Place:
     statements = [c for c in node.children if colon and c.start_byte >= colon.end_byte]
     statements = [statement for statement in statements if statement.type != "comment"]
     mark = " @;" if statements else " @; /* fall through */"
-    if _only_complains(node):
+    if only_complains(node):
         context = replace(context, only_complains=True)
     switch = node.parent.parent if node.parent else None
     if switch and (value := node.child_by_field_name("value")):
@@ -260,7 +260,7 @@ def _first_of_block(node: Node) -> Node:
     return node
 
 
-def _only_complains(node: Node | None) -> bool:
+def only_complains(node: Node | None) -> bool:
     """Of a statement, or of a body in which nothing else comes before the end."""
     if node is None or node.type not in _LISTS:
         return bool(_COMPLAINT.match(text(node)))
@@ -268,7 +268,7 @@ def _only_complains(node: Node | None) -> bool:
     for statement in statements:
         if _ENDS.match(text(statement)):
             return True
-        if not (_only_complains(statement) or statement.type == "break_statement"):
+        if not (only_complains(statement) or statement.type == "break_statement"):
             return False
     return bool(statements)
 

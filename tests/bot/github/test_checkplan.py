@@ -43,6 +43,21 @@ def test_gpu_check_answers_for_what_its_cells_found_or_missed(cells, findings, g
     assert {check.name: check.conclusion for check in plan_checks(run)}[GPU] == conclusion
 
 
+@pytest.mark.parametrize(
+    ("cell", "state", "is_said"),
+    [
+        (passed("unit/a"), LineState.UNMEASURED, True),
+        (passed("unit/a"), LineState.RAN, False),
+        (failed("unit/a"), LineState.UNMEASURED, False),
+    ],
+)
+def test_title_says_that_lines_were_not_measured(cell, state, is_said):
+    report = Report("a", "b", True, cells=(cell,), lines=(ChangedLine("a.cc", 1, state),))
+    pull = PullRequest("a/b", 1, "b" * 40, "main", "author")
+    _, tests, _ = plan_checks(Run("run", pull, None, True, stage=RunStatus.DONE, report=report))
+    assert tests.title.endswith("; 1 changed line not measured") == is_said
+
+
 UNIT, ON_GPU = passed("unit/a"), passed("gpu/a")
 ERROR = Finding("unknown-keyword", Category.API, Level.ERROR, "a.py", 1, "Wrong.")
 UNBUILDABLE = replace(ERROR, rule="build-failure", evidence=Basis.MEASURED)
