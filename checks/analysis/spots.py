@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 from weakref import WeakKeyDictionary
 
 from checks.analysis.closure import closure
+from checks.analysis.cpp.spots import changed_native
 from checks.analysis.python.conditions import defaults
 from checks.analysis.python.module import FunctionNode, last_name, parameters
 from checks.analysis.python.places import Place, places_of
@@ -64,7 +65,9 @@ _KNOWN: WeakKeyDictionary[Change, dict[object, ChangedPython]] = WeakKeyDictiona
 
 
 def changed_spots(scope: Scope) -> list[Spot]:
-    return [each.spot for each in changed_python(scope).found]
+    """Those of C++ only where there is a library that can hold them."""
+    native = changed_native(scope) if scope.library.is_built else []
+    return [*(each.spot for each in changed_python(scope).found), *(each.spot for each in native)]
 
 
 def changed_python(scope: Scope) -> ChangedPython:

@@ -43,7 +43,7 @@ def measure_change(
             guess = guesses.guess_for(gap, rest, bool(subject.scope.library.unbuilt))
             rest = [other for other in rest if other is not guess]
             owed.append((finding, _taking_over(finding, guess), gap.behaviours))
-    if mapper.checking and lines.has_all_run and not coverage.unrun_lines:
+    if mapper.checking and lines.has_all_run:
         rest = [guesses.withdrawn(f, mapper.checking) if guesses.is_guess(f) else f for f in rest]
     owed += [(f, f, guesses.behaviours_to_test(subject, f)) for f in rest]
     tests = [_owed(finding, behaviours) for _, finding, behaviours in owed]

@@ -14,6 +14,11 @@ from checks.model.results import Outcome
 from checks.outcomes.attempt import Attempt
 from checks.outcomes.stops import Ending
 from checks.run.rig import TestRig
+from checks.runtimes.builds import Build
+
+_OVER_BUDGET = Attempt(
+    Outcome.NOT_RUN, "the budget for challenges ran out", ending=Ending.OVER_BUDGET
+)
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,8 @@ class Trials:
         self._kept = kept
         self._lock = threading.Lock()
         self._known: dict[tuple[str, Cell, int], Attempt] = {}
+        self._building = threading.Lock()
+        self._libraries: dict[tuple[Splice, ...], Build] = {}
         self.cpu_seconds = 0.0
         self.budget_seconds: float = rig.scope.config.coverage.budget_seconds
 
@@ -50,9 +57,7 @@ class Trials:
         if key in self._known:
             return self._known[key]
         if budgeted and self.cpu_seconds >= self.budget_seconds:
-            return Attempt(
-                Outcome.NOT_RUN, "the budget for challenges ran out", ending=Ending.OVER_BUDGET
-            )
+            return _OVER_BUDGET
         attempt = self._attempt(commit, cell, repeat)
         with self._lock:
             if key not in self._known and budgeted:
@@ -116,6 +121,12 @@ class Trials:
             is_base = commit.sha != self.rig.scope.change.head.sha
             if problem := prepared.obstacle or (is_base and prepared.base_problem):
                 return Attempt(Outcome.NOT_RUN, problem)
+            library = prepared.launcher.marked
+            if splices := self._native_splices(cell):
+                if (built := self._library_with(splices)) is None:
+                    return _OVER_BUDGET
+                if (library := built.folder) is None:
+                    return Attempt(Outcome.NOT_RUN, f"the edit was not built: {built.problem}")
             with self.rig.lease(cell) as launcher:
                 if reason := launcher.lacking_backend(cell):
                     return Attempt(Outcome.NOT_RUN, reason)
@@ -124,9 +135,24 @@ class Trials:
                 is_spoilt = cell.trial.corrupted or launcher.library_splices(cell)
                 logs = None if is_spoilt else launcher.host.logs
                 host = replace(launcher.host, use_cached_results=trusts, logs=logs)
-                return replace(launcher, host=host).run_once_for_all(commit, cell, repeat)
+                launcher = replace(launcher, host=host, marked=library)
+                return launcher.run_once_for_all(commit, cell, repeat)
         except (RunnerError, OSError) as error:
             return Attempt(Outcome.ERROR, describe(error))
+
+    def _native_splices(self, cell: Cell) -> tuple[Splice, ...]:
+        """Those that take effect only through a build."""
+        native = {file.path for file in self.rig.scope.native}
+        return tuple(splice for splice in cell.trial.splices if splice.path in native)
+
+    def _library_with(self, splices: tuple[Splice, ...]) -> Build | None:
+        """None past the budget, which may be spent while a build waits for its turn."""
+        with self._building:
+            if splices not in self._libraries and self.cpu_seconds < self.budget_seconds:
+                self._libraries[splices] = built = self.rig.library_with(splices)
+                with self._lock:
+                    self.cpu_seconds += built.seconds
+            return self._libraries.get(splices)
 
 
 def mutated(cell: Cell, plain: Attempt, splice: Splice, tests: Sequence[str]) -> Cell:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from checks.analysis.cpp.spots import NativeSpot
 from checks.analysis.scope import Scope
 from checks.config.library import Library, Supplier
 from checks.failures.findings import build_finding
@@ -15,7 +16,6 @@ from checks.model.cells import Cell
 from checks.model.errors import RunnerError
 from checks.model.findings import Finding
 from checks.model.judgements import Gap, Missing
-from checks.model.lines import Spot
 from checks.model.phrases import cause_in, code, listing
 from checks.mxnet.facts import C_API_HEADER, NUMPY_REGISTRIES, SIZE_BOUNDS
 from checks.mxnet.versions import SOURCE_TREES, Flavour, release_of
@@ -23,7 +23,7 @@ from checks.prepare.build import Builder
 from checks.prepare.compile_check import CompileChecker
 from checks.prepare.cuda import CudaRuntime
 from checks.prepare.extension import ExtensionBuilder, prove_extension, why_it_may_not_load
-from checks.prepare.native.lines import NativeLines, measurable
+from checks.prepare.native.lines import NativeLines, measurable, without_a_library
 from checks.prepare.native.prebuilt import prebuilt_libraries
 from checks.prepare.native.proof import prove
 from checks.prepare.runtime_choice import FIRST_USE, RuntimeChoice, load, why_neither_loads
@@ -40,8 +40,8 @@ class PreparedChange:
 
     `obstacle` says why no cell can run after all, and `base_problem` why none can at the base.
     `c_api` is the header that declares the head's C functions. `native_spots` are those of the
-    changed C++, if there is a library that may hold it. `source_tree` is git's id of the base's
-    C++, if it holds MXNet's.
+    changed C++, and `builder` made its library, if the bot did. `source_tree` is git's id of the
+    base's C++, if it holds MXNet's.
     """
 
     launcher: CellLauncher
@@ -52,7 +52,8 @@ class PreparedChange:
     findings: tuple[Finding, ...] = ()
     remarks: tuple[str, ...] = ()
     c_api: bytes = b""
-    native_spots: tuple[Spot, ...] = ()
+    native_spots: tuple[NativeSpot, ...] = ()
+    builder: Builder | None = None
     source_tree: str = ""
 
     @property
@@ -122,6 +123,8 @@ def prepare_change(
         if scope.library.supplier is Supplier.PREBUILT:
             libraries = prebuilt_libraries(settled, host, interpreter)
             return _with_libraries(prepared, *libraries, checked)
+        if scope.config.coverage.enabled:
+            prepared = replace(prepared, native_spots=without_a_library(scope))
         if scope.builds_extension:
             builder = ExtensionBuilder(settled, host, interpreter, work)
             return _with_extensions(prepared, *builder.build_both())
@@ -184,6 +187,7 @@ def _with_libraries(
         prepared,
         launcher=replace(prepared.launcher, scope=settled, builds=builds, marked=lines.library),
         native_spots=lines.spots,
+        builder=builder,
         base_problem=base.problem,
         gaps=(Gap(Missing.UNBUILT, proof.gap),) if proof.gap else (),
         remarks=(*prepared.remarks, *filter(None, [proof.note, lines.note])),

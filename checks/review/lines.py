@@ -4,7 +4,8 @@ import itertools
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
-from checks.analysis.spots import changed_python, changed_spots
+from checks.analysis.cpp.spots import changed_native
+from checks.analysis.spots import changed_python
 from checks.coverage.guesses import settled_by_lines
 from checks.coverage.lines.record import LineRecord, LineReport
 from checks.host.subjects import subject_of
@@ -32,7 +33,8 @@ def review_lines(
 ) -> tuple[LineReport, dict[Cell, CellResult]]:
     """Also gives the searches that became cells of the review, as the `named` ones always do."""
     scope = rig.scope
-    has_code = changed_spots(scope) or changed_python(scope).left_out
+    python = changed_python(scope)
+    has_code = python.found or python.left_out or changed_native(scope)
     is_due = named or (scope.config.coverage.enabled and has_code and planned.runnable)
     if not (is_due and rig.is_usable):
         return LineReport(), _judged(rig, named)
@@ -71,7 +73,7 @@ def with_lines(rig: TestRig, report: Report, measured: LineReport) -> Report:
         unrun = (line for line in measured.lines if line.state is LineState.UNRUN)
         by_file = itertools.groupby(unrun, lambda line: line.path)
         files = (UnrunLines(path, tuple(each.line for each in own)) for path, own in by_file)
-        coverage = replace(coverage, unrun_lines=(*files, *(coverage.unrun_lines or ())))
+        coverage = replace(coverage, unrun_lines=tuple(files))
     settled = (settled_by_lines(subject, finding, measured) for finding in report.findings)
     findings = (*settled, *measured.findings)
     return replace(report, findings=findings, coverage=coverage, lines=measured.lines)

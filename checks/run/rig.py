@@ -13,8 +13,11 @@ from checks.host.machine import Host
 from checks.launch.launcher import CellLauncher
 from checks.model.cells import Cell
 from checks.model.errors import Cancelled, CutShort, RunnerError, describe
+from checks.model.lines import Splice
 from checks.model.phrases import duration
+from checks.prepare.native.marks import spliced
 from checks.prepare.preparation import PreparedChange, prepare_change
+from checks.runtimes.builds import Build
 from checks.sandbox.gpus import Card, find_cards
 from checks.sandbox.pool import Pool, Tenant, usable_cores, usable_megabytes
 from checks.sandbox.workspace import workspace
@@ -99,6 +102,14 @@ class TestRig:
     @property
     def already_prepared(self) -> PreparedChange | None:
         return self._prepared if isinstance(self._prepared, PreparedChange) else None
+
+    def library_with(self, splices: Sequence[Splice]) -> Build:
+        """The head's, built from its own tree with those edits to its C++."""
+        if (builder := self.prepared().builder) is None:
+            return Build(None, "only `build.command` can build edited C++")
+        with self._turn_to_build():
+            texts = spliced(self.scope.change.head, splices)
+            return builder.build_edited(texts, max(1, self.scope.config.coverage.budget_seconds))
 
     def side_by_side(self, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
         """Starts the items in order. `work` may lease, but must not call this again."""

@@ -19,7 +19,7 @@ _UNSEEN = re.compile(r"(?i)wait|barrier|sleep|reserve|priorit|thread|bound|verbo
 _Edit = tuple[Node, str, str]
 
 
-def mutant_of(found: NativeSpot) -> Mutant | None:
+def native_mutant_of(found: NativeSpot) -> Mutant | None:
     """The first that applies to the spot's changed lines."""
     spot, place = found.spot, found.place
     if any(_UNSEEN.search(text(token)) for token in place.tokens):

@@ -64,6 +64,10 @@ class Place:
     def lines(self) -> set[int]:
         return {line_of(token) for token in self.tokens}
 
+    @property
+    def is_arm(self) -> bool:
+        return self.node.parent is not None and self.node.parent.type == "conditional_expression"
+
 
 def places_of(file: CppFile) -> list[Place]:
     """In the order of the text."""
@@ -102,7 +106,7 @@ def _children(node: Node, context: Context) -> Iterator[tuple[Node, Context]]:
         if has_ended:
             own = replace(own, only_complains=True)
         yield child, own
-        if node.type in _LISTS and _is_statement(child) and _ENDS.match(text(child)):
+        if node.type in _LISTS and always_raises(child):
             has_ended = True
 
 
@@ -260,13 +264,17 @@ def _first_of_block(node: Node) -> Node:
     return node
 
 
+def always_raises(node: Node) -> bool:
+    return _is_statement(node) and bool(_ENDS.match(text(node)))
+
+
 def only_complains(node: Node | None) -> bool:
     """Of a statement, or of a body in which nothing else comes before the end."""
     if node is None or node.type not in _LISTS:
         return bool(_COMPLAINT.match(text(node)))
     statements = [c for c in node.named_children if _is_statement(c) or c.type in _LISTS]
     for statement in statements:
-        if _ENDS.match(text(statement)):
+        if always_raises(statement):
             return True
         if not (only_complains(statement) or statement.type == "break_statement"):
             return False

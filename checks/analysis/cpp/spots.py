@@ -3,14 +3,17 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
+from typing import Self
+from weakref import WeakKeyDictionary
 
 from checks.analysis.cpp.conditionals import Conditionals
-from checks.analysis.cpp.places import Place, places_of
+from checks.analysis.cpp.places import Place, always_raises, places_of
 from checks.analysis.cpp.syntax import CppFile
 from checks.analysis.scope import NATIVE_SUFFIXES, Scope, is_test_path
 from checks.change.commit import TOO_LARGE, Commit
+from checks.change.diff import Change, ChangedFile
 from checks.model.lines import LineState, Spot
 from checks.mxnet.facts import CARD_SOURCES
 
@@ -27,15 +30,29 @@ class NativeSpot:
     place: Place
     takes_mark: bool
 
+    def excused(self, excuse: LineState) -> Self:
+        return replace(self, spot=replace(self.spot, excuse=excuse))
+
+
+# One review asks many times, through several scopes.
+_KNOWN: WeakKeyDictionary[Change, dict[object, list[NativeSpot]]] = WeakKeyDictionary()
+
 
 def changed_native(scope: Scope) -> list[NativeSpot]:
     """In the order of the files and their lines."""
-    change, own = scope.change, scope.config.paths.implementation
-    files = [
+    files = tuple(
         file
-        for file in scope.substantive.implementation
+        for file in scope.implementation
         if file.path.endswith(NATIVE_SUFFIXES) and not is_test_path(file.path)
-    ]
+    )
+    known = _KNOWN.setdefault(scope.change, {})
+    if files not in known:
+        known[files] = _read(scope, files)
+    return known[files]
+
+
+def _read(scope: Scope, files: Sequence[ChangedFile]) -> list[NativeSpot]:
+    change, own = scope.change, scope.config.paths.implementation
     old = (place for f in files for place in places_of(_parsed(change.base, f.old_path)))
     sources = [_parsed(change.head, file.new_path) for file in files]
     new = {source: places_of(source) for source in sources}
@@ -97,6 +114,8 @@ def _spots(
             within,
             context.conditions,
             excuse,
+            is_arm=place.is_arm,
+            raises=always_raises(place.node),
         )
         yield NativeSpot(spot, place, takes_mark)
 

@@ -38,7 +38,8 @@ def mutate(trials: Trials, reach: Reach, mutants: Iterable[Mutant]) -> Mutation:
 
     due = [(mutant, runners) for mutant in mutants if (runners := own_runners(reach, mutant))]
     # A line that few tests run is the likeliest to be unchecked, and the cheapest to settle.
-    due.sort(key=lambda pair: sum(map(_cost, pair[1])))
+    # C++ comes last, as each of its mutants costs a build.
+    due.sort(key=lambda pair: (not pair[0].spot.path.endswith(".py"), sum(map(_cost, pair[1]))))
     first = trials.rig.side_by_side(lambda pair: challenge(pair[0], pair[1][:1]), due)
     for (mutant, runners), answer in zip(due, first, strict=True):
         is_open = runners[1:] and not (answer.noticed or answer.doubt)

@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from checks.analysis.cpp.mutants import native_mutant_of
 from checks.analysis.python.mutants import mutant_of
-from checks.analysis.spots import MAX_SPOTS, changed_python, changed_spots
+from checks.analysis.spots import MAX_SPOTS, changed_python
 from checks.analysis.subject import Subject
 from checks.coverage.generation.regressions import RegressionTests
 from checks.coverage.lines.comments import survivor_message, unrun_message
@@ -54,7 +55,8 @@ class LineRecord:
         self, rig: TestRig, subject: Subject, kept: Collection[str], plan_seconds: float
     ) -> None:
         self._subject, self._scope = subject, rig.scope
-        self._spots = changed_spots(rig.scope)
+        self._python, self._native = changed_python(rig.scope).found, rig.prepared().native_spots
+        self._spots = [each.spot for each in self._python] + [each.spot for each in self._native]
         self._reach = Reach()
         self._searched, self._mutation = Searched(), Mutation()
         self._trials = Trials(rig, kept)
@@ -136,14 +138,18 @@ class LineRecord:
             if not states[spot.mark].has_run and not spot.excuse
             for mark in spot.within[-1:]
         }
-        taken = set[tuple[str, int]]()
-        for found in changed_python(self._scope).found:
-            spot = found.spot
-            if spot.excuse or spot.mark in guards or not states[spot.mark].has_run:
-                continue
-            content = self._subject.head.project.content(spot.path) or b""
-            if (mutant := mutant_of(found, content)) and (spot.path, mutant.line) not in taken:
-                taken.add((spot.path, mutant.line))
+
+        def is_due(spot: Spot) -> bool:
+            return not spot.excuse and spot.mark not in guards and states[spot.mark].has_run
+
+        content, taken = self._subject.head.project.content, set[tuple[str, int]]()
+        found = (
+            *(mutant_of(p, content(p.spot.path) or b"") for p in self._python if is_due(p.spot)),
+            *(native_mutant_of(each) for each in self._native if is_due(each.spot)),
+        )
+        for mutant in filter(None, found):
+            if (mutant.spot.path, mutant.line) not in taken:
+                taken.add((mutant.spot.path, mutant.line))
                 yield mutant
 
     def _unrun_findings(

@@ -1,12 +1,12 @@
 """Gets the changed lines of C++ ready to be measured, and says which of them cannot be."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from checks.analysis.cpp.spots import NativeSpot, changed_native
 from checks.analysis.scope import Scope
-from checks.model.lines import LineState, Spot
+from checks.model.lines import LineState
 from checks.model.phrases import code
 from checks.outcomes.native import compiler_error
 from checks.prepare.build import Builder
@@ -21,9 +21,13 @@ class NativeLines:
     A spot that can leave none has the reason as its excuse, and `note` says it to the reader.
     """
 
-    spots: tuple[Spot, ...] = ()
+    spots: tuple[NativeSpot, ...] = ()
     library: Path | None = None
     note: str = ""
+
+
+def without_a_library(scope: Scope) -> tuple[NativeSpot, ...]:
+    return tuple(each.excused(LineState.UNCOMPILED) for each in changed_native(scope))
 
 
 def measurable(scope: Scope, proof: Omissions, builder: Builder | None) -> NativeLines:
@@ -53,9 +57,9 @@ def measurable(scope: Scope, proof: Omissions, builder: Builder | None) -> Nativ
 
 def _settled(
     each: NativeSpot, uncompiled: Collection[NativeSpot], unmarked: Collection[NativeSpot]
-) -> Spot:
+) -> NativeSpot:
     if each in uncompiled:
-        return replace(each.spot, excuse=LineState.UNCOMPILED)
+        return each.excused(LineState.UNCOMPILED)
     if each in unmarked and each.spot.excuse in (None, LineState.ELSEWHERE):
-        return replace(each.spot, excuse=LineState.UNMEASURED)
-    return each.spot
+        return each.excused(LineState.UNMEASURED)
+    return each

@@ -7,7 +7,9 @@ import threading
 import pytest
 
 from checks.config.loading import ConfigFile
+from checks.model.judgements import Missing
 from checks.model.results import Cause, Outcome
+from checks.rules.registry import UNCHECKED_LINE, UNRUN_LINE
 from checks.sandbox.pool import Pool
 from checks.verdict.conclude import Verdict
 from tests.support.command import assert_one_line_error, kvbot
@@ -177,6 +179,53 @@ def test_wrong_value_that_two_edits_could_cause_says_so(sample):
     assert f"the change at `{RANK}:4` fits equally well" in report.failures[0].message
 
 
+def measured(sample, files):
+    """The report of a review of the one test, with coverage, and the state of each line."""
+    with_project(sample)
+    settings = sample.read("main", ".kvbot.toml").replace("[coverage]\nenabled = false", ONE_CELL)
+    sample.extend_main({".kvbot.toml": settings})
+    report = sample.run(files)
+    return report, {(line.path, line.line): line.state.value for line in report.lines}
+
+
+@pytest.mark.long
+def test_changed_lines_that_no_role_ran_are_listed(sample):
+    off = {HEADER: PROJECT[HEADER] + "#if 0\nint Never() { return 1; }\n#endif\n"}
+    report, states = measured(sample, in_offset("if (!rank) {", "  return 1;", "}") | off)
+    assert [(file.path, file.lines) for file in report.coverage.unrun_lines] == [(RANK, (5,))]
+    assert states == {(RANK, 4): "ran", (RANK, 5): "unrun", (HEADER, 12): "uncompiled"}
+    [finding] = [f for f in report.findings if f.rule == UNRUN_LINE]
+    assert (finding.line, "`Offset` with `!rank`" in finding.message) == (5, True)
+    assert {gap.judgement for gap in report.gaps} == {Missing.UNBUILT, Missing.UNRUN_LINES}
+
+
+@pytest.mark.long
+def test_each_mutant_is_built_and_one_that_does_not_compile_is_not_tried(sample):
+    lines = ("int zero = 1 - 1;", "zero *= 3;", "int size = rank - rank;")
+    files = edited(RANK, "  return 0;\n}\n\nextern", "\n".join((*lines, "return zero; }\nextern")))
+    report, states = measured(sample, files)
+    assert [states[RANK, line] for line in (4, 5, 6)] == ["checked", "unchecked", "ran"]
+    [finding] = [f for f in report.findings if f.rule == UNCHECKED_LINE]
+    assert (finding.line, "this update removed" in finding.message) == (5, True)
+    assert (report.verdict, f"`{RANK}:6`" in " ".join(report.notes)) == (Verdict.PASSED, True)
+
+
+@pytest.mark.long
+def test_marks_that_do_not_compile_leave_the_lines_unmeasured(sample):
+    report, states = measured(sample, in_offset("const int n = true ? 1 : 2;", "static_assert(n);"))
+    assert (report.verdict, set(states.values())) == (Verdict.PASSED, {"unmeasured"})
+    assert "with marks, the compiler says" in " ".join(report.notes)
+
+
+@pytest.mark.long
+def test_wrong_value_is_traced_to_its_hunk_by_undoing_each(sample):
+    report, _ = measured(sample, FAULTY | DECOY)
+    assert (place(report), "equally" in report.failures[0].message) == ((RANK, 4), False)
+
+
+ONE_CELL = "".join(
+    f'[cells."{glob}"]\nenabled = false\n' for glob in ("gpu/*", "dist/dist*", "unit/test_kvstore")
+)
 CHECK = f'check = "c++ -fsyntax-only -DMXNET_USE_CUDA {SIZE}"'
 FOR_CUDA = f"int Cards();\nvoid Wait();\n{WITH_CUDA}"
 

@@ -1,6 +1,6 @@
 import pytest
 
-from checks.analysis.cpp.mutants import mutant_of
+from checks.analysis.cpp.mutants import native_mutant_of
 from checks.analysis.cpp.spots import changed_native
 from checks.prepare.native.marks import spliced
 
@@ -26,6 +26,6 @@ PATH = "src/kvstore/comm.h"
 def test_mutant_of_a_statement(empty, statement, wrong, what):
     empty.extend_main({"python/mxnet/__init__.py": "", PATH: "bool f() {\n}\n"})
     scope = empty.scope({PATH: f"bool f() {{\n{statement}\n}}\n"})
-    mutant = mutant_of(changed_native(scope)[0])
+    mutant = native_mutant_of(changed_native(scope)[0])
     text = mutant and spliced(scope.change.head, [mutant.splice])[PATH].decode().split("\n")[1]
     assert (text, mutant and mutant.what) == (wrong, what)
