@@ -9,6 +9,7 @@ from checks.launch.debugger import with_native_stack
 from checks.model.phrases import code, count, listing
 from checks.mxnet.facts import LIBRARY_NAME
 from checks.prepare.build import Builder
+from checks.prepare.compile_check import CompileChecker
 from checks.prepare.extension import ExtensionBuilder
 from checks.prepare.native.proof import compiled_files
 from checks.prepare.preparation import on_runtime, why_not_built
@@ -51,7 +52,13 @@ def check_build(scope: Scope, host: Host, show: Callable[[bytes], object]) -> Bu
                 said = f"The library does not load, or fails its first push: {cause}."
                 return BuildCheck(False, (*(failure.detail for failure in failures), said))
             where = f"Commit {head.sha[:10]} builds and loads: {built.folder / LIBRARY_NAME}"
-            return BuildCheck(True, (where, *choice.notes, *_findings(scope, built)))
+            sentences = (where, *choice.notes, *_findings(scope, built))
+            if not scope.config.build.check:
+                return BuildCheck(True, sentences)
+            checker = CompileChecker(settled, host, interpreter, work, on_output)
+            if (checked := checker.build(head, afresh=not host.use_cached_results)).folder:
+                return BuildCheck(True, (*sentences, "`build.check` passes."))
+            return BuildCheck(False, (*sentences, why_not_built(checked, what=checker.product)))
     choice.require_nearest()
     return BuildCheck(False, ())
 

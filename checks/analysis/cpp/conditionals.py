@@ -15,7 +15,7 @@ _COMMENT_OR_LITERAL = re.compile(
 _DIRECTIVE = re.compile(
     rb"^(?:\xef\xbb\xbf)?[ \t]*#[ \t]*((?:el)?if(?:n?def)?|else|endif)\b((?:[\\\f]\r?\n|.)*)", re.M
 )
-_GUARD = re.compile(rb"#[ \t]*ifndef[ \t]+(\w+).*\s+#[ \t]*define[ \t]+\1\b(?!\()")
+_GUARD = re.compile(rb"#[ \t]*ifndef[ \t]+(\w++).*+\s++#[ \t]*define[ \t]+\1\b(?!\()")
 _WORD = re.compile(rb"\w+|[-+*/&|<>:=!]+|\S")
 _ON_CARDS = re.compile(r"CUDA|CUDNN|NCCL")
 _DENIAL = re.compile(r"!(?!=)|== *0|\|\|")
@@ -92,11 +92,15 @@ class Conditionals:
         return arms
 
     def arm_at(self, line: int) -> Arm | None:
-        return next((arm for arm in self.arms if line in arm.lines), None)
+        return self._by_line.get(line)
 
     def arm_before(self, line: int) -> Arm | None:
         """That of the gap above a line, where other lines were deleted."""
         return next((arm for arm in self.arms if arm.lines.start <= line <= arm.lines.stop), None)
+
+    @cached_property
+    def _by_line(self) -> dict[int, Arm]:
+        return {line: arm for arm in reversed(self.arms) for line in arm.lines}
 
     def _is_guard(self, match: re.Match[bytes]) -> bool:
         is_first = match is self.directives[0][1]

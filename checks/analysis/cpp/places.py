@@ -37,6 +37,7 @@ class Context:
     """What leads to a place: its function, the `conditions` on the way and the places `within`.
 
     Nothing can be marked where it `is_constant`. Code that `only_complains` logs, checks or throws.
+    `block` is where the statements begin that follow each other up to here with no branch.
     """
 
     function: str = ""
@@ -44,6 +45,7 @@ class Context:
     within: tuple["Place", ...] = ()
     is_constant: bool = False
     only_complains: bool = False
+    block: int = 0
 
 
 @dataclass(eq=False)
@@ -94,12 +96,12 @@ def _children(node: Node, context: Context) -> Iterator[tuple[Node, Context]]:
         context = replace(context, is_constant=True)
     if node.type == "field_declaration_list":
         context = Context()
-    has_ended = False
+    has_ended, block = False, node.start_byte
     for index, child in enumerate(node.children):
         role = node.field_name_for_child(index)
         if node.type in _CONDITIONALS and (role in ("condition", "name") or not child.is_named):
             continue
-        own = context
+        own = replace(context, block=block) if node.type in (*_LISTS, *_CONDITIONALS) else context
         if condition := _condition(node, role):
             own = replace(own, conditions=(*own.conditions, condition))
         # As the `return` that only quiets the compiler.
@@ -108,6 +110,8 @@ def _children(node: Node, context: Context) -> Iterator[tuple[Node, Context]]:
         yield child, own
         if node.type in _LISTS and always_raises(child):
             has_ended = True
+        if child.type in _BRANCHING:
+            block = child.end_byte
 
 
 def _place(node: Node, context: Context) -> Place | None:
@@ -139,7 +143,7 @@ def _place(node: Node, context: Context) -> Place | None:
     if only_complains(node):
         context = replace(context, only_complains=True)
     if is_listed:
-        return _made(node, context, _first_of_block(node).start_byte, _before(node))
+        return _made(node, context, context.block, _before(node))
     is_whole = not node.has_error and not _is_cut(node)
     braces = ((start, 1, "{ @; "), (node.end_byte, 0, " }"))
     return _made(node, context, start, braces if is_whole else ())
@@ -195,8 +199,7 @@ def _case(node: Node, context: Context) -> Place:
     if switch and (value := node.child_by_field_name("value")):
         condition = f"{_inside(switch.child_by_field_name('condition'))} == {text(value)}"
         context = replace(context, conditions=(*context.conditions, condition))
-    block = statements[0].start_byte if statements else node.start_byte
-    return _made(node, context, block, ((colon.end_byte, 1, mark),) if colon else ())
+    return _made(node, context, node.start_byte, ((colon.end_byte, 1, mark),) if colon else ())
 
 
 def _before(node: Node) -> tuple[Insertion, ...]:
@@ -232,7 +235,7 @@ def _starts_afresh(node: Node) -> bool:
         return False
     if previous.type in _CONDITIONALS:
         return not previous.has_error and "#pragma" not in text(previous)
-    heading = (parent.children[0], *map(parent.child_by_field_name, ("condition", "name")))
+    heading = (parent.child(0), *map(parent.child_by_field_name, ("condition", "name")))
     if parent.type in _CONDITIONALS and (previous.type == "\n" or previous in heading):
         while parent.type not in ("preproc_if", "preproc_ifdef") and parent.parent:
             parent = parent.parent
@@ -254,14 +257,6 @@ def _is_cut(node: Node) -> bool:
     after = after and after.next_sibling
     is_open = node.type == "if_statement" or node.type in _LOOPS
     return bool(is_open and after and after.type in (*_CONDITIONALS, "ERROR") and after.has_error)
-
-
-def _first_of_block(node: Node) -> Node:
-    while (previous := _previous(node)) and _is_statement(previous):
-        if previous.type in _BRANCHING:
-            break
-        node = previous
-    return node
 
 
 def always_raises(node: Node) -> bool:

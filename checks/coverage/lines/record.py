@@ -252,7 +252,7 @@ class LineRecord:
             places = listing([code(f"{m.spot.path}:{m.line}") for m in untried], limit=4)
             yield (
                 f"The budget did not allow testing whether {count(len(untried), 'changed line')} "
-                f"could be wrong unnoticed: {places}."
+                f"could be wrong unnoticed, or the wrong code could not be run: {places}."
             )
         if cells := [code(cell.id) for cell in self._searched.untried]:
             yield f"The budget did not allow a search for unrun lines in {listing(cells)}."

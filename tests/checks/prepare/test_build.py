@@ -278,11 +278,12 @@ def test_repositorys_cpp_tests_are_a_cell(sample):
 
 @pytest.mark.long
 def test_build_command_shows_the_log_and_what_a_review_would_lack(sample):
-    head = with_project(sample).propose(HARMLESS)
+    head = with_project(sample, settings=CHECK).propose(HARMLESS)
     for _ in range(2):
         done = kvbot("build", "--repo", sample.path, "--head", head)
         assert (done.returncode, "size.cc" in done.stdout) == (0, True)
         assert f"A change to `{KERNEL}` will be incomplete." in done.stdout
+        assert "`build.check` passes." in done.stdout
     broken = sample.propose(edited(SIZE, "*size = 1;", "extern int gone; *size = gone;"))
     done = kvbot("build", "--repo", sample.path, "--head", broken)
     assert (done.returncode, "undefined symbol: gone" in done.stdout) == (1, True)

@@ -144,3 +144,9 @@ def test_code_that_only_moved_has_no_spot(empty):
     first, second = "void a() {\n  x();\n}\n", "void b() {\n  y();\n  y();\n}\n"
     spots, _ = marked(empty, second + first + "void c() {\n  x();\n}\n", first + second)
     assert {spot.function for spot in spots} == {"c"}
+
+
+def test_statements_are_one_block_up_to_a_branch(empty):
+    spots, _ = marked(empty, "void f() {\na();\nif (b)\nreturn;\nc();\nd();\n}\n")
+    _, a, b, returning, c, d = (spot.block for spot in spots)
+    assert a == b and c == d and len({a, returning, c}) == 3
