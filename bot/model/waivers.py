@@ -9,14 +9,19 @@ from bot.model.rulings import Ruling, after_a_push, overrides
 from bot.model.runs import Run, RunStatus
 from checks.host.cache import digest
 from checks.model.findings import TEST_FAILURE
-from checks.model.judgements import Gap, Missing
+from checks.model.judgements import Judgement, Missing
 from checks.model.lines import LineState
 from checks.model.results import CellResult
+from checks.rules.registry import UNRUN_LINE
 from checks.verdict.conclude import Share
 from checks.verdict.report import Report
 
-_UNRUN_LINE = "unrun-line"
-_UNRUN = {Missing.UNRUN_LINES: LineState.UNRUN, Missing.UNRUN_ON_CARDS: LineState.ELSEWHERE}
+# The changed lines that each kind of gap may be about.
+_LINES: dict[Judgement, tuple[LineState, ...]] = {
+    Missing.UNBUILT: (LineState.UNCOMPILED,),
+    Missing.UNRUN_LINES: (LineState.UNRUN, LineState.ELSEWHERE, LineState.UNMEASURED),
+    Missing.UNRUN_ON_CARDS: (LineState.UNRUN, LineState.ELSEWHERE),
+}
 Obstacle = tuple[str, ...]
 
 
@@ -61,7 +66,9 @@ def obstacles(run: Run, check: str) -> Counter[str]:
     for cell in share.cells:
         found += _of_cell(cell)
     for gap in share.gaps:
-        found += _of_gap(gap, report)
+        found += [(gap.judgement,), *((gap.judgement, path) for path in gap.paths)]
+    for why in {gap.judgement for gap in share.gaps}:
+        found += _behind(why, report)
     has_red_cell = any(cell.is_blamed for cell in share.cells)
     for error in share.errors:
         # The cell names its own failure. Its finding may move to another changed file.
@@ -88,14 +95,12 @@ def _of_cell(cell: CellResult) -> set[Obstacle]:
     return failures | lost | {(cell.id, cell.judgement)}
 
 
-def _of_gap(gap: Gap, report: Report) -> Iterator[Obstacle]:
-    why = gap.judgement
-    yield (why,)
-    paths = report.unbuilt if why is Missing.UNBUILT else gap.paths
-    yield from ((why, path) for path in paths)
-    if isinstance(why, Missing) and why in _UNRUN:
-        unrun = (f for f in report.findings if f.rule == _UNRUN_LINE and not f.is_dismissed)
+def _behind(why: Judgement, report: Report) -> Iterator[Obstacle]:
+    """What the rest of the report lists for gaps of this kind."""
+    states = _LINES.get(why, ())
+    yield from ((why, line.path, line.text) for line in report.lines if line.state in states)
+    if why is Missing.UNBUILT:
+        yield from ((why, path) for path in report.unbuilt)
+    if LineState.UNRUN in states:
+        unrun = (f for f in report.findings if f.rule == UNRUN_LINE and not f.is_dismissed)
         yield from ((why, finding.fingerprint) for finding in unrun)
-        yield from (
-            (why, line.path, line.text) for line in report.lines if line.state is _UNRUN[why]
-        )

@@ -87,6 +87,13 @@ def test_waiver_carries_for_the_same_gaps_and_failures(check, before, after):
         (TESTS, gap(Missing.UNBUILT, unbuilt=("a",)), gap(Missing.UNBUILT, unbuilt=("a", "b"))),
         (TESTS, lines(UNRUN), lines(UNRUN, replace(UNRUN, identity="another"))),
         (TESTS, lines(lines=(LINE,)), lines(lines=(LINE, replace(LINE, line=2)))),
+        (TESTS, lines(), lines(lines=(replace(LINE, state=LineState.ELSEWHERE),))),
+        (
+            TESTS,
+            gap(Missing.UNBUILT),
+            gap(Missing.UNBUILT, lines=(replace(LINE, state=LineState.UNCOMPILED),)),
+        ),
+        (GPU, gap(Missing.UNRUN_ON_CARDS), gap(Missing.UNRUN_ON_CARDS, lines=(LINE,))),
         (GPU, report(unrun("gpu/a")), report(failed("gpu/a"))),
         (REVIEW, report(findings=(ERROR,)), report(findings=(replace(ERROR, path="b.py"),))),
     ],
