@@ -3,13 +3,22 @@
 import json
 import os
 import threading
+from dataclasses import replace
 
 import pytest
 
+from checks.analysis.scope import Scope
+from checks.change.diff import open_change
+from checks.config import CoverageSection
 from checks.config.loading import ConfigFile
+from checks.host.machine import Host
+from checks.model.cells import Cell, Driver
 from checks.model.judgements import Missing
 from checks.model.results import Cause, Outcome
+from checks.review.steps import configure
 from checks.rules.registry import UNCHECKED_LINE, UNRUN_LINE
+from checks.run.rig import TestRig
+from checks.sandbox.bubblewrap import find_sandbox
 from checks.sandbox.pool import Pool
 from checks.verdict.conclude import Verdict
 from tests.support.command import assert_one_line_error, kvbot
@@ -27,6 +36,7 @@ from tests.support.native import (
     edited,
     with_project,
 )
+from tests.support.sample import CACHE
 
 pytestmark = pytest.mark.usefixtures("sandbox")
 
@@ -221,6 +231,22 @@ def test_marks_that_do_not_compile_leave_the_lines_unmeasured(sample):
 def test_wrong_value_is_traced_to_its_hunk_by_undoing_each(sample):
     report, _ = measured(sample, FAULTY | DECOY)
     assert (place(report), "equally" in report.failures[0].message) == ((RANK, 4), False)
+
+
+@pytest.mark.long
+def test_timings_get_the_library_without_marks(sample):
+    with_project(sample)
+    scope = configure(open_change(sample.path, "main", sample.propose(HARMLESS)), None)
+    scope = Scope(scope.change, replace(scope.config, coverage=CoverageSection()))
+    with TestRig(scope, Host(CACHE, lambda: find_sandbox([], required=True))) as rig:
+        launcher, head = rig.prepared().launcher, scope.change.head
+        folders = (launcher.marked, launcher.builds[head.sha])
+        assert [b"KVBOT_MARKS" in (f / "libmxnet.so").read_bytes() for f in folders] == [1, 0]
+        unmarked = replace(launcher, marked=None)
+        for driver in (Driver.BENCH, Driver.CONFORMANCE):
+            cell = Cell("a", "", driver=driver)
+            is_same = launcher.inputs(head, cell) == unmarked.inputs(head, cell)
+            assert is_same == (driver is Driver.BENCH)
 
 
 ONE_CELL = "".join(
