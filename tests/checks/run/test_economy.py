@@ -10,6 +10,7 @@ import pytest
 
 from checks.change.diff import open_change
 from checks.host.machine import Host
+from checks.launch.launcher import CellLauncher
 from checks.model.behaviours import CoverageState
 from checks.model.cells import Driver
 from checks.model.results import Cause, Outcome
@@ -195,7 +196,7 @@ def test_large_arrays_are_offered_huge_pages(project):
 
 
 @pytest.mark.recorded
-def test_ready_base_tells_which_cells_a_function_can_affect(project):
+def test_ready_base_tells_which_cells_a_function_can_affect(project, monkeypatch):
     assert [cell.result.outcome for cell in project.ready()] == [Outcome.PASSED] * 2
 
     shown = render_plan(project.review(("* 2", "* 3"), depth=Depth.PLAN))
@@ -210,8 +211,15 @@ def test_ready_base_tells_which_cells_a_function_can_affect(project):
         "return pushed(number) * 2",
         "found = pushed(number) * 2\n    mx.kv.create = None\n    return found",
     )
+    base, run, made = project.repository.resolve("main"), CellLauncher.run, set()
+
+    def noting(launcher, commit, cell, repeat=0):
+        made.add((commit.sha, repeat))
+        return run(launcher, commit, cell, repeat)
+
+    monkeypatch.setattr(CellLauncher, "run", noting)
     [cell] = project.review(leak).cells
-    assert (cell.cause, project.runs[A, "base"]) == (Cause.NEW, 0)
+    assert (cell.cause, made & {(base, 0), (base, 1)}) == (Cause.NEW, set())
     assert [failure.test for failure in cell.failures] == ["test_pushed"]
 
     def planned(*edit, **options):
