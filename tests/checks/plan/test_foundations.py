@@ -170,5 +170,5 @@ def test_broken_arrays_are_blamed_at_their_line(sample, sandbox):
     start = text.index("        data = np.empty(self.shape", text.index("def asnumpy("))
     broken = f"{text[:start]}        return np.zeros(self.shape)\n{text[start:]}"
     report = sample.review(sample.propose({ARRAYS: broken}))
-    assert (report.verdict, [cell.id for cell in report.cells]) == (Verdict.FAILED, [UNIT])
+    assert (report.verdict, [cell.id for cell in report.cells]) == (Verdict.FAILED, [UNIT, DIST])
     assert [(f.path, f.line) for f in report.findings] == [(ARRAYS, text[:start].count("\n") + 1)]
