@@ -3,7 +3,7 @@
 usage: ./dev bench generated_tests PATH/TO/CLONE/OF/apache/mxnet [--without]
 
 The cells run on each fault, those with generated tests first, and cheap ones first, until one
-shows a failure that it does not have without the fault. A cell that never reaches the edited line
+shows a failure that it does not have without the fault. A cell that never calls the edited method
 is skipped. `compressed_cpu`, which fails now and then anyway, is left out. The generated tests must
 also pass on the harmless edits. `--without` counts with no generated tests, which is much slower.
 
@@ -23,6 +23,7 @@ from checks.coverage.generation.placement import with_test
 from checks.model.cells import Cell
 from checks.model.results import Outcome
 from checks.outcomes.attempt import Attempt
+from checks.plan.impact import mark_of
 from checks.review import steps
 from checks.run.rig import TestRig
 from checks.verdict.report import Report
@@ -80,15 +81,15 @@ def sound_runs(fork: Fork, is_wanted: Callable[[Cell], bool]) -> list[SoundRun]:
 
 def unnoticed(fork: Fork, edits: dict[str, Edit], runs: Sequence[SoundRun]) -> dict[str, Edit]:
     """The edits that make none of these cells fail."""
-    text, left = fork.remote.read(fork.revision, KVSTORE), {}
+    left = {}
     scopes = {name: fork.scope(edit, SETTINGS) for name, edit in edits.items()}
 
     def first_to_fail(name: str) -> str:
-        pairs = zip(text.split("\n"), edits[name].applied_to(text).split("\n"), strict=False)
-        line = next(number for number, (old, new) in enumerate(pairs, 1) if old != new)
+        mark = mark_of(KVSTORE, f"KVStore.{edits[name].function}")
+        is_method = any(mark in sound.marks for _, sound in runs)
         with TestRig(scopes[name], host()) as rig:
             for cell, sound in runs:
-                if sound.seen and line in (sound.seen.unrun or {}).get(KVSTORE, ()):
+                if is_method and sound.trace and mark not in sound.marks:
                     continue
                 with rig.lease(cell) as runner:
                     failures = runner.run_once_for_all(scopes[name].change.head, cell).failures

@@ -189,6 +189,8 @@ def _next_step(run: Run, report: Report) -> str:
         return "Make the tests named below run again. One that is only renamed or moved is no loss."
     if any(cell.proves_nothing for cell in missing):
         return "The base branch fails or skips these cells too. Mend it first, then rerun them."
+    if any(gap.judgement is Missing.UNRUN_LINES for gap in report.gaps):
+        return "Add tests that run the changed lines marked below."
     if missing and all(needs_gpu(cell.id) for cell in missing):
         return "Run the GPU tests below on a machine that has GPUs before merging."
     return "Run the cells below that did not run before merging." if missing else ""

@@ -72,15 +72,17 @@ def _located(
     offer_for: Callable[[Group], Offer | None],
     culprit: Callable[[Group, Offer | None], Anchor | None],
 ) -> Iterable[tuple[Group, Offer | None]]:
-    """Groups that prove to have the same culprit become one."""
+    """Groups that prove to be on one line become one."""
     found: dict[object, tuple[Group, Offer | None]] = {}
     for index, group in enumerate(groups):
         offer = offer_for(group)
-        anchor = culprit(group, offer)
-        key = (anchor.edit.path, anchor.line) if anchor else index
-        first, earlier = found.get(key, (Group(()), None))
-        located = Group((*first.cases, *group.cases), anchor) if anchor else group
-        found[key] = located, earlier or offer
+        if anchor := culprit(group, offer):
+            group = Group(group.cases, anchor)
+        key = (group.anchor.edit.path, group.anchor.line) if group.anchor else index
+        if key in found:
+            first, earlier = found[key]
+            group, offer = replace(first, cases=(*first.cases, *group.cases)), earlier or offer
+        found[key] = group, offer
     return found.values()
 
 

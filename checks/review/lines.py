@@ -41,8 +41,7 @@ def review_lines(
     rig.host.on_phase(Phase.COVERAGE)
     spent = sum(result.cpu_seconds for result in results.values())
     record = LineRecord(rig, subject_of(rig.scope, rig.host), kept, spent)
-    tests = (cell for cell in planned.runnable if cell.driver is not Driver.BENCH)
-    record.read((cell, results.get(cell.id)) for cell in tests)
+    record.read([(c, results.get(c.id)) for c in planned.runnable if c.driver is not Driver.BENCH])
     is_overlaid = rig.prepared().launcher.checkouts.overlaid
     is_whole = not (planned.is_narrowed or is_overlaid or any(map(_is_cut_off, results.values())))
     searches = named or (planned.searches if is_whole else ())

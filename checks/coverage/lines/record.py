@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from checks.analysis.cpp.mutants import native_mutant_of
 from checks.analysis.python.mutants import mutant_of
@@ -19,6 +20,7 @@ from checks.model.judgements import Gap, Missing
 from checks.model.lines import ChangedLine, LineState, Mutant, Spot
 from checks.model.phrases import code, count, listing, printable, shorten
 from checks.model.results import CellResult
+from checks.outcomes.attempt import Attempt
 from checks.plan.homes import home_for_source
 from checks.plan.impact import mark_of
 from checks.rules.apply import weigh_ignore
@@ -29,6 +31,7 @@ from checks.verdict.lines import Reach, line_states, unrun_blocks
 
 # Runs that have begun go on to their end, so the share leaves room for them.
 _SHARE_OF_THE_PLAN, _LEAST_SECONDS = 0.18, 40
+_REPEATS_IF_FLAKY = 5
 _MOST_COMMENTS, _LONGEST_TEXT = 50, 200
 
 
@@ -63,26 +66,30 @@ class LineRecord:
         share = max(_LEAST_SECONDS, _SHARE_OF_THE_PLAN * plan_seconds)
         self._trials.budget_seconds = min(self._trials.budget_seconds, share)
 
-    def read(self, ran: Iterable[tuple[Cell, CellResult | None]]) -> None:
-        """Takes the cells' first attempts. One with no result is emulated for coverage alone."""
-
-        def attempt(cell: Cell) -> None:
-            self._trials.run(head, cell, budgeted=False)
-
-        head = self._scope.change.head
+    def read(self, ran: Sequence[tuple[Cell, CellResult | None]]) -> None:
+        """Takes the cells' attempts. One with no result is emulated for coverage alone."""
+        run = partial(self._trials.run, self._scope.change.head, budgeted=False)
         cells = [c for c, r in ran if r is None or r.has_run or r.tests_passed or r.emulated]
-        self._trials.rig.side_by_side(attempt, cells)
-        for cell in cells:
-            stakes = Stakes.of(self._scope, cell)
-            if not stakes.is_all_quarantined:
-                found = self._trials.run(head, cell, budgeted=False)
-                named = stakes.quarantine.values()
-                aside = [test for test in found.passed if test.partition("[")[0] in named]
-                self._reach.add(cell, found, (*aside, *named))
+        for cell, attempt in zip(cells, self._trials.rig.side_by_side(run, cells), strict=True):
+            self._add(cell, attempt)
+        # A test that the base fails now and then too may only have been unlucky.
+        for cell in (cell for cell, result in ran if result and result.flaky_at_base):
+            for repeat in range(1, _REPEATS_IF_FLAKY):
+                if any(
+                    self._reach.was_left(s.mark) and not self._reach.runners(s) for s in self._spots
+                ):
+                    self._add(cell, run(cell, repeat))
         package = mark_of(f"{self._scope.config.paths.package}/__init__.py")
         if self._scope.contains_mxnet and not self._reach.was_left(package):
             # The bytecode that leaves the marks could not be made.
             self.doubt()
+
+    def _add(self, cell: Cell, attempt: Attempt) -> None:
+        stakes = Stakes.of(self._scope, cell)
+        if not stakes.is_all_quarantined:
+            named = stakes.quarantine.values()
+            aside = [test for test in attempt.passed if test.partition("[")[0] in named]
+            self._reach.add(cell, attempt, (*aside, *named))
 
     def search(self, cells: Sequence[Cell], named: Collection[str]) -> list[Cell]:
         """Gives the cells that must be judged."""
@@ -168,7 +175,9 @@ class LineRecord:
             identity = "|".join((first.function, *first.conditions, first.catches))
             seen[first.path, identity] += 1
             identity += f"|{seen[first.path, identity]}"
-            if finding := self._finding(UNRUN_LINE, first.path, first.lines[0], message, identity):
+            # GitHub shows three lines above a comment, so the condition and the block both show.
+            line = sorted({line for spot in block for line in spot.lines})[:3][-1]
+            if finding := self._finding(UNRUN_LINE, first.path, line, message, identity):
                 yield block, finding
 
     def _was_called(self, spot: Spot) -> bool:

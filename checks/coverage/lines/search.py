@@ -1,4 +1,4 @@
-"""Sends the conformance suite after the changed lines that its fixed programs did not run."""
+"""Sends the conformance suite after the changed lines, with the values that they mention."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
@@ -35,7 +35,12 @@ def search(
     """
     head, found = trials.rig.scope.change.head, Searched()
     for cell in cells:
-        if cell.id not in named and all(_is_settled(spot, reach) for spot in spots):
+        # In one process it is cheap, and tries the edges of conditions that the suite only passes.
+        if (
+            cell.workers
+            and cell.id not in named
+            and all(_is_settled(spot, reach) for spot in spots)
+        ):
             continue
         trials.rig.host.progress(f"Searching for the changed lines in {cell.id}")
         attempt = trials.run(head, cell, budgeted=cell.id not in named)

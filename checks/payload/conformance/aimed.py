@@ -31,7 +31,7 @@ _ALWAYS: dict[str, list[Any]] = {
     "listed": [True],
     "key": ["weight"],
 }
-_IN_ONE_PROCESS = {"sparse": [True], "optimizer": [True]}
+_IN_ONE_PROCESS: dict[str, list[Any]] = {"sparse": [True], "optimizer": [True], "dtype": ["int64"]}
 
 
 def name_of(traits: Traits) -> str:

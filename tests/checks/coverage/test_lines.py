@@ -122,6 +122,7 @@ def test_the_search_finds_a_wrong_value_and_undoing_finds_its_line(sample):
 
     report = sample.run(files)
 
+    print(*report.failures, sep="\n")
     [failure] = report.failures
     assert files[KVSTORE].split("\n")[failure.line - 1].strip().startswith("value = [part.clip")
     assert "goes away when this line is undone" in failure.message
