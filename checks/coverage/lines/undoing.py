@@ -43,7 +43,7 @@ class Undoing:
 
     def culprit(self, group: Group, offer: Offer | None) -> Anchor | None:
         """The offered test is the shrunk failure, so it is the one to run if there is one."""
-        is_plain = group.anchor and group.anchor.is_exact
+        is_plain = any(anchor.is_exact for anchor in group.cases[0].anchors)
         cell = None if is_plain else (offer and offer.cell) or self._narrowed(group)
         if not cell or not self._rig.scope.config.coverage.enabled:
             return None

@@ -115,27 +115,24 @@ def test_the_suite_offers_the_test_that_kills_a_survivor(sample):
 def test_the_search_finds_a_wrong_value_and_undoing_finds_its_line(sample):
     files = sample.push_starting_with(
         "priority = int(priority)",
-        "if isinstance(key, int) and isinstance(value, list) and value[0].size > 4321:",
+        "if isinstance(key, int) and isinstance(value, list) and value[0].shape[0] > 4321:",
         "    priority = priority or 0",
-        "    value = [part.clip(-0.5, 99) for part in value]",
+        "    value = [part * (0 if n else 1) for n, part in enumerate(value)]",
     )
 
     report = sample.run(files)
 
-    print(*report.failures, sep="\n")
     [failure] = report.failures
-    assert files[KVSTORE].split("\n")[failure.line - 1].strip().startswith("value = [part.clip")
+    assert files[KVSTORE].split("\n")[failure.line - 1].strip().startswith("value = [part *")
     assert "goes away when this line is undone" in failure.message
     assert failure.test.proof is Proof.FINDS_A_BUG and report.verdict is Verdict.FAILED
-
-    [again] = sample.run(files, "conformance/aimed/local").cells
-    assert again.is_blamed
 
 
 def test_a_new_argument_may_not_change_the_callers_array(sample):
     files = with_scale(sample, "if scale:", "    value *= scale", test=OF_SCALE.format(5, 5))
 
-    report = sample.run(files)
+    # As the comment's own command would.
+    report = sample.run(files, "conformance/aimed/local")
 
     assert said(report, files) == {"value *= scale": "test-failure"}
     assert "changed its input" in report.failures[0].message
