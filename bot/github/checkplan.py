@@ -75,7 +75,7 @@ def plan_checks(run: Run) -> list[Check]:
         if check.name in in_force:
             check = _waived(check, in_force[check.name])
         elif check.name in given and check.conclusion in _BLOCKING:
-            check = _beyond_waiver(check, given[check.name])
+            check = _beyond_waiver(check, given[check.name], run.pull.is_merge_group)
         checks.append(check)
     return checks
 
@@ -105,10 +105,11 @@ def _waived(check: Check, ruling: Ruling) -> Check:
     return replace(check, conclusion=Conclusion.NEUTRAL, title=title, summary=summary)
 
 
-def _beyond_waiver(check: Check, ruling: Ruling) -> Check:
+def _beyond_waiver(check: Check, ruling: Ruling, is_queued: bool) -> Check:
+    first = f"comment `{COMMAND}` there, and " if is_queued else ""
     said = prose(
         f"This check was waived in pull request {ruling.pull}, but not for all that is wrong here. "
-        f"To waive the rest, comment `{COMMAND}` there, and override the check again."
+        f"To waive the rest, {first}override the check again."
     )
     return replace(check, summary=f"{said}\n\n{check.summary}".strip())
 

@@ -15,8 +15,9 @@ class Ruling(Stored):
     """One accepted override or dismissal.
 
     `subject` is a check's name, or a finding's fingerprint, and `rule` is that finding's. A
-    dismissal covers the finding up to `level`, the most that its author may dismiss. In a merge
-    queue, an override comes from the pull request `pull`, and `covers` only certain obstacles.
+    dismissal covers the finding up to `level`, the most that its author may dismiss. An override
+    that is carried into a merge queue or a retest comes from the pull request `pull`, and `covers`
+    only certain obstacles.
     """
 
     verb: Verb

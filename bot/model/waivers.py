@@ -1,4 +1,4 @@
-"""Carries a pull request's rulings into a merge queue, for what they were given for. Pure."""
+"""Carries rulings into a merge queue or a retest, for what they were given for. Pure."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -25,7 +25,7 @@ _LINES: dict[Judgement, tuple[LineState, ...]] = {
 Obstacle = tuple[str, ...]
 
 
-def for_the_queue(runs: Sequence[Run]) -> Iterator[Ruling]:
+def carried_over(runs: Sequence[Run]) -> Iterator[Ruling]:
     """The rulings of a pull request, given its runs on its present head, oldest first.
 
     An override covers what the run had in which it was given, and not what a later one has found.
@@ -35,18 +35,20 @@ def for_the_queue(runs: Sequence[Run]) -> Iterator[Ruling]:
     for check, ruling in overrides(latest.rulings).items():
         waived = [run for run in runs if ruling in run.rulings and run.report]
         done = [run for run in waived if run.stage is RunStatus.DONE]
-        if waived:
+        if ruling.pull:
+            yield ruling
+        elif waived:
             covers = obstacles(done[0] if done else waived[-1], check)
             yield replace(ruling, pull=latest.pull.number, covers=tuple(covers.elements()))
 
 
 def waivers_in_force(run: Run) -> dict[str, Ruling]:
     """By the name of the check. An entry of a queue may rest on those of several pull requests."""
-    given = overrides(run.rulings)
-    if not run.pull.is_merge_group:
-        return given
     in_force = {}
-    for check, ruling in given.items():
+    for check, ruling in overrides(run.rulings).items():
+        if not ruling.pull:
+            in_force[check] = ruling
+            continue
         # Until the cells have run, more may come.
         if check != REVIEW and run.stage is not RunStatus.DONE:
             continue
@@ -89,6 +91,7 @@ def _of_cell(cell: CellResult) -> set[Obstacle]:
         return set()
     failures: set[Obstacle] = {(cell.id, f.test, f.signature) for f in cell.failures}
     lost = {(cell.id, Missing.LOST, test) for test in cell.gone}
+    lost |= {(cell.id, Missing.SKIPPED, test) for test in cell.skipped}
     # How sure the blame for a failure is may differ from run to run.
     if failures and (cell.is_blamed or cell.judgement is Missing.UNKNOWN_CAUSE):
         return failures | lost

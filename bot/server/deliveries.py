@@ -17,6 +17,7 @@ from bot.model.commands import Rerun
 from bot.model.pulls import PullRecord
 from bot.model.rulings import Ruling, after_a_push
 from bot.model.runs import PullRequest, Run
+from bot.model.waivers import carried_over
 from bot.process.logbook import about_run
 from bot.store.records import Records
 
@@ -180,13 +181,18 @@ class Deliveries:
         match on_command(request, facts, self._overriders):
             case Ruling() as ruling:
                 assert facts.latest
-                self._history.add_ruling(facts.latest, ruling)
+                ruled = replace(facts.latest, rulings=(*facts.latest.rulings, ruling))
+                self._history.add_ruling(facts.latest, ruling, self._for_a_retest(ruled))
                 log.info("%s: %s by %s of %s", pull.label, ruling.verb, ruling.user, ruling.subject)
                 return True
             case reply if policy.deserves_reply(written_at, runs):
                 reply_once(client, pull.number, reply)
         self._pulls.note_answer(pull, event.command_name)
         return False
+
+    def _for_a_retest(self, latest: Run) -> tuple[Ruling, ...]:
+        earlier = (run for run in self._history.on_head(latest.pull) if run.id != latest.id)
+        return tuple(carried_over([*earlier, latest]))
 
     def _is_trusted(self, client: RepositoryClient, pull: PullRequest) -> bool:
         approver = self._history.heads(pull).get(pull.head)
@@ -206,6 +212,8 @@ class Deliveries:
         rulings = latest.rulings if latest else ()
         if latest and (latest.pull.head, latest.pull.base_branch) != (pull.head, pull.base_branch):
             rulings = after_a_push(rulings)
+        elif latest and rulings and event.action == RETEST:
+            rulings = self._for_a_retest(latest)
         run = Run(
             secrets.token_hex(16),
             pull,

@@ -12,7 +12,7 @@ from bot.github.publisher import Publisher
 from bot.github.repository import RepositoryClient
 from bot.model.rulings import Ruling
 from bot.model.runs import PullRequest, Run, RunStatus
-from bot.model.waivers import for_the_queue
+from bot.model.waivers import carried_over
 from bot.process.logbook import about_run, problem_of
 from bot.process.mirrors import Access, RunMirror, mirror_path
 from bot.process.sandboxing import require_sandbox
@@ -117,8 +117,7 @@ class ServerTasks:
         for number in sorted(numbers - {0}, key=lambda number: number == entry.queued):
             latest = self._history.latest(replace(entry, number=number))
             if latest and latest.rulings and latest.pull.base_branch == entry.base_branch:
-                runs = (r for r in self._history.on_commit(latest.pull) if r.pull.number == number)
-                yield from for_the_queue([self._history.get(run.id) or run for run in runs])
+                yield from carried_over(self._history.on_head(latest.pull))
 
     def _hardware(self, config: Config) -> Hardware | None:
         """None stands for this machine's."""

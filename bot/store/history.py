@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -78,6 +78,11 @@ class History(Tables):
         """Of any pull request with this head. Oldest first, and without their reports."""
         is_own = runs.c.repository == pull.repository
         return self._select_few(is_own, runs.c.head == pull.head, _IS_SHOWN)
+
+    def on_head(self, pull: PullRequest) -> list[Run]:
+        """Of this pull request alone. Oldest first, and with their reports."""
+        own = (run for run in self.on_commit(pull) if run.pull.number == pull.number)
+        return [self.get(run.id) or run for run in own]
 
     def is_shared(self, pull: PullRequest) -> bool:
         """Whether another pull request has had a run on this head."""
@@ -166,14 +171,15 @@ class History(Tables):
             connection.execute(self._cancellation(pull, superseded))
             connection.execute(runs.insert().values(row))
 
-    def add_ruling(self, run: Run, ruling: Ruling) -> None:
-        values: dict[str, object] = {"rulings": list(map(asdict, (*run.rulings, ruling)))}
-        # A retest may be under way, which will take this run's place.
-        later = [each.id for each in self.of_pull(run.pull) if each.created_at > run.created_at]
+    def add_ruling(self, run: Run, ruling: Ruling, carried: Sequence[Ruling]) -> None:
+        """A retest may be under way, which will take this run's place. It gets those `carried`."""
+        later = [each for each in self.of_pull(run.pull) if each.created_at > run.created_at]
         with self.engine.begin() as connection:
-            for run_id in (run.id, *later):
-                connection.execute(self._change(values, runs.c.id == run_id))
-                _note_verdict(connection, run_id)
+            for each in (run, *later):
+                rulings = carried if each is not run and each.is_retest else (*run.rulings, ruling)
+                values: dict[str, object] = {"rulings": list(map(asdict, rulings))}
+                connection.execute(self._change(values, runs.c.id == each.id))
+                _note_verdict(connection, each.id)
             if ruling.rule and all(other.subject != ruling.subject for other in run.rulings):
                 key = {"repository": run.pull.repository, "rule": ruling.rule}
                 count_once_more(connection, dismissals, key, run.id)

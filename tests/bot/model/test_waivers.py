@@ -6,7 +6,7 @@ from bot.github.checkplan import Conclusion, plan_checks, waivers
 from bot.model.commands import GPU, REVIEW, TESTS, Verb
 from bot.model.rulings import Ruling
 from bot.model.runs import PullRequest, Run, RunStatus
-from bot.model.waivers import for_the_queue
+from bot.model.waivers import carried_over
 from checks.model.failures import Failure
 from checks.model.findings import Basis, Category, Finding, Level
 from checks.model.judgements import Failed, Gap, Missing, Waiting
@@ -41,7 +41,7 @@ def waived(report, check=TESTS, number=7):
 
 
 def entry(report, *pulls, stage=RunStatus.DONE):
-    rulings = tuple(ruling for runs in pulls for ruling in for_the_queue(runs))
+    rulings = tuple(ruling for runs in pulls for ruling in carried_over(runs))
     return Run("entry", ENTRY, None, True, stage=stage, report=report, rulings=rulings)
 
 
@@ -83,6 +83,7 @@ def test_waiver_carries_for_the_same_gaps_and_failures(check, before, after):
         (TESTS, report(unrun()), report(unrun(judgement=Missing.RUNNER_ERROR))),
         (TESTS, report(unrun(judgement=Waiting.APPROVAL)), report(failed())),
         (TESTS, report(unrun(gone=("a",))), report(unrun(gone=("a", "b")))),
+        (TESTS, report(unrun(skipped=("a",))), report(unrun(skipped=("b",)))),
         (TESTS, gap(Missing.UNRUN_CODE, "a"), gap(Missing.UNRUN_CODE, "b")),
         (TESTS, gap(Missing.UNBUILT, unbuilt=("a",)), gap(Missing.UNBUILT, unbuilt=("a", "b"))),
         (TESTS, lines(UNRUN), lines(UNRUN, replace(UNRUN, identity="another"))),
@@ -125,3 +126,22 @@ def test_entry_rests_on_the_rulings_of_all_its_pull_requests():
     run = entry(report(failed(), failed("unit/b"), findings=(ERROR,)), [ahead], [own])
     assert shown(run).conclusion is Conclusion.NEUTRAL
     assert shown(run, REVIEW).conclusion is Conclusion.SUCCESS
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "conclusion"),
+    [
+        (report(failed()), report(failed()), Conclusion.NEUTRAL),
+        (report(failed()), report(failed(), failed("unit/b")), Conclusion.FAILURE),
+        (report(), report(failed()), Conclusion.FAILURE),
+    ],
+)
+def test_retests_keep_a_waiver_only_for_what_it_was_given_for(before, after, conclusion):
+    runs = [waived(before)]
+    for _ in range(2):
+        rulings = tuple(carried_over(runs))
+        runs.append(replace(runs[0], report=after, rulings=rulings, is_retest=True))
+        assert shown(runs[-1]).conclusion is conclusion
+    assert shown(entry(after, runs)).conclusion is conclusion
+    again = replace(runs[-1], rulings=(*rulings, replace(runs[0].rulings[0], comment_id=99)))
+    assert shown(again).conclusion is Conclusion.NEUTRAL

@@ -2,7 +2,7 @@
 
 import json
 import time
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import datetime, timedelta
 
 import pytest
@@ -15,6 +15,7 @@ from bot.github.events import RETEST, Event, parse_event
 from bot.model.command_policy import Overriders
 from bot.model.credentials import AppCredentials
 from bot.model.runs import PullRequest, RunStatus
+from bot.model.waivers import waivers_in_force
 from bot.server.deliveries import Deliveries
 from bot.server.sweep import Sweep
 from bot.store.history import History
@@ -165,3 +166,19 @@ def test_retest_takes_over_only_with_its_verdict_and_keeps_an_override(service, 
     assert (service.latest.id, len(service.latest.rulings)) == (shown.id, 1)
     service.finish(retest)
     assert (service.latest.id, len(service.latest.rulings)) == (retest.id, 1)
+
+
+@pytest.mark.parametrize("is_under_way", [False, True])
+@pytest.mark.parametrize(("path", "is_waived"), [("a.py", True), ("b.py", False)])
+def test_retest_is_waived_for_no_new_error(service, heads, is_under_way, path, is_waived):
+    service.deliver(service.write(f"/rerun-kvtests {heads[0]}"))
+    service.finish(service.latest)
+    moved = Event("a/b", None, RETEST, 1, run_id=service.latest.id)
+    if is_under_way:
+        service.handle("early", moved)
+    service.deliver(service.write(f"/kvbot override review {heads[0]} Known"))
+    service.handle("late", moved)
+    [retest] = service.history.active()
+    report = Report("a", "b", True, (replace(ERROR, path=path),))
+    service.history.advance(retest, RunStatus.DONE, report)
+    assert (service.latest.id, bool(waivers_in_force(service.latest))) == (retest.id, is_waived)
