@@ -38,7 +38,7 @@ class Failed(Judgement):
 class Excused(Judgement):
     """No evidence either way, for a reason that is not the change's."""
 
-    OLD_FAILURE = "old_failure", "The base fails the test too, and the head is no worse."
+    OLD_FAILURE = "old_failure", "The base fails in that way too, and the head is no worse."
     OLD_SLIP = "old_slip", "Only in reports of earlier releases, for one kind of old failure."
     OLD_SKIP = "old_skip", "It skips all its tests, and so does the base."
     NO_STORE = "no_store", "It was taken for a test of a store, and calls none at either commit."

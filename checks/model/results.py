@@ -91,6 +91,7 @@ class CellResult(Stored):
     tests_passed: int = 0
     fixed: tuple[str, ...] = ()
     gone: tuple[str, ...] = ()
+    skipped: tuple[str, ...] = ()
     is_quarantined: bool = False
     quarantined: tuple[QuarantinedTest, ...] = ()
     comparisons: tuple[Comparison, ...] = ()

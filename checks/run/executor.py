@@ -5,9 +5,11 @@ import threading
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from operator import attrgetter
 
-from checks.analysis.definitions import written_functions
+from checks.analysis.definitions import function_bodies, written_functions
 from checks.analysis.lacking import LackingModules
+from checks.analysis.scope import Scope
 from checks.failures.anchors import Anchors, ChangedLines
 from checks.host.board import CellWork
 from checks.host.notes import ReviewNotes
@@ -23,10 +25,14 @@ from checks.outcomes.attempt import Attempt
 from checks.outcomes.stops import Ending
 from checks.plan.cells import all_cells, base_twin
 from checks.plan.forking import for_repeat
+from checks.plan.impact import is_marked
 from checks.run.rig import TestRig
 from checks.verdict.evidence import Need, Side
 from checks.verdict.facts import Facts, Stakes
 from checks.verdict.judge import judge, unrun
+from checks.verdict.renames import Forebear, find_forebears
+
+_WAY_TO_RUN = attrgetter("driver", "workers", "gpus", "backend")
 
 
 class CellExecutor:
@@ -42,6 +48,8 @@ class CellExecutor:
         self._twins = {cell.id: base_twin(scope, cell, base_cells) for cell in cells}
         self._stakes = {cell.id: Stakes.of(scope, cell) for cell in cells}
         self._written = {cell.file: written_functions(scope.change, cell.file) for cell in cells}
+        self._base_cells = base_cells
+        self._forebears = _forebears(scope) if cells else {}
         self._lacking = LackingModules(scope)
         self._anchors = Anchors(scope)
         self._confirmed: dict[ChangedLines, str] = {}
@@ -73,15 +81,27 @@ class CellExecutor:
 
     def facts(self, cell: Cell) -> Facts:
         prepared, history = self._rig.prepared(), self._notes.history(cell)
+        impact = prepared.launcher.checkouts.impacts.of(cell)
+        forebears = self._forebears.get(cell.file, {}).items()
         return Facts(
             self._stakes[cell.id],
-            prepared.launcher.checkouts.impacts.of(cell),
+            impact,
             prepared.shortfall,
             was_red=bool(history and history.is_red),
             confirmed_in=partial(self._confirmed_in, cell),
             written=self._written[cell.file],
             lacking=self._lacking.why,
+            forebears={n: f for n, f in forebears if not f.file or self._former_home(cell, f.file)},
+            edited_code=frozenset(path for path in impact.paths if is_marked(self._scope, path)),
         )
+
+    def _former_home(self, cell: Cell, file: str) -> Cell | None:
+        """The base's cell that ran the tests of another file in the way that this one runs."""
+        path, way = self._change.base_path(file) or file, _WAY_TO_RUN(cell)
+        for other in self._base_cells:
+            if other.file == path and _WAY_TO_RUN(other) == way:
+                return replace(other, emulated=cell.emulated, topology=cell.topology)
+        return None
 
     def known(self, launcher: CellLauncher, cell: Cell) -> dict[Need, Attempt | None]:
         """The cell's first attempt at the head and all at the base, as far as they cost nothing."""
@@ -100,7 +120,8 @@ class CellExecutor:
 
     def make(self, launcher: CellLauncher, cell: Cell, need: Need) -> Attempt | None:
         if need.side is Side.BASE:
-            twin = self._twins[cell.id]
+            is_own = need.cell == cell.id
+            twin = self._twins[cell.id] if is_own else self._former_home(cell, need.cell)
             return self.at_base(launcher, twin, need.repeat) if twin else None
         if need.repeat == 1:
             self._rig.host.progress(f"      {cell.id} is in doubt; trying it again")
@@ -143,3 +164,11 @@ class CellExecutor:
     def _edits_behind(self, failures: Sequence[Failure], file: str) -> list[list[ChangedLines]]:
         with self._anchoring:
             return [[a.edit for a in self._anchors.candidates(f, file)] for f in failures]
+
+
+def _forebears(scope: Scope) -> dict[str, dict[str, Forebear]]:
+    base, head = scope.change.sides
+    files = [file for file in scope.files if scope.is_test(file.path) and file.path.endswith(".py")]
+    old = {file.path: function_bodies(base, [file.old_path]) for file in files if file.old_path}
+    new = {file.path: function_bodies(head, [file.path]) for file in files}
+    return find_forebears(old, new)

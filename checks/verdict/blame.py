@@ -15,6 +15,7 @@ from checks.verdict.evidence import Evidence, Side
 from checks.verdict.facts import PYTHON_ERRORS, Facts
 from checks.verdict.losses import function_of, tally
 from checks.verdict.rates import BREAKS, NEW_RACES, STEADY_RUNS, Rates
+from checks.verdict.renames import Forebear, as_heir
 
 # The budget of each commit. Its time is in timeouts, so that a cell may reach its limit twice.
 MOST_RUNS = 40
@@ -38,14 +39,23 @@ class _Record:
     """How the test of one failure has done in the runs so far.
 
     `same` counts the runs with this very failure, and `unpassed` all in which the test did not
-    pass. A test that `is_new` has no runs at the base. One that `is_old` has failed there somehow.
+    pass. A test that `is_new` has no runs at the base. `origin` has the runs of any other.
     """
 
     failure: Failure
     same: Rates
     unpassed: Rates
     is_new: bool
-    is_old: bool
+    origin: Evidence
+
+    @property
+    def is_old(self) -> bool:
+        return any(self.same.base)
+
+    @property
+    def is_steady_break(self) -> bool:
+        """So far. A few more runs either blame it or end that."""
+        return any(all(rates.head) and not any(rates.base) for rates in (self.same, self.unpassed))
 
     @property
     def is_blamed(self) -> bool:
@@ -76,7 +86,7 @@ def blame(cell: Cell, head: Attempt, evidence: Evidence, facts: Facts) -> Blame:
     """For a `head` that failed. One failure that is the change's ends the search."""
     base = evidence.base()
     records = [_record(cell, head, failure, evidence, facts) for failure in head.failures]
-    doubts = {record.failure: facts.doubt(cell, record.failure, base) for record in records}
+    doubts = {r.failure: facts.doubt(cell, r.failure, head, r.origin.base()) for r in records}
     suspects = [record for record in records if not doubts[record.failure]]
     if found := _through_confirmed_cause(cell, suspects, base, facts):
         return found
@@ -84,15 +94,15 @@ def blame(cell: Cell, head: Attempt, evidence: Evidence, facts: Facts) -> Blame:
         is_steady = any(all(record.unpassed.head) for record in blamed)
         return Blame(Failed.NEW if is_steady else Failed.INTERMITTENT, _failures(blamed))
 
-    obstacle = _obstacle(evidence)
+    obstacle = _obstacle(evidence, records)
     pending = [record for record in suspects if not record.is_settled]
-    if pending and not obstacle and (side := _next_side(cell, pending, evidence)):
-        evidence.at(side, len(evidence.made(side)))
+    if pending and not obstacle:
+        _ask_for_a_run(cell, pending, evidence)
 
     unknown = [r for r in suspects if not (r.is_always_at_base or (r.is_old and r.is_settled))]
     if unknown:
         return Blame(Missing.UNKNOWN_CAUSE, _failures(unknown), obstacle or unknown[0].counts)
-    if doubted := [r for r in records if doubts[r.failure] and not any(r.same.base)]:
+    if doubted := [r for r in records if doubts[r.failure] and not r.is_old]:
         return Blame(Missing.UNKNOWN_CAUSE, _failures(doubted), doubts[doubted[0].failure])
     is_flaky = not all(record.is_always_at_base for record in records)
     return Blame(Excused.OLD_FAILURE, head.failures, flaky_at_base=is_flaky)
@@ -119,7 +129,7 @@ def _through_confirmed_cause(
     cell: Cell, suspects: Sequence[_Record], base: Attempt | None, facts: Facts
 ) -> Blame | None:
     """The change fails anyway, so a cell that fails through the same edit needs no more runs."""
-    new = _failures([r for r in suspects if all(r.unpassed.head) and not any(r.same.base)])
+    new = _failures([r for r in suspects if all(r.unpassed.head) and not r.is_old])
     if not new or (base and base.outcome is Outcome.ERROR):
         return None
     if not (other := facts.confirmed_in(new)):
@@ -132,24 +142,31 @@ def _through_confirmed_cause(
     return Blame(Failed.NEW, new, same_cause_as=other)
 
 
-def _obstacle(evidence: Evidence) -> str:
-    said = {Side.BASE: "the base could not be run", Side.HEAD: "it could not be retried"}
-    for side, what in said.items():
-        for run in evidence.made(side):
+def _obstacle(evidence: Evidence, records: Sequence[_Record]) -> str:
+    said = {
+        "the base could not be run": [run for r in records for run in r.origin.made(Side.BASE)],
+        "it could not be retried": evidence.made(Side.HEAD),
+    }
+    for what, runs in said.items():
+        for run in runs:
             if run.outcome is Outcome.ERROR:
                 return f"{what}: {run.reason}"
     return ""
 
 
-def _next_side(cell: Cell, pending: Sequence[_Record], evidence: Evidence) -> Side | None:
+def _ask_for_a_run(cell: Cell, pending: Sequence[_Record], evidence: Evidence) -> None:
     """The commits get equal time, so a hang is repeated less often than a base that is quick."""
-    sides = [Side.HEAD, Side.BASE]
-    if all(record.is_always_at_base for record in pending):
-        sides = [Side.BASE]
-    elif all(record.is_new for record in pending):
-        sides = [Side.HEAD]
-    left = [side for side in sides if _has_budget(cell, evidence.made(side))]
-    return min(left, key=lambda side: _seconds(evidence.made(side)), default=None)
+    origins = {record.origin.cell: record.origin for record in pending if not record.is_new}
+    sources = [(origin, Side.BASE) for origin in origins.values()]
+    if not all(record.is_always_at_base for record in pending):
+        sources.insert(0, (evidence, Side.HEAD))
+    choices = [(source.made(side), source, side) for source, side in sources]
+    left = [choice for choice in choices if _has_budget(cell, choice[0])]
+    if not left and any(record.is_steady_break for record in pending):
+        left = [choice for choice in choices if len(choice[0]) < MOST_RUNS]
+    if left:
+        runs, source, side = min(left, key=lambda choice: _seconds(choice[0]))
+        source.at(side, len(runs))
 
 
 def _has_budget(cell: Cell, runs: Sequence[Attempt]) -> bool:
@@ -164,12 +181,16 @@ def _seconds(runs: Sequence[Attempt]) -> float:
 def _record(
     cell: Cell, head: Attempt, failure: Failure, evidence: Evidence, facts: Facts
 ) -> _Record:
-    is_new = _is_new_test(cell, failure.test, evidence.base(), facts)
+    origin = _origin(cell, head, failure, evidence, facts)
+    is_new = _is_new_test(cell, failure.test, origin.base(), facts)
     heads = _telling(evidence.made(Side.HEAD), head)
-    bases = [] if is_new else _telling(evidence.made(Side.BASE), head)
+    bases = [] if is_new else _telling(origin.made(Side.BASE), head)
     is_slip = head.outcome is Outcome.FAILED and _is_slip_of_script(cell, failure, facts)
 
     def is_same(run: Attempt) -> bool:
+        # The search guesses values that MXNet may never have taken, whatever it then raised.
+        if cell.is_aimed:
+            return _fails(run, failure.test)
         if is_slip and _fails(run, failure.test) and _held(run) <= _held(head):
             return True
         return any((f.test, f.signature) == (failure.test, failure.signature) for f in run.failures)
@@ -185,7 +206,26 @@ def _record(
         same=Rates([*map(is_same, heads)], [*map(is_same, bases)]),
         unpassed=Rates([*map(is_unpassed, heads)], [*map(is_unpassed, bases)]),
         is_new=is_new,
-        is_old=any(_fails(run, failure.test) for run in bases),
+        origin=origin,
+    )
+
+
+def _origin(
+    cell: Cell, head: Attempt, failure: Failure, evidence: Evidence, facts: Facts
+) -> Evidence:
+    """The base's runs of the test, under whatever name and in whatever file it was."""
+    if not (cell.file and facts.impact.edits_tests):
+        return evidence
+    if failure.test in tally(cell, evidence.base()).known:
+        return evidence
+    function = function_of(failure.test)
+    # With no other forebear, it may have been in another class.
+    forebear = facts.forebears.get(function, Forebear(function))
+    kept = () if forebear.file else tally(cell, head).known
+    return Evidence(
+        forebear.file or evidence.cell,
+        evidence.attempts,
+        lambda run: as_heir(evidence.view(run), forebear, failure, kept),
     )
 
 

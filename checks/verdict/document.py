@@ -110,6 +110,7 @@ FIELDS: Mapping[type, Sequence[Field]] = {
         Field("same_cause_as", "The cell that confirmed the cause, if this one was not retried"),
         Field("tests_passed fixed", "How many tests passed; those that the change fixes"),
         Field("gone", "The tests that the base runs and the head does not"),
+        Field("skipped", "The tests that the head skips or deselects, and the base does not"),
         Field(
             "proves_nothing",
             "True when the base fails or skips it too, and it still makes the verdict incomplete",

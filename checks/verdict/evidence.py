@@ -17,7 +17,10 @@ class Side(Enum):
 
 @dataclass(frozen=True)
 class Need:
-    """One attempt at a cell, without which a judgement cannot go on. Repeats count from 0."""
+    """One attempt at a cell, without which a judgement cannot go on. Repeats count from 0.
+
+    For a test that has moved, `cell` is the file that it came from.
+    """
 
     cell: str
     side: Side

@@ -14,6 +14,7 @@ from checks.outcomes.attempt import Attempt
 from checks.plan.cells import tests_named
 from checks.plan.impact import Breadth, Impact
 from checks.verdict.losses import function_of
+from checks.verdict.renames import Forebear
 
 # Neither a race nor another library explains these.
 PYTHON_ERRORS = (
@@ -86,11 +87,8 @@ class Shortfall:
             return "there was no GPU to run it on, and this error is about the emulated ones"
         return ""
 
-    def doubt_of_new_test(self, cell: Cell, failure: Failure) -> str:
+    def doubt_of_new_test(self, cell: Cell) -> str:
         """A test that has never passed on a stand-in may need the real thing."""
-        is_librarys = failure.native or _NO_OPERATOR.search(failure.error)
-        if failure.error_type in PYTHON_ERRORS and not is_librarys:
-            return ""
         if cell.emulated:
             return "there was no GPU to run it on, and a new or edited test may need real cards"
         if self.other_wheel:
@@ -114,7 +112,8 @@ class Facts:
     `was_red` says that its base failed in the previous review. `confirmed_in` names a cell that
     has confirmed the cause of some failures, if any has. `written` are the functions of its file
     that the change adds or edits. `lacking` says why the runtime has no module of some name for the
-    file that imports it, unless that is the change's doing.
+    file that imports it, unless that is the change's doing. `forebears` are by the function of its
+    file that is renamed or moved. `edited_code` are the changed files of the code under test.
     """
 
     stakes: Stakes = Stakes()
@@ -124,16 +123,26 @@ class Facts:
     confirmed_in: Callable[[tuple[Failure, ...]], str] = lambda failures: ""
     written: frozenset[str] = frozenset()
     lacking: Callable[[str, str], str] = lambda module, importer: ""
+    forebears: Mapping[str, Forebear] = field(default_factory=dict)
+    edited_code: frozenset[str] = frozenset()
 
-    def doubt(self, cell: Cell, failure: Failure, base: Attempt | None) -> str:
+    def doubt(self, cell: Cell, failure: Failure, head: Attempt, base: Attempt | None) -> str:
         """Why a failure would be no evidence against the change, however often it repeats."""
         if doubt := self.shortfall.doubt(cell, failure):
             return doubt
         if failure.error_type == "ModuleNotFoundError" and (m := _NO_MODULE.search(failure.error)):
             return self.lacking(m[1], failure.frames[-1][0] if failure.frames else cell.file)
-        if self._is_in_new_test(cell, failure.test, base):
-            return self.shortfall.doubt_of_new_test(cell, failure)
-        return ""
+        if self._is_plain_python(failure) or _held_at_base(cell, failure, head, base):
+            return ""
+        is_new = self._is_in_new_test(cell, failure.test, base)
+        return self.shortfall.doubt_of_new_test(cell) if is_new else ""
+
+    def _is_plain_python(self, failure: Failure) -> bool:
+        if failure.native or failure.signal or _NO_OPERATOR.search(failure.error):
+            return False
+        is_in_edit = bool(failure.frames) and failure.frames[-1][0] in self.edited_code
+        is_raised_by_edit = is_in_edit and failure.error_type not in ("", "MXNetError")
+        return is_raised_by_edit or failure.error_type in PYTHON_ERRORS
 
     def _is_in_new_test(self, cell: Cell, test: str, base: Attempt | None) -> bool:
         """Also through a new parameter, or a helper where nothing but tests has changed."""
@@ -144,3 +153,12 @@ class Facts:
             return True
         is_new_case = cell.driver is Driver.PYTEST and "[" in test and test not in base.passed
         return is_new_case or (impact.breadth is Breadth.BODIES and not impact.functions)
+
+
+def _held_at_base(cell: Cell, failure: Failure, head: Attempt, base: Attempt | None) -> bool:
+    """Whether the base gets past the assertions that the test failed in, on the same stand-in."""
+    if base is None or (cell.driver is Driver.PYTEST and failure.test not in base.passed):
+        return False
+    lines = {line for path, line in failure.frames if path == cell.file}
+    failed = {(a.function, a.digest) for a in head.assertions if a.line in lines}
+    return bool(failed) and failed <= {(a.function, a.digest) for a in base.assertions if a.held}

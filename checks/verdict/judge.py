@@ -38,7 +38,9 @@ def judge(cell: Cell, attempts: Attempts, facts: Facts) -> CellResult | Need:
     )
     result = replace(result, cacheable=is_steady and not result.same_cause_as)
     result = _under_emulation(cell, result) if cell.emulated else result
-    return with_stake(result, facts.stakes.is_required and not is_absent)
+    # A search need not succeed, but a failure that it has found must be explained.
+    is_owed = cell.is_aimed and result.judgement is Missing.UNKNOWN_CAUSE
+    return with_stake(result, is_owed or (facts.stakes.is_required and not is_absent))
 
 
 def unrun(cell: Cell, stakes: Stakes, why: Missing | Waiting, reason: str) -> CellResult:
@@ -186,7 +188,7 @@ def _of_new_skips(cell: Cell, head: Attempt, tests: Sequence[str]) -> CellResult
     reason = f"skipped {names}, which the base does not skip"
     if set(tests) <= set(head.deselected):
         reason = f"deselected {names}, which the base runs"
-    return _as_unrun(_result(cell, head, Missing.SKIPPED, reason))
+    return replace(_as_unrun(_result(cell, head, Missing.SKIPPED, reason)), skipped=tuple(tests))
 
 
 def _old_skips(head: Attempt) -> str:

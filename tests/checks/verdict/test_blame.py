@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from checks.model.cells import Cell, Driver
-from checks.model.failures import Failure
+from checks.model.failures import Failure, NativeFrame
 from checks.model.results import Cause, Outcome
 from checks.outcomes.attempt import Assertion, Attempt, Origin, read_attempt
 from checks.outcomes.stops import Ending
@@ -16,7 +16,7 @@ from checks.plan.impact import Breadth, Impact
 from checks.sandbox.process import Finished
 from checks.verdict.blame import MOST_RUNS
 from checks.verdict.evidence import Side
-from checks.verdict.facts import Facts, Shortfall
+from checks.verdict.facts import Facts, Shortfall, Stakes
 from tests.support.judging import PASS, failing, judged
 
 UNIT = Cell("unit/a", "a.py")
@@ -43,6 +43,8 @@ def judge(cell, head, bases, retries=(), doubt=""):
         (UNIT, [None], [PASS], Cause.UNKNOWN),
         (UNIT, [None], [PASS, PASS, failing("a"), PASS], Cause.INTERMITTENT),
         (UNIT, [PASS] * 9 + [failing("a")], [PASS], Cause.PREEXISTING),
+        (UNIT, [failing("a", error="X"), PASS], [PASS, failing("a")] * 20, Cause.INTERMITTENT),
+        (UNIT, [failing("a", error="X"), PASS], [PASS], Cause.UNKNOWN),
         (UNIT, [Attempt(Outcome.ERROR)], [], Cause.UNKNOWN),
         (UNIT, [PASS, Attempt(Outcome.ERROR)], [], Cause.UNKNOWN),
         (UNIT, [failing("a"), Attempt(Outcome.ERROR)], [], Cause.PREEXISTING),
@@ -72,6 +74,7 @@ def runs(cell, heads, bases, **facts):
 QUICK = replace(PASS, seconds=4)
 HUNG = replace(failing("a"), outcome=Outcome.HUNG, seconds=35, stopped_early=True)
 TIMED_OUT = replace(HUNG, outcome=Outcome.TIMED_OUT, seconds=900)
+SLOW_FAILURE, SLOW_PASS = replace(failing("a"), seconds=460), replace(PASS, seconds=460)
 
 
 @pytest.mark.parametrize(
@@ -80,7 +83,11 @@ TIMED_OUT = replace(HUNG, outcome=Outcome.TIMED_OUT, seconds=900)
         ([HUNG], [QUICK], (Cause.NEW, 2, 9)),
         ([TIMED_OUT], [QUICK], (Cause.NEW, 2, MOST_RUNS)),
         ([TIMED_OUT], [TIMED_OUT], (Cause.PREEXISTING, 1, 2)),
-        ([TIMED_OUT], [replace(PASS, seconds=800)], (Cause.UNKNOWN, 2, 2)),
+        ([TIMED_OUT], [replace(PASS, seconds=800)], (Cause.NEW, 4, 4)),
+        ([TIMED_OUT], [replace(PASS, seconds=180)], (Cause.NEW, 2, 9)),
+        ([SLOW_FAILURE], [SLOW_PASS], (Cause.NEW, 4, 4)),
+        ([SLOW_FAILURE], [replace(failing("a", error="X"), seconds=460)], (Cause.NEW, 4, 4)),
+        ([SLOW_FAILURE, SLOW_PASS], [SLOW_PASS], (Cause.UNKNOWN, 3, 3)),
         ([HUNG], [None], (Cause.NEW, 2, 0)),
     ],
 )
@@ -146,6 +153,49 @@ def test_new_test_is_not_blamed_for_a_stand_in(cell, head, base, facts, doubt):
     result = judged(cell, [head], [base], **facts)
     assert result.cause is (Cause.UNKNOWN if doubt else Cause.NEW)
     assert doubt in result.doubt
+
+
+def checking(held, digest="old", **fields):
+    assertions = (Assertion("a", digest, 5, True, held),)
+    attempt = PASS if held else raising("AssertionError", frames=((UNIT.file, 5),), **fields)
+    return replace(attempt, assertions=assertions)
+
+
+IN_EDIT = (("a.py", 5), ("kv.py", 3))
+
+
+@pytest.mark.parametrize(
+    ("head", "cause"),
+    [
+        (raising("ValueError", frames=IN_EDIT), Cause.NEW),
+        (raising("ValueError", frames=(*IN_EDIT, ("base.py", 1))), Cause.UNKNOWN),
+        (raising("ValueError", frames=IN_EDIT, native=(NativeFrame("a.cc"),)), Cause.UNKNOWN),
+        (raising("MXNetError", frames=IN_EDIT), Cause.UNKNOWN),
+        (raising(NO_OPERATOR, frames=IN_EDIT), Cause.UNKNOWN),
+        (checking(False), Cause.NEW),
+        (checking(False, "edited"), Cause.UNKNOWN),
+        (checking(False, test="a[ours]"), Cause.UNKNOWN),
+    ],
+)
+def test_edit_of_a_test_puts_no_fault_of_python_in_doubt(head, cause):
+    facts = {"shortfall": FORK, "written": {"a"}, "edited_code": {"kv.py"}}
+    assert judged(UNIT, [head], [checking(True)], **facts).cause is cause
+
+
+@pytest.mark.parametrize(
+    ("heads", "base", "cause", "is_missing"),
+    [
+        ([failing("a")], failing("a", error="MXNetError"), Cause.PREEXISTING, False),
+        ([failing("a")], failing("b"), Cause.NEW, False),
+        ([failing("a")], Attempt(Outcome.PASSED, passed=("b",), skipped=("a",)), Cause.NEW, False),
+        ([failing("a"), PASS], PASS, Cause.UNKNOWN, True),
+        ([failing("a")], Attempt(Outcome.ERROR), Cause.UNKNOWN, True),
+    ],
+)
+def test_program_of_the_search(heads, base, cause, is_missing):
+    cell = Cell("conformance/aimed/local", "", ("--aims",), driver=Driver.CONFORMANCE)
+    result = judged(cell, heads, [base], stakes=Stakes(is_required=False))
+    assert (result.cause, result.is_missing) == (cause, is_missing)
 
 
 def tripping(error, held=True, outcome=Outcome.FAILED, **details):
@@ -243,6 +293,7 @@ def test_only_a_test_that_always_fails_at_the_base_is_fixed():
 def test_skip_blocks_unless_the_base_skips_it_too():
     skipping = Attempt(Outcome.PASSED, passed=("a",), skipped=("b",))
     assert judge(UNIT, skipping, [PASS]).is_missing
+    assert judge(UNIT, skipping, [PASS]).skipped == ("b",)
     assert judge(UNIT, skipping, [skipping]).outcome is Outcome.PASSED
 
 
