@@ -11,6 +11,7 @@ from bot.model.assignments import WorkBrief
 from bot.model.command_policy import Overriders
 from bot.model.credentials import AppCredentials, TokenCredentials
 from bot.settings.envfile import ENV_FILE, SOURCE, read_values
+from checks.change.gitdir import GitDir, GitError
 from checks.config import Config, textfiles
 from checks.config.loading import ConfigFile, load_config
 from checks.model.errors import InputError
@@ -111,8 +112,20 @@ class ServerSettings(RunnerSettings):
 
 def read_local_settings() -> LocalSettings:
     """Here `.env` may be a file of the branch under review, so it cannot lift the sandbox."""
+    if read_values({}) and _is_committed(ENV_FILE):
+        raise InputError(
+            f"{ENV_FILE} is tracked by git, so a branch could choose its settings. Run kvbot from "
+            "another folder with --repo, or untrack the file."
+        )
     allowed = os.environ.get(_UNSANDBOXED, "").strip() or "0"
     return local_settings(read_values(os.environ) | {_UNSANDBOXED: allowed})
+
+
+def _is_committed(path: Path) -> bool:
+    try:
+        return bool(GitDir(Path()).run("ls-files", "--", str(path)))
+    except GitError:
+        return False
 
 
 def local_settings(values: Mapping[str, str]) -> LocalSettings:

@@ -1,10 +1,11 @@
+import subprocess
 from dataclasses import astuple, fields
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.settings import Timing, server_settings
+from bot.settings import Timing, read_local_settings, server_settings
 from bot.settings.envfile import read_values
 from checks.model.errors import InputError
 
@@ -94,3 +95,14 @@ def test_bad_setting(name, value, said):
 def test_token_of_an_enterprise_server_is_not_sent_to_github_com():
     settings = server_settings(VALUES | {"KVBOT_GITHUB_API_URL": "https://git.example.org/api/v3/"})
     assert settings.remote("a/b") == "https://git.example.org/A/b.git"
+
+
+def test_a_branch_cannot_bring_settings_of_its_own(tmp_path):
+    subprocess.run(["git", "init", "-q"], check=True)
+    (tmp_path / ".env").write_text("KVBOT_DATA_DIR=mine\n")
+    assert read_local_settings().data_dir == tmp_path / "mine"
+    subprocess.run(["git", "add", ".env"], check=True)
+    with pytest.raises(InputError, match="tracked by git"):
+        read_local_settings()
+    (tmp_path / ".env").write_text("OTHER=1\n")
+    assert read_local_settings().operator_config is None
