@@ -3,8 +3,9 @@
 import ast
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import PurePosixPath
 from weakref import WeakKeyDictionary
 
@@ -12,7 +13,7 @@ from checks.analysis.closure import closure
 from checks.analysis.cpp.spots import changed_native
 from checks.analysis.python.conditions import defaults
 from checks.analysis.python.module import FunctionNode, last_name, parameters
-from checks.analysis.python.places import Place, places_of
+from checks.analysis.python.places import BLOCKS, Place, places_of
 from checks.analysis.python.source import Source, is_too_deep
 from checks.analysis.scope import Scope, is_test_path
 from checks.change.commit import TOO_LARGE, Commit
@@ -25,9 +26,8 @@ _CLIENTS = ("gluon/trainer.py", "model.py", "module/", "optimizer.py", "optimize
 _STORE_WORD = re.compile(r"kv_?store|(\b|_)kv(\b|_)", re.IGNORECASE)
 # A store calls these for each push.
 _UPDATERS = ("Updater", "get_updater")
-_ON_CARDS = re.compile(
-    r"(?<!!= )'(gpu|cuda|nccl)\w*'(?! not in)|!= 'cpu'|\b(num|list)_gpus\(\)(?! *(==|<))", re.I
-)
+_CARDS = ("gpu", "cuda", "nccl")
+_HAS_CARDS = re.compile(r"!= 'cpu'$|\b(num|list)_gpus\(\)( >=? \d+)?$")
 
 
 @dataclass(frozen=True)
@@ -91,8 +91,11 @@ def _read(scope: Scope, files: Sequence[ChangedFile]) -> ChangedPython:
     old = [p for f in files for p in _places(scope, scope.change.base, f.old_path)[1]]
     new = {f: _places(scope, scope.change.head, f.new_path) for f in files}
     # Code that was only moved or formatted runs as it did.
-    added = Counter(_identity(p) for _, places in new.values() for p in places)
-    added.subtract(map(_identity, old))
+    everything = [place for _, places in new.values() for place in places]
+    shared = {p.context.function for p in old} & {p.context.function for p in everything}
+    identity = partial(_identity, shared=shared)
+    added = Counter(map(identity, everything))
+    added.subtract(map(identity, old))
     signatures = _signatures(old)
     found: list[PythonSpot] = []
     left_out, arguments = [], dict[tuple[str, str], ast.expr]()
@@ -100,7 +103,7 @@ def _read(scope: Scope, files: Sequence[ChangedFile]) -> ChangedPython:
         if source is None:
             continue
         lines = scope.change.added_lines(file.path)
-        changed = [p for p in places if _lines_of(p, source, lines) and added[_identity(p)] > 0]
+        changed = [p for p in places if _lines_of(p, source, lines) and added[identity(p)] > 0]
         if file not in scope.implementation:
             changed = _on_store_paths(changed, places, signatures)
         if len(found) + len(changed) > MAX_SPOTS:
@@ -131,17 +134,28 @@ def _takes_no_mark(node: ast.AST) -> bool:
     return is_text or (isinstance(node, ast.ImportFrom) and node.module == "__future__")
 
 
-def _identity(place: Place) -> tuple[object, ...]:
-    """Its code and what leads to it, without its file, class or line."""
-    context = place.context
+def _identity(place: Place, shared: Collection[str]) -> tuple[object, ...]:
+    """Its code and what leads to it. Its class counts only if both commits have its function."""
+
+    def shape(value: object) -> object:
+        return len(value) if isinstance(value, list) else isinstance(value, ast.AST) or repr(value)
+
+    context, node = place.context, place.node
     own = (
         (
             type(part),
-            *(repr(v) for _, v in ast.iter_fields(part) if not isinstance(v, ast.AST | list)),
+            *(
+                shape(v)
+                for name, v in ast.iter_fields(part)
+                if part is not node or name not in BLOCKS
+            ),
         )
         for part in place.own_parts
     )
-    return context.function.rpartition(".")[2], context.conditions, context.catches, *own
+    function = (
+        context.function if context.function in shared else context.function.rpartition(".")[2]
+    )
+    return function, context.conditions, context.loops, context.catches, *own
 
 
 def _signatures(places: Sequence[Place]) -> dict[str, set[str]]:
@@ -195,10 +209,9 @@ def _spot(
     path: str, place: Place, source: Source, added: frozenset[int], marks: Mapping[int, int]
 ) -> Spot:
     context = place.context
-    positive = " ".join(c for c in context.conditions if not c.startswith("not "))
-    named = (b for b in BACKENDS if re.search(rf"(?<!!= )'{b}'(?! not in)", positive))
-    backend = next((b for b in BACKENDS if b == PurePosixPath(path).stem), next(named, ""))
-    is_elsewhere = backend or _ON_CARDS.search(positive)
+    needs = [PurePosixPath(path).stem, *map(_needed_by, context.conditions)]
+    backend = next((need for need in needs if need in BACKENDS), "")
+    is_elsewhere = backend or "gpu" in needs[1:]
     return Spot(
         path,
         _lines_of(place, source, added),
@@ -206,10 +219,23 @@ def _spot(
         context.function,
         context.block,
         tuple(marks[number] for number in context.within if number in marks),
-        context.conditions or context.after,
+        context.conditions,
         context.excuse or (LineState.ELSEWHERE if is_elsewhere else None),
         backend,
         context.catches,
         is_arm=isinstance(place.node, ast.expr),
         raises=isinstance(place.node, ast.Raise | ast.Assert),
     )
+
+
+def _needed_by(condition: str) -> str:
+    """`gpu`, or a backend, if each way to meet the condition needs that."""
+    needs = set()
+    for way in condition.split(" or "):
+        if _HAS_CARDS.search(way) and not way.startswith("not "):
+            needs.add("gpu")
+        elif re.search(r"\bnot\b|!=", way) or not (texts := re.findall(r"'(\w*)'", way)):
+            return ""
+        else:
+            needs.update("gpu" if text.lower().startswith(_CARDS) else text for text in texts)
+    return needs.pop() if len(needs) == 1 else ""

@@ -63,8 +63,7 @@ def aims_at(spots: Iterable[Spot], arguments: Mapping[tuple[str, str], ast.expr]
         for (function, name), default in list(arguments.items())[:_MOST_NAMES]
         if function in OPERATIONS
     }
-    # A size bound changes how a store works, and never its results.
-    unmodelled = [*(name for name in variables if not name.endswith("_BOUND")), *added]
+    unmodelled = [*(name for name in variables if not _is_bound(name)), *added]
     return Aims(
         ["local", *(store for store, words in _STORES.items() if re.search(words, said))],
         {
@@ -100,7 +99,15 @@ def _mentioned(condition: str) -> Iterator[tuple[str, object]]:
         yield from ((f"{call}.priority", n) for call in calls for n in near or (1, -1) if n)
     for variable in filter(_VARIABLE.fullmatch, texts):
         others = (text for text in texts if not _VARIABLE.fullmatch(text))
-        yield from ((variable, str(value)) for value in (1, 0, *others, *near))
+        values = (
+            [n for n in (1, 8, *near) if n > 0] if _is_bound(variable) else (1, 0, *others, *near)
+        )
+        yield from ((variable, str(value)) for value in values)
+
+
+def _is_bound(variable: str) -> bool:
+    """A size bound changes how a store works, and never its results."""
+    return variable.endswith("_BOUND")
 
 
 def _numbers(condition: str) -> list[float]:

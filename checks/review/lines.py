@@ -46,7 +46,7 @@ def review_lines(
     is_whole = not (planned.is_narrowed or is_overlaid or any(map(_is_cut_off, results.values())))
     searches = named or (planned.searches if is_whole else ())
     aimed = _judged(rig, record.search(searches, [cell.id for cell in named]))
-    if not is_whole or any(result.is_blamed for result in aimed.values()):
+    if not is_whole or any(map(_is_cut_off, aimed.values())):
         record.doubt()
     elif not planned.is_for_cards:
         record.mutate()

@@ -9,10 +9,10 @@ import itertools
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from checks.analysis.python.module import last_name
 from checks.analysis.python.places import Place
-from checks.analysis.python.syntax import compiles
 from checks.analysis.spots import PythonSpot
 from checks.model.lines import Mutant, Splice
 from checks.model.phrases import code
@@ -42,18 +42,29 @@ class _Edit:
 
 
 def mutant_of(found: PythonSpot, content: bytes) -> Mutant | None:
-    """The first that applies to the spot's changed lines, and compiles."""
-    spot, source = found.spot, found.source
-    starts = [0, *itertools.accumulate(map(len, content.splitlines(keepends=True)))]
+    """The first that applies to the spot's changed lines."""
+    spot, source, lines = found.spot, found.source, _lines(content)
+
+    def offset(line: int, column: int) -> int | None:
+        """Columns count the bytes of UTF-8, which the file may not be in."""
+        start, text = lines[line - 1]
+        return start + column if text == source.lines[line - 1].encode() else None
+
     for edit in (edit for operator in _OPERATORS for edit in operator(found.place)):
-        node = edit.node
-        if (line := source.git_line(node.lineno)) not in spot.lines:
-            continue
-        start = starts[node.lineno - 1] + node.col_offset
-        stop = starts[(node.end_lineno or 0) - 1] + (node.end_col_offset or 0)
-        if compiles(content[:start] + edit.text.encode() + content[stop:]):
+        node, line = edit.node, source.git_line(edit.node.lineno)
+        start = offset(node.lineno, node.col_offset)
+        stop = offset(node.end_lineno or 0, node.end_col_offset or 0)
+        if line in spot.lines and start is not None and stop is not None:
             return Mutant(spot, line, Splice(spot.path, start, stop, edit.text), edit.what)
     return None
+
+
+@lru_cache(maxsize=1)
+def _lines(content: bytes) -> list[tuple[int, bytes]]:
+    """Each with its offset."""
+    lines = content.splitlines(keepends=True)
+    starts = itertools.accumulate(map(len, lines), initial=0)
+    return [(start, line.rstrip(b"\r\n")) for start, line in zip(starts, lines, strict=False)]
 
 
 def _update_removed(place: Place) -> Iterator[_Edit]:
@@ -78,8 +89,13 @@ def _operand_removed(place: Place) -> Iterator[_Edit]:
 
 def _branch_skipped(place: Place) -> Iterator[_Edit]:
     for node in (place.node, *_evaluated(place)):
-        if isinstance(node, ast.If | ast.IfExp):
+        if isinstance(node, ast.IfExp) or (isinstance(node, ast.If) and not _is_unseen(node)):
             yield _Edit(node.test, f"not ({ast.unparse(node.test)})", "this condition negated")
+
+
+def _is_unseen(branch: ast.If) -> bool:
+    values = (getattr(statement, "value", None) for statement in (*branch.body, *branch.orelse))
+    return all(isinstance(v, ast.Call) and _UNSEEN.search(_callee(v)) for v in values)
 
 
 def _effect_removed(place: Place) -> Iterator[_Edit]:
@@ -113,7 +129,13 @@ def _evaluated(place: Place) -> Iterator[ast.expr]:
         for field in ("body", "orelse", "elt")
         if (child := getattr(part, field, None))
     )
-    skipped = {inner for child in lazy for inner in ast.walk(child)}
+    # A priority changes no value, and places within an f-string are not exact.
+    keywords = (part for part in place.own_parts if isinstance(part, ast.keyword))
+    idle = (
+        *(k for k in keywords if k.arg == "priority"),
+        *(p for p in parts if isinstance(p, ast.JoinedStr)),
+    )
+    skipped = {inner for child in (*lazy, *idle) for inner in ast.walk(child)}
     yield from (part for part in parts if part not in skipped)
 
 

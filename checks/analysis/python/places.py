@@ -19,6 +19,7 @@ _ARMS: dict[type, tuple[str, ...]] = {
     **dict.fromkeys((ast.ListComp, ast.SetComp, ast.GeneratorExp), ("elt",)),
 }
 _NO_COVER = re.compile(r"#\s*pragma:?\s*no\s*cover", re.IGNORECASE)
+_MOST_CONDITIONS = 20
 _LEAVING = ast.Return | ast.Continue | ast.Break
 BLOCKS = ("body", "handlers", "orelse", "finalbody", "cases")
 
@@ -27,14 +28,16 @@ BLOCKS = ("body", "handlers", "orelse", "finalbody", "cases")
 class Context:
     """What surrounds a place. The fields are as in `Spot`, with places' numbers for marks.
 
-    `after` is the condition for getting past the latest early exit in its block.
+    `loops` holds the headers of those around it. `handler` is the line of the `except` that leads
+    straight to it.
     """
 
     function: str = ""
     definition: FunctionNode | None = None
     within: tuple[int, ...] = ()
     conditions: tuple[str, ...] = ()
-    after: tuple[str, ...] = ()
+    loops: tuple[str, ...] = ()
+    handler: int = 0
     catches: str = ""
     excuse: LineState | None = None
     block: int = 0
@@ -54,7 +57,7 @@ class Place:
         node = self.node
         inner = getattr(node, "body", None) or getattr(node, "cases", None)
         last = _first_line(inner[0]) - 1 if isinstance(inner, list) else node.end_lineno
-        return range(_first_line(node), max(node.lineno, last or 0) + 1)
+        return range(self.context.handler or _first_line(node), max(node.lineno, last or 0) + 1)
 
     @property
     def own_parts(self) -> list[ast.AST]:
@@ -104,19 +107,21 @@ class _Finder:
             lead_in = _last_line(children[-1]) + 1
 
     def _visit_block(self, nodes: Sequence[ast.AST], around: Context) -> None:
+        is_quiet = self._exemptions.only_reports(nodes, around.definition)
         for node in nodes:
             assert isinstance(node, ast.stmt | ast.expr)
             place, excuse = Place(len(self.found), node, around), around.excuse
             if isinstance(node, ast.stmt) and self._has_pragma(place.lines):
                 excuse = LineState.NO_COVER
-            elif not excuse and self._exemptions.is_quiet(node, around.definition):
+            elif not excuse and (is_quiet or self._exemptions.is_quiet(node, around.definition)):
                 excuse = LineState.EXEMPT
             self.found.append(replace(place, context=replace(around, excuse=excuse)))
+            around = replace(around, handler=0)
             # On an `if`, the pragma is about the first branch alone.
             inner = around.excuse if getattr(node, "orelse", None) else excuse
             self.visit(node, replace(around, within=(*around.within, place.number), excuse=inner))
             if isinstance(node, ast.If) and not node.orelse and isinstance(node.body[-1], _LEAVING):
-                around = replace(around, after=self._worded(negated(node.test), around))
+                around = self._given(negated(node.test), around)
 
     def _entered(self, node: ast.AST, field: str, around: Context) -> Context:
         if not around.excuse and self._exemptions.is_fallback(node, field):
@@ -125,16 +130,20 @@ class _Finder:
             case ast.ClassDef() | ast.FunctionDef() | ast.AsyncFunctionDef():
                 name = f"{around.function}.{node.name}".lstrip(".")
                 definition = node if isinstance(node, FunctionNode) else around.definition
-                return replace(around, function=name, definition=definition, after=())
+                return replace(around, function=name, definition=definition)
             case ast.If() | ast.IfExp() | ast.While():
                 test = node.test if field == "body" else negated(node.test)
-                return replace(around, conditions=(*around.conditions, *self._worded(test, around)))
+                return self._given(test, around)
+            case ast.For() | ast.AsyncFor() if field == "body":
+                return replace(around, loops=(*around.loops, ast.unparse(node.iter)))
             case ast.ExceptHandler():
-                return replace(around, catches=ast.unparse(node.type) if node.type else "Exception")
+                caught = ast.unparse(node.type) if node.type else "Exception"
+                return replace(around, catches=caught, handler=node.lineno)
         return around
 
-    def _worded(self, test: ast.expr, around: Context) -> tuple[str, ...]:
-        return self._wording.conditions(test, around.definition)
+    def _given(self, test: ast.expr, around: Context) -> Context:
+        conditions = (*around.conditions, *self._wording.conditions(test, around.definition))
+        return replace(around, conditions=conditions[-_MOST_CONDITIONS:])
 
     def _has_pragma(self, lines: range) -> bool:
         return any(map(_NO_COVER.search, self._lines[lines.start - 1 : lines.stop - 1]))

@@ -60,7 +60,7 @@ class LineRecord:
         self._subject, self._scope = subject, rig.scope
         self._python, self._native = changed_python(rig.scope).found, rig.prepared().native_spots
         self._spots = [each.spot for each in self._python] + [each.spot for each in self._native]
-        self._reach = Reach()
+        self._reach, self._is_doubted = Reach(), False
         self._searched, self._mutation = Searched(), Mutation()
         self._trials = Trials(rig, kept)
         share = max(_LEAST_SECONDS, _SHARE_OF_THE_PLAN * plan_seconds)
@@ -82,7 +82,7 @@ class LineRecord:
         package = mark_of(f"{self._scope.config.paths.package}/__init__.py")
         if self._scope.contains_mxnet and not self._reach.was_left(package):
             # The bytecode that leaves the marks could not be made.
-            self.doubt()
+            self._reach.is_whole = False
 
     def _add(self, cell: Cell, attempt: Attempt) -> None:
         stakes = Stakes.of(self._scope, cell)
@@ -100,7 +100,7 @@ class LineRecord:
 
     def doubt(self) -> None:
         """A cell failed or is missing, and might have run more. No line is then called unrun."""
-        self._reach.is_whole = False
+        self._reach.is_whole, self._is_doubted = False, True
 
     def mutate(self) -> None:
         if self._scope.config.level(UNCHECKED_LINE, Level.WARNING):
@@ -251,6 +251,13 @@ class LineRecord:
             )
         if for_cards and owes_cards and self._scope.config.gpu.check:
             yield Gap(Missing.UNRUN_ON_CARDS, f"No test ran {_named(for_cards)} on a GPU.")
+        unknown = [
+            s
+            for s in spots
+            if states[s.mark] is LineState.UNMEASURED and s.excuse is not LineState.UNMEASURED
+        ]
+        if unknown and not self._is_doubted:
+            yield Gap(Missing.UNRUN_LINES, f"The tests left no record of {_named(unknown)}.")
         if left_out := changed_python(self._scope).left_out:
             files = listing([code(path) for path in left_out], limit=3)
             said = f"{files} went unmeasured, since a review follows {MAX_SPOTS:,} statements."

@@ -1,11 +1,12 @@
 """Sends the conformance suite after the changed lines, with the values that they mention."""
 
+import posixpath
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 from checks.coverage.trials import Trials
 from checks.model.cells import Cell, Driver
-from checks.model.lines import LineState, Spot
+from checks.model.lines import Spot
 from checks.outcomes.attempt import Attempt
 from checks.outcomes.stops import Ending
 from checks.verdict.lines import Reach
@@ -63,11 +64,18 @@ def _is_settled(spot: Spot, reach: Reach) -> bool:
 def failing_programs(attempt: Attempt, spots: Sequence[Spot]) -> tuple[str, ...]:
     """The simplest that failed on changed code, unless that code set out to refuse them."""
     changed = {spot.mark for spot in spots if not spot.excuse and spot.function}
-    refusals = {spot.mark for spot in spots if spot.excuse is LineState.EXEMPT and spot.raises}
+    refusals = {(spot.path, line) for spot in spots if spot.raises for line in spot.lines}
     trace, found = attempt.trace or {}, []
     for failure in attempt.failures:
         # A program that ended its process could not file its marks.
         marks = trace.get(failure.test, trace.get("", ()) if attempt.stopped_early else ())
-        if not changed.isdisjoint(marks) and refusals.isdisjoint(marks):
+        places = (*failure.frames, *((frame.path, frame.line) for frame in failure.native))
+        is_refused = any(
+            posixpath.normpath(path).endswith(own)
+            for path, line in places
+            for own, n in refusals
+            if n == line
+        )
+        if not changed.isdisjoint(marks) and not is_refused:
             found.append(failure.test)
     return tuple(sorted(dict.fromkeys(found), key=len)[:_FAILURES_PER_CELL])

@@ -31,8 +31,8 @@ EXCUSES = """
 import os
 try:
     import fast  # -> exempt
-except ImportError:
-    fast = None  # -> exempt
+except ImportError:  # -> exempt
+    fast = None
 if sys.version_info[0] < 3:
     text = unicode  # -> exempt
 
@@ -72,6 +72,24 @@ class Store:
             value = 9
         if self.type == "horovod":
             value = 10  # -> elsewhere
+        if self.type in ("device", "nccl") or "gpu" in self.type:
+            value = 12
+        if self.type not in ("horovod",):
+            value = 13
+        if not self._warned:  # -> exempt
+            logging.warning("once")  # -> exempt
+            self._warned = True  # -> exempt
+        flushed = self.flush()
+        logging.debug(flushed)  # -> exempt
+        if sys.platform == "win32":
+            value = 14  # -> exempt
+        elif key:
+            value = 15
+        try:
+            import lz4
+            value = lz4.compress(value)
+        except ModuleNotFoundError:  # -> exempt
+            pass
         try:
             send(value)
         except KeyError:
@@ -85,8 +103,8 @@ def test_only_what_raises_logs_falls_back_or_is_out_of_reach_is_excused(empty):
     assert {line: spot.excuse for line, spot in found} == wanted
     assert sum(map(bool, wanted.values())) == EXCUSES.count("->")
     assert [spot.backend for _, spot in found if spot.backend] == ["horovod"]
-    assert [(line, s.catches) for line, s in found if s.catches == "KeyError"] == [
-        ("value = 11", "KeyError")
+    assert [(line, len(s.lines)) for line, s in found if s.catches == "KeyError"] == [
+        ("except KeyError:", 2)
     ]
 
 
@@ -99,6 +117,7 @@ def test_only_what_raises_logs_falls_back_or_is_out_of_reach_is_excused(empty):
         ("if key > 3:\n    other()\nelif key is None:\n    go()", ["key <= 3", "key is None"]),
         ("other() if key in x or y else go()", ["key not in x", "not y"]),
         ("if key:\n    return\ngo()", ["not key"]),
+        ("if add:\n    if key <= 9:\n        return\n    go()", ["add=True", "key > 9"]),
         ("if key > LIMIT:\n    go()", ["key > 1 << 10"]),
         ("on = os.getenv('A_B')\nif on:\n    go()", ["os.getenv('A_B')"]),
         ("n = 0\nn += key\nif n:\n    go()", ["n"]),
@@ -134,6 +153,25 @@ class Store:
 )
 def test_code_that_is_only_formatted_or_moved_has_not_changed(empty, after, expected):
     assert [line for line, _ in by_line(scope_of(empty, after, OLD), after)] == expected
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("def f(v):\n    go(v[1:])\n", "def f(v):\n    go(v[:1])\n"),
+        (
+            "def f(v):\n  for k in v:\n    a()\n    go()\n",
+            "def f(v):\n  for k in v:\n    a()\n  go()\n",
+        ),
+        ("def f(v):\n  go()\n  if v:\n    return\n", "def f(v):\n  if v:\n    return\n  go()\n"),
+        (
+            "class A:\n  def f():\n    go()\nclass B:\n  def f():\n    pass\n",
+            "class A:\n  def f():\n    pass\nclass B:\n  def f():\n    go()\n",
+        ),
+    ],
+)
+def test_the_same_words_in_another_place_have_changed(empty, before, after):
+    assert any("go(" in line for line, _ in by_line(scope_of(empty, after, before), after))
 
 
 CLIENT = """
@@ -186,6 +224,9 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(empty, save):
         ("out.wait_to_read()", None),
         ("self._check_keys(key)", None),
         ("return True", None),
+        ("n = wait(priority=n - 1)", None),
+        ("if n: out.wait_to_read()", None),
+        ("name = f'{n + 1}'", None),
     ],
 )
 def test_a_mutant_changes_a_value_or_a_decision(empty, line, mutated):

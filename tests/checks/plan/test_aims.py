@@ -55,6 +55,10 @@ def test_only_what_is_new_has_no_model():
     assert found.unmodelled == ["A_B", "push.add"] and found.choices["push.add"] == [True]
 
 
+def test_a_size_bound_is_only_given_sizes():
+    assert all(int(n) > 0 for n in aims("size > int(os.getenv('A_BOUND', 0))").choices["A_BOUND"])
+
+
 def test_input_that_the_change_refuses_is_not_sought():
     assert not aims("value.dtype == 'int64'", excuse=LineState.EXEMPT).choices
 

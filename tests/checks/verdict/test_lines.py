@@ -93,18 +93,21 @@ def test_a_line_with_two_spots(states, state):
 
 
 @pytest.mark.parametrize(
-    ("trace", "stopped_early", "found"),
+    ("trace", "stopped_early", "line", "found"),
     [
-        ({"b": (1,)}, False, ("b",)),
-        ({"b": (3,)}, False, ()),
-        ({"b": (1, 2)}, False, ()),
-        ({"": (1,)}, True, ("b",)),
-        ({"": (1,)}, False, ()),
+        ({"b": (1,)}, False, 5, ("b",)),
+        ({"b": (3,)}, False, 5, ()),
+        ({"b": (1, 2)}, False, 4, ()),
+        # An assertion that held is no refusal.
+        ({"b": (1, 2)}, False, 5, ("b",)),
+        ({"": (1,)}, True, 5, ("b",)),
+        ({"": (1,)}, False, 5, ()),
     ],
 )
-def test_a_search_reports_failures_on_changed_code_that_did_not_refuse(trace, stopped_early, found):
-    refusal = replace(SPOT, mark=2, excuse=LineState.EXEMPT, raises=True)
-    attempt = replace(failing("b"), trace=trace, stopped_early=stopped_early)
+def test_a_search_reports_what_changed_code_did_not_refuse(trace, stopped_early, line, found):
+    refusal = replace(SPOT, lines=(4,), mark=2, excuse=LineState.EXEMPT, raises=True)
+    failure = replace(failing("b").failures[0], frames=(("kv.py", line),))
+    attempt = Attempt(Outcome.FAILED, failures=(failure,), trace=trace, stopped_early=stopped_early)
     assert failing_programs(attempt, [SPOT, refusal]) == found
 
 
