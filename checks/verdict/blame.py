@@ -83,18 +83,22 @@ class _Record:
 
 
 def blame(cell: Cell, head: Attempt, evidence: Evidence, facts: Facts) -> Blame:
-    """For a `head` that failed. One failure that is the change's ends the search."""
+    """For a `head` that failed. Once a failure is the change's, only steady ones are followed up."""
     base = evidence.base()
     records = [_record(cell, head, failure, evidence, facts) for failure in head.failures]
     doubts = {r.failure: facts.doubt(cell, r.failure, head, r.origin.base()) for r in records}
     suspects = [record for record in records if not doubts[record.failure]]
     if found := _through_confirmed_cause(cell, suspects, base, facts):
         return found
+    obstacle = _obstacle(evidence, records)
     if blamed := [record for record in suspects if record.is_blamed]:
+        # A wrong new test is blamed soonest, and must not hide an old one that the change breaks.
+        steady = [record for record in suspects if record.is_steady_break and not record.is_blamed]
+        if steady and not obstacle:
+            _ask_for_a_run(cell, steady, evidence)
         is_steady = any(all(record.unpassed.head) for record in blamed)
         return Blame(Failed.NEW if is_steady else Failed.INTERMITTENT, _failures(blamed))
 
-    obstacle = _obstacle(evidence, records)
     pending = [record for record in suspects if not record.is_settled]
     if pending and not obstacle:
         _ask_for_a_run(cell, pending, evidence)

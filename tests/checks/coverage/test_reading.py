@@ -96,7 +96,7 @@ def test_which_traits_an_unwatched_file_might_reach(text, workers, trait, expect
 
 CALL = {"event": "observed", "test": "t", "operation": "push", "store": "local", "data": "sparse"}
 CALL |= {"dtype": "float32", "devices": 2, "size": 6, "bound": 100, "traits": ["few_devices"]}
-LINES = [json.dumps(CALL), json.dumps({"event": "sealed", "entries": 1, "unrun": {"a.py": [3]}})]
+LINES = [json.dumps(CALL), json.dumps({"event": "sealed", "entries": 1})]
 RECORD = "\n".join(LINES) + "\n"
 
 
@@ -106,10 +106,9 @@ def seen(*records, was_cut_short=False):
 
 
 def test_records_are_merged_across_ranks():
-    merged = seen(RECORD, RECORD.replace("[3]", "[3, 4]").replace("push", "init"))
+    merged = seen(RECORD, RECORD.replace("push", "init"))
 
     assert [call.operation for call in merged.observations] == ["push", "init"]
-    assert merged.unrun == {"a.py": [3]}
 
 
 @pytest.mark.parametrize(

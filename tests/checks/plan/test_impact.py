@@ -109,7 +109,7 @@ SOURCES = st.recursive(
 
 @given(st.lists(SOURCES, min_size=1, max_size=3).map("\n".join), st.text(max_size=5))
 def test_the_payload_and_the_bot_give_each_function_the_same_mark(source, path):
-    tree = marked(ast.parse(source), path)
+    tree = marked(ast.parse(source), path, {})
     stores = (node for node in ast.walk(tree) if isinstance(node, ast.Subscript))
     made = {node.slice.value for node in stores if isinstance(node.ctx, ast.Store)}
     names = ("", *(name for name, _ in functions_of(ast.parse(source))))
@@ -120,6 +120,6 @@ def test_the_payload_and_the_bot_give_each_function_the_same_mark(source, path):
 def test_marked_code_keeps_its_docstrings_and_future_imports(monkeypatch):
     monkeypatch.setattr(builtins, "__kvbot_ran__", ran := {}, raising=False)
     source = "'Top.'\nfrom __future__ import annotations\ndef f(x: Later):\n    'Own.'\ndef g(): 0"
-    exec(compile(marked(ast.parse(source), "a.py"), "a.py", "exec"), names := {})
+    exec(compile(marked(ast.parse(source), "a.py", {}), "a.py", "exec"), names := {})
     assert (names["__doc__"], names["f"].__doc__, names["f"](1)) == ("Top.", "Own.", None)
     assert set(ran) == {mark_of("a.py"), mark_of("a.py", "f")}

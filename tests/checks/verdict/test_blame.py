@@ -101,6 +101,11 @@ def test_new_test_in_an_old_file_needs_no_repeat_of_the_base():
     assert runs(UNIT, [failing("a")], [PASS], written=written) == (Cause.NEW, 4, 4)
 
 
+def test_a_wrong_new_test_hides_no_old_one_that_breaks():
+    result = judged(UNIT, [failing("a", "c")] * 4, [PASS], written=frozenset({"c"}))
+    assert [failure.test for failure in result.failures] == ["a", "c"]
+
+
 def test_each_test_has_its_own_rate():
     bases = [failing("a"), PASS] * 20
     result = judged(UNIT, [failing("a", "b"), failing("b")] * 20, bases)
