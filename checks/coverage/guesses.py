@@ -6,7 +6,7 @@ from dataclasses import replace
 from checks.analysis.spots import changed_spots
 from checks.analysis.subject import Subject
 from checks.coverage.catalogue import Catalogue
-from checks.coverage.lines.record import LineReport
+from checks.coverage.lines.report import LineReport
 from checks.coverage.mapping.gaps import CoverageGap
 from checks.coverage.mapping.touches import EditMapper
 from checks.model.behaviours import DENSE, Behaviour, MapEntry

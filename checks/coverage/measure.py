@@ -12,7 +12,7 @@ from checks.coverage.generation.proving import ProofResult, drafted_and_proven
 from checks.coverage.generation.recipes import Recipe
 from checks.coverage.generation.suite import OwedTest, owed_tests
 from checks.coverage.generation.suite_proving import proven_tests
-from checks.coverage.lines.record import LineReport
+from checks.coverage.lines.report import LineReport
 from checks.coverage.mapping.gaps import CoverageGap
 from checks.coverage.mapping.mapper import CoverageMapper
 from checks.model.behaviours import Behaviour, CoverageMap, GeneratedTest, Proof

@@ -7,7 +7,8 @@ from dataclasses import replace
 from checks.analysis.cpp.spots import changed_native
 from checks.analysis.spots import changed_python
 from checks.coverage.guesses import settled_by_lines
-from checks.coverage.lines.record import LineRecord, LineReport
+from checks.coverage.lines.record import LineRecord
+from checks.coverage.lines.report import LineReport, LineReporter
 from checks.host.subjects import subject_of
 from checks.model.behaviours import UnrunLines
 from checks.model.cells import Cell, Driver
@@ -40,7 +41,8 @@ def review_lines(
         return LineReport(), _judged(rig, named)
     rig.host.on_phase(Phase.COVERAGE)
     spent = sum(result.cpu_seconds for result in results.values())
-    record = LineRecord(rig, subject_of(rig.scope, rig.host), kept, spent)
+    subject = subject_of(rig.scope, rig.host)
+    record = LineRecord(rig, subject, kept, spent)
     record.read([(c, results.get(c.id)) for c in planned.runnable if c.driver is not Driver.BENCH])
     is_overlaid = rig.prepared().launcher.checkouts.overlaid
     is_whole = not (planned.is_narrowed or is_overlaid or any(map(_is_cut_off, results.values())))
@@ -52,7 +54,8 @@ def review_lines(
         record.mutate()
     if not scope.config.coverage.enabled:
         return LineReport(), aimed
-    return record.report(planned.is_for_cards, owes_cards=not planned.judged_elsewhere), aimed
+    reporter = LineReporter(rig, subject, record)
+    return reporter.report(planned.is_for_cards, owes_cards=not planned.judged_elsewhere), aimed
 
 
 def _is_cut_off(result: CellResult) -> bool:

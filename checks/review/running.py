@@ -7,7 +7,7 @@ from checks.analysis.scope import Scope
 from checks.bench import comparison
 from checks.coverage import measure
 from checks.coverage.generation.regressions import RegressionTests
-from checks.coverage.lines.record import LineReport
+from checks.coverage.lines.report import LineReport
 from checks.coverage.lines.undoing import Undoing
 from checks.coverage.unrun import with_unrun_tests
 from checks.failures.findings import failure_findings

@@ -83,7 +83,7 @@ class _Record:
 
 
 def blame(cell: Cell, head: Attempt, evidence: Evidence, facts: Facts) -> Blame:
-    """For a `head` that failed. Once a failure is the change's, only steady ones are followed up."""
+    """For a `head` that failed. Once a failure is blamed, only steady ones are followed up."""
     base = evidence.base()
     records = [_record(cell, head, failure, evidence, facts) for failure in head.failures]
     doubts = {r.failure: facts.doubt(cell, r.failure, head, r.origin.base()) for r in records}
