@@ -141,7 +141,8 @@ def test_an_unchecked_edit_takes_over_the_guess_and_its_test_settles_it(sample):
 
     report = sample.run(edit)
 
-    [finding] = report.findings
+    finding, of_the_line = report.findings
+    assert of_the_line.rule == "unrun-line"
     assert (finding.rule, finding.fingerprint) == ("unchecked-behaviour", guess.fingerprint)
     assert finding.message.startswith("No test checks `push` of large dense keys.")
     [unrun] = report.coverage.unrun_lines
