@@ -18,6 +18,7 @@ from faults import Edit
 from matrix import compare, fork_from_arguments
 
 from checks.launch.launcher import CellLauncher
+from checks.model.lines import LineState
 from checks.review import running
 
 MAX_RATIO = 0.25
@@ -28,10 +29,10 @@ if priority is None:
     raise ValueError('priority must be a number')
 parts = value if isinstance(value, (list, tuple)) else [value]
 arrays = [part for part in parts if isinstance(part, NDArray)]
-stats = self.__dict__.setdefault('_stats', {'calls': 0, 'elements': 0})
+stats = self.__dict__.setdefault('_stats', {'calls': 0, 'rows': 0})
 stats['calls'] += 1
 for array in arrays:
-    stats['elements'] += array.size
+    stats['rows'] += array.shape[0]
 if len(arrays) > 1 and arrays[0].dtype.__name__ == 'int64':
     value = [array.copy() for array in arrays]
 if isinstance(value, NDArray) and value.stype == 'default':
@@ -43,7 +44,7 @@ if priority > 1000:
     priority = 1000
 if isinstance(key, tuple):
     key = list(key)
-stats['mean'] = stats['elements'] / stats['calls']""",
+stats['mean'] = stats['rows'] / stats['calls']""",
 )
 
 
@@ -69,6 +70,8 @@ def main() -> int:
         mock.patch.object(running, "review_lines", counted_step),
     ):
         report = fork.review(EDIT, cached=False, measure=True)
+    if any(line.state is LineState.UNMEASURED for line in report.lines):
+        sys.exit(f"A cell did not pass, so the lines were not followed: {report.failures}")
     seconds["rest"] += time.process_time()
     print(dict(Counter(line.state.value for line in report.lines)), *report.notes, sep="\n")
     return int(not compare("Lines / the rest", seconds["lines"], seconds["rest"], MAX_RATIO))

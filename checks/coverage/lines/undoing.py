@@ -39,7 +39,9 @@ class Undoing:
         self._rig = rig
         self._cells = {cell.id: cell for cell in cells}
         self._trials = Trials(rig)
-        self._trials.budget_seconds = min(self._trials.budget_seconds, _SECONDS)
+        # Undoing C++ takes a build each time, which would use that up at once.
+        if rig.scope.library.supplier is not Supplier.COMMAND:
+            self._trials.budget_seconds = min(self._trials.budget_seconds, _SECONDS)
 
     def culprit(self, group: Group, offer: Offer | None) -> Anchor | None:
         """The offered test is the shrunk failure, so it is the one to run if there is one."""
