@@ -16,10 +16,9 @@ from checks.coverage.lines.report import LineReport
 from checks.coverage.mapping.gaps import CoverageGap
 from checks.coverage.mapping.mapper import CoverageMapper
 from checks.model.behaviours import Behaviour, CoverageMap, GeneratedTest, Proof
-from checks.model.findings import Basis, Category, Finding, Level
-from checks.model.phrases import printable
+from checks.model.findings import Finding, Level
 from checks.plan.planner import Plan
-from checks.rules.apply import weigh_ignore
+from checks.rules.apply import measured_finding
 from checks.rules.registry import UNCHECKED
 from checks.run.rig import TestRig
 
@@ -83,20 +82,7 @@ def _owed(finding: Finding, behaviours: Sequence[Behaviour]) -> OwedTest | None:
 
 
 def _finding(subject: Subject, gap: CoverageGap) -> Finding | None:
-    if (level := subject.config.level(gap.rule, Level.WARNING)) is None:
-        return None
-    finding = Finding(
-        gap.rule,
-        Category.COVERAGE,
-        level,
-        gap.path,
-        gap.line,
-        printable(gap.message),
-        identity=printable(gap.identity),
-        in_diff=gap.line is not None and subject.change.shows_line(gap.path, gap.line),
-        evidence=Basis.MEASURED,
-    )
-    return weigh_ignore(subject, finding)
+    return measured_finding(subject, gap.rule, gap.path, gap.line, gap.message, gap.identity)
 
 
 def _taking_over(finding: Finding, guess: Finding | None) -> Finding:

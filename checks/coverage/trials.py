@@ -155,6 +155,11 @@ class Trials:
             return self._libraries.get(splices)
 
 
+def spliced(cell: Cell, splice: Splice) -> Cell:
+    """The cell with one more edit."""
+    return replace(cell, trial=replace(cell.trial, splices=(*cell.trial.splices, splice)))
+
+
 def mutated(cell: Cell, plain: Attempt, splice: Splice, tests: Sequence[str]) -> Cell:
     """The cell with that edit, and only those tests. An empty name stands for all that passed."""
     only = () if cell.driver is Driver.SCRIPT else plain.passed if "" in tests else tests

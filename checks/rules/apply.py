@@ -8,7 +8,7 @@ from dataclasses import replace
 from checks.analysis.python.source import Source
 from checks.analysis.subject import Subject
 from checks.change.patches import line_patch
-from checks.model.findings import Category, Finding, Level
+from checks.model.findings import Basis, Category, Finding, Level
 from checks.model.phrases import code, did_you_mean, printable
 from checks.rules.projects import in_project
 from checks.rules.rule import Fault, Fix, Rule
@@ -65,6 +65,26 @@ def _with_fix(finding: Finding, lines: list[bytes], source: Source, fix: Fix) ->
     new = old[: fix.start] + fix.text.encode() + old[fix.stop :]
     patch = line_patch(finding.path, lines, fix.line, lines[fix.line - 1].replace(old, new, 1))
     return replace(finding, patch=patch, replacement=new.decode()) if patch else finding
+
+
+def measured_finding(
+    subject: Subject, rule: str, path: str, line: int | None, message: str, identity: str
+) -> Finding | None:
+    """One about coverage that running the tests has shown. None if its rule is off."""
+    if (level := subject.config.level(rule, Level.WARNING)) is None:
+        return None
+    finding = Finding(
+        rule,
+        Category.COVERAGE,
+        level,
+        path,
+        line,
+        printable(message),
+        identity=printable(identity),
+        in_diff=line is not None and subject.change.shows_line(path, line),
+        evidence=Basis.MEASURED,
+    )
+    return weigh_ignore(subject, finding)
 
 
 def weigh_ignore(subject: Subject, finding: Finding) -> Finding:

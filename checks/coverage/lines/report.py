@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from checks.analysis.spots import MAX_SPOTS, changed_python
 from checks.analysis.subject import Subject
@@ -10,13 +11,13 @@ from checks.coverage.generation.regressions import RegressionTests
 from checks.coverage.lines.comments import survivor_message, unrun_message
 from checks.coverage.lines.mutation import MAX_SURVIVORS, own_runners
 from checks.coverage.lines.record import LineRecord
-from checks.model.findings import Basis, Category, Finding, Level
+from checks.model.findings import Finding, Level
 from checks.model.judgements import Gap, Missing
 from checks.model.lines import ChangedLine, LineState, Mutant, Spot
 from checks.model.phrases import code, count, listing, printable, shorten
 from checks.plan.homes import home_for_source
 from checks.plan.impact import mark_of
-from checks.rules.apply import weigh_ignore
+from checks.rules.apply import measured_finding
 from checks.rules.registry import UNCHECKED_LINE, UNRUN_LINE
 from checks.run.rig import TestRig
 from checks.verdict.lines import line_states, unrun_blocks
@@ -46,6 +47,7 @@ class LineReporter:
     def __init__(self, rig: TestRig, subject: Subject, record: LineRecord) -> None:
         self._rig, self._scope, self._subject = rig, rig.scope, subject
         self._record = record
+        self._finding = partial(measured_finding, subject)
         self._spots, self._reach, self._mutation = record.spots, record.reach, record.mutation
 
     def report(self, is_for_cards: bool, owes_cards: bool) -> LineReport:
@@ -128,24 +130,6 @@ class LineReporter:
             message = f"{finding.message} {said}"
             return replace(finding, message=message, test=offer.test, patch=offer.patch)
         return finding
-
-    def _finding(
-        self, rule: str, path: str, line: int, message: str, identity: str
-    ) -> Finding | None:
-        if (level := self._scope.config.level(rule, Level.WARNING)) is None:
-            return None
-        finding = Finding(
-            rule,
-            Category.COVERAGE,
-            level,
-            path,
-            line,
-            printable(message),
-            identity=printable(identity),
-            in_diff=True,
-            evidence=Basis.MEASURED,
-        )
-        return weigh_ignore(self._subject, finding)
 
     def _gaps(
         self,

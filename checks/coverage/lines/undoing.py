@@ -4,12 +4,14 @@ import itertools
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 from checks.analysis.python.syntax import compiles
 from checks.analysis.spots import changed_spots
+from checks.change.commit import Commit
 from checks.change.diff import Hunk
 from checks.config.library import Supplier
-from checks.coverage.trials import Trials
+from checks.coverage.trials import Trials, spliced
 from checks.failures.anchors import Anchor, Anchors, ChangedLines
 from checks.failures.causes import Group
 from checks.failures.findings import Offer
@@ -38,6 +40,7 @@ class Undoing:
     def __init__(self, rig: TestRig, cells: Sequence[Cell]) -> None:
         self._rig = rig
         self._cells = {cell.id: cell for cell in cells}
+        self._file_lines = cache(_file_lines)
         self._trials = Trials(rig)
         # Undoing C++ takes a build each time, which would use that up at once.
         if rig.scope.library.supplier is not Supplier.COMMAND:
@@ -50,18 +53,17 @@ class Undoing:
         if not cell or not self._rig.scope.config.coverage.enabled:
             return None
         hunks = sorted(self._hunks(), key=lambda undo: not group.cases[0].anchor_in(undo.edit))
-        lines = {
-            hunk: list(itertools.islice(self._lines(hunk), _MOST_LINES))
-            for hunk in hunks[:_MOST_HUNKS]
-        }
-        if not hunks[1:] and not any(lines.values()):
+        if not hunks[1:] and not any(undo for hunk in hunks for undo in self._lines(hunk)):
             return None
         # Alone, a test may pass that fails after others.
         if not self._trials.run(self._rig.scope.change.head, cell).outcome.is_failure:
             return None
         hunk = self._first_cure(cell, hunks[:_MOST_HUNKS])
-        found = hunk and (self._first_cure(cell, lines[hunk]) or hunk)
-        return Anchor(found.edit, found.line, undone=found.hunk.new) if found else None
+        if not hunk:
+            return None
+        lines = list(itertools.islice(self._lines(hunk), _MOST_LINES))
+        found = self._first_cure(cell, lines) or hunk
+        return Anchor(found.edit, found.line, undone=found.hunk.new)
 
     def _narrowed(self, group: Group) -> Cell | None:
         """The cheapest way to see the failure again. One that comes and goes would mislead."""
@@ -79,8 +81,7 @@ class Undoing:
 
     def _first_cure(self, cell: Cell, undos: Sequence[_Undo]) -> _Undo | None:
         def cures(undo: _Undo) -> bool:
-            trial = replace(cell.trial, splices=(*cell.trial.splices, undo.splice))
-            attempt = self._trials.run(self._rig.scope.change.head, replace(cell, trial=trial))
+            attempt = self._trials.run(self._rig.scope.change.head, spliced(cell, undo.splice))
             return attempt.outcome is Outcome.PASSED
 
         for start in range(0, len(undos), self._rig.cores):
@@ -122,8 +123,8 @@ class Undoing:
     def _undo(self, edit: ChangedLines, line: int, hunk: Hunk) -> Iterator[_Undo]:
         """Nothing, if Python could not compile the result."""
         change, path = self._rig.scope.change, edit.path
-        new = _split(change.head.read(path))
-        old = _split(change.base.read(change.base_path(path) or ""))
+        new = self._file_lines(change.head, path)
+        old = self._file_lines(change.base, change.base_path(path) or "")
         start = sum(map(len, new[: hunk.new.start - 1]))
         stop = start + sum(map(len, new[hunk.new.start - 1 : hunk.new.stop - 1]))
         restored = b"".join(old[hunk.old.start - 1 : hunk.old.stop - 1]) if hunk.old else b""
@@ -138,6 +139,6 @@ class Undoing:
                 return
 
 
-def _split(content: bytes | None) -> list[bytes]:
-    """As git does."""
-    return re.findall(rb"[^\n]*\n|[^\n]+", content or b"")
+def _file_lines(commit: Commit, path: str) -> list[bytes]:
+    """Split as git does, with their ends."""
+    return re.findall(rb"[^\n]*\n|[^\n]+", commit.read(path) or b"")
