@@ -11,9 +11,10 @@ from weakref import WeakKeyDictionary
 
 from checks.analysis.closure import closure
 from checks.analysis.cpp.spots import changed_native
+from checks.analysis.python.comparison import BLOCKS
 from checks.analysis.python.conditions import defaults
 from checks.analysis.python.module import FunctionNode, last_name, parameters
-from checks.analysis.python.places import BLOCKS, Place, places_of
+from checks.analysis.python.places import Place, places_of
 from checks.analysis.python.source import Source, is_too_deep
 from checks.analysis.scope import Scope, is_test_path
 from checks.change.commit import TOO_LARGE, Commit

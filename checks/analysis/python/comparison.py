@@ -19,7 +19,7 @@ from checks.analysis.python.source import Source
 from checks.analysis.python.suite import line_span
 from checks.analysis.python.syntax import UNPARSABLE, parse_python
 
-_BLOCKS = ("body", "handlers", "orelse", "finalbody", "cases")
+BLOCKS = ("body", "handlers", "orelse", "finalbody", "cases")
 _DOCUMENTED = ast.Module | ast.ClassDef | FunctionNode
 _USES_DOCSTRINGS = re.compile(rb"__doc__|doctest|getdoc")
 _LOGGING = re.compile(r"(logging|logger|warnings)\.\w+|print")
@@ -128,9 +128,9 @@ def functions_of(node: ast.AST, owner: str = "") -> Iterator[tuple[str, Function
 def _units(statements: Iterable[ast.AST], form: Ignoring, where: str = "") -> Iterator[Unit]:
     for node in statements:
         inner = node.name if isinstance(node, FunctionNode) else where
-        blocks = [field for field in _BLOCKS if getattr(node, field, None)]
+        blocks = [field for field in BLOCKS if getattr(node, field, None)]
         tokens: list[str] = []
-        _add_tokens(node, tokens, form, _BLOCKS)
+        _add_tokens(node, tokens, form, BLOCKS)
         yield Unit(_lines(node).start, inner, (*tokens, *blocks))
         for field in blocks:
             yield from _units(_block(node, field, form), form, inner)

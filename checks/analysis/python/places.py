@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from checks.analysis.python.comparison import BLOCKS
 from checks.analysis.python.conditions import Wording, negated
 from checks.analysis.python.exemptions import Exemptions
 from checks.analysis.python.module import FunctionNode
@@ -21,7 +22,6 @@ _ARMS: dict[type, tuple[str, ...]] = {
 _NO_COVER = re.compile(r"#\s*pragma:?\s*no\s*cover", re.IGNORECASE)
 _MOST_CONDITIONS = 20
 _LEAVING = ast.Return | ast.Continue | ast.Break
-BLOCKS = ("body", "handlers", "orelse", "finalbody", "cases")
 
 
 @dataclass(frozen=True)
