@@ -155,7 +155,7 @@ class Trials:
             return self._libraries.get(splices)
 
 
-def spliced(cell: Cell, splice: Splice) -> Cell:
+def with_splice(cell: Cell, splice: Splice) -> Cell:
     """The cell with one more edit."""
     return replace(cell, trial=replace(cell.trial, splices=(*cell.trial.splices, splice)))
 

@@ -11,7 +11,7 @@ from checks.analysis.scope import Scope
 from checks.coverage.generation.destinations import Destination, Draft
 from checks.coverage.generation.proving import plan_in, prove
 from checks.coverage.generation.style import IMPORTS, Sketch, laid_out
-from checks.coverage.trials import Trials, mutated, spliced
+from checks.coverage.trials import Trials, mutated, with_splice
 from checks.failures.causes import Group
 from checks.failures.findings import Offer
 from checks.model.behaviours import Proof
@@ -83,7 +83,7 @@ class RegressionTests:
             draft = _drafted(scope, by.cell, failure, body, self._offered)
             cell = draft and plan_in(scope, _running(by.cell, draft.test.path), draft).head
             if draft and cell and trials.run(head, cell).outcome is Outcome.PASSED:
-                if trials.run(head, spliced(cell, mutant.splice)).outcome.is_failure:
+                if trials.run(head, with_splice(cell, mutant.splice)).outcome.is_failure:
                     self._offered |= {draft.test.name, draft.test.path}
                     return Offer(replace(draft.test, proof=Proof.VERIFIED), draft.patch)
         return None

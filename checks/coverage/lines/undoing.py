@@ -11,7 +11,7 @@ from checks.analysis.spots import changed_spots
 from checks.change.commit import Commit
 from checks.change.diff import Hunk
 from checks.config.library import Supplier
-from checks.coverage.trials import Trials, spliced
+from checks.coverage.trials import Trials, with_splice
 from checks.failures.anchors import Anchor, Anchors, ChangedLines
 from checks.failures.causes import Group
 from checks.failures.findings import Offer
@@ -81,7 +81,7 @@ class Undoing:
 
     def _first_cure(self, cell: Cell, undos: Sequence[_Undo]) -> _Undo | None:
         def cures(undo: _Undo) -> bool:
-            attempt = self._trials.run(self._rig.scope.change.head, spliced(cell, undo.splice))
+            attempt = self._trials.run(self._rig.scope.change.head, with_splice(cell, undo.splice))
             return attempt.outcome is Outcome.PASSED
 
         for start in range(0, len(undos), self._rig.cores):
