@@ -2,15 +2,16 @@
 
 import ast
 import re
-from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import compress
 from pathlib import PurePosixPath
 from weakref import WeakKeyDictionary
 
 from checks.analysis.closure import closure
 from checks.analysis.cpp.spots import changed_native
+from checks.analysis.moves import Piece, which_are_new
 from checks.analysis.python.comparison import BLOCKS
 from checks.analysis.python.conditions import defaults
 from checks.analysis.python.module import FunctionNode, last_name, parameters
@@ -91,12 +92,10 @@ def _is_watched(scope: Scope, file: ChangedFile) -> bool:
 def _read(scope: Scope, files: Sequence[ChangedFile]) -> ChangedPython:
     old = [p for f in files for p in _places(scope, scope.change.base, f.old_path)[1]]
     new = {f: _places(scope, scope.change.head, f.new_path) for f in files}
-    # Code that was only moved or formatted runs as it did.
     everything = [place for _, places in new.values() for place in places]
     shared = {p.context.function for p in old} & {p.context.function for p in everything}
-    identity = partial(_identity, shared=shared)
-    added = Counter(map(identity, everything))
-    added.subtract(map(identity, old))
+    piece = partial(_piece, shared=shared)
+    fresh = set(compress(everything, which_are_new([*map(piece, old)], [*map(piece, everything)])))
     signatures = _signatures(old)
     found: list[PythonSpot] = []
     left_out, arguments = [], dict[tuple[str, str], ast.expr]()
@@ -104,7 +103,7 @@ def _read(scope: Scope, files: Sequence[ChangedFile]) -> ChangedPython:
         if source is None:
             continue
         lines = scope.change.added_lines(file.path)
-        changed = [p for p in places if _lines_of(p, source, lines) and added[identity(p)] > 0]
+        changed = [p for p in places if _lines_of(p, source, lines) and p in fresh]
         if file not in scope.implementation:
             changed = _on_store_paths(changed, places, signatures)
         if len(found) + len(changed) > MAX_SPOTS:
@@ -135,8 +134,8 @@ def _takes_no_mark(node: ast.AST) -> bool:
     return is_text or (isinstance(node, ast.ImportFrom) and node.module == "__future__")
 
 
-def _identity(place: Place, shared: Collection[str]) -> tuple[object, ...]:
-    """Its code and what leads to it. Its class counts only if both commits have its function."""
+def _piece(place: Place, shared: Collection[str]) -> Piece:
+    """Its class counts only if both commits have its function."""
 
     def shape(value: object) -> object:
         return len(value) if isinstance(value, list) else isinstance(value, ast.AST) or repr(value)
@@ -156,7 +155,8 @@ def _identity(place: Place, shared: Collection[str]) -> tuple[object, ...]:
     function = (
         context.function if context.function in shared else context.function.rpartition(".")[2]
     )
-    return function, context.conditions, context.loops, context.catches, *own
+    identity = function, context.conditions, context.loops, context.catches, *own
+    return Piece(function if context.definition else "", identity)
 
 
 def _signatures(places: Sequence[Place]) -> dict[str, set[str]]:

@@ -47,6 +47,10 @@ class Context:
     only_complains: bool = False
     block: int = 0
 
+    @property
+    def loops(self) -> list["Place"]:
+        return [place for place in self.within if place.node.type in _LOOPS]
+
 
 @dataclass(eq=False)
 class Place:

@@ -1,9 +1,9 @@
 """The changed C++ of kvstore that must be shown to run."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from pathlib import PurePosixPath
 from typing import Self
 from weakref import WeakKeyDictionary
@@ -11,6 +11,7 @@ from weakref import WeakKeyDictionary
 from checks.analysis.cpp.conditionals import Conditionals
 from checks.analysis.cpp.places import Place, always_raises, places_of
 from checks.analysis.cpp.syntax import CppFile
+from checks.analysis.moves import Piece, which_are_new
 from checks.analysis.scope import NATIVE_SUFFIXES, Scope, is_test_path
 from checks.change.commit import TOO_LARGE, Commit
 from checks.change.diff import Change, ChangedFile
@@ -56,16 +57,16 @@ def _read(scope: Scope, files: Sequence[ChangedFile]) -> list[NativeSpot]:
     old = (place for f in files for place in places_of(_parsed(change.base, f.old_path)))
     sources = [_parsed(change.head, file.new_path) for file in files]
     new = {source: places_of(source) for source in sources}
-    # Code that was only moved or formatted runs as it did.
-    added = Counter(_identity(place) for places in new.values() for place in places)
-    added.subtract(map(_identity, old))
+    everything = [place for places in new.values() for place in places]
+    are_new = which_are_new([*map(_piece, old)], [*map(_piece, everything)])
+    fresh = set(compress(everything, are_new))
     found: list[NativeSpot] = []
     for source, places in new.items():
         lines = change.added_lines(source.path)
         changed = [
             place
             for place in places
-            if place.lines & lines and added[_identity(place)] > 0
+            if place.lines & lines and place in fresh
             # The rest of the C API is not kvstore's.
             if source.path in own or "KVStore" in place.context.function
         ]
@@ -80,9 +81,10 @@ def _parsed(commit: Commit, path: str | None) -> CppFile:
     return CppFile(b"" if content is TOO_LARGE else content, path or "")
 
 
-def _identity(place: Place) -> tuple[object, ...]:
+def _piece(place: Place) -> Piece:
     context = place.context
-    return context.function, context.conditions, *(token.text for token in place.tokens)
+    code = (tuple(token.text for token in each.tokens) for each in (*context.loops, place))
+    return Piece(context.function, (context.function, context.conditions, *code))
 
 
 def _spots(

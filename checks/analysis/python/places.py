@@ -43,7 +43,7 @@ class Context:
     block: int = 0
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Place:
     """A statement, or an arm of an expression. The payload gives it the same `number`."""
 

@@ -158,6 +158,7 @@ def test_code_that_is_only_formatted_or_moved_has_not_changed(empty, after, expe
 @pytest.mark.parametrize(
     ("before", "after"),
     [
+        ("def f(v):\n  a()\n  b()\n  go()\n", "def f(v):\n  go()\n  a()\n  b()\n"),
         ("def f(v):\n    go(v[1:])\n", "def f(v):\n    go(v[:1])\n"),
         (
             "def f(v):\n  for k in v:\n    a()\n    go()\n",
