@@ -10,16 +10,19 @@ from bot.cli.clone import add_clone_options, apply_tests, local_host
 from bot.cli.conventions import EXIT_STATUS, say, whole_number
 from bot.cli.terminal import print_report, with_live_progress
 from bot.settings import read_local_settings
+from checks.analysis.scope import Scope
 from checks.change.clone import commit_of_worktree, fetch_pull_request, uncommitted
 from checks.change.diff import Change, open_change
-from checks.config import MAX_SEED
+from checks.config import FILE_NAME, MAX_SEED
 from checks.coverage.generation.worktree import working_tree
+from checks.host.machine import Host
 from checks.model.errors import InputError
 from checks.model.phrases import Progress, code, listing
 from checks.mxnet.facts import LIBRARY_NAME
 from checks.render.formats import FORMATS
 from checks.render.text import render_plan
-from checks.review.steps import Depth, ReviewRequest, review_change
+from checks.review.local import built_library, new_settings, root_of
+from checks.review.steps import Depth, ReviewRequest, configure, review_change
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -75,8 +78,10 @@ def run(options: argparse.Namespace) -> int:
         measures_coverage=not options.no_coverage,
     )
     host = replace(local_host(settings, options), fails_fast=options.fail_fast)
+    request, local_notes = _with_working_tree(options, change, host, request)
     with with_live_progress(host) if depth is Depth.CELLS else nullcontext(host) as shown:
         report = review_change(change, shown, request).report
+    report = replace(report, notes=(*local_notes, *report.notes))
     for notice in notices:
         say(notice)
     is_checked_out = options.head == "HEAD" and not (options.worktree or options.pr)
@@ -107,6 +112,39 @@ def _open(options: argparse.Namespace, notice: Progress) -> Change:
         head, target = fetch_pull_request(options.repo, options.pr, options.remote)
         base = base or target
     return open_change(options.repo, base, head, notice)
+
+
+def _with_working_tree(
+    options: argparse.Namespace, change: Change, host: Host, request: ReviewRequest
+) -> tuple[ReviewRequest, list[str]]:
+    """With what the user has beside the commits, and a note of each thing that is used."""
+    if not (root := root_of(options.repo)):
+        return request, []
+    notes = []
+    committed = open_change(root, "HEAD", "HEAD").head if options.worktree else change.head
+    if new := new_settings(root, change, committed):
+        request = replace(request, new_settings=new)
+        notes.append(
+            f"The base has no `{FILE_NAME}`, so the one in the working tree was used. Commit it to "
+            "the base branch, where a server reads it."
+        )
+
+    def scope_for(request: ReviewRequest) -> Scope:
+        return Scope(
+            change, request.applied_to(configure(change, request.operator, new=new).config)
+        )
+
+    if request.depth is Depth.STATIC or not (library := built_library(root, scope_for(request))):
+        return request, notes
+    from checks.review.trying import why_unloadable
+
+    with_library, name = replace(request, library=str(library)), code(library.relative_to(root))
+    if request.depth is Depth.CELLS and (why := why_unloadable(scope_for(with_library), host)):
+        return request, [*notes, f"{name} was built from this tree, but was not used. {why}"]
+    said = (
+        f"{name} was built from this tree, so it was used. `runtime.mxnet` names a wheel instead."
+    )
+    return with_library, [*notes, said]
 
 
 def _library(option: str, path: Path | None) -> str:

@@ -19,6 +19,7 @@ from checks.change.commit import MAX_SEARCHED_BYTES, TOO_LARGE, Commit, Unread
 from checks.change.diff import Change, ChangedFile
 from checks.config import Config, PathsSection, TestsSection
 from checks.config.library import Library, Supplier, configured_library, declared_version
+from checks.mxnet.facts import C_API_HEADER
 
 if TYPE_CHECKING:
     from checks.analysis.requirements import Requirements
@@ -83,6 +84,20 @@ class Scope:
     def in_package(self, path: str) -> bool:
         return path.startswith(f"{self.config.paths.package}/")
 
+    @property
+    def mxnet_folder(self) -> str:
+        """The folder of MXNet's sources, with its slash. Most repositories have them at the top."""
+        package = self.config.paths.package
+        return (
+            package.removesuffix(PathsSection.package)
+            if package.endswith(PathsSection.package)
+            else ""
+        )
+
+    @property
+    def c_api_header(self) -> str:
+        return self.mxnet_folder + C_API_HEADER
+
     def is_test(self, path: str) -> bool:
         return not self.in_package(path) and (is_test_path(path) or self.is_cell_file(path))
 
@@ -121,7 +136,8 @@ class Scope:
 
     def _is_always_checked_out(self, path: str) -> bool:
         is_code = self.in_package(path) or (not self.contains_mxnet and path.endswith(".py"))
-        return is_code or path in self.config.paths.checkout or self.is_cell_file(path)
+        is_named = path in self.config.paths.checkout or path in self.config.commanded
+        return is_code or is_named or self.is_cell_file(path)
 
     @cached_property
     def native(self) -> list[ChangedFile]:
@@ -137,7 +153,7 @@ class Scope:
     @cached_property
     def requirements(self) -> "Requirements":
         """Those of a project that only uses MXNet."""
-        # Imported here, as a review of MXNet itself starts sooner without `packaging`.
+        # Imported here, as a review of MXNet itself starts sooner without it.
         from checks.analysis.requirements import read_requirements
 
         return read_requirements(self.change.head)

@@ -21,7 +21,7 @@ from checks.analysis.scope import Scope, is_test_path
 from checks.change.commit import TOO_LARGE, Commit
 from checks.change.diff import Change, ChangedFile
 from checks.model.lines import LineState, Spot
-from checks.mxnet.facts import BACKENDS
+from checks.mxnet.stores import BACKENDS
 
 FIRST_MARK, MAX_SPOTS = 2**20, 2**15
 _CLIENTS = ("gluon/trainer.py", "model.py", "module/", "optimizer.py", "optimizer/")

@@ -29,6 +29,10 @@ _STORE_NAME = re.compile(r"_?(kv|kv_?store)")
 _DEFINES_STORE = re.compile(rb"^class \w+\(.*KVStore|^class KVStore", re.MULTILINE)
 
 
+def is_registered(node: ast.ClassDef) -> bool:
+    return any(last_name(decorator) == "register" for decorator in node.decorator_list)
+
+
 class Stores:
     """The part of the resolver that knows the store classes, and which one `create` gives."""
 
@@ -68,7 +72,7 @@ class Stores:
         return {
             cls.node.name.lower(): cls
             for cls in (*self._package_classes, *(self.classes_in(module) if module else ()))
-            if any(last_name(decorator) == "register" for decorator in cls.node.decorator_list)
+            if is_registered(cls.node)
         }
 
     def is_store(self, value: Value) -> bool:

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from checks.analysis.store_table import store_table
 from checks.bench.samples import Summary
 from checks.bench.session import ELEMENT_BYTES, Session, elements_in, unknown
+from checks.config.kinds import launch_named
 from checks.model.errors import InputError
-from checks.mxnet.facts import BACKENDS, P3, USUAL_STORE_TYPES
-
-_WORDS = ("local", "device", "nccl", "dist", "sync", "async", "allreduce", "update", "cpu")
+from checks.mxnet.launches import LAUNCHES, MPI
+from checks.mxnet.stores import USUAL_STORE_TYPES, USUAL_WORDS, Offer
 
 
 @dataclass(frozen=True)
@@ -65,20 +66,25 @@ class PushBenchmark:
         self._options = options
         self._store = store = options.kvstore.lower()
         session.require_gpus(options.gpus)
-        backends = session.subject.head.resolver.stores.backends()
-        known = [*USUAL_STORE_TYPES, "p3", *sorted(backends)]
+        scope = session.subject.scope
+        table, backends = store_table(scope), session.subject.head.resolver.stores.backends()
+        known = list(dict.fromkeys((*USUAL_STORE_TYPES, "p3", *sorted(backends))))
+        known += [kind.name for kind in table.own if kind.name not in known]
         # MXNet takes any name that contains one of its words, so a misspelling would run.
-        words = {*_WORDS, *(word.strip("_") for word in session.native.type_words)}
+        words = USUAL_WORDS.union(*(kind.words for kind in table.own))
         is_native = words.issuperset(store.split("_")) and session.native.recognises(store)
         if store not in known and not is_native:
             raise unknown("store", options.kvstore, known)
-        self._only_pushpull = store == "p3" or store in backends
-        is_distributed = "dist" in store or store in ("p3", "horovod")
+        self._kind = kind = table[store] if store in known else table.chosen_by(store)
+        self._created = kind.create if store in known else store
+        is_distributed = kind.is_distributed and not (kind.package and kind.needs_cards)
         self._workers = (options.workers or 2) if is_distributed else 0
-        self._servers = (options.servers or 1) if is_distributed and store not in BACKENDS else 0
+        self._servers = (options.servers or 1) if is_distributed and kind.launch != MPI.name else 0
+        is_usual = kind.launch in ("", *LAUNCHES)
+        self._launch = None if is_usual else launch_named(scope.config, kind.launch)
         self._devices = options.gpus or options.devices or (1 if is_distributed else 2)
         # An asynchronous server refuses a push that it has no optimizer for.
-        self._optimizer = "sgd" if "_async" in store else options.optimizer
+        self._optimizer = options.optimizer if kind.is_synchronous else "sgd"
         self._refuse_contradictions()
         per_key = (3 * self._devices + 2 + 4 * is_distributed) * max(1, self._workers)
         copies = options.keys * (per_key + bool(self._optimizer)) + 2 * max(1, self._workers)
@@ -87,11 +93,11 @@ class PushBenchmark:
 
     def _refuse_contradictions(self) -> None:
         options, store = self._options, self._store
-        if ("nccl" in store or store == "byteps") and not options.gpus:
+        if self._kind.needs_cards and not options.gpus:
             raise InputError(f"The {store} store needs GPUs. Give their number with --gpus.")
         if not self._workers and max(options.workers or 1, options.servers or 1) > 1:
             raise InputError(f"--workers and --servers are for distributed stores, not {store}.")
-        if self._optimizer and self._only_pushpull:
+        if self._optimizer and Offer.OPTIMIZER not in self._kind.offers:
             raise InputError(f"The {store} store runs no optimizer. Leave out --optimizer.")
         if options.gpus and options.devices:
             raise InputError("--devices counts CPU contexts. Give it or --gpus, not both.")
@@ -106,8 +112,7 @@ class PushBenchmark:
         options, elements = self._options, elements_in(size)
         spec = {
             "benchmark": "transfer",
-            "store": "dist_sync" if self._store == "p3" else self._store,
-            "only_pushpull": self._only_pushpull,
+            "store": self._created,
             "optimizer": bool(self._optimizer),
             "elements": elements,
             "devices": self._devices,
@@ -119,8 +124,10 @@ class PushBenchmark:
             workers=self._workers,
             servers=self._servers,
             gpus=options.gpus,
-            backend=self._store if self._store in BACKENDS else None,
-            environment=P3 if self._store == "p3" else (),
+            backend=self._kind.package or None,
+            environment=self._kind.environment,
+            mpi=self._kind.launch == MPI.name,
+            launch=self._launch,
         )
         gigabytes = elements * ELEMENT_BYTES / 1e9
         copy = Summary.of(measured.pop("copy").seconds)

@@ -3,6 +3,7 @@
 The comment beside or above a key is its description in the reference, which `./dev docs` writes.
 """
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,6 +13,8 @@ from pathspec import GitIgnoreSpec
 
 from checks.model.cells import MAX_GPUS, Limits
 from checks.model.findings import Level
+from checks.mxnet.launches import SERVERS
+from checks.mxnet.stores import CompressionKind, Offer
 from checks.mxnet.versions import AUTO, VERSIONS
 
 FILE_NAME = ".kvbot.toml"
@@ -158,6 +161,51 @@ class CellKeys:
     output_megabytes: int = _number(1, 1, 1024)
     memory_megabytes: int = _number(64, 64, 2**22)
     mpi: bool = False  # true makes the workers ranks of mpirun, with no server
+    launch: str = ""  # one of your `[launches]`, in place of a scheduler, servers and workers
+    command: str = ""  # a shell command that starts all the roles of a new cell, in place of a file
+
+
+@dataclass(frozen=True)
+class StoreKeys:
+    """The keys of a `[stores.NAME]` table, which describes a store of the fork's own."""
+
+    create: str = ""  # what `mx.kv.create` is given, if it is not the name
+    environment: Mapping[str, str] = field(default_factory=dict)  # variables that switch it on
+    # How its ranks start: `"servers"`, `"mpi"` or one of your `[launches]`. Empty is one process.
+    launch: str = ""
+    synchronous: bool = True  # false if a push does not wait for the other ranks
+    needs_gpus: bool = False  # true makes its cells GPU cells
+    # Any of `"push"` (with `init` and `pull`), `"optimizer"`, `"sparse"` and `"compression"`.
+    offers: tuple[str, ...] = field(default=(Offer.PUSH,), metadata={"items": tuple(Offer)})
+
+
+@dataclass(frozen=True)
+class CompressionKeys:
+    """The keys of a `[compressions.TYPE]` table, which describes a type of the fork's own."""
+
+    stores: tuple[str, ...] = CompressionKind.stores  # the stores to try it on
+    settings: Mapping[str, str] = field(default_factory=dict)  # its parameters besides `type`
+    residual: bool = False  # true if what it leaves out is sent later
+
+
+@dataclass(frozen=True)
+class RoleKeys:
+    """The keys of one role in a `[launches.NAME.roles]` table."""
+
+    count: int = _number(1, 1, 64)  # of processes
+    environment: Mapping[str, str] = field(default_factory=dict)  # the role's own variables
+    tests: bool = False  # true if it runs the cell's tests, as a worker does
+    module: str = "mxnet"  # what it imports otherwise, which serves and then exits
+
+
+@dataclass(frozen=True)
+class LaunchKeys:
+    """The keys of a `[launches.NAME]` table, which lists the roles of a distributed cell."""
+
+    extends: str = _choice("", SERVERS.name)  # `"servers"` starts from the usual roles
+    environment: Mapping[str, str] = field(default_factory=dict)  # variables for every role
+    # The roles, by name.
+    roles: Mapping[str, Mapping[str, Any]] = field(default_factory=dict, metadata={"of": RoleKeys})
 
 
 @dataclass(frozen=True)
@@ -255,6 +303,15 @@ class Config:
     comments: CommentsSection = field(default_factory=CommentsSection)
     rules: Mapping[str, str] = field(default_factory=dict)
     cells: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    stores: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    compressions: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    launches: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+
+    @cached_property
+    def commanded(self) -> frozenset[str]:
+        """The words of the cells' commands. Some are the paths of files that they run."""
+        commands = " ".join(keys.get("command", "") for keys in self.cells.values())
+        return frozenset(word.removeprefix("./") for word in re.findall(r"[\w./+-]+", commands))
 
     @property
     def run_seconds(self) -> int:

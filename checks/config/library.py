@@ -65,5 +65,7 @@ def configured_library(
 
 
 def declared_version(libinfo: bytes | None) -> str | None:
-    found = re.search(rb"""^__version__\s*=\s*["']([\w.]{1,30})["']""", libinfo or b"", re.M)
+    found = re.search(
+        rb"""^[ \t]*__version__\s*=\s*["']([\w.+-]{1,60})["']""", libinfo or b"", re.M
+    )
     return found[1].decode() if found else None

@@ -8,12 +8,19 @@ from typing import Any
 
 from pathspec import GitIgnoreSpec
 
-from checks.config import OFF, CellKeys, Config, Globs
+from checks.config import OFF, CellKeys, CompressionKeys, Config, Globs, LaunchKeys, StoreKeys
+from checks.config.kinds import launch_named
+from checks.model.cells import CELL_GROUPS
 from checks.model.errors import InputError
 from checks.model.findings import Level
 from checks.model.phrases import code, did_you_mean, listing
+from checks.mxnet.launches import LAUNCHES, TESTERS
+from checks.mxnet.stores import BUILT_IN
 
 _NEW_CELL_ID = re.compile(r"(unit|dist|gpu)/[A-Za-z0-9_./-]{1,150}")
+_ROW_NAME = re.compile(r"[a-z0-9][a-z0-9_]{0,39}")
+_ROWS = {"stores": StoreKeys, "compressions": CompressionKeys, "launches": LaunchKeys}
+_EXCLUSIVE = {"command": ("file", "args", "launch", "mpi"), "launch": ("mpi",)}
 _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 
 
@@ -39,6 +46,7 @@ def load_config(files: Iterable[ConfigFile], rule_ids: Collection[str]) -> Confi
             if not file.is_operators:
                 _refuse_operators_keys(document)
             config = _apply(config, document, rule_ids)
+            _require_sound_rows(config)
         except (tomllib.TOMLDecodeError, RecursionError) as error:
             raise InputError(f"{file.name} is not valid TOML: {error}. Fix the syntax.") from None
         except _Invalid as error:
@@ -85,6 +93,9 @@ def _apply(config: Config, document: Mapping[str, Any], rule_ids: Collection[str
             changes[name] = {**config.rules, **table}
         elif name == "cells":
             changes[name] = _apply_cells(config.cells, table)
+        elif name in _ROWS:
+            before, rows = getattr(config, name), _checked_rows(name, _ROWS[name](), table)
+            changes[name] = before | {row: before.get(row, {}) | rows[row] for row in rows}
         else:
             section = getattr(config, name)
             changes[name] = replace(section, **_checked_keys(name, section, table))
@@ -101,14 +112,60 @@ def _apply_cells(
             raise _Invalid(f'{code(cell_id)} belongs to one cell. Put it under `[cells."ID"]`.')
         # Moved to the end, so that the later file's table is also applied later.
         keys = cells[cell_id] = {**cells.pop(cell_id, {}), **_checked_keys(name, CellKeys(), table)}
-        if "file" in keys and not _NEW_CELL_ID.fullmatch(cell_id):
+        made_by = [key for key in ("file", "command") if key in keys]
+        if made_by and not _NEW_CELL_ID.fullmatch(cell_id):
             raise _Invalid(
-                f"{code(name)} sets `file`, so its id must start with `unit/`, `dist/` or `gpu/` "
-                "and go on in letters, digits and `_./-`."
+                f"{code(name)} sets {code(made_by[0])}, so its id must start with `unit/`, `dist/` "
+                "or `gpu/` and go on in letters, digits and `_./-`."
             )
+        for first, others in _EXCLUSIVE.items():
+            for other in others if keys.get(first) else ():
+                if keys.get(other):
+                    raise _Invalid(f"{code(name)} sets {code(first)}, so leave out {code(other)}.")
+        group = cell_id.lower().partition("/")[0]
+        if group not in CELL_GROUPS and not set(group) & set("*?["):
+            starts = listing([code(f"{start}/") for start in CELL_GROUPS], limit=9, last="or")
+            raise _Invalid(f"{code(name)} matches no cell. An id starts with {starts}.")
+        for key in ("args", "mpi") if group in ("conformance", "bench") else ():
+            if keys.get(key):
+                raise _Invalid(f"{code(name)} sets {code(key)}, which the bot's own cells ignore.")
         if keys.get("gpus") and not cell_id.startswith(("gpu/", "conformance/gpu/")):
             raise _Invalid(f"{code(name)} sets `gpus`, so its id must start with `gpu/`.")
     return cells
+
+
+def _checked_rows(name: str, keys: object, tables: object) -> dict[str, dict[str, Any]]:
+    if not isinstance(tables, dict) or not all(isinstance(t, dict) for t in tables.values()):
+        raise _Invalid(f"{code(name)} holds tables. Put its keys under `[{name}.NAME]`.")
+    for row in tables:
+        if not _ROW_NAME.fullmatch(row):
+            raise _Invalid(f"{code(f'{name}.{row}')}: name it in small letters, digits and `_`.")
+    return {row: _checked_keys(f"{name}.{row}", keys, table) for row, table in tables.items()}
+
+
+def _require_sound_rows(config: Config) -> None:
+    """What no single key shows: names that are taken, and names that stand for nothing."""
+    taken = {"stores": [kind.name for kind in BUILT_IN], "launches": list(LAUNCHES)}
+    for section, names in (taken | {"compressions": ["1bit", "2bit"]}).items():
+        for name in filter(getattr(config, section).__contains__, names):
+            raise _Invalid(f"{code(f'{section}.{name}')} is built in. Give yours another name.")
+    for keys in (*config.stores.values(), *config.cells.values()):
+        if keys.get("launch"):
+            _require_known(keys["launch"], [*LAUNCHES, *config.launches], "launch")
+    for name, keys in config.stores.items():
+        if not keys.get("create", name).strip():
+            raise _Invalid(f"{code(f'stores.{name}.create')} is empty. Leave it out.")
+        if not keys.get("synchronous", True) and "optimizer" not in keys.get("offers", ()):
+            raise _Invalid(
+                f'{code(f"stores.{name}")} is asynchronous, so it must offer "optimizer".'
+            )
+    for name in config.launches:
+        roles = launch_named(config, name).roles
+        if not any(role.runs_tests for role in roles):
+            raise _Invalid(f"{code(f'launches.{name}')} needs a role with `tests = true`.")
+        for role in (role for role in roles if role.name in TESTERS and not role.runs_tests):
+            where = code(f"launches.{name}.roles.{role.name}")
+            raise _Invalid(f"{where} needs `tests = true`, or another name.")
 
 
 def _checked_keys(name: str, section: Any, table: Mapping[str, Any]) -> dict[str, Any]:
@@ -124,7 +181,12 @@ def _checked(key: str, value: Any, default: object, limits: Mapping[str, Any]) -
     if isinstance(default, Globs):
         return _checked_globs(key, value)
     if isinstance(default, tuple):
-        return _checked_list(key, value, limits.get("absolute", False))
+        items = _checked_list(key, value, limits.get("absolute", False))
+        for item in items if "items" in limits else ():
+            _require_choice(key, item, limits["items"])
+        return items
+    if "of" in limits:
+        return _checked_rows(key, limits["of"](), value)
     if isinstance(default, Mapping):
         return (_checked_addresses if "by_path" in limits else _checked_variables)(key, value)
     if "choices" in limits:
@@ -169,7 +231,7 @@ def _checked_list(key: str, value: Any, absolute: bool) -> tuple[str, ...]:
 
 def _checked_variables(key: str, value: object) -> dict[str, str]:
     if isinstance(value, dict) and all(
-        _VARIABLE.fullmatch(name) and (_is_text(text) or type(text) is int)
+        _VARIABLE.fullmatch(name) and (_is_text(text) or type(text) in (int, float))
         for name, text in value.items()
     ):
         return {name: str(text) for name, text in value.items()}

@@ -4,10 +4,11 @@ import ast
 from collections.abc import Iterator
 from functools import cached_property
 
+from checks.analysis.store_table import store_table
 from checks.analysis.subject import ResolvedCommit, Subject
 from checks.model.behaviours import DENSE, Behaviour, Data, Family, Trait, Variation
-from checks.mxnet.facts import BACKEND_OPERATIONS, NATIVE_STORES, OPERATIONS, SPARSE_OPERATIONS
-from checks.mxnet.stores import is_backend
+from checks.mxnet.facts import OPERATIONS, SPARSE_OPERATIONS
+from checks.mxnet.stores import COMPRESSED, Offer, StoreKind
 
 _NOT_ON_SERVERS = (Trait.INTEGERS, Trait.LOADED_STATE)
 _FUNCTION_BEHIND = {
@@ -29,6 +30,7 @@ class Catalogue:
     def __init__(self, subject: Subject, side: ResolvedCommit) -> None:
         self._scope = subject.scope
         self._side = side
+        self.stores = store_table(subject.scope, side.project.commit)
 
     @cached_property
     def trees(self) -> dict[str, ast.Module]:
@@ -47,8 +49,8 @@ class Catalogue:
 
     @cached_property
     def behaviours(self) -> tuple[Behaviour, ...]:
-        stores = (*filter(self._has_store, NATIVE_STORES), *sorted(self.backends))
-        found = (b for store in stores for b in _behaviours_of(store))
+        stores = (*filter(self._has_store, self.stores.mapped), *sorted(self.backends))
+        found = (b for store in stores for b in _behaviours_of(store, self.stores[store]))
         return tuple(b for b in found if b.operation in self._functions)
 
     @cached_property
@@ -62,7 +64,7 @@ class Catalogue:
         """False when the operation or the backend is gone, and with it the need for a test."""
         if not self._scope.contains_mxnet:
             return True
-        has_store = not is_backend(behaviour.store) or behaviour.store in self.backends
+        has_store = not self.stores[behaviour.store].is_backend or behaviour.store in self.backends
         return has_store and behaviour.operation in self._functions
 
     @cached_property
@@ -80,7 +82,7 @@ class Catalogue:
 
     def _has_store(self, store: str) -> bool:
         native = self._side.resolver.native
-        if "+compression" in store:
+        if store.endswith(COMPRESSED):
             return "set_gradient_compression" in self._functions
         if not native.has_own_sources:
             return True
@@ -88,17 +90,14 @@ class Catalogue:
         return word is None or any(word in text for text in native.sources.values())
 
 
-def _behaviours_of(store: str) -> Iterator[Behaviour]:
-    is_plain = store in NATIVE_STORES and store not in ("nccl", "p3") and "+" not in store
-    for operation in OPERATIONS:
-        if "+compression" in store and operation not in ("push", "pushpull"):
-            continue
-        # MXNet refuses it.
-        if (store, operation) == ("dist_sync+compression", "pushpull"):
-            continue
-        if (store == "p3" or is_backend(store)) and operation not in BACKEND_OPERATIONS:
-            continue
+def _behaviours_of(store: str, kind: StoreKind) -> Iterator[Behaviour]:
+    operations = [operation for operation in OPERATIONS if operation in kind.operations]
+    if is_compressed := store.endswith(COMPRESSED):
+        # MXNet's servers refuse a compressed `pushpull`.
+        sending = ("push",) if kind.is_distributed else ("push", "pushpull")
+        operations = [operation for operation in operations if operation in sending]
+    for operation in operations:
         if operation != "row_sparse_pull":
             yield from (Behaviour(operation, store, data) for data in DENSE)
-        if is_plain and operation in SPARSE_OPERATIONS:
+        if Offer.SPARSE in kind.offers and not is_compressed and operation in SPARSE_OPERATIONS:
             yield Behaviour(operation, store, Data.SPARSE)

@@ -12,7 +12,6 @@ from checks.coverage.mapping.touches import EditMapper
 from checks.model.behaviours import DENSE, Behaviour, MapEntry
 from checks.model.findings import Basis, Finding, Level
 from checks.model.phrases import code, listing
-from checks.mxnet.stores import needs_cards
 from checks.rules import dense_tests, hollow_tests, untested
 from checks.rules.missing_cases import missing_case
 from checks.rules.registry import CANNOT_FAIL, UNCHECKED
@@ -82,10 +81,13 @@ def behaviours_to_test(subject: Subject, guess: Finding) -> tuple[Behaviour, ...
     if guess.rule == untested.UNTESTED_CHANGE.id:
         return wanted.behaviours if (wanted := missing_case(subject)) else ()
     weights: dict[Behaviour, int] = {}
-    for touch in EditMapper(subject, Catalogue(subject, subject.head)).found:
+    catalogue = Catalogue(subject, subject.head)
+    for touch in EditMapper(subject, catalogue).found:
         weights[touch.behaviours[0]] = weights.get(touch.behaviours[0], 0) + len(touch.edit.text)
     is_on_gpu = guess.path in subject.config.tests.gpu
     best = max(
-        weights, key=lambda b: (needs_cards(b.store) and is_on_gpu, weights[b]), default=None
+        weights,
+        key=lambda b: (catalogue.stores[b.store].needs_cards and is_on_gpu, weights[b]),
+        default=None,
     )
     return tuple(replace(best, data=data) for data in DENSE) if best else ()

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
+from checks.analysis.store_table import store_table
 from checks.analysis.subject import Subject
 from checks.coverage import guesses
 from checks.coverage.catalogue import Catalogue
@@ -45,7 +46,7 @@ def measure_change(
     if mapper.checking and lines.has_all_run:
         rest = [guesses.withdrawn(f, mapper.checking) if guesses.is_guess(f) else f for f in rest]
     owed += [(f, f, guesses.behaviours_to_test(subject, f)) for f in rest]
-    tests = [_owed(finding, behaviours) for _, finding, behaviours in owed]
+    tests = [_owed(subject, finding, behaviours) for _, finding, behaviours in owed]
     offers = drafted_and_proven(subject, plan.hardware, mapper.trials, tests)
     found = []
     for (origin, finding, _), offer in zip(owed, offers, strict=True):
@@ -69,15 +70,15 @@ def with_unrun_tests(
     subject: Subject, findings: Sequence[Finding], reason: str
 ) -> Iterator[Finding]:
     for finding in findings:
-        test = _owed(finding, guesses.behaviours_to_test(subject, finding))
+        test = _owed(subject, finding, guesses.behaviours_to_test(subject, finding))
         draft = draft_test(subject, test.recipe, test.near) if test else None
         yield with_offer(finding, draft, ProofResult(Proof.NOT_RUN, reason)) if draft else finding
 
 
-def _owed(finding: Finding, behaviours: Sequence[Behaviour]) -> OwedTest | None:
+def _owed(subject: Subject, finding: Finding, behaviours: Sequence[Behaviour]) -> OwedTest | None:
     if finding.level is Level.NOTE or not behaviours:
         return None
-    recipe = Recipe.for_behaviour(behaviours[0])
+    recipe = Recipe.for_behaviour(behaviours[0], store_table(subject.scope))
     return OwedTest(recipe, behaviours, finding.path) if recipe else None
 
 

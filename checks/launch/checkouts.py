@@ -4,34 +4,28 @@ import shutil
 import tempfile
 import threading
 from collections.abc import Mapping
+from dataclasses import astuple
 from pathlib import Path
 
 from checks.analysis.scope import Scope
 from checks.analysis.spots import changed_python
 from checks.change.checkout import write_checkout
 from checks.change.commit import Commit
+from checks.launch.adaptations import Adaptation
 from checks.launch.bytecode import Marking, add_bytecode
 from checks.model.cells import Cell
-from checks.mxnet.facts import NUMPY_REGISTRIES, RENAMED_ENTRY_POINTS
 from checks.plan.impact import Impacts, is_marked
 from checks.runtimes.builds import Build, add_outputs
 from checks.sandbox.bubblewrap import Mount
 from checks.sandbox.interpreter import INSIDE, Interpreter
 
 _NOT_PYTHON = shutil.ignore_patterns("lib*.so*", "include", "__pycache__")
-_OLD_NAMES = f"""
-for _old in {RENAMED_ENTRY_POINTS}:
-    if not hasattr(_LIB, _old) and hasattr(_LIB, _old.replace("Ex", "")):
-        setattr(_LIB, _old, getattr(_LIB, _old.replace("Ex", "")))
-"""
 
 
 class Checkouts:
     """The checkouts of a change's base and head, each written when it is first needed.
 
-    With `overlaid`, only the commit's `kvstore` package replaces the wheel's Python. `bytecode` is
-    where compiled files are kept for later checkouts. An `adapted` checkout has the few edits that
-    let a tree from between two releases run on one's library.
+    `bytecode` is where compiled files are kept for later checkouts.
     """
 
     def __init__(
@@ -39,9 +33,8 @@ class Checkouts:
         scope: Scope,
         interpreter: Interpreter,
         work: Path,
-        overlaid: bool = False,
         bytecode: Path | None = None,
-        adapted: bool = False,
+        adaptation: Adaptation | None = None,
     ) -> None:
         self._scope = scope
         self._interpreter = interpreter
@@ -49,27 +42,23 @@ class Checkouts:
         self._bytecode = bytecode or work / "bytecode"
         self._package = scope.config.paths.package
         self._lock = threading.Lock()
+        self.adaptation = adaptation or Adaptation()
         self._paths = {
-            commit.sha: [path for path in commit.entries if self._is_wanted(path, overlaid)]
+            commit.sha: [path for path in commit.entries if self._is_wanted(path)]
             for commit in (scope.change.base, scope.change.head)
         }
         self._marking = changed_python(scope).marking
         self.impacts = Impacts(scope)
-        self.overlaid = overlaid
-        self.adapted = adapted
         self._extensions: Mapping[str, Build] = {}
 
     def with_extensions(self, builds: Mapping[str, Build]) -> "Checkouts":
         """Each commit's checkout then also holds what its build made."""
-        extended = Checkouts(self._scope, self._interpreter, self._work, False, self._bytecode)
+        extended = Checkouts(self._scope, self._interpreter, self._work, self._bytecode)
         extended._extensions = builds
         return extended
 
-    def as_adapted(self) -> "Checkouts":
-        return Checkouts(self._scope, self._interpreter, self._work, False, self._bytecode, True)
-
-    def as_overlay(self) -> "Checkouts":
-        return Checkouts(self._scope, self._interpreter, self._work, True, self._bytecode)
+    def adapted(self, adaptation: Adaptation) -> "Checkouts":
+        return Checkouts(self._scope, self._interpreter, self._work, self._bytecode, adaptation)
 
     def inputs(self, commit: Commit, cell: Cell) -> object:
         """The files that can affect the cell."""
@@ -80,7 +69,7 @@ class Checkouts:
         """What a checkout holds beside the commit's files."""
         built = self._extensions.get(commit.sha)
         library = built and built.record and built.record.library
-        return self.overlaid, self.adapted, library, self._spots(commit)
+        return astuple(self.adaptation), library, self._spots(commit)
 
     def _spots(self, commit: Commit) -> Marking:
         return self._marking if commit.sha == self._scope.change.head.sha else {}
@@ -94,21 +83,14 @@ class Checkouts:
                 partial.rename(source.host)
         return source
 
-    def _is_wanted(self, path: str, overlaid: bool) -> bool:
+    def _is_wanted(self, path: str) -> bool:
         scope = self._scope
-        if overlaid and scope.in_package(path):
+        if self.adaptation.overlaid and scope.in_package(path):
             return path.startswith(f"{self._package}/kvstore/")
         return scope.is_checked_out(path)
 
-    def _adapt(self, commit: Commit, target: Path) -> None:
-        edits = [*((name, "w", "") for name in NUMPY_REGISTRIES), ("base.py", "a", _OLD_NAMES)]
-        for name, mode, text in edits:
-            if commit.has_file(path := f"{self._package}/{name}"):
-                with (target / path).open(mode) as file:
-                    file.write(text)
-
     def _write(self, commit: Commit, target: Path) -> None:
-        if self.overlaid:
+        if self.adaptation.overlaid:
             package = target / self._package
             wheel = self._interpreter.runtime.root / self._interpreter.runtime.package
             shutil.copytree(wheel, package, ignore=_NOT_PYTHON)
@@ -116,8 +98,10 @@ class Checkouts:
         write_checkout(commit, self._paths[commit.sha], target)
         if built := self._extensions.get(commit.sha):
             add_outputs(built, target)
-        if self.adapted:
-            self._adapt(commit, target)
+        for name in self.adaptation.files:
+            if commit.has_file(path := f"{self._package}/{name}"):
+                file = target / path
+                file.write_bytes(self.adaptation.edited(name, file.read_bytes()))
         found = (str(file.relative_to(target)) for file in target.rglob("*.py"))
         spots = self._spots(commit)
         marked = {path: spots.get(path, ()) for path in found if is_marked(self._scope, path)}

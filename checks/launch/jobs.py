@@ -5,6 +5,8 @@ from pathlib import Path
 
 from checks.model.cells import MAX_GPUS, Cell, Driver
 from checks.mxnet.facts import LIBRARY_NAME, P3, SIZE_BOUNDS
+from checks.mxnet.launches import processes_of
+from checks.mxnet.stores import BUILT_IN, USUAL_WORDS, StoreTable
 from checks.runtimes.elf import needed_libraries
 from checks.sandbox.pool import cuda_megabytes
 
@@ -48,16 +50,20 @@ def early_variables(cell: Cell, seed: int) -> dict[str, str]:
     }
 
 
-def job_for(cell: Cell, seed: int) -> dict[str, object]:
+def job_for(
+    cell: Cell, seed: int, stores: StoreTable = BUILT_IN, on_wheel: bool = True
+) -> dict[str, object]:
     spare = MAX_GPUS if cell.topology else _SPARE_EMULATED_GPUS
     emulated_gpus = max(cell.gpus, spare) if cell.takes_spare_gpus else cell.gpus
+    built = [word for kind in stores if kind.needs_build and not on_wheel for word in kind.words]
     return {
         "driver": cell.driver,
-        "launch": "mpi" if cell.uses_mpi else "fork" if cell.forked else "fresh",
+        "start": "mpi" if cell.uses_mpi else "fork" if cell.forked else "fresh",
         "file": cell.file,
         "args": cell.args,
-        "workers": cell.workers,
-        "servers": cell.servers,
+        "processes": [asdict(process) for process in processes_of(cell)],
+        "stores": [asdict(kind) for kind in stores],
+        "store_words": sorted(USUAL_WORDS.union(*(word.split("_") for word in built))),
         "seed": seed,
         "emulated_gpus": emulated_gpus if cell.emulated else 0,
         "timeout_seconds": cell.limits.timeout_seconds,

@@ -5,10 +5,13 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
 
 from checks.analysis.scope import Scope
+from checks.analysis.store_table import store_table
 from checks.change.commit import Commit
+from checks.config.library import Supplier
 from checks.host.cache import ResultCache, digest
 from checks.host.machine import Host
 from checks.launch.checkouts import Checkouts
@@ -21,6 +24,7 @@ from checks.mxnet.facts import LIBRARY_NAME, SIZE_BOUNDS, SizeBound
 from checks.outcomes.attempt import Attempt, Origin, read_attempt
 from checks.outcomes.logs import CellLog, RoleLog, as_text
 from checks.runtimes.builds import TEST_PROGRAM
+from checks.runtimes.elf import holds_text
 from checks.runtimes.install import numeric_library_settings
 from checks.runtimes.simulator import LINKS_VARIABLE, SIMULATOR, links
 from checks.sandbox.bubblewrap import Mount
@@ -70,6 +74,7 @@ class CellLauncher:
                 (config.runner.mounts, config.runner.libraries, self.interpreter.sandbox.confines),
                 ([card.name for card in self.cards], numeric_library_settings()),
                 self.simulator and self.simulator.name,
+                [asdict(kind) for kind in store_table(self.scope, commit).own],
             )
         )
 
@@ -101,9 +106,9 @@ class CellLauncher:
         if self.interpreter.is_cancelled():
             raise Cancelled
         seed = self.scope.config.tests.seed + (0 if cell.driver is Driver.CONFORMANCE else repeat)
-        source, cell = self.checkouts.mount(commit), self._with_bounds(commit, cell)
+        self.checkouts.mount(commit)
         started = time.monotonic()
-        attempt, roles = self._supervise(source, self._build(commit, cell), cell, seed)
+        attempt, roles = self._supervise(commit, self._with_bounds(commit, cell), seed)
         self._save_log(commit, cell, attempt, roles)
         # Without its cards a test may fail, or skip itself, or loop over none and pass.
         self.prove_cards()
@@ -121,9 +126,8 @@ class CellLauncher:
 
     def logs_of(self, commit: Commit, cell: Cell) -> tuple[RoleLog, ...]:
         """Runs the cell for what it prints."""
-        source, build = self.checkouts.mount(commit), self._build(commit, cell)
         seed = self.scope.config.tests.seed
-        attempt, roles = self._supervise(source, build, self._with_bounds(commit, cell), seed)
+        attempt, roles = self._supervise(commit, self._with_bounds(commit, cell), seed)
         self._save_log(commit, cell, attempt, roles)
         return roles
 
@@ -148,8 +152,10 @@ class CellLauncher:
         return replace(cell, environment=environment, trial=replace(cell.trial, bounds=given))
 
     def _supervise(
-        self, source: Mount, build: Path | None, cell: Cell, seed: int
+        self, commit: Commit, cell: Cell, seed: int
     ) -> tuple[Attempt, tuple[RoleLog, ...]]:
+        source, build = self.checkouts.mount(commit), self._build(commit, cell)
+        on_wheel = not build and self.scope.library.supplier is not Supplier.ENVIRONMENT
         sandbox, runtime = self.interpreter.sandbox, self.interpreter.root
         key = self._import_key(source, build, cell, seed) if cell.forked else ""
         # The plan was made before the wheel was chosen.
@@ -173,7 +179,7 @@ class CellLauncher:
             else:
                 import_path = [checkout, checkout / "src", checkout / "python"]
             job = {
-                **job_for(cell, seed),
+                **job_for(cell, seed, store_table(self.scope, commit), on_wheel),
                 "source": str(sandbox.path(source)),
                 "scratch": str(supervisor.scratch),
                 "program": str(library.with_name(TEST_PROGRAM)),
@@ -181,7 +187,9 @@ class CellLauncher:
                     **(sanitizer_settings(build) if build else {}),
                     **self._simulation_settings(cell),
                     **early_variables(cell, seed),
-                    "PYTHONPATH": ":".join(map(str, import_path)),
+                    "PYTHONPATH": ":".join(
+                        map(str, (*import_path, *self.interpreter.runtime.python_path))
+                    ),
                     "MXNET_LIBRARY_PATH": str(library),
                     "CUDA_VISIBLE_DEVICES": ",".join(card.uuid for card in self.cards),
                     "HOME": str(supervisor.scratch),
@@ -195,7 +203,7 @@ class CellLauncher:
         if cell.forked and b"started\n" not in finished.output:
             # Fresh processes will meet the same fault, if it is one, and can say what it is.
             self.imports.failed.add(key)
-            return self._supervise(source, build, cell, seed)
+            return self._supervise(commit, cell, seed)
         return read_attempt(cell, finished, Origin(str(package), str(library)), str(checkout))
 
     def _import_key(self, source: Mount, build: Path | None, cell: Cell, seed: int) -> str:
@@ -213,9 +221,18 @@ class CellLauncher:
             return {}
         return {"LD_PRELOAD": str(self.simulator / SIMULATOR), LINKS_VARIABLE: links(cell.topology)}
 
+    @property
+    def lacks_servers(self) -> bool:
+        """Only a library that was built without them has the complaint. Every wheel has them."""
+        runtime, build = self.interpreter.runtime, self.builds.get(self.scope.change.head.sha)
+        library = build / LIBRARY_NAME if build else runtime.root / runtime.library
+        return bool(build or not runtime.is_movable) and _complains(library, _stamp(library))
+
     def lacking_backend(self, cell: Cell) -> str | None:
         if cell.backend and not self.interpreter.runtime.has_package(cell.backend):
             return f"{cell.backend} is not installed; add its wheel to `runner.packages`"
+        if cell.servers and not cell.launch and self.lacks_servers:
+            return "the library has no distributed store"
         if cell.uses_mpi and not self.interpreter.has_program("mpirun"):
             return f"{cell.backend or 'it'} needs `mpirun`, which is not installed"
         return None
@@ -240,3 +257,12 @@ class CellLauncher:
 def _identity(build: Path) -> tuple[str, int]:
     """A build can be made again under its name."""
     return build.name, (build / LIBRARY_NAME).stat().st_mtime_ns
+
+
+def _stamp(library: Path) -> int:
+    return library.stat().st_mtime_ns if library.exists() else 0
+
+
+@lru_cache(maxsize=8)
+def _complains(library: Path, stamp: int) -> bool:
+    return holds_text(library, b"compile with USE_DIST_KVSTORE=1")

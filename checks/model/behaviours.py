@@ -78,10 +78,6 @@ class Family(StrEnum):
     ONE_PROCESS = "one_process"
     DISTRIBUTED = "distributed"
 
-    @classmethod
-    def of(cls, store: str) -> "Family":
-        return cls.DISTRIBUTED if store.startswith(("dist_", "p3")) else cls.ONE_PROCESS
-
 
 @dataclass(frozen=True, order=True)
 class Variation:
@@ -111,6 +107,7 @@ class Observation:
     size: int
     bound: int
     traits: tuple[Trait, ...] = ()
+    family: Family = Family.ONE_PROCESS
 
     @property
     def behaviour(self) -> Behaviour:
@@ -118,7 +115,7 @@ class Observation:
 
     @property
     def variations(self) -> frozenset[Variation]:
-        return frozenset(Variation(trait, Family.of(self.store)) for trait in self.traits)
+        return frozenset(Variation(trait, self.family) for trait in self.traits)
 
     def is_of(self, target: Target) -> bool:
         return target == self.behaviour or target in self.variations

@@ -9,13 +9,14 @@ from checks.model.stored import Stored
 
 
 class Driver(StrEnum):
-    """The way a cell's tests are run: by pytest, as a script, by the bot, or as a C++ program."""
+    """The way a cell's tests are run. A `PROGRAM` is C++, and a `COMMAND` is for the shell."""
 
     PYTEST = "pytest"
     SCRIPT = "script"
     CONFORMANCE = "conformance"
     BENCH = "bench"
     PROGRAM = "program"
+    COMMAND = "command"
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,32 @@ class Limits:
 
 
 MAX_GPUS = 8
+# The first part of an id, in the order in which cells are listed.
+CELL_GROUPS = ("unit", "cpp", "conformance", "dist", "gpu", "bench")
+Variables = tuple[tuple[str, str], ...]
+
+
+@dataclass(frozen=True)
+class Role:
+    """Some alike processes of a launch. A `count` of 0 stands for the cell's workers or servers.
+
+    Unless they run the tests, they import `module`, which then serves.
+    """
+
+    name: str
+    count: int
+    environment: Variables = ()
+    runs_tests: bool = False
+    module: str = "mxnet"
+
+
+@dataclass(frozen=True)
+class Launch:
+    """The roles that a distributed cell starts, and the variables that they all get."""
+
+    name: str
+    roles: tuple[Role, ...]
+    environment: Variables = ()
 
 
 @dataclass(frozen=True)
@@ -58,7 +85,8 @@ class Cell(Stored):
     An emulated cell with a `topology` is simulated: it runs on the CUDA wheel, over such links.
     One that `is_found` was chosen by what its file runs, and runs only the `tests` that it names,
     if any. Unless it `needs_store`, it can pass with no call of a store. With `mpi`, its workers
-    are ranks that `mpirun` starts.
+    are ranks that `mpirun` starts, and a `launch` is a fork's own. One that `is_guessed` tests a
+    store or a compression that was found in the tree, and that no configuration describes.
     """
 
     id: str
@@ -68,7 +96,7 @@ class Cell(Stored):
     servers: int = 0
     backend: str | None = None
     driver: Driver = Driver.PYTEST
-    environment: tuple[tuple[str, str], ...] = ()
+    environment: Variables = ()
     limits: Limits = field(default_factory=Limits)
     gpus: int = 0
     takes_spare_gpus: bool = False
@@ -80,6 +108,8 @@ class Cell(Stored):
     tests: tuple[str, ...] = ()
     needs_store: bool = True
     mpi: bool = False
+    launch: Launch | None = None
+    is_guessed: bool = False
 
     @property
     def is_aimed(self) -> bool:

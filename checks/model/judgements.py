@@ -46,7 +46,8 @@ class Excused(Judgement):
     OPTIONAL = (
         "optional",
         "It did not pass, and need not: a timing that can only warn, an absent backend that the "
-        "change does not touch, or a GPU cell while `gpu.check` is off.",
+        "change does not touch, a store that the bot only found in the tree, or a GPU cell while "
+        "`gpu.check` is off.",
     )
 
 

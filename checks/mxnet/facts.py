@@ -52,29 +52,10 @@ SENDING_OPERATIONS = ("push", "pushpull", "broadcast")
 BACKEND_OPERATIONS = ("pushpull", "broadcast")
 SPARSE_OPERATIONS = ("init", "push", "row_sparse_pull")
 
-# As the coverage map names them.
-NATIVE_STORES = (
-    *("local", "device", "device+compression", "device+tree", "nccl"),
-    *("dist_sync", "dist_sync+compression", "dist_device_sync", "dist_async", "p3"),
-)
-# The C++ classes that make up each store, the store's own first.
-STORE_CLASSES = {
-    "local": ("KVStoreLocal", "CommCPU"),
-    "device": ("KVStoreLocal", "CommDevice"),
-    "dist_sync": ("KVStoreDist", "CommCPU", "KVStoreDistServer"),
-    "dist_async": ("KVStoreDist", "CommCPU", "KVStoreDistServer"),
-    "dist_device_sync": ("KVStoreDist", "CommDevice", "KVStoreDistServer"),
-    "device+tree": ("KVStoreLocal", "CommDeviceTree"),
-    "nccl": ("KVStoreNCCL",),
-    "p3": ("P3StoreDist", "CommCPU", "KVStoreDistServer"),
-}
-COMPRESSING_STORES = ("device", "dist_sync", "dist_device_sync")
 OPERATION_METHODS = {
     **{"Push": "push", "Pull": "pull", "Init": "init", "PushPull": "pushpull"},
     **{"Broadcast": "broadcast", "PullRowSparse": "row_sparse_pull"},
 }
-USUAL_STORE_TYPES = ("local", "device", "nccl", "dist_sync", "dist_device_sync", "dist_async")
-BACKENDS = ("horovod", "byteps")
 P3 = (("DMLC_PS_VAN_TYPE", "p3"), ("DMLC_PS_WATER_MARK", "10"))
 # With one worker, BytePS starts no server.
 LONE_BYTEPS_WORKER = (

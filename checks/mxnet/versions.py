@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 from enum import StrEnum
 
+from packaging.version import InvalidVersion, Version
+
 from checks.model.errors import InputError
 from checks.model.phrases import listing
 
@@ -83,6 +85,7 @@ SOURCE_TREES = {
     "2.0.0a0": "3e708c3ae9ebc4f20a3450504160fa027b6944ea",
 }
 DEFAULT_VERSION = "1.9.1"
+OLDEST_LINE = (1, 3)
 AUTO = "auto"
 # Each takes some hundred megabytes to try.
 _MOST_TRIED = 4
@@ -90,8 +93,12 @@ _MOST_TRIED = 4
 
 def release_of(text: str) -> tuple[int, ...]:
     """The numbers of a version such as `2.0.0b1`, without what follows them."""
-    found = re.match(r"(\d+)\.(\d+)(?:\.(\d+))?", text)
-    return tuple(int(part or 0) for part in found.groups()) if found else ()
+    try:
+        # A requirement may end in `.*`, and a fork may add any label of its own.
+        release = Version(re.split(r"\.\*|[-+_ ]", text)[0]).release
+    except InvalidVersion:
+        return ()
+    return (*release, 0, 0)[:3]
 
 
 def nearest_versions(configured: str, declared: str | None = None) -> tuple[MxnetVersion, ...]:
@@ -106,6 +113,8 @@ def nearest_versions(configured: str, declared: str | None = None) -> tuple[Mxne
         return (VERSIONS[configured],)
     if not (tree := release_of(declared or "")):
         return (VERSIONS[DEFAULT_VERSION],)
+    if tree < OLDEST_LINE:
+        return (_TABLE[0],)
     lines = sorted({tree[:2], *(release_of(number)[:2] for number in VERSIONS)})
 
     def distance(version: MxnetVersion) -> tuple[bool, int, bool]:

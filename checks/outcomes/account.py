@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from checks.model.phrases import printable, shorten
+from checks.mxnet.launches import TESTERS
 from checks.outcomes.logs import RoleLog
 
 # What reading a forged or damaged account can raise.
@@ -55,7 +56,7 @@ class RoleAccount:
 
     @property
     def runs_tests(self) -> bool:
-        return self.kind in ("worker", "pytest", "script", "program")
+        return self.kind in TESTERS
 
     @property
     def rank(self) -> int | None:
@@ -66,9 +67,9 @@ class RoleAccount:
     def who(self) -> str:
         if self.rank is not None:
             return f"rank {self.rank}"
-        return {"worker": "a worker", "server": "a server", "scheduler": "the scheduler"}.get(
-            self.kind, "the test"
-        )
+        if self.runs_tests and self.kind != "worker":
+            return "the command" if self.kind == "command" else "the test"
+        return f"{'the' if self.kind == self.name else 'a'} {self.kind}"
 
 
 @dataclass(frozen=True)

@@ -195,7 +195,9 @@ def _read(cell: Cell, account: SupervisorAccount, root: str) -> Attempt:
         return _stopped(attempt, stop)
     if failures:
         many = f"{count(len(failures), 'test')} failed, {len(attempt.passed)} passed"
-        first_only = cell.driver in (Driver.SCRIPT, Driver.BENCH) or not attempt.loaded
+        first_only = (
+            cell.driver in (Driver.SCRIPT, Driver.BENCH, Driver.COMMAND) or not attempt.loaded
+        )
         return replace(attempt, reason=code(failures[0].error, 100) if first_only else many)
     if cell.driver is Driver.BENCH and first.recorded("finished"):
         measurements = tuple(map(Measurement.from_json, first.recorded("measured")))
@@ -209,6 +211,8 @@ def _read(cell: Cell, account: SupervisorAccount, root: str) -> Attempt:
         return replace(attempt, outcome=Outcome.NOT_RUN, reason=why, ending=Ending.STORELESS)
     if cell.driver is Driver.SCRIPT:
         ran = count(cell.workers, "worker") if cell.workers else "the script"
+    elif cell.driver is Driver.COMMAND:
+        ran = "the command"
     else:
         ran = count(len(attempt.passed), "test")
     return replace(attempt, outcome=Outcome.PASSED, reason=f"{ran} passed")

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from checks.model.behaviours import Data, Observation, Trait
+from checks.model.behaviours import Data, Family, Observation, Trait
 from checks.model.stored import Stored
 from checks.mxnet.facts import OPERATIONS
 from checks.outcomes.account import MALFORMED, SupervisorAccount, label
@@ -18,10 +18,12 @@ class ProbeRecord(Stored):
     """The kvstore calls that the probe saw in one attempt at a cell.
 
     `raised` names the tests in which a kvstore call raised, as a test of errors intends.
+    `stood_in` names the stores for which the library made another.
     """
 
     observations: tuple[Observation, ...] = ()
     raised: tuple[str, ...] = ()
+    stood_in: tuple[str, ...] = ()
 
 
 def read_seen(account: SupervisorAccount, was_cut_short: bool) -> ProbeRecord | None:
@@ -37,6 +39,7 @@ def read_seen(account: SupervisorAccount, was_cut_short: bool) -> ProbeRecord | 
     return ProbeRecord(
         observations,
         tuple(dict.fromkeys(test for record in sealed for test in record.raised)),
+        tuple(dict.fromkeys(store for record in sealed for store in record.stood_in)),
     )
 
 
@@ -46,11 +49,12 @@ def _read(text: str) -> ProbeRecord | None:
         events = {entry["event"] for entry in entries}
         if (seal["event"], seal["entries"]) != ("sealed", len(entries)):
             return None
-        if not events <= {"observed", "raised"}:
+        if not events <= {"observed", "raised", "stood_in"}:
             return None
         return ProbeRecord(
             tuple(_observation(entry) for entry in entries if entry["event"] == "observed"),
             tuple(label(entry["test"]) for entry in entries if entry["event"] == "raised"),
+            tuple(label(entry["store"]) for entry in entries if entry["event"] == "stood_in"),
         )
     except MALFORMED:
         return None
@@ -67,4 +71,5 @@ def _observation(entry: Mapping[str, Any]) -> Observation:
         int(entry["size"]),
         int(entry["bound"]),
         tuple(map(Trait, entry["traits"])),
+        Family(entry["family"]),
     )

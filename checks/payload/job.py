@@ -5,24 +5,27 @@ from __future__ import annotations
 import json
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
+
+from .stores import Stores
 
 
 @dataclass(frozen=True)
 class CellJob:
     """The instructions for one attempt at a cell, as the supervisor and its roles get them.
 
-    `driver` is pytest, script, conformance, bench or program. `launch` is fresh, fork or mpi. The
-    fields from `probed` to `debugged` are those of the bot's `Trial`. `program` is a path in a
-    build. `found_tests` are the only ones of a large file that the cell runs.
+    `driver` is one of the bot's `Driver`, and `start` is fresh, fork or mpi. `processes` are its
+    `PlannedProcess`. The fields from `probed` to `debugged` are those of its `Trial`. `program` is
+    a path in a build. `found_tests` are the only ones of a large file that the cell runs.
     `store_settings` are variables that only a store reads, so they can be set after an import.
     """
 
     driver: str
-    launch: str
+    start: str
     file: str
     args: list[str]
-    workers: int
-    servers: int
+    processes: list[dict[str, Any]]
+    stores: Stores
     seed: int
     emulated_gpus: int
     environment: dict[str, str]
@@ -45,7 +48,9 @@ class CellJob:
 
     @classmethod
     def parse(cls, text: str) -> CellJob:
-        return cls(**json.loads(text))
+        data = json.loads(text)
+        data["stores"] = Stores.parse(data["stores"], data.pop("store_words"))
+        return cls(**data)
 
     @property
     def root(self) -> Path:
@@ -61,16 +66,18 @@ class CellJob:
 
     @property
     def roles(self) -> list[str]:
-        if not self.workers:
-            return [self.driver if self.driver in ("pytest", "program") else "script"]
-        workers = [f"worker {index}" for index in range(self.workers)]
-        if self.launch == "mpi":
-            return workers
-        return ["scheduler", *(f"server {index}" for index in range(self.servers)), *workers]
+        return [process["name"] for process in self.processes]
+
+    @property
+    def workers(self) -> int:
+        return sum(role.startswith("worker ") for role in self.roles)
+
+    def process(self, role: str) -> dict[str, Any]:
+        return self.processes[self.roles.index(role)]
 
     def record(self, role: str, kind: str) -> Path:
         return self.records / f"{role}.{kind}"
 
 
 def runs_tests(role: str) -> bool:
-    return role.startswith(("worker", "pytest", "script", "program"))
+    return role.split()[0] in ("worker", "pytest", "script", "program", "command")

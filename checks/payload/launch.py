@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
+import re
 import socket
 import subprocess
 import sys
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,6 +21,7 @@ DEBUGGER = (
     *("-ex", "run", "-ex", "backtrace 40", "--args"),
 )
 _VAN = "DMLC_PS_VAN_TYPE"
+_PORT = re.compile(r"\{port:(\w+)\}")
 
 
 @dataclass
@@ -48,7 +51,7 @@ class Launcher:
 
     def __init__(self, job: CellJob) -> None:
         self._job = job
-        self._cluster = _cluster(job)
+        self._ports = _free_ports(job)
         self._folder = (job.root / job.file).parent if job.driver == "script" else job.root
         # A `Popen` that is dropped reaps its process, and the exit status would be lost.
         self._handles: list[subprocess.Popen[bytes]] = []
@@ -56,9 +59,9 @@ class Launcher:
     def fresh(self) -> list[Process]:
         job = self._job
         command = command_for("role", str(job.records / "job.json"))
-        if job.debugged and job.driver != "program":
+        if job.debugged and job.driver not in ("program", "command"):
             command[:0] = DEBUGGER
-        if job.launch == "mpi":
+        if job.start == "mpi":
             return [self._start(job.roles, ["mpirun", "-np", str(job.workers), *command, "mpi"])]
         return [self._start([name], [*command, name]) for name in job.roles]
 
@@ -83,9 +86,10 @@ class Launcher:
 
     def _variables(self, role: str) -> dict[str, str]:
         job = self._job
-        own = {**self._cluster, **job.environment, **job.store_settings}
-        if self._cluster:
-            own["DMLC_ROLE"] = role.split()[0]
+        given = job.process(role)["environment"]
+        of_role = {k: _PORT.sub(lambda name: self._ports[name[1]], v) for k, v in given.items()}
+        own = {**of_role, **job.environment, **job.store_settings}
+        own.update({name: of_role[name] for name in of_role if name == "DMLC_ROLE"})
         # p3's van sends messages of one priority in any order. The scheduler's own release from
         # the last barrier can overtake the others', and it then exits with theirs unsent.
         if role == "scheduler" and own.get(_VAN) == "p3":
@@ -120,16 +124,13 @@ def _exit_code(status: int) -> int:
     return -os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)
 
 
-def _cluster(job: CellJob) -> dict[str, str]:
-    if not job.workers or job.launch == "mpi":
-        return {}
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    return {
-        "DMLC_NUM_WORKER": str(job.workers),
-        "DMLC_NUM_SERVER": str(job.servers),
-        "DMLC_PS_ROOT_URI": "127.0.0.1",
-        "DMLC_NODE_HOST": "127.0.0.1",
-        "DMLC_PS_ROOT_PORT": str(port),
-    }
+def _free_ports(job: CellJob) -> dict[str, str]:
+    """One for each name that the roles' variables hold. All are bound at once, so they differ."""
+    values = (value for process in job.processes for value in process["environment"].values())
+    ports = {}
+    with ExitStack() as held:
+        for name in {name for value in values for name in _PORT.findall(value)}:
+            probe = held.enter_context(socket.socket())
+            probe.bind(("127.0.0.1", 0))
+            ports[name] = str(probe.getsockname()[1])
+    return ports

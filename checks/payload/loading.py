@@ -18,7 +18,9 @@ class Declined(BaseException):
     """
 
 
-def when_mxnet_is_loaded(action: Callable[[Any], None]) -> None:
+def when_mxnet_is_loaded(
+    action: Callable[[Any], None], before: Callable[[], None] = lambda: None
+) -> None:
     if "mxnet" in sys.modules:
         action(sys.modules["mxnet"])
         return
@@ -27,6 +29,7 @@ def when_mxnet_is_loaded(action: Callable[[Any], None]) -> None:
         """A loader that runs the action once `mxnet` has been imported."""
 
         def exec_module(self, module: Any) -> None:
+            before()
             super().exec_module(module)
             action(module)
 

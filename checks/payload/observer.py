@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import ctypes
 import functools
 import operator
 import sys
 import threading
+import traceback
 import weakref
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -18,21 +18,13 @@ from .job import CellJob
 from .journal import Journal
 from .loading import has_feature
 from .recorder import Recorder
+from .stores import Kind, Stores, setting
 
 _WRITES = ("init", "push")
 _READS_INTO_OUT = ("pull", "row_sparse_pull")
 TRANSFERS = (*_WRITES, *_READS_INTO_OUT, "pushpull", "broadcast")
 SETTERS = ("set_optimizer", "set_gradient_compression", "load_optimizer_states")
 _UPDATES = ("push", "pushpull")
-
-_getenv = ctypes.CDLL(None).getenv
-_getenv.restype = ctypes.c_char_p
-
-
-def _setting(name: str, default: str = "") -> str:
-    """Asks libc, as MXNet does: `os.environ` misses what `mx.util.setenv` sets."""
-    value: bytes = _getenv(name.encode()) or b""
-    return value.decode(errors="replace").strip() or default
 
 
 def _size(array: Any) -> int:
@@ -54,7 +46,8 @@ class _Store:
     """What is known of one store.
 
     An array is large from `bound` elements up. `settings` holds the traits that each setter gave
-    to later updates, and `calls` the calls that need no second look. A backend has no `family`.
+    to later updates, and `calls` the calls that need no second look. Only upstream's native
+    stores have a `family`.
     """
 
     name: str
@@ -64,24 +57,13 @@ class _Store:
     calls: set[object] = field(default_factory=set)
 
     @classmethod
-    def describe(cls, store: Any, bounds: Mapping[str, tuple[str, str]]) -> _Store:
+    def of(cls, kind: Kind, bounds: Mapping[str, tuple[str, str]]) -> _Store:
         """`bounds` holds the variable and the default of each kind of bound."""
-        bound = int(_setting(*bounds["plain"]))
-        if all(parent.__name__ != "KVStore" for parent in type(store).__mro__):
-            return cls(type(store).__name__.lower(), bound)
-        kind = store.type.lower()
-        if "dist" in kind and _setting("DMLC_PS_VAN_TYPE") == "p3":
-            return cls("p3", int(_setting(*bounds["p3"])) + 1, "distributed")
-        if "dist" in kind:
-            name = "dist_device_sync" if "device" in kind else "dist_sync"
-            name = "dist_async" if "_async" in kind else name
-        else:
-            name = "nccl" if "nccl" in kind else "device" if "device" in kind else "local"
-        family = "distributed" if "dist" in kind else "one_process"
-        asks_for_tree = "device" in name and _setting("MXNET_KVSTORE_USETREE", "0") != "0"
-        if asks_for_tree and has_feature(sys.modules["mxnet"], "CUDA"):
-            return cls(f"{name}+tree", int(_setting(*bounds["tree"])) + 1, family)
-        return cls(name, bound, family)
+        # The other bounds are the last size that is small.
+        bound = int(setting(*bounds[kind.bound])) + (kind.bound != "plain")
+        if kind.is_backend or kind.is_own:
+            return cls(kind.name, bound)
+        return cls(kind.name, bound, "distributed" if kind.is_distributed else "one_process")
 
     def behaviour(self, operation: str, array: Any) -> tuple[str, str, str]:
         if getattr(array, "stype", "default") != "default":
@@ -102,6 +84,20 @@ class _Store:
             if "float16" not in found:
                 found.discard("multi_precision")
         return tuple(sorted(found)) if self.family else ()
+
+
+def _kind_of(store: Any, stores: Stores) -> Kind:
+    """By the name that `create` was given, if that is making it, since a fork may translate it."""
+    frames = (frame for frame, _ in traceback.walk_stack(sys._getframe()))
+    asked = next((f.f_locals.get("name") for f in frames if f.f_code.co_name == "create"), None)
+    has_cuda = has_feature(sys.modules["mxnet"], "CUDA")
+    for name in filter(None, (asked, type(store).__name__)):
+        kind = stores.chosen_by(str(name), has_cuda)
+        if kind.is_own or kind.is_backend:
+            return kind
+    if all(parent.__name__ != "KVStore" for parent in type(store).__mro__):
+        return stores[type(store).__name__.lower()]
+    return stores.chosen_by(store.type, has_cuda)
 
 
 def _per_key(keys: Any, arrays: Any) -> Iterator[Sequence[Any]]:
@@ -129,7 +125,8 @@ class Observer:
     def __init__(self, job: CellJob, recorder: Recorder, journal: Journal) -> None:
         self._recorder = recorder
         self._journal = journal
-        self._stores: weakref.WeakKeyDictionary[Any, _Store] = weakref.WeakKeyDictionary()
+        self._stores: weakref.WeakKeyDictionary[Any, _Store | None] = weakref.WeakKeyDictionary()
+        self._table = job.stores
         self._seen: set[object] = set()
         self._thread = threading.local()
         self._corrupted = {tuple(behaviour) for behaviour in job.corrupted}
@@ -140,7 +137,12 @@ class Observer:
     def note_creation(self, store: Any) -> None:
         """MXNet reads its bounds when a store is made, and a test may restore them after."""
         try:
-            self._stores[store] = _Store.describe(store, self._bounds)
+            kind = _kind_of(store, self._table)
+            if self._table.stands_in(store, kind):
+                self._stores[store] = None
+                self._add_once("stood_in", store=kind.name)
+            else:
+                self._stores[store] = _Store.of(kind, self._bounds)
         except Exception:
             self._journal.is_whole = False
 
@@ -216,6 +218,7 @@ class Observer:
             kind = {"operation": operation, "store": name, "data": data, "dtype": dtype}
             sizes = {"size": _size(first), "bound": store.bound}
             own = store.traits(call, moved)
+            kind["family"] = store.family or "one_process"
             self._add_once("observed", sizes, test=test, devices=len(moved), traits=own, **kind)
 
     def _add_once(self, event: str, more: Mapping[str, int] | None = None, **kind: object) -> None:

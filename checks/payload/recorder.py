@@ -67,7 +67,7 @@ class Recorder:
         )
 
     def record_native_failure(self, said: str) -> None:
-        """For a C++ test, which says where it failed in what it prints."""
+        """For a program or a command, which leaves no traceback."""
         details = {"stage": "run", "type": "", "frames": [], "operations": [], "steps": ""}
         self.record("failed", test=self.test, message=_fitted(said), **details)
 

@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from .assertions import watch_assertions
+from .command import run_command
 from .job import CellJob, runs_tests
 from .journal import Journal
 from .loading import Declined, emulate_gpus, when_mxnet_is_loaded
@@ -54,7 +55,7 @@ class RoleProcess:
             self._decline(refusal)
         except BaseException as error:
             traceback.print_exc()
-            if self._job.servers and "USE_DIST_KVSTORE" in str(error):
+            if len(self._job.roles) > 1 and "USE_DIST_KVSTORE" in str(error):
                 self._decline(Declined("the library was built without distributed stores"))
             loaded = "mxnet" in sys.modules or _was_serving(error)
             is_load = isinstance(error, (ImportError, SyntaxError)) or not loaded
@@ -79,11 +80,13 @@ class RoleProcess:
         job = self._job
         if job.driver == "program":
             return run_program(job, self._recorder)
+        if job.driver == "command":
+            return run_command(job, self._recorder)
         random.seed(job.seed + 1000 * self._index)
         when_mxnet_is_loaded(self._prepare)
         if job.file:
             watch_assertions(str(self._script), job.driver == "script", self._recorder)
-        if job.driver == "pytest" and (not job.workers or job.launch == "mpi"):
+        if job.driver == "pytest" and (not job.workers or job.start == "mpi"):
             # One failure answers a challenge.
             options = ["--exitfirst"] if job.corrupted or job.splices else []
             arguments = [str(self._script), *job.args, *options]
@@ -111,7 +114,7 @@ class RoleProcess:
 
     def _run_benchmark(self, spec: dict[str, Any]) -> int:
         module = importlib.import_module(f"{__package__}.bench.{spec['benchmark']}")
-        for measurement in module.measure(spec):
+        for measurement in module.measure({**spec, "stores": self._job.stores}):
             self._recorder.record("measured", **measurement)
         return 0
 
@@ -142,7 +145,7 @@ class RoleProcess:
             if "mxnet" in sys.modules:
                 server_start_up()()
             else:
-                import mxnet  # noqa: F401
+                __import__(self._job.process(self._name)["module"])
         except SystemExit as stop:
             if stop.code:
                 raise

@@ -113,7 +113,7 @@ def main(job_text: str) -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     family.adopt_orphans()
     lay_out(job, job_text)
-    if job.launch == "fork":
+    if job.start == "fork":
         command = command_for("importer", job_text)
         os.execve(command[0], command, environment(job))
     announce()

@@ -7,12 +7,18 @@ from typing import Any
 
 from checks.analysis.scope import Scope
 from checks.change.commit import Commit
-from checks.model.cells import Cell, Driver, Limits, needs_gpu
-from checks.plan.conformance import conformance_cells
-from checks.plan.discovery import cell_text, discover_cells, discover_in_file, driver_for
-from checks.plan.timing import bench_cells
-
-_GROUPS = ("unit", "cpp", "conformance", "dist", "gpu", "bench")
+from checks.model.cells import CELL_GROUPS, Cell, Driver, Limits, needs_gpu
+from checks.model.errors import InputError
+from checks.model.phrases import code, did_you_mean
+from checks.plan.conformance import USUAL_IDS, conformance_cells, launched
+from checks.plan.discovery import (
+    cell_text,
+    discover_cells,
+    discover_in_file,
+    driver_for,
+    on_own_store,
+)
+from checks.plan.timing import BENCH_IDS, bench_cells
 
 
 def matches_any(cell_id: str, globs: Iterable[str]) -> bool:
@@ -47,10 +53,25 @@ def all_cells(scope: Scope, commit: Commit, searches: bool = True) -> list[Cell]
     )
     cells = {cell.id: cell for cell in found}
     for cell_id, keys in scope.config.cells.items():
-        if "file" in keys and cell_id not in cells:
-            cells[cell_id] = _added(scope, commit, cell_id, keys["file"])
+        if keys.get("command") or ("file" in keys and cell_id not in cells):
+            cells[cell_id] = _added(scope, commit, cell_id, keys)
     configured = (_configured(scope, cell) for cell in cells.values())
-    return sorted(configured, key=lambda c: (needs_gpu(c.id), _GROUPS.index(c.id.split("/")[0])))
+    return sorted(
+        configured, key=lambda c: (needs_gpu(c.id), CELL_GROUPS.index(c.id.split("/")[0]))
+    )
+
+
+def require_effect(scope: Scope, commit: Commit, globs: Iterable[str]) -> None:
+    """For settings of the bot's own cells. Which of the repository's there are takes a search."""
+    own = [glob for glob in globs if glob.lower().startswith(("conformance/", "bench/"))]
+    known = [*USUAL_IDS, *BENCH_IDS]
+    unusual = [glob for glob in own if not any(matches_any(name, [glob]) for name in known)]
+    if unusual or scope.config.compressions:
+        known += (cell.id for cell in conformance_cells(scope, commit))
+    for glob in unusual:
+        if not any(matches_any(name, [glob]) for name in known):
+            advice = did_you_mean(glob, known) or " Describe a store of your own under `[stores]`."
+            raise InputError(f"""{code(f'[cells."{glob}"]')} matches no cell.{advice}""")
 
 
 def cells_of_file(scope: Scope, path: str, text: str) -> list[Cell]:
@@ -84,16 +105,19 @@ def _program_cells(scope: Scope) -> list[Cell]:
     return [cell] if scope.config.build.tests and scope.library.is_built else []
 
 
-def _added(scope: Scope, commit: Commit, cell_id: str, file: str) -> Cell:
+def _added(scope: Scope, commit: Commit, cell_id: str, keys: Mapping[str, Any]) -> Cell:
     tests = scope.config.tests
-    return Cell(
+    cell = Cell(
         cell_id,
-        file,
+        keys.get("file", ""),
         workers=tests.workers if cell_id.startswith("dist/") else 0,
-        driver=driver_for(cell_text(commit.source(file))),
         limits=tests.limits,
         gpus=int(needs_gpu(cell_id)),
     )
+    if keys.get("command"):
+        return replace(cell, args=(keys["command"],), driver=Driver.COMMAND)
+    cell = replace(cell, driver=driver_for(text := cell_text(commit.source(cell.file))))
+    return on_own_store(scope, commit, cell, text)
 
 
 def _settings(scope: Scope, cell: Cell) -> dict[str, Any]:
@@ -128,8 +152,10 @@ def _configured(scope: Scope, cell: Cell) -> Cell:
         limits=replace(cell.limits, **limits),
         environment=tuple((dict(cell.environment) | _variables(keys)).items()),
     )
+    if keys.get("launch") and (cell.file or (cell.driver is Driver.CONFORMANCE and cell.workers)):
+        cell = launched(scope, cell, keys["launch"])
     if cell.mpi:
-        cell = replace(cell, workers=cell.workers or scope.config.tests.workers)
+        cell = replace(cell, workers=cell.workers or scope.config.tests.workers, launch=None)
     if not cell.workers or cell.backend or cell.mpi:
         return replace(cell, servers=0)
     driver = Driver.SCRIPT if cell.driver is Driver.PYTEST else cell.driver

@@ -8,15 +8,19 @@ from pathlib import PurePosixPath
 
 from checks.analysis.python.options import ScriptOptions
 from checks.analysis.scope import Scope
+from checks.analysis.store_table import store_table
 from checks.change.commit import TOO_LARGE, Commit, Unread
 from checks.config import TestsSection
 from checks.model.cells import Cell, Driver
-from checks.mxnet.facts import BACKENDS, LONE_BYTEPS_WORKER, P3
+from checks.mxnet.facts import LONE_BYTEPS_WORKER, P3
+from checks.mxnet.stores import BACKENDS, BUILT_IN
+from checks.plan.conformance import launched
 from checks.plan.found import FoundFile, found_files
 
 _DISTRIBUTED_GPUS = 2
 _FIXED_DEVICES = re.compile(r"^\s*(?:nworker|num_gpus)\s*=\s*([1-8])\s*$", re.MULTILINE)
 _PYTEST_TEST = re.compile(r"^def test\w*\(\s*\)|^class Test|@pytest\.|TestCase", re.MULTILINE)
+_CREATION = re.compile(r"""\b(?:kv|kvstore)\.create\(\s*["'](\w+)["']""")
 _UNSAFE_IN_ID = re.compile(r"[^A-Za-z0-9_./-]")
 
 
@@ -33,7 +37,8 @@ def discover_cells(scope: Scope, commit: Commit, searches: bool = True) -> list[
     stems = Counter(PurePosixPath(path).stem for path in paths)
     cells: list[Cell] = []
     for path in paths:
-        cells += _cells_of(path, cell_text(contents[path]), tests, stems)
+        text = cell_text(contents[path])
+        cells += (on_own_store(scope, commit, c, text) for c in _cells_of(path, text, tests, stems))
     stems.update(PurePosixPath(path).stem for path in found)
     for path, file in sorted(found.items()):
         text = cell_text(contents[path])
@@ -44,7 +49,23 @@ def discover_cells(scope: Scope, commit: Commit, searches: bool = True) -> list[
 
 def discover_in_file(scope: Scope, path: str, text: str) -> list[Cell]:
     tests = scope.config.tests
-    return list(_cells_of(path, text, tests, Counter())) if scope.is_cell_file(path) else []
+    cells = _cells_of(path, text, tests, Counter()) if scope.is_cell_file(path) else ()
+    return [on_own_store(scope, scope.change.head, cell, text) for cell in cells]
+
+
+def on_own_store(scope: Scope, commit: Commit, cell: Cell, text: str) -> Cell:
+    """A distributed script that makes only one store, the fork's own, is launched as that needs."""
+    if cell.workers and not cell.backend:
+        created = set(_CREATION.findall(text))
+        for kind in store_table(scope, commit).own:
+            if (
+                kind.launch
+                and created == {kind.create}
+                and all(n in text for n, _ in kind.switches)
+            ):
+                cell = replace(cell, environment=(*cell.environment, *kind.environment))
+                return launched(scope, cell, kind.launch)
+    return cell
 
 
 def cell_text(source: bytes | Unread) -> str:
@@ -124,4 +145,4 @@ def _with_unique_ids(cells: list[Cell]) -> Iterator[Cell]:
 
 
 def uses_p3(cell: Cell) -> bool:
-    return set(P3) <= set(cell.environment)
+    return set(BUILT_IN["p3"].switches) <= set(cell.environment)

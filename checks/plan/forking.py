@@ -39,6 +39,9 @@ def for_repeat(cell: Cell, repeat: int) -> Cell:
 def _may_fork(cell: Cell, source: bytes | Unread, graph: ImportGraph) -> bool:
     if source is TOO_LARGE or cell.uses_mpi or (cell.gpus and (cell.topology or not cell.emulated)):
         return False
+    # A fork's own roles may start anywhere in an import.
+    if cell.launch or cell.driver is Driver.COMMAND:
+        return False
     if cell.servers or cell.driver in (Driver.CONFORMANCE, Driver.BENCH):
         return not _SETS_A_VARIABLE.search(before_mxnet(source))
     # One process saves only its own import, which is worth no risk.

@@ -4,15 +4,15 @@ import re
 from pathlib import PurePosixPath
 
 from checks.analysis.scope import Scope
+from checks.analysis.store_table import store_table
 from checks.model.cells import Cell, Driver
-from checks.mxnet.facts import USE_TREE
-from checks.mxnet.stores import is_distributed, needs_cards, type_of
+from checks.mxnet.stores import COMPRESSED, StoreKind
 from checks.plan.cells import all_cells
 from checks.plan.discovery import cell_text
 from checks.plan.found import is_searched
 
 _STORES_BY_FILE = {
-    "dist|server|compression": "dist_sync",
+    "dist|server|compression|ps-lite": "dist_sync",
     "nccl": "nccl",
     r"tree|topology|\.cu": "device+tree",
 }
@@ -25,12 +25,12 @@ def homes(scope: Scope, store: str, on_gpu: bool = False, near: str = "") -> lis
 
     That is the file `near`, and then one that already uses the store and that pytest runs.
     """
-    head = scope.change.head
+    head, kind = scope.change.head, store_table(scope)[store]
 
     def runs_it(cell: Cell) -> bool:
-        if is_distributed(store):
+        if kind.is_distributed:
             return bool(cell.workers)
-        return not cell.workers and bool(cell.gpus) == (on_gpu or needs_cards(store))
+        return not cell.workers and bool(cell.gpus) == (on_gpu or kind.needs_cards)
 
     def fitting(searches: bool) -> list[Cell]:
         cells = all_cells(scope, head, searches)
@@ -44,7 +44,7 @@ def homes(scope: Scope, store: str, on_gpu: bool = False, near: str = "") -> lis
         key=lambda cell: (
             cell.file != near,
             cell.is_found,
-            [word not in cell_text(sources[cell.file]) for word in _words(store)],
+            [word not in cell_text(sources[cell.file]) for word in _words(store, kind)],
             cell.driver is not Driver.PYTEST,
             "kvstore" not in cell.file,
             len(cell.file),
@@ -58,7 +58,8 @@ def home_for_store(scope: Scope, store: str) -> str | None:
 
 def home_for_source(scope: Scope, path: str) -> str | None:
     """The test file that is named after a source file, or else that of the store which it makes."""
-    name = PurePosixPath(path).name
+    is_transport = "ps-lite" in PurePosixPath(path).parts
+    name = "ps-lite" if is_transport else PurePosixPath(path).name
     stem = name.partition(".")[0].removeprefix("kvstore").strip("_")
     namesakes = [
         test
@@ -70,8 +71,9 @@ def home_for_source(scope: Scope, path: str) -> str | None:
     return min(namesakes, key=len) if namesakes else home_for_store(scope, next(stores, "local"))
 
 
-def _words(store: str) -> list[str]:
+def _words(store: str, kind: StoreKind) -> list[str]:
     """What a file that uses the store holds. A local one is made without being named."""
-    if "+tree" in store:
-        return [USE_TREE]
-    return [word for word in (type_of(store), *store.split("+")[1:]) if word != "local"]
+    if kind.switches and not kind.is_distributed:
+        return [name for name, _ in kind.switches]
+    words = [kind.create, "compression"] if store.endswith(COMPRESSED) else [kind.create]
+    return [word for word in words if word != "local"]

@@ -14,7 +14,7 @@ from checks.analysis.python.syntax import compiles
 from checks.analysis.scope import Scope
 from checks.change.commit import TOO_LARGE, Commit
 from checks.config import FILE_NAME
-from checks.model.cells import Cell
+from checks.model.cells import Cell, Driver
 
 _TEST_FILE = re.compile(r"(?:.*/)?((?:test|dist)_\w*|\w+_test)\.py")
 _SETTINGS = (".ini", ".cfg", ".toml")
@@ -75,6 +75,8 @@ class Impacts:
 
     def is_input(self, commit: Commit, cell: Cell, path: str) -> bool:
         """For a file that is checked out. The bot's own cells use none of the tests."""
+        if cell.driver is Driver.COMMAND:
+            return True
         if not cell.file:
             package = self._scope.config.paths.package
             return path.startswith(package[: package.rfind("/") + 1])

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from checks.analysis.scope import Scope
 from checks.change.commit import Commit
 from checks.config.library import Supplier
-from checks.model.cells import Cell, Choice, Driver
+from checks.model.cells import Cell, Choice, Driver, needs_gpu
 from checks.model.errors import InputError
 from checks.model.judgements import Gap, Missing
 from checks.model.phrases import code, count, listing
@@ -20,9 +20,11 @@ from checks.plan.cells import (
     narrowed,
     tests_named,
 )
+from checks.plan.conformance import why_absent
 from checks.plan.forking import with_forking
 from checks.plan.foundations import Traces, no_traces, quick_choices, unbuilt_foundations
 from checks.plan.selection import select
+from checks.plan.unsupported import why_no_cards
 from checks.plan.untested import untested_users
 
 
@@ -85,7 +87,9 @@ def require_matches(globs: Iterable[str], cell_ids: Sequence[str]) -> None:
 
 
 def affects_a_cell(scope: Scope) -> bool:
-    if not any(file.path.endswith(".py") and scope.is_test(file.path) for file in scope.files):
+    paths = [file.path for file in scope.files]
+    is_test = any(path.endswith(".py") and scope.is_test(path) for path in paths)
+    if not is_test and scope.config.commanded.isdisjoint(paths):
         return False
     cells = all_cells(scope, scope.change.head)
     return any(c.selected for c in select(scope, cells)) or any(_removed_cells(scope, cells))
@@ -120,8 +124,8 @@ def plan_cells(
             choice = Choice(cell.id, named, f"`--only` {said}")
         elif not is_enabled(scope, cell):
             choice = Choice(cell.id, False, "the configuration switches it off")
-        elif cell.id == "conformance/gpu/nccl" and not scope.library.may_have_nccl:
-            choice = Choice(cell.id, False, "this line's CUDA wheel was built without NCCL")
+        elif absence := why_absent(scope, cell):
+            choice = Choice(cell.id, False, absence)
         elif cell.driver is Driver.BENCH and cell.gpus > hardware.gpus:
             choice = Choice(cell.id, False, lack(cell, hardware))
         placed, obstacle = fitted(scope.change.head, cell, hardware)
@@ -153,6 +157,8 @@ def plan_cells(
         for cell in runnable
         if any(tests_named(cell.id, names).values()) and cell.driver is not Driver.PYTEST
     ]
+    if scope.contains_mxnet and scope.config.gpu.check and any(map(needs_gpu, needed)):
+        unused += filter(None, [why_no_cards(scope)])
     forked = tuple(with_forking(scope, runnable))
     if not needed and scope.touches_kvstore and not scope.substantive.touches_kvstore:
         unused.append("Only comments, docstrings or formatting changed, so no cell is needed.")

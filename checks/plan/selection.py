@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from checks.analysis.scope import Scope
 from checks.model.cells import Cell, Choice, Driver
 from checks.model.phrases import code, count
-from checks.mxnet.facts import BACKENDS
+from checks.mxnet.stores import BACKENDS
 from checks.plan import timing
 from checks.plan.conformance import trains
 from checks.plan.discovery import cell_text
@@ -30,6 +30,9 @@ def select(scope: Scope, cells: Sequence[Cell]) -> list[Choice]:
             continue
         if cell.driver is Driver.PROGRAM:
             choices.append(_choose_program(scope, cell))
+            continue
+        if cell.driver is Driver.COMMAND:
+            choices.append(_choose_command(scope, cell))
             continue
         if cell.is_aimed:
             why = "it is listed only if a search for unrun lines finds a failure"
@@ -58,6 +61,14 @@ def _choose_program(scope: Scope, cell: Cell) -> Choice:
             cell.id, True, f"it is built with {code(scope.native[0].path)}, which changed"
         )
     return Choice(cell.id, False, "no C++ changed")
+
+
+def _choose_command(scope: Scope, cell: Cell) -> Choice:
+    """What a command runs is not read, so it may be any file that it is given."""
+    given = [file for file in scope.files if any(map(scope.is_checked_out, file.paths))]
+    if changed := [*scope.implementation, *given]:
+        return Choice(cell.id, True, f"its command may run {code(changed[0].path)}, which changed")
+    return Choice(cell.id, False, "no file that it is given changed")
 
 
 def _choose_found(scope: Scope, cell: Cell, text: str, sources: Sequence[str]) -> Choice:

@@ -12,6 +12,7 @@ from checks.model.phrases import code
 
 # Threads that spin while they wait would be counted as work.
 _ENVIRONMENT = (("OMP_WAIT_POLICY", "passive"),)
+BENCH_IDS = ("bench/local", "bench/dist_sync", "bench/gpu/device")
 _DISTRIBUTED = re.compile(r"(?<![a-z])dist|server|ps-lite")
 
 

@@ -6,24 +6,30 @@ from pathlib import Path
 
 from checks.analysis.cpp.spots import NativeSpot
 from checks.analysis.scope import Scope
+from checks.analysis.store_table import store_table
+from checks.change.commit import Commit
 from checks.config.library import Library, Supplier
 from checks.failures.findings import build_finding
 from checks.host.machine import Host
 from checks.host.subjects import subject_of
+from checks.launch.adaptations import Adaptation
 from checks.launch.checkouts import Checkouts
 from checks.launch.launcher import CellLauncher
 from checks.model.cells import Cell
 from checks.model.errors import RunnerError
 from checks.model.findings import Finding
 from checks.model.judgements import Gap, Missing
-from checks.model.phrases import cause_in, code, listing
-from checks.mxnet.facts import C_API_HEADER, NUMPY_REGISTRIES, SIZE_BOUNDS
+from checks.model.phrases import cause_in, code
+from checks.mxnet.facts import SIZE_BOUNDS
 from checks.mxnet.versions import SOURCE_TREES, Flavour, release_of
+from checks.plan.unsupported import why_too_old
+from checks.prepare.adapting import adapted, consequences
 from checks.prepare.build import Builder
 from checks.prepare.compile_check import CompileChecker
 from checks.prepare.cuda import CudaRuntime
 from checks.prepare.extension import ExtensionBuilder, prove_extension, why_it_may_not_load
 from checks.prepare.native.lines import NativeLines, measurable, without_a_library
+from checks.prepare.native.mismatch import likely_cause
 from checks.prepare.native.prebuilt import prebuilt_libraries
 from checks.prepare.native.proof import prove
 from checks.prepare.runtime_choice import FIRST_USE, RuntimeChoice, load, why_neither_loads
@@ -71,6 +77,11 @@ class PreparedChange:
                 notes[0] += (
                     f" The checkout is {declared}, so its own library may behave differently."
                 )
+        if self.launcher.lacks_servers:
+            notes.append(
+                "The library was built without distributed stores, so no cell with servers can "
+                "run. Build it with `USE_DIST_KVSTORE`, or switch those cells off under `[cells]`."
+            )
         if isinstance(interpreter.sandbox, NoSandbox):
             notes.append(f"The code ran without a sandbox: {interpreter.sandbox.reason}.")
         if self.cuda.was_used:
@@ -84,11 +95,13 @@ class PreparedChange:
 
     @property
     def shortfall(self) -> Shortfall:
-        library, overlaid = self.library, self.launcher.checkouts.overlaid
+        library, how = self.library, self.launcher.checkouts.adaptation
         version = library.wheel.number
         is_other = self.source_tree not in ("", SOURCE_TREES.get(version))
         other_wheel = version if is_other and library.supplier is Supplier.WHEEL else ""
-        return Shortfall(library.unbuilt, library.is_built, overlaid, self.c_api, other_wheel)
+        return Shortfall(
+            library.unbuilt, library.is_built, how.overlaid, self.c_api, other_wheel, how.stand_ins
+        )
 
     @property
     def why_unusable(self) -> str:
@@ -131,7 +144,7 @@ def prepare_change(
         if not scope.contains_mxnet:
             return replace(prepared, remarks=(*prepared.remarks, *why_it_may_not_load(scope)))
         problem = why_neither_loads(prepared.launcher)
-        if loaded := _adapted(prepared) if problem else prepared:
+        if loaded := _adapted(prepared, problem) if problem else prepared:
             choice.remember(settled.library.wheel)
             return loaded
         unloaded.append((prepared, problem))
@@ -145,13 +158,18 @@ def on_runtime(scope: Scope, host: Host, interpreter: Interpreter, work: Path) -
         commit.sha: {kind: side.resolver.native.size_bound(kind) for kind in SIZE_BOUNDS}
         for commit, side in ((change.base, subject.base), (change.head, subject.head))
     }
+    # Read here, so that the threads of the cells need not.
+    for commit in change.sides:
+        store_table(scope, commit)
     checkouts = Checkouts(scope, interpreter, work, bytecode=host.cache / "bytecode")
     launcher = CellLauncher(scope, host, interpreter, checkouts, work, bounds=bounds)
     return PreparedChange(
         launcher,
         CudaRuntime(launcher),
-        c_api=change.head.read(C_API_HEADER) or b"",
-        source_tree=change.base.folder_id("src") if scope.contains_mxnet else "",
+        c_api=change.head.read(scope.c_api_header) or b"",
+        source_tree=change.base.folder_id(f"{scope.mxnet_folder}src")
+        if scope.contains_mxnet
+        else "",
     )
 
 
@@ -241,7 +259,8 @@ def _checked_as_given(prepared: PreparedChange) -> PreparedChange:
     for commit in (c for c in (change.head, change.base) if c.sha in launcher.builds):
         both = dict.fromkeys((change.base.sha, change.head.sha), launcher.builds[commit.sha])
         if problem := why_neither_loads(replace(launcher, builds=both)):
-            raise RunnerError(f"The library for commit {commit.sha[:10]} does not load: {problem}.")
+            said = f"The library for commit {commit.sha[:10]} does not load: {problem}."
+            raise RunnerError(said + _likely_cause(launcher, commit))
     if change.base.sha in launcher.builds:
         problem = why_neither_loads(launcher, FIRST_USE)
         return _unloadable(prepared, problem) if problem else prepared
@@ -255,21 +274,16 @@ def _checked_as_given(prepared: PreparedChange) -> PreparedChange:
     return replace(prepared, base_problem=problem, remarks=(*prepared.remarks, remark))
 
 
-def _adapted(prepared: PreparedChange) -> PreparedChange | None:
-    """Between two releases, a tree often names an operator or a function that neither has."""
-    launcher, scope = prepared.launcher, prepared.launcher.scope
-    launcher = replace(launcher, checkouts=launcher.checkouts.as_adapted())
-    if why_neither_loads(launcher):
+def _adapted(prepared: PreparedChange, problem: str) -> PreparedChange | None:
+    if not (launcher := adapted(prepared.launcher, problem)):
         return None
-    said = (
-        "The checkout lies between two releases, so it ran without "
-        f"{listing(list(map(code, NUMPY_REGISTRIES)))}, and with renamed C functions mapped."
+    said = list(consequences(launcher.scope, launcher.checkouts.adaptation))
+    return replace(
+        prepared,
+        launcher=launcher,
+        gaps=tuple(each for each in said if isinstance(each, Gap)),
+        remarks=(*prepared.remarks, *(each for each in said if isinstance(each, str))),
     )
-    emptied = [f"{scope.config.paths.package}/{name}" for name in NUMPY_REGISTRIES]
-    is_needed = any(file.path in emptied for file in scope.substantive.files)
-    if is_needed:
-        return replace(prepared, launcher=launcher, gaps=(Gap(Missing.UNLOADABLE, said),))
-    return replace(prepared, launcher=launcher, remarks=(*prepared.remarks, said))
 
 
 def _overlaid(unloaded: Sequence[tuple[PreparedChange, str]]) -> PreparedChange | None:
@@ -279,7 +293,9 @@ def _overlaid(unloaded: Sequence[tuple[PreparedChange, str]]) -> PreparedChange 
         runtime, marker = launcher.interpreter.runtime, "kvstore/__init__.py"
         in_tree = scope.change.head.has_file(f"{scope.config.paths.package}/{marker}")
         if in_tree and (runtime.root / runtime.package / marker).exists():
-            launcher = replace(launcher, checkouts=launcher.checkouts.as_overlay())
+            launcher = replace(
+                launcher, checkouts=launcher.checkouts.adapted(Adaptation(overlaid=True))
+            )
             if not why_neither_loads(launcher):
                 only = " Only its `kvstore` package was tested, overlaid on the wheel's Python."
                 return replace(_unloadable(prepared, problem, only), launcher=launcher, obstacle="")
@@ -289,6 +305,16 @@ def _overlaid(unloaded: Sequence[tuple[PreparedChange, str]]) -> PreparedChange 
 def _unloadable(prepared: PreparedChange, problem: str, instead: str = "") -> PreparedChange:
     where = "its own library" if prepared.library.is_built else _named(prepared)
     cannot = f"The checkout cannot load on {where}, and nor can the base: {problem}."
-    advice = "" if prepared.library.is_built else " Set `build.command` to test all of it."
+    advice = " Set `build.command` to test all of it."
+    if prepared.library.is_built:
+        advice = _likely_cause(prepared.launcher, prepared.launcher.scope.change.head)
+    elif too_old := why_too_old(prepared.library):
+        cannot, advice = too_old, ""
     gaps = (*prepared.gaps, Gap(Missing.UNLOADABLE, f"{cannot}{instead}{advice}"))
     return replace(prepared, gaps=gaps, obstacle=f"the checkout cannot load on {where}")
+
+
+def _likely_cause(launcher: CellLauncher, commit: Commit) -> str:
+    runtime, build = launcher.interpreter.runtime, launcher.builds.get(commit.sha)
+    cause = likely_cause(build, runtime.root / runtime.package) if build else ""
+    return f" {cause}" if cause else ""

@@ -1,6 +1,7 @@
 """Finds the configuration of a review, and checks the one that its change would bring in."""
 
 import re
+import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -14,38 +15,46 @@ from checks.config.textfiles import decode
 from checks.model.errors import InputError
 from checks.model.findings import Category, Finding, Level
 from checks.model.phrases import printable
+from checks.plan.cells import require_effect
 from checks.rules.registry import BAD_CONFIGURATION, RULE_IDS
 
 _VERSIONS_TRIED = 20
 
 
-def config_for(change: Change, operator: ConfigFile | None) -> Config:
+def config_for(
+    change: Change, operator: ConfigFile | None, new: ConfigFile | None = None
+) -> Config:
     """Settings come from the base branch and the operator, never from the change itself.
 
-    A change to a broken file is reviewed under the base branch's last sound one.
+    A change to a broken file is reviewed under the base branch's last sound one. A `new` file
+    of the user's own takes the place of one that the base branch lacks.
     """
     target = change.target
+    if new:
+        return _checked(change, change.head, new, operator)
     try:
-        return _load(target, operator, f"{FILE_NAME} at {target.sha[:10]}")
+        return _load(change, target, operator, f"{FILE_NAME} at {target.sha[:10]}")
     except InputError:
         if not _edits_the_file(change):
             raise
     edits = ("rev-list", "--first-parent", f"--max-count={_VERSIONS_TRIED}", target.sha)
     for sha in target.git.text(*edits, "--", FILE_NAME).split():
         with suppress(InputError):
-            return _load(Commit(target.git, sha, target.blobs), operator)
-    return _load(None, operator)
+            return _load(change, Commit(target.git, sha, target.blobs), operator)
+    return _checked(change, target, None, operator)
 
 
 def configuration_findings(scope: Scope, operator: ConfigFile | None) -> Iterator[Finding]:
     """Two sound edits can merge into a broken file, so the merge's is read where there is one."""
     change = scope.change
-    if not _edits_the_file(change):
+    # A store that the file names may go with the code.
+    may_strand = FILE_NAME in change.head.entries and bool(scope.implementation)
+    if not (_edits_the_file(change) or (may_strand and _names_own_cells(scope.config))):
         return
     result = merged(change) if scope.config.tests.merge else change
     tested = result if isinstance(result, Change) else change
     try:
-        _load(tested.head, operator)
+        _load(tested, tested.head, operator)
     except InputError as error:
         whose = "this change" if tested is change else "this change, merged into its base branch,"
         line = _likeliest_line(change, str(error))
@@ -60,16 +69,34 @@ def configuration_findings(scope: Scope, operator: ConfigFile | None) -> Iterato
         )
 
 
+def _names_own_cells(config: Config) -> bool:
+    return bool(config.compressions) or any("*" not in glob for glob in config.cells)
+
+
 def _edits_the_file(change: Change) -> bool:
     return change.base.entries.get(FILE_NAME) != change.head.entries.get(FILE_NAME)
 
 
-def _load(commit: Commit | None, operator: ConfigFile | None, name: str = FILE_NAME) -> Config:
-    files = [operator] if operator else []
-    if commit and (content := commit.read(FILE_NAME)) is not None:
-        files.insert(0, ConfigFile(name, decode(content, name)))
+def _load(
+    change: Change, commit: Commit, operator: ConfigFile | None, name: str = FILE_NAME
+) -> Config:
+    content = commit.read(FILE_NAME)
+    own = None if content is None else ConfigFile(name, decode(content, name))
+    return _checked(change, commit, own, operator)
+
+
+def _checked(
+    change: Change, commit: Commit, own: ConfigFile | None, operator: ConfigFile | None
+) -> Config:
+    """The operator's file serves other branches too, so only the repository's must fit this one."""
+    files = list(filter(None, (own, operator)))
     config = load_config(files, RULE_IDS)
     require_command_for_library(files, config)
+    if own:
+        try:
+            require_effect(Scope(change, config), commit, tomllib.loads(own.text).get("cells", ()))
+        except InputError as error:
+            raise InputError(f"{own.name}: {error}") from None
     return config
 
 

@@ -8,16 +8,22 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from checks.analysis.scope import NATIVE_SUFFIXES, Scope
+from checks.analysis.store_table import store_table
 from checks.change.commit import Commit
 from checks.config import PathsSection
+from checks.config.library import Supplier
 from checks.model.cells import Cell, Driver, needs_gpu
-from checks.model.phrases import code, count, listing
-from checks.mxnet.facts import BACKENDS
+from checks.model.phrases import code, count, listing, shorten
+from checks.mxnet.stores import BACKENDS, Source
 from checks.plan.cells import all_cells, is_enabled
+from checks.plan.unsupported import why_no_cards, why_too_old
+from checks.review.build_steps import build_steps
+from checks.review.trying import Tryout
 
 _KVSTORE = re.compile(r"(?P<package>(?:.+/)?mxnet)/kvstore(?:/__init__)?\.py")
 # A project may keep a copy of MXNet that it does not work on.
 _OTHERS = {"3rdparty", "third_party", "vendor", "site-packages", "external"}
+_MOST_STEPS, _COMMITS_READ, _MOST_PATHS = 3, 20, 500
 _WITHOUT_A_BUILD = (
     "a change to kvstore's C++, or to the C++ that it calls, is incomplete until you set "
     "`build.command` or `build.prebuilt`. With no build, you can still require the check and have "
@@ -31,12 +37,14 @@ class Readiness:
     """One commit, as a first look finds it.
 
     `found` has a sentence for each subject. `tests` and `gpu` say what those checks lack, and are
-    empty when they can be required. The static review lacks nothing.
+    empty when they can be required. The static review lacks nothing. `build_steps` quotes the
+    commands with which the repository builds MXNet.
     """
 
     found: dict[str, str]
     tests: str
     gpu: str
+    build_steps: Sequence[str]
 
 
 def needed_settings(scope: Scope) -> str:
@@ -71,7 +79,7 @@ def needed_settings(scope: Scope) -> str:
     return "\n".join(("[paths]", *lines, ""))
 
 
-def readiness(scope: Scope, gpus: int) -> Readiness:
+def readiness(scope: Scope, gpus: int, tryout: Tryout | None) -> Readiness:
     head, config = scope.change.head, scope.config
     cells = [cell for cell in all_cells(scope, head) if is_enabled(scope, cell)]
     cells = [cell for cell in cells if cell.driver is not Driver.BENCH]
@@ -87,28 +95,70 @@ def readiness(scope: Scope, gpus: int) -> Readiness:
         "C++": f"{count(len(native), 'file')} of kvstore" if native else "none of kvstore",
         "Backends": listing(list(_backends(scope, head))) or "none",
     }
+    if own := list(_own_kinds(scope)):
+        found["Its own"] = listing(own, limit=16)
+    if tryout:
+        found["Tried"] = tryout.said
+    if native and (typical := _typical_change(scope, is_built)):
+        found["Typical change"] = typical
     tests = ""
     if all(needs_gpu(cell.id) for cell in cells):
         tests = "no test reaches a store. Add one, or name yours under `[tests]`"
+    elif too_old := why_too_old(scope.configured_library) if scope.contains_mxnet else "":
+        tests = too_old.rstrip(".")
+    elif tryout and tryout.works is False:
+        tests = "the try above did not pass a test, and nor would a review"
     elif native and not is_built:
         tests = _WITHOUT_A_BUILD
     needed = max((cell.gpus for cell in cells), default=0)
     gpu = ""
     if not config.gpu.check:
         gpu = "`[gpu] check = false` switches it off"
+    elif for_rocm := why_no_cards(scope):
+        gpu = for_rocm.rstrip(".")
     elif needed > gpus:
         gpu = (
             f"it needs a runner with {count(needed, 'GPU')}, and this machine has {gpus}. "
             "Without one, set `check = false` under `[gpu]`"
         )
-    return Readiness(found, tests, gpu)
+    steps = build_steps(head)[:_MOST_STEPS] if native and not is_built else []
+    return Readiness(
+        found, tests, gpu, [f"{s.path}:{s.line}: {shorten(s.text, 600)}" for s in steps]
+    )
+
+
+def _own_kinds(scope: Scope) -> Iterator[str]:
+    table = store_table(scope)
+    kinds = [("store", "stores", kind.name, kind.source) for kind in table.own]
+    kinds += [("compression", "compressions", c.name, c.source) for c in table.compressions]
+    for what, section, name, source in kinds:
+        advice = f" (describe it under `[{section}.{name}]`)" if source is Source.FOUND else ""
+        yield f"the {what} {code(name)}{advice}"
+
+
+def _typical_change(scope: Scope, is_built: bool) -> str:
+    """By the latest commits to kvstore."""
+    head, paths = scope.change.head, scope.config.paths
+    own = sorted({path for path in head.entries if path in paths.implementation})[:_MOST_PATHS]
+    options = ("--no-merges", "--no-renames", "--format=%x00", "--name-only")
+    log = head.git.text("log", f"--max-count={_COMMITS_READ}", *options, head.sha, "--", *own)
+    commits = [entry.split("\n") for entry in log.split("\0") if entry.strip()]
+    native = sum(any(p in paths.native and not p.endswith(".py") for p in c) for c in commits)
+    if len(commits) < 2:
+        return ""
+    fate = "be tested on your build" if is_built else "be incomplete with no build"
+    return (
+        f"{native} of the last {len(commits)} commits to kvstore change its C++, and would {fate}"
+    )
 
 
 def _line(scope: Scope) -> str:
     library = scope.configured_library
     if scope.contains_mxnet:
         tree = f"{library.declared or 'a tree'} in {code(scope.config.paths.package)}"
-        return f"{tree}, tested on the wheel of {library.wheel.number}"
+        if library.supplier is not Supplier.WHEEL:
+            return f"{tree}, tested on your own library"
+        return f"{tree}; the nearest wheel is that of {library.wheel.number}"
     source = scope.requirements.source
     why = f"by {code(source)}" if source else "since no requirement names a version"
     return f"not in this repository; its tests run on {library.wheel.number}, {why}"

@@ -44,7 +44,7 @@ def review_lines(
     subject = subject_of(rig.scope, rig.host)
     record = LineRecord(rig, subject, kept, spent)
     record.read([(c, results.get(c.id)) for c in planned.runnable if c.driver is not Driver.BENCH])
-    is_overlaid = rig.prepared().launcher.checkouts.overlaid
+    is_overlaid = rig.prepared().launcher.checkouts.adaptation.overlaid
     is_whole = not (planned.is_narrowed or is_overlaid or any(map(_is_cut_off, results.values())))
     searches = named or (planned.searches if is_whole else ())
     aimed = _judged(rig, record.search(searches, [cell.id for cell in named]))

@@ -74,7 +74,7 @@ class ReviewRequest:
     cells `judged_elsewhere` to a GPU runner, and does not run again those whose results are `kept`.
     Of those it runs only the tests that are `retried`. `hardware` describes the runners, or gives
     None to mean this machine. `python` and the two libraries are paths on this machine, which take
-    the place of the configuration's.
+    the place of the configuration's. `new_settings` are the user's own, for a base that has none.
     """
 
     depth: Depth = Depth.CELLS
@@ -93,6 +93,7 @@ class ReviewRequest:
     base_library: str = ""
     retried: Sequence[str] = ()
     measures_coverage: bool = True
+    new_settings: ConfigFile | None = None
 
     def applied_to(self, config: Config) -> Config:
         runtime = replace(config.runtime, python=self.python or config.runtime.python)
@@ -121,7 +122,7 @@ class Review:
 
 def review_change(change: Change, host: Host, request: ReviewRequest) -> Review:
     """The command line, the server and the runner all review through here."""
-    config = configure(change, request.operator, request.seed).config
+    config = configure(change, request.operator, request.seed, new=request.new_settings).config
     scope = Scope(change, request.applied_to(config))
     report = request.static or review_statically(scope, host, request.operator)
     if request.depth is Depth.STATIC:
@@ -215,9 +216,13 @@ def _left_for_later(
 
 
 def configure(
-    change: Change, operator: ConfigFile | None, seed: int | None = None, wheel: str | None = None
+    change: Change,
+    operator: ConfigFile | None,
+    seed: int | None = None,
+    wheel: str | None = None,
+    new: ConfigFile | None = None,
 ) -> Scope:
-    config = config_for(change, operator)
+    config = config_for(change, operator, new)
     if seed is not None:
         config = replace(config, tests=replace(config.tests, seed=seed))
     if wheel:

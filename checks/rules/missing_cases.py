@@ -24,16 +24,20 @@ _GENERATED_COMPRESSION = "2bit"
 
 @dataclass(frozen=True)
 class MissingCase:
-    """A test that is missing. `lack` says so, and `behaviours` are those that the bot can write."""
+    """A test that is missing. `lack` says so, and `behaviours` are those that the bot can write.
+
+    Unless it `is_known` what reaches the function, no file can be named for it.
+    """
 
     function: ChangedFunction
     lack: str
     home: str | None
     behaviours: tuple[Behaviour, ...] = ()
+    is_known: bool = True
 
 
 def missing_case(subject: Subject) -> MissingCase | None:
-    """None if a changed test may reach the change, or if it is not known what would."""
+    """None if a changed test may reach the change, or if any test might."""
     functions = changed_functions(subject)
     is_python_too = any(file.path.endswith(".py") for file in subject.behaviour)
     if not functions or _has_a_test(subject, functions, is_python_too):
@@ -42,6 +46,12 @@ def missing_case(subject: Subject) -> MissingCase | None:
     if home := _native_home(subject, function):
         lack = f"No test in this change calls {code(function.name)}, which the C++ tests reach."
         return MissingCase(function, lack, home)
+    if function.is_out_of_reach:
+        lack = (
+            f"The code of {code(function.name)} changes, and no test does. The bot does not know "
+            "which call reaches it."
+        )
+        return MissingCase(function, lack, None, is_known=False)
     if not function.cases:
         return None
     # Compression is asked for only if nothing else gets there, and dense data before sparse.

@@ -208,9 +208,10 @@ def _changes(subject: Subject) -> Iterator[Fault]:
         path, line = file.path, behaviour[file][0].lines.start
         lack = f"The code of {what} changes, and no test does."
         home = home_for_source(subject.scope, path)
+    addition = "a test" if missing and not missing.is_known else f"a case to {_file(home)}"
     message = (
-        f"{lack} Add a case to {_file(home)} that fails without this change, unless the "
-        "behaviour is meant to stay the same."
+        f"{lack} Add {addition} that fails without this change, unless the behaviour is meant to "
+        "stay the same."
     )
     yield Fault(path, line, "change", message)
 

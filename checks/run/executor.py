@@ -32,7 +32,7 @@ from checks.verdict.facts import Facts, Stakes
 from checks.verdict.judge import judge, unrun
 from checks.verdict.renames import Forebear, find_forebears
 
-_WAY_TO_RUN = attrgetter("driver", "workers", "gpus", "backend")
+_WAY_TO_RUN = attrgetter("driver", "workers", "gpus", "backend", "launch")
 
 
 class CellExecutor:

@@ -16,7 +16,11 @@ from checks.plan.planner import BlockedCell, Plan, lack
 from checks.sandbox.pool import expected_megabytes, usable_cores, usable_megabytes
 
 # For a cell that has never run here. Upstream's scripts for GPUs move gigabytes.
-_GUESSED_SECONDS = {Driver.PYTEST: 3, Driver.CONFORMANCE: 4, Driver.SCRIPT: 8, Driver.PROGRAM: 8}
+_GUESSED_SECONDS = {
+    Driver.PYTEST: 3,
+    Driver.CONFORMANCE: 4,
+    **dict.fromkeys((Driver.SCRIPT, Driver.PROGRAM, Driver.COMMAND), 8),
+}
 _GUESSED_GPU_SCRIPT_SECONDS, _GUESSED_PAIR_SECONDS = 25, 3
 _QUICK_SECONDS = 10
 

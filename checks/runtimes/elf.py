@@ -1,5 +1,6 @@
 """What a library's file says about itself. The file is untrusted, and is never loaded here."""
 
+import mmap
 import os
 import posixpath
 from collections.abc import Callable, Iterator
@@ -41,6 +42,20 @@ def needed_libraries(path: Path) -> list[str]:
         segments: Any = ELFFile(file).iter_segments("PT_DYNAMIC")
         return [tag.needed for segment in segments for tag in segment.iter_tags("DT_NEEDED")]
     return []
+
+
+def symbol_names(path: Path) -> bytes:
+    """Those that it exports or imports, each ended by a zero byte."""
+    with suppress(Exception), path.open("rb") as file:
+        section: Any = ELFFile(file).get_section_by_name(".dynstr")
+        return bytes(section.data())
+    return b""
+
+
+def holds_text(path: Path, text: bytes) -> bool:
+    with suppress(OSError, ValueError), path.open("rb") as file:
+        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ).find(text) >= 0
+    return False
 
 
 def debug_sources(path: Path) -> set[str]:

@@ -50,6 +50,7 @@ class Runtime:
     Paths other than `interpreter_prefix` may be relative to the `root`. `identity` changes whenever
     what it holds does. The sandbox must also show its `folders`, and set its `variables`. One that
     `is_movable` may be shown at another path, which hides where the bot keeps its files.
+    `python_path` and `library_path` are the folders that the user's shell adds to those searches.
     """
 
     version: str
@@ -64,6 +65,8 @@ class Runtime:
     folders: tuple[Path, ...] = ()
     variables: tuple[tuple[str, str], ...] = ()
     is_movable: bool = True
+    python_path: tuple[str, ...] = ()
+    library_path: tuple[str, ...] = ()
 
     @property
     def host_folders(self) -> list[Path]:

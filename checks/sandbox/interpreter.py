@@ -95,7 +95,7 @@ class Interpreter:
     @property
     def _libraries(self) -> list[str]:
         own = (str(self.root / folder) for folder in library_folders(self.runtime.root))
-        return [*self.settings.libraries, *own]
+        return [*self.settings.libraries, *self.runtime.library_path, *own]
 
     @property
     def _mount(self) -> Mount:

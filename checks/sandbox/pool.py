@@ -13,6 +13,7 @@ from pathlib import Path
 from checks.config import RunnerSection
 from checks.model.cells import Cell, Driver
 from checks.model.errors import Cancelled
+from checks.mxnet.launches import processes_of
 from checks.sandbox.gpus import Card
 
 # A container may see all of its host's memory, so also assume no more than this for each core.
@@ -57,7 +58,8 @@ def cuda_megabytes(cell: Cell) -> int:
 def expected_megabytes(cell: Cell) -> int:
     if cell.gpus and cell.driver is Driver.SCRIPT:
         return _MEGABYTES_PER_DEVICE_WORKER * max(1, cell.workers) + cuda_megabytes(cell)
-    return _MEGABYTES_PER_ROLE * max(3, 1 + cell.workers + cell.servers) + cuda_megabytes(cell)
+    processes = max(len(processes_of(cell)), 1 + cell.workers + cell.servers)
+    return _MEGABYTES_PER_ROLE * max(3, processes) + cuda_megabytes(cell)
 
 
 @dataclass(eq=False)

@@ -106,7 +106,9 @@ def blame(cell: Cell, head: Attempt, evidence: Evidence, facts: Facts) -> Blame:
     unknown = [r for r in suspects if not (r.is_always_at_base or (r.is_old and r.is_settled))]
     if unknown:
         return Blame(Missing.UNKNOWN_CAUSE, _failures(unknown), obstacle or unknown[0].counts)
-    if doubted := [r for r in records if doubts[r.failure] and not r.is_old]:
+    # The base is not at fault for what the library lacks, so that is never an old failure.
+    unexcused = (r for r in records if not r.is_old or facts.shortfall.needs_stand_in(r.failure))
+    if doubted := [record for record in unexcused if doubts[record.failure]]:
         return Blame(Missing.UNKNOWN_CAUSE, _failures(doubted), doubts[doubted[0].failure])
     is_flaky = not all(record.is_always_at_base for record in records)
     return Blame(Excused.OLD_FAILURE, head.failures, flaky_at_base=is_flaky)

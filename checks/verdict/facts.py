@@ -33,8 +33,9 @@ _NO_OPERATOR = re.compile(r"module 'mxnet\.(ndarray|symbol|numpy)[\w.]*' has no 
 class Stakes:
     """How much one cell matters to a change.
 
-    One that `may_be_absent` is a backend's, which the change does not touch. `quarantine` gives
-    the test that each entry names in this cell, where an empty one stands for all of it.
+    One that `may_be_absent` is a backend's that the change does not touch, or a guess at what the
+    tree has. `quarantine` gives the test that each entry names in this cell, where an empty one
+    stands for all of it.
     """
 
     is_required: bool = True
@@ -46,9 +47,12 @@ class Stakes:
         config = scope.config
         only_warns = cell.driver is Driver.BENCH and config.rules.get(SLOWDOWN) != Level.ERROR
         has_check = config.gpu.check or not needs_gpu(cell.id)
+        is_others_backend = bool(cell.backend) and not any(
+            str(cell.backend) in file.path for file in scope.python
+        )
         return cls(
             has_check and not only_warns and not cell.is_aimed,
-            bool(cell.backend and not any(cell.backend in file.path for file in scope.python)),
+            cell.is_guessed or is_others_backend,
             tests_named(cell.id, config.tests.quarantine),
         )
 
@@ -64,6 +68,7 @@ class Shortfall:
     `unbuilt` are changed native files that its library does not hold. An `overlaid` package is the
     wheel's, with only `kvstore` from the change. `c_api` is the head's header of C functions.
     `other_wheel` is the version of a wheel that stands in for C++ which it was not built from.
+    `stand_ins` are the C functions without which the tree would not even load on it.
     """
 
     unbuilt: Sequence[str] = ()
@@ -71,6 +76,11 @@ class Shortfall:
     overlaid: bool = False
     c_api: bytes = b""
     other_wheel: str = ""
+    stand_ins: Sequence[str] = ()
+
+    def needs_stand_in(self, failure: Failure) -> bool:
+        lacking = _UNDEFINED.search(failure.error)
+        return lacking is not None and lacking[1] in self.stand_ins
 
     def doubt(self, cell: Cell, failure: Failure) -> str:
         """Why a failure would be no evidence against the change, if it would not."""
@@ -79,7 +89,7 @@ class Shortfall:
         if self.overlaid and failure.error_type != "AssertionError":
             return "it ran on the wheel's Python, of which only `kvstore` was replaced"
         lacking = None if self.is_built else _UNDEFINED.search(failure.error)
-        if lacking and f" {lacking[1]}(".encode() in self.c_api:
+        if lacking and (f" {lacking[1]}(".encode() in self.c_api or lacking[1] in self.stand_ins):
             return f"the library lacks {code(lacking[1])}, which the checkout's C++ has"
         about_cards = _NEEDS_CUDA if cell.topology else _NEEDS_A_CARD
         asks_for_device = failure.error_type == "AssertionError" and "device_type" in failure.detail
@@ -130,6 +140,11 @@ class Facts:
         """Why a failure would be no evidence against the change, however often it repeats."""
         if doubt := self.shortfall.doubt(cell, failure):
             return doubt
+        if cell.is_guessed and base is None:
+            return (
+                "it tests something new by a guess at what that promises. Describe it under "
+                "`[stores]` or `[compressions]` in the base branch's `.kvbot.toml`"
+            )
         if failure.error_type == "ModuleNotFoundError" and (m := _NO_MODULE.search(failure.error)):
             return self.lacking(m[1], failure.frames[-1][0] if failure.frames else cell.file)
         if self._is_plain_python(failure) or _held_at_base(cell, failure, head, base):

@@ -22,6 +22,7 @@ _CAUSES: dict[Judgement, Cause] = {
     Excused.OLD_FAILURE: Cause.PREEXISTING,
     Missing.UNKNOWN_CAUSE: Cause.UNKNOWN,
 }
+_SIGNS_OF_ABSENCE = (Missing.EMPTY, Missing.UNLOADABLE, Excused.OLD_SKIP)
 _ONLY_LISTED = (Excused.OLD_SKIP, Excused.NO_STORE, Excused.QUARANTINED)
 
 
@@ -31,11 +32,8 @@ def judge(cell: Cell, attempts: Attempts, facts: Facts) -> CellResult | Need:
     except Lacking as lacking:
         return lacking.need
     is_steady = all(attempt.is_cacheable for attempt in attempts.values() if attempt)
-    is_absent = facts.stakes.may_be_absent and result.judgement in (
-        Missing.EMPTY,
-        Missing.UNLOADABLE,
-        Excused.OLD_SKIP,
-    )
+    is_absent = facts.stakes.may_be_absent and result.judgement in _SIGNS_OF_ABSENCE
+    is_absent |= cell.is_guessed and result.judgement is Missing.RED_SUITE
     result = replace(result, cacheable=is_steady and not result.same_cause_as)
     result = _under_emulation(cell, result) if cell.emulated else result
     # A search need not succeed, but a failure that it has found must be explained.

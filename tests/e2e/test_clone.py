@@ -81,17 +81,17 @@ def test_default_base_is_the_branch_that_the_work_forks_from(origin, start, is_o
 def test_init_writes_settings_only_where_the_defaults_do_not_fit(origin):
     clone = cloned(origin)
     (clone / ".kvbot.toml").unlink()
-    said = kvbot("init", "--repo", clone).stdout
+    said = kvbot("init", "--static", "--repo", clone).stdout
     assert "the defaults fit" in said and "kvstore/tests   not yet: no test reaches" in said
     (package := clone / "engine/python/mxnet").mkdir(parents=True)
     for name in ("__init__.py", "kvstore.py", "libinfo.py"):
         (package / name).write_text('__version__ = "1.8.0"\n')
     (clone / "engine/src/kvstore").mkdir(parents=True)
     (clone / "engine/src/kvstore/comm.h").write_text("int x;\n")
-    said = kvbot("init", "--repo", clone).stdout
+    said = kvbot("init", "--static", "--repo", clone).stdout
     assert "1.8.0 in `engine/python/mxnet`" in said and "until you set `build.command`" in said
     assert "wrote .kvbot.toml" in said and "With no build, you can" in said
-    assert "was left as it is" in kvbot("init", "--repo", clone).stdout
+    assert "was left as it is" in kvbot("init", "--static", "--repo", clone).stdout
 
 
 def test_version():

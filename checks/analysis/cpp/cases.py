@@ -7,16 +7,12 @@ from functools import cached_property
 from checks.analysis.cpp.native import NativeFacts
 from checks.analysis.cpp.syntax import CppFile, Node, last_name, names_in, text
 from checks.model.behaviours import Behaviour, Data
-from checks.mxnet.facts import (
-    COMPRESSING_STORES,
-    OPERATION_METHODS,
-    SPARSE_OPERATIONS,
-    STORE_CLASSES,
-)
+from checks.mxnet.facts import OPERATION_METHODS, SPARSE_OPERATIONS
+from checks.mxnet.stores import Offer, StoreKind, StoreTable
 
 # A set of cases, with a bit for each.
 Cases = int
-_MAX_CONDITION_DEPTH = 20
+_MAX_CONDITION_DEPTH, _MAX_STATEMENTS_BACK = 20, 100
 
 
 @dataclass(frozen=True)
@@ -48,9 +44,16 @@ class Truth:
 class CaseTable:
     """Every case of one commit's kvstore, in the order in which a test of one is preferred."""
 
-    def __init__(self, native: NativeFacts) -> None:
+    def __init__(self, native: NativeFacts, stores: StoreTable) -> None:
         self._native = native
-        self.cases = list(_all_cases(sorted(native.compression_types, reverse=True)[:8]))
+        self._table = stores
+        # Those that any machine runs as they are come first.
+        native_kinds = (kind for kind in stores if kind.classes or kind.needs_build)
+        self.kinds = sorted(
+            native_kinds, key=lambda k: (k.is_own, k.needs_cards or bool(k.switches))
+        )
+        compressions = sorted(native.compression_types, key=lambda name: (name != "2bit", name))
+        self.cases = list(_all_cases(self.kinds, compressions[:8]))
         self.everything: Cases = (1 << len(self.cases)) - 1
         self._unknown = Truth(self.everything, self.everything)
 
@@ -98,6 +101,10 @@ class CaseTable:
                 if last_name(side) in self._bounds:
                     large = self._by_size
                     return large if operator[0] == above else large.negated()
+        if node.type == "identifier" and (value := _constant_flag(node)):
+            return self.truth(value, depth + 1)
+        if node.type == "call_expression":
+            return self._words.get(text(field("arguments")), self._unknown)
         return self._flags.get(text(node), self._unknown)
 
     def _exactly(self, test: Callable[[StoreCase], object]) -> Truth:
@@ -114,10 +121,19 @@ class CaseTable:
         return {name for v in variables if v.is_size_bound for name in self._native.holders(v.name)}
 
     @cached_property
+    def _words(self) -> dict[str, Truth]:
+        """For the arguments of the factory's test for a word, the cases whose name has it."""
+
+        def holding(word: str) -> Truth:
+            return self._exactly(lambda case: word in self._table[case.store].create)
+
+        return {f'("{word}")': holding(word) for kind in self.kinds for word in kind.words}
+
+    @cached_property
     def _flags(self) -> dict[str, Truth]:
         """What a server knows of a request."""
         return {
-            "sync_mode_": self._exactly(lambda case: case.store != "dist_async"),
+            "sync_mode_": self._exactly(lambda case: self._table[case.store].is_synchronous),
             "req_meta.push": Truth(
                 self.where(lambda case: case.operation not in ("pull", "row_sparse_pull")),
                 self.where(lambda case: case.operation not in ("push", "init")),
@@ -138,6 +154,11 @@ class CaseTable:
             "kSetGradientCompression": Truth(compressed.holds, self.everything),
             "kNone": compressed.negated(),
         }
+        # No known case makes a kind of request that a fork has added.
+        for file in self._native.files.values():
+            for names in ([*map(last_name, items)] for items in file.enumerations.values()):
+                for name in names if "kDefaultPushPull" in names else ():
+                    constants.setdefault(name, Truth(0, self.everything))
         for kind, branch in self._native.compression_branches.items():
             chosen = self._exactly(lambda case, kind=kind: case.compression == kind)  # type: ignore[misc]
             constants |= dict.fromkeys((f'"{kind}"', *self._enumerators_set_in(branch)), chosen)
@@ -151,15 +172,29 @@ class CaseTable:
         return names.union(*map(names_in, called)).intersection(map(last_name, items))
 
 
-def _all_cases(compression_types: list[str]) -> Iterator[StoreCase]:
+def _all_cases(kinds: list[StoreKind], compression_types: list[str]) -> Iterator[StoreCase]:
+    compressing = [k for k in kinds if Offer.COMPRESSION in k.offers and k.is_synchronous]
     for compression in ("", *compression_types):
-        for store in COMPRESSING_STORES if compression else STORE_CLASSES:
+        for store in (kind.name for kind in (compressing if compression else kinds)):
             for operation in OPERATION_METHODS.values():
                 if operation != "row_sparse_pull":
                     yield StoreCase(store, operation, Data.SMALL, compression)
                     yield StoreCase(store, operation, Data.LARGE, compression)
                 if operation in SPARSE_OPERATIONS and not compression:
                     yield StoreCase(store, operation, Data.SPARSE)
+
+
+def _constant_flag(name: Node) -> Node | None:
+    """The value of a `const bool` that one of the statements shortly before the name declares."""
+    inner: Node | None = name
+    for _ in range(_MAX_STATEMENTS_BACK):
+        if inner is None or inner.type == "function_definition":
+            break
+        if inner.type == "declaration" and text(inner).startswith(f"const bool {text(name)} ="):
+            declarator = inner.child_by_field_name("declarator")
+            return declarator and declarator.child_by_field_name("value")
+        inner = inner.prev_named_sibling or inner.parent
+    return None
 
 
 def _constant(node: Node | None) -> str:

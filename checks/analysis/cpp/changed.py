@@ -8,6 +8,7 @@ from checks.analysis.cpp.cases import Cases, StoreCase
 from checks.analysis.cpp.reach import Reach
 from checks.analysis.cpp.syntax import CppFunction, Node, line_of, text, walk
 from checks.analysis.edits import Edit
+from checks.analysis.store_table import store_table
 from checks.analysis.subject import Subject
 from checks.change.diff import ChangedFile
 
@@ -20,7 +21,7 @@ class ChangedFunction:
     """One altered function. `cases` is empty where nothing tells what reaches it.
 
     `line` is its first edited line, `weight` the size of its edits, and `callers` the names of all
-    that lead to it, its own included.
+    that lead to it, its own included. If it `is_out_of_reach`, none of the known cases gets there.
     """
 
     path: str
@@ -29,6 +30,7 @@ class ChangedFunction:
     weight: int
     cases: tuple[StoreCase, ...]
     callers: frozenset[str]
+    is_out_of_reach: bool = False
 
 
 def changed_functions(subject: Subject) -> list[ChangedFunction]:
@@ -36,7 +38,7 @@ def changed_functions(subject: Subject) -> list[ChangedFunction]:
     edited = {f: edits for f, edits in subject.behaviour.items() if f.new_path in native.files}
     if not edited:
         return []
-    reach = Reach(native)
+    reach = Reach(native, store_table(subject.scope))
     found = (
         function for file, edits in edited.items() for function in _in(subject, reach, file, edits)
     )
@@ -58,7 +60,8 @@ def _in(
         own = [e for e in by_name.get(function.name, ()) if e.lines.start in function.lines]
         if not own or function.body is None:
             continue
-        lines = {line for edit in own for line in edit.lines}
+        # An edit is found by tokens, and may have slid over like ones that are old.
+        lines = {line for edit in own for line in added.intersection(edit.lines) or edit.lines}
         cases = _showing(reach, function, twins.get((function.owner, function.name), []), lines)
         is_narrow = cases != reach.table.everything
         first = min(lines)
@@ -69,11 +72,12 @@ def _in(
             sum(len(edit.text) for edit in own),
             tuple(reach.table.listed(cases)) if is_narrow else (),
             frozenset(caller.name for caller in reach.leading_to(function)),
+            is_out_of_reach=not cases,
         )
 
 
 def _showing(reach: Reach, function: CppFunction, old: list[CppFunction], lines: set[int]) -> Cases:
-    """The cases that get to the edited lines. Of an edited test, those that it now judges anew."""
+    """The cases that get to the edited lines. Of a condition, those that it now sends elsewhere."""
     statements = [node for node in _statements(function) if line_of(node) in lines]
     is_heading_edited = line_of(function.node) in lines.difference(map(line_of, statements))
     if not statements or is_heading_edited:
@@ -87,8 +91,10 @@ def _showing(reach: Reach, function: CppFunction, old: list[CppFunction], lines:
         if len(gone) == len(come) == 1 and _key(condition) in come:
             first, second = reach.table.truth(earlier[min(gone)]), reach.table.truth(condition)
             here &= (first.holds & second.fails) | (first.fails & second.holds) or here
+        elif not gone and _key(condition) in come:
+            here &= reach.table.truth(condition).holds
         cases |= here
-    return cases or reach.of_function(function)
+    return cases
 
 
 def _statements(function: CppFunction) -> Iterator[Node]:

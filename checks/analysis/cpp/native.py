@@ -205,16 +205,7 @@ class NativeFacts:
 
     @cached_property
     def compression_branches(self) -> dict[str, Node]:
-        """For each type of compression, the code that runs when it is asked for."""
-        branches = {}
-        for file in self.compression_files:
-            for value, node in file.strings():
-                test, *around = file.ancestors(node)
-                is_equality = text(test.child_by_field_name("operator")) == "=="
-                if is_equality and last_name(test.child_by_field_name("left")).endswith("type"):
-                    arms = (outer.child_by_field_name("consequence") for outer in around)
-                    branches[value] = next(filter(None, arms), test)
-        return branches
+        return {k: v for f in self.compression_files for k, v in compression_branches(f).items()}
 
     @property
     def compression_files(self) -> list[CppFile]:
@@ -268,6 +259,18 @@ class NativeFacts:
                             d for d in defaults if isinstance(d, str)
                         ]
         return "", []
+
+
+def compression_branches(file: CppFile) -> dict[str, Node]:
+    """For each type of compression, the code that runs when it is asked for."""
+    branches = {}
+    for value, node in file.strings():
+        test, *around = file.ancestors(node)
+        is_equality = text(test.child_by_field_name("operator")) == "=="
+        if is_equality and last_name(test.child_by_field_name("left")).endswith("type"):
+            arms = (outer.child_by_field_name("consequence") for outer in around)
+            branches[value] = next(filter(None, arms), test)
+    return branches
 
 
 def _reading(file: CppFile, argument: Node) -> Node | None:

@@ -9,7 +9,8 @@ from functools import cached_property
 from checks.analysis.cpp.cases import Cases, CaseTable
 from checks.analysis.cpp.native import NativeFacts
 from checks.analysis.cpp.syntax import CppFunction, Node, last_name, text
-from checks.mxnet.facts import NATIVE_CLASS, OPERATION_METHODS, STORE_CLASSES
+from checks.mxnet.facts import NATIVE_CLASS, OPERATION_METHODS
+from checks.mxnet.stores import StoreTable
 
 _MAX_CALLERS = 500
 
@@ -17,9 +18,10 @@ _MAX_CALLERS = 500
 class Reach:
     """The cases that reach each function of one commit's kvstore."""
 
-    def __init__(self, native: NativeFacts) -> None:
+    def __init__(self, native: NativeFacts, stores: StoreTable) -> None:
         self._files = list(native.files.values())
-        self.table = CaseTable(native)
+        self.table = CaseTable(native, stores)
+        self._kinds = stores
         self._calls: dict[CppFunction, list[tuple[CppFunction, Cases]]] = {}
         self._reaching: dict[CppFunction, Cases] = {}
         self._stores: dict[tuple[str, str], Cases] = {}
@@ -99,7 +101,7 @@ class Reach:
         if (owner, method) not in self._stores:
             stores = {
                 store
-                for store, classes in STORE_CLASSES.items()
+                for store, classes in self._classes.items()
                 for lineage in map(self._lineage, classes)
                 if owner in lineage and classes[0] in self._bases
                 if not any((c, method) in self._methods for c in lineage[: lineage.index(owner)])
@@ -123,8 +125,18 @@ class Reach:
         return lineage
 
     @cached_property
+    def _classes(self) -> dict[str, tuple[str, ...]]:
+        """A fork's store whose class is not among these files is taken to extend the usual one."""
+        return {
+            kind.name: self._kinds.like(kind).classes
+            if kind.is_own and not self._bases.keys() & kind.classes[:1]
+            else kind.classes
+            for kind in self.table.kinds
+        }
+
+    @cached_property
     def _parts(self) -> set[str]:
-        return {name for classes in STORE_CLASSES.values() for name in classes}
+        return {name for classes in self._classes.values() for name in classes}
 
     @cached_property
     def _bases(self) -> dict[str, list[str]]:

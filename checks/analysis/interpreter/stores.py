@@ -39,8 +39,8 @@ from checks.mxnet.facts import (
     KEY_CREATING_OPERATIONS,
     OPERATIONS,
     SENDING_OPERATIONS,
-    USUAL_STORE_TYPES,
 )
+from checks.mxnet.stores import USUAL_STORE_TYPES
 
 _STATELESS = ("save_optimizer_states", "load_optimizer_states", "_barrier")
 

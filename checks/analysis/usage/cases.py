@@ -12,9 +12,10 @@ from checks.analysis.file import PythonFile
 from checks.analysis.python.module import last_name
 from checks.analysis.python.values import Function, constants
 from checks.analysis.subject import Subject
-from checks.analysis.usage.signs import CLIENT, store_chosen_by
+from checks.analysis.usage.signs import CLIENT
 from checks.model.behaviours import Data
 from checks.mxnet.facts import OPERATIONS, USE_TREE
+from checks.mxnet.stores import BUILT_IN, USUAL_WORDS
 
 _COMPRESSING = {"set_gradient_compression", "compression_params"}
 
@@ -116,12 +117,17 @@ def _stores(file: PythonFile, creations: list[ast.Call]) -> frozenset[str] | Non
     for call in creations:
         given = [*call.args, *(keyword.value for keyword in call.keywords)]
         names = constants(file.values(given[0])) if given else ["local"]
-        if names is None:
+        # A word that upstream does not have may choose a store of the fork's own.
+        if names is None or not all(USUAL_WORDS.issuperset(_words(name)) for name in names):
             return None
-        stores.update(store_chosen_by(str(name)) for name in names)
+        stores.update(BUILT_IN.chosen_by(str(name)).name for name in names)
     # A script's launcher may switch such a store to p3.
     if stores & {"dist_sync", "dist_device_sync"}:
         stores.add("p3")
     if "device" in stores and USE_TREE in file.module.source.text:
         stores.add("device+tree")
     return frozenset(stores) or None
+
+
+def _words(name: object) -> list[str]:
+    return str(name).lower().split("_")

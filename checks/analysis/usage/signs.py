@@ -8,7 +8,7 @@ from functools import lru_cache
 from pathlib import PurePosixPath
 
 from checks.analysis.python.module import last_name
-from checks.mxnet.facts import BACKENDS
+from checks.mxnet.stores import BACKENDS
 
 
 class Sign(Flag):
@@ -132,13 +132,3 @@ def _sign_of_node(node: ast.AST) -> Sign:
 
 def _is_device(node: ast.expr) -> bool:
     return isinstance(node, ast.Call) and last_name(node) in _DEVICES
-
-
-def store_chosen_by(name: str) -> str:
-    """The store that a name gives, as `KVStore::Create` chooses."""
-    name = name.lower()
-    if "dist" not in name:
-        return next((word for word in ("nccl", "device") if word in name), "local")
-    if "async" in name:
-        return "dist_async"
-    return "dist_device_sync" if "device" in name else "dist_sync"

@@ -9,13 +9,13 @@ from pathlib import PurePosixPath
 
 from checks.analysis.python.source import is_too_deep, parse_source
 from checks.analysis.scope import Scope
+from checks.analysis.store_table import store_table
 from checks.change.commit import TOO_LARGE
 from checks.change.patches import unified_patch
 from checks.coverage.generation.placement import defines, lists_its_tests, with_test
 from checks.coverage.generation.style import IMPORTS, Style, imports_of
 from checks.model.behaviours import GeneratedTest
 from checks.model.cells import Cell, Driver
-from checks.mxnet.stores import is_distributed
 from checks.plan.cells import cells_of_file
 from checks.plan.homes import homes
 
@@ -54,7 +54,7 @@ class Destination:
         taken: Collection[str] = (),
     ) -> None:
         self._scope = scope
-        self._is_script = is_distributed(store)
+        self._is_script = store_table(scope)[store].is_distributed
         self._taken = taken
         cells = homes(scope, store, on_gpu, near)
         self._home = next(filter(self._can_hold, cells), None)

@@ -4,13 +4,14 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
+from checks.analysis.store_table import store_table
 from checks.analysis.subject import Subject
 from checks.coverage.generation.destinations import Destination, Draft
 from checks.coverage.generation.placement import defines
 from checks.coverage.generation.recipes import Recipe, Topic
 from checks.coverage.generation.script import main_block
 from checks.coverage.generation.style import Style
-from checks.mxnet.facts import GPU_COUNT_BY_FILE, USE_TREE
+from checks.mxnet.facts import GPU_COUNT_BY_FILE
 from checks.plan.homes import homes
 
 # Between the sizes of a test's small arrays and its large one.
@@ -51,15 +52,14 @@ def _with_sizes(subject: Subject, style: Style, stores: Sequence[str]) -> Style:
 
     The commit's own bound is what users meet, so it stays unless an array past it is costly.
     """
-    kinds = {"tree" if "+tree" in store else "p3" if store == "p3" else "plain" for store in stores}
+    kinds = {store_table(subject.scope)[store].bound for store in stores}
     bounds = [subject.head.resolver.native.size_bound(kind) for kind in sorted(kinds)]
-    settings = {USE_TREE: "1"} if "tree" in kinds else {}
     if all(_LOWERED_BOUND <= bound.default <= _MOST_ELEMENTS for bound in bounds):
         # Odd, so that it does not split evenly over threads or servers.
         side = (math.isqrt(max(bound.default for bound in bounds)) + 1) | 1
-        return replace(style, settings=settings, large=(side, side + 2))
+        return replace(style, large=(side, side + 2))
     lowered = {bound.variable: str(_LOWERED_BOUND) for bound in bounds}
-    return replace(style, settings=settings | lowered)
+    return replace(style, settings=lowered)
 
 
 def _gpu_count(subject: Subject) -> str:

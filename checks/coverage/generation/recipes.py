@@ -1,7 +1,7 @@
 """What one generated test checks."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Self
 
@@ -9,7 +9,7 @@ from checks.coverage.generation.style import Sketch, Style, laid_out
 from checks.coverage.generation.texts import compression, dense, sparse, training, workers
 from checks.coverage.generation.texts.scenario import Scenario
 from checks.model.behaviours import Behaviour, Data
-from checks.mxnet.stores import is_backend, is_distributed, needs_cards
+from checks.mxnet.stores import BUILT_IN, COMPRESSED, Source, StoreKind, StoreTable
 
 
 class Topic(StrEnum):
@@ -52,19 +52,26 @@ class Recipe:
     more_operations: tuple[str, ...] = ()
     about: Topic | None = None
     one_bit: bool = False
+    table: StoreTable = field(default=BUILT_IN, compare=False, repr=False)
 
     @classmethod
-    def for_behaviour(cls, behaviour: Behaviour) -> Self | None:
+    def covering(cls, behaviour: Behaviour) -> Self:
+        is_sparse = behaviour.data is Data.SPARSE
+        together = ("init", "push", "row_sparse_pull" if is_sparse else "pull")
+        operation = "push" if behaviour.operation in together else behaviour.operation
+        return cls(behaviour.store, operation, is_sparse)
+
+    @classmethod
+    def for_behaviour(cls, behaviour: Behaviour, table: StoreTable = BUILT_IN) -> Self | None:
         """None where no test can be written without knowing more, as for another's backend."""
-        store, is_sparse = behaviour.store, behaviour.data is Data.SPARSE
-        is_push = behaviour.operation in (
-            "init",
-            "push",
-            "row_sparse_pull" if is_sparse else "pull",
-        )
-        if (is_backend(store) and store != "teststore") or (is_sparse and not is_push):
-            return None
-        return cls(store, "push" if is_push else behaviour.operation, is_sparse)
+        recipe = replace(cls.covering(behaviour), table=table)
+        kind = recipe.kind
+        is_known = kind in table and not kind.package and kind.source is not Source.FOUND
+        return recipe if is_known and (recipe.operation == "push" or not recipe.is_sparse) else None
+
+    @property
+    def kind(self) -> StoreKind:
+        return self.table[self.store]
 
     @property
     def stores(self) -> tuple[str, ...]:
@@ -76,14 +83,14 @@ class Recipe:
 
     @property
     def topic(self) -> Topic:
-        plain = Topic.COMPRESSION if "+compression" in self.store else Topic.DENSE
+        plain = Topic.COMPRESSION if self.store.endswith(COMPRESSED) else Topic.DENSE
         return self.about or (Topic.SPARSE if self.is_sparse else plain)
 
     @property
     def name(self) -> str:
         store = self.store.replace("+", "_")
         if self.about:
-            is_alone = self.about is Topic.DENSE and not self.more_stores
+            is_alone = self.kind.is_own or (self.about is Topic.DENSE and not self.more_stores)
             name = "test_workers" if self.about is Topic.WORKERS else f"test_{self.about}_values"
             return f"{name}_{store}" if is_alone else name
         steps = "push_pull" if self.operation == "push" else self.operation
@@ -91,13 +98,14 @@ class Recipe:
 
     @property
     def is_distributed(self) -> bool:
-        return is_distributed(self.store)
+        return self.kind.is_distributed
 
     @property
     def needs_cards(self) -> bool:
-        return needs_cards(self.store)
+        return self.kind.needs_cards
 
     def write(self, style: Style) -> str:
         is_broad = bool(self.more_stores)
-        scenario = Scenario(self.stores, self.operations, style, is_broad, self.one_bit)
+        kinds = [self.table[store] for store in self.stores]
+        scenario = Scenario(kinds, self.operations, style, is_broad, self.one_bit)
         return laid_out(self.name, _TEXTS[self.topic](scenario), style)

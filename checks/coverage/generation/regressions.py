@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from checks.analysis.python.source import parse_source
 from checks.analysis.scope import Scope
+from checks.analysis.store_table import store_table
 from checks.coverage.generation.destinations import Destination, Draft
 from checks.coverage.generation.proving import plan_in, prove
 from checks.coverage.generation.style import IMPORTS, Sketch, laid_out
@@ -19,7 +20,6 @@ from checks.model.cells import Cell, Driver
 from checks.model.failures import Failure
 from checks.model.lines import Mutant
 from checks.model.results import Cause, CellResult, Outcome
-from checks.mxnet.facts import P3
 from checks.plan.conformance import trains
 from checks.plan.discovery import uses_p3
 from checks.run.rig import TestRig
@@ -56,7 +56,7 @@ class RegressionTests:
         for (cell, failure, body), _ in zip(candidates, self._tries, strict=False):
             if not (draft := _drafted(scope, cell, failure, body, self._offered)):
                 continue
-            plan = plan_in(scope, _running(cell, draft.test.path), draft)
+            plan = plan_in(scope, _running(scope, cell, draft.test.path), draft)
             result = prove(trials, plan)
             # With other values, it could have met another of the change's faults.
             if result.proof is Proof.FINDS_A_BUG and result.failure:
@@ -81,7 +81,7 @@ class RegressionTests:
         bodies = ((f, body) for f in wrong.failures for body in f.regressions if is_plain(body))
         for failure, body in itertools.islice(bodies, _TRIES_PER_CAUSE):
             draft = _drafted(scope, by.cell, failure, body, self._offered)
-            cell = draft and plan_in(scope, _running(by.cell, draft.test.path), draft).head
+            cell = draft and plan_in(scope, _running(scope, by.cell, draft.test.path), draft).head
             if draft and cell and trials.run(head, cell).outcome is Outcome.PASSED:
                 if trials.run(head, with_splice(cell, mutant.splice)).outcome.is_failure:
                     self._offered |= {draft.test.name, draft.test.path}
@@ -144,7 +144,7 @@ def _drafted(
     return destination.draft(name, laid_out(name, Sketch("", {}, lines), style))
 
 
-def _running(failed: Cell, path: str) -> Cell:
+def _running(scope: Scope, failed: Cell, path: str) -> Cell:
     """A cell like the one that failed, which runs that file."""
     return replace(
         failed,
@@ -153,5 +153,5 @@ def _running(failed: Cell, path: str) -> Cell:
         args=(),
         tests=(),
         driver=Driver.SCRIPT if failed.workers else Driver.PYTEST,
-        environment=P3 if uses_p3(failed) else (),
+        environment=store_table(scope)[failed.args[0]].environment if failed.workers else (),
     )

@@ -16,7 +16,7 @@ from checks.model.behaviours import (
     Trait,
     TraitEntry,
 )
-from checks.mxnet.stores import is_backend, needs_cards
+from checks.mxnet.stores import COMPRESSED, StoreTable
 
 _TOPIC_OF = {
     Trait.OPTIMIZER: Topic.OPTIMIZER,
@@ -57,6 +57,11 @@ class OwedTest:
     targets: Sequence[Target]
     near: str = ""
 
+    @property
+    def shares_a_script(self) -> bool:
+        """A fork's own store may need another launch, so each of its tests is a script."""
+        return self.recipe.is_distributed and not self.recipe.kind.is_own
+
     def on(self, store_type: str) -> list[Target]:
         """The targets for the run of a script with that `--type`."""
 
@@ -81,14 +86,18 @@ def owed_tests(coverage: CoverageMap, catalogue: Catalogue) -> list[OwedTest]:
         if recipe is None:
             continue
         # A backend has no size bound, so that a large array is nothing new to it.
-        if isinstance(entry, MapEntry) and is_backend(entry.store) and entry.data is Data.LARGE:
+        if (
+            isinstance(entry, MapEntry)
+            and entry.data is Data.LARGE
+            and catalogue.stores[entry.store].is_backend
+        ):
             continue
         if entry.state is not CoverageState.CHECKED or (entry.emulated and not recipe.needs_cards):
             lacking[recipe].append(target)
         if entry.state.is_gap:
             with_gaps.add(_kind(recipe))
     owed = [OwedTest(r, own) for r, own in lacking.items() if own and _kind(r) in with_gaps]
-    stores = [s for test in owed if test.recipe.is_distributed for s in test.recipe.stores]
+    stores = [s for test in owed if test.shares_a_script for s in test.recipe.stores]
     if stores:
         first, *rest = dict.fromkeys(store.partition("+")[0] for store in stores)
         owed.insert(0, OwedTest(Recipe(first, "push", False, tuple(rest), about=Topic.WORKERS), ()))
@@ -96,27 +105,40 @@ def owed_tests(coverage: CoverageMap, catalogue: Catalogue) -> list[OwedTest]:
 
 
 def _kind(recipe: Recipe) -> str:
-    is_apart = needs_cards(recipe.store) or is_backend(recipe.store)
-    return recipe.store if is_apart else Family.of(recipe.store)
+    kind = recipe.kind
+    return recipe.store if kind.needs_cards or kind.is_backend or kind.is_own else _family(recipe)
+
+
+def _family(recipe: Recipe) -> Family:
+    return Family.DISTRIBUTED if recipe.is_distributed else Family.ONE_PROCESS
+
+
+def _rows(table: StoreTable) -> Iterator[tuple[Topic, Sequence[str]]]:
+    yield from _ROWS
+    for kind in table.own:
+        yield from ((topic, (kind.name,)) for topic in (Topic.DENSE, Topic.SPARSE))
+        yield Topic.COMPRESSION, (kind.name + COMPRESSED,)
 
 
 def _recipes(catalogue: Catalogue) -> Iterator[Recipe]:
-    plain = list(filter(None, map(Recipe.for_behaviour, catalogue.behaviours)))
+    table = catalogue.stores
+    plain = list(filter(None, (Recipe.for_behaviour(b, table) for b in catalogue.behaviours)))
     one_bit = any(variation.trait is Trait.ONE_BIT for variation in catalogue.variations)
-    for topic, stores in _ROWS:
+    for topic, stores in _rows(table):
         is_sparse = topic is Topic.SPARSE
         own = [r for r in plain if r.store in stores and r.is_sparse == is_sparse]
         if own:
             store, *more_stores = dict.fromkeys(recipe.store for recipe in own)
             operation, *more = dict.fromkeys(recipe.operation for recipe in own)
             has_one_bit = one_bit and topic is Topic.COMPRESSION
-            yield Recipe(store, operation, is_sparse, (*more_stores,), (*more,), topic, has_one_bit)
+            rest = ((*more_stores,), (*more,), topic, has_one_bit, table)
+            yield Recipe(store, operation, is_sparse, *rest)
 
 
 def _covers(recipe: Recipe, target: Target) -> bool:
     if isinstance(target, Behaviour):
-        plain = Recipe.for_behaviour(target)
+        plain = Recipe.for_behaviour(target, recipe.table)
         fits = plain and plain.store in recipe.stores and plain.operation in recipe.operations
         return bool(plain and fits and plain.topic is recipe.topic)
     topic = _TOPIC_OF.get(target.trait, Topic.DENSE)
-    return recipe.topic is topic and Family.of(recipe.store) is target.family
+    return recipe.topic is topic and _family(recipe) is target.family and not recipe.kind.is_own

@@ -19,8 +19,8 @@ _WEAKEST_FIRST = (None, Proof.NOT_RUN, Proof.EMULATED, Proof.VERIFIED)
 def proven_tests(
     subject: Subject, hardware: Hardware, trials: Trials, owed: Sequence[OwedTest]
 ) -> Iterator[GeneratedTest]:
-    alone = [test for test in owed if not test.recipe.is_distributed]
-    distributed = [test for test in owed if test.recipe.is_distributed]
+    alone = [test for test in owed if not test.shares_a_script]
+    distributed = [test for test in owed if test.shares_a_script]
     functions = drafted_and_proven(subject, hardware, trials, alone)
     script = _proven_script(subject, hardware, trials, distributed)
     for draft, result in filter(None, (*functions, script)):

@@ -18,6 +18,12 @@ class Mutation:
     survived: list[Mutant] = field(default_factory=list)
     untried: list[Mutant] = field(default_factory=list)
 
+    @property
+    def distinct_survivors(self) -> list[Mutant]:
+        """If no test minds which way a condition goes, its branches are the same gap."""
+        marks = {mutant.spot.mark for mutant in self.survived}
+        return [mutant for mutant in self.survived if marks.isdisjoint(mutant.spot.within)]
+
 
 def own_runners(reach: Reach, mutant: Mutant) -> list[Runners]:
     """The repository's tests that run its line, cheapest first."""
@@ -44,7 +50,7 @@ def mutate(trials: Trials, reach: Reach, mutants: Iterable[Mutant]) -> Mutation:
     for (mutant, runners), answer in zip(due, first, strict=True):
         is_open = runners[1:] and not (answer.noticed or answer.doubt)
         is_affordable = sum(map(_cost, runners[1:])) <= trials.budget_seconds - trials.cpu_seconds
-        if is_open and is_affordable and len(found.survived) < MAX_SURVIVORS:
+        if is_open and is_affordable and len(found.distinct_survivors) < MAX_SURVIVORS:
             answer = challenge(mutant, runners[1:])
         elif is_open:
             found.untried.append(mutant)

@@ -67,7 +67,8 @@ class LineReporter:
         blocks = unrun_blocks(spots, states)
         unrun = list(self._unrun_findings(blocks))
         survivors = (
-            self._survivor(m, regressions) for m in self._mutation.survived[:MAX_SURVIVORS]
+            self._survivor(m, regressions)
+            for m in self._mutation.distinct_survivors[:MAX_SURVIVORS]
         )
         return LineReport(
             tuple(

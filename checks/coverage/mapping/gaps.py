@@ -1,7 +1,7 @@
 """What a change leaves unchecked, and the words for it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from checks.analysis.subject import Subject
 from checks.coverage.generation.recipes import Recipe
@@ -28,10 +28,6 @@ class CoverageGap:
     message: str
     behaviours: tuple[Behaviour, ...]
     span: range = range(0)
-
-    @property
-    def recipe(self) -> Recipe | None:
-        return Recipe.for_behaviour(self.behaviours[0])
 
 
 def unchecked_gaps(found: Sequence[tuple[MappedEdit, Sequence[MapEntry]]]) -> Iterator[CoverageGap]:
@@ -94,7 +90,7 @@ def cannot_fail_gap(test: AddedTest) -> CoverageGap:
 
 
 def _test_for(behaviour: Behaviour) -> object:
-    return Recipe.for_behaviour(behaviour) or replace(behaviour, data=Data.SMALL)
+    return Recipe.covering(behaviour)
 
 
 def _unique(texts: Iterator[str]) -> list[str]:

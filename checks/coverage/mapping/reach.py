@@ -7,12 +7,13 @@ import re
 from dataclasses import dataclass
 from typing import Self
 
-from checks.analysis.usage.signs import CLIENT, store_chosen_by
+from checks.analysis.usage.signs import CLIENT
 from checks.change.commit import TOO_LARGE, Unread
 from checks.model.behaviours import Data, Family, Target, Trait, Variation
 from checks.model.cells import Cell
 from checks.mxnet.facts import OPERATIONS
-from checks.mxnet.stores import is_backend, is_distributed
+from checks.mxnet.stores import BUILT_IN, COMPRESSED, StoreKind, StoreTable
+from checks.plan.discovery import uses_p3
 
 _STORE_NAME = re.compile(r"""["'](local|device|nccl|dist|dist_\w+)["']""", re.IGNORECASE)
 _THROUGH_A_CLIENT = re.compile(rf"\b({CLIENT.pattern})\b|\.fit\(")
@@ -49,18 +50,20 @@ class PossibleUse:
     stores: frozenset[str]
     operations: frozenset[str]
     is_unread: bool = False
+    table: StoreTable = BUILT_IN
 
     @classmethod
-    def of(cls, cell: Cell, source: bytes | Unread) -> Self:
+    def of(cls, cell: Cell, source: bytes | Unread, table: StoreTable = BUILT_IN) -> Self:
         if source is TOO_LARGE:
             return cls(cell, "", frozenset(), frozenset(), is_unread=True)
         text = source.decode(errors="replace")
-        stores = set(map(store_chosen_by, _STORE_NAME.findall(text)))
+        stores = {table.chosen_by(name).name for name in _STORE_NAME.findall(text)}
         stores |= {"local"} if "create()" in text else set()
         operations = {name for name in OPERATIONS if re.search(rf"\.{name}\b", text)}
         if _THROUGH_A_CLIENT.search(text) or not operations:
             operations = set(OPERATIONS)
-        return cls(cell, f"{text} {cell.environment}", frozenset(stores), frozenset(operations))
+        text = f"{text} {cell.environment}"
+        return cls(cell, text, frozenset(stores), frozenset(operations), table=table)
 
     @property
     def starts_processes(self) -> bool:
@@ -72,13 +75,11 @@ class PossibleUse:
             return True
         if isinstance(behaviour, Variation):
             return self._includes_variation(behaviour)
-        store, *modes = behaviour.store.split("+")
-        needed = {"tree": "USETREE", "compression": "compression"}
         return (
             behaviour.operation in self.operations
-            and all(needed.get(mode, "") in self.text for mode in modes)
+            and ("compression" in self.text or not behaviour.store.endswith(COMPRESSED))
             and (behaviour.data is not Data.SPARSE or bool(_SPARSE.search(self.text)))
-            and self._includes_store(store)
+            and self._includes_store(self.table[behaviour.store])
         )
 
     def _includes_variation(self, variation: Variation) -> bool:
@@ -86,16 +87,17 @@ class PossibleUse:
         has_sign = re.search(_SIGNS.get(variation.trait, ""), self.text)
         return is_of_family and not self.cell.backend and bool(has_sign)
 
-    def _includes_store(self, store: str) -> bool:
+    def _includes_store(self, kind: StoreKind) -> bool:
+        has_workers = bool(self.cell.workers)
         if self.cell.backend:
-            return store == self.cell.backend
-        if is_backend(store):
-            return store in self.text.lower()
-        if is_distributed(store) and not self.cell.workers:
+            return kind.name == self.cell.backend
+        if kind.is_backend or kind.is_own:
+            return kind.create.lower() in self.text.lower()
+        if kind.is_distributed and (not has_workers or (kind.name == "p3") != uses_p3(self.cell)):
             return False
-        if is_distributed(store) and (store == "p3") != ("'p3'" in repr(self.cell.environment)):
+        if kind.bound == "tree" and "USETREE" not in self.text:
             return False
-        if store == "p3" or store in self.stores:
+        if kind.name == "p3" or kind.create in self.stores:
             return True
-        own_kind = {name for name in self.stores if is_distributed(name) == bool(self.cell.workers)}
-        return not own_kind and is_distributed(store) == bool(self.cell.workers)
+        is_named = any(self.table[name].is_distributed == has_workers for name in self.stores)
+        return not is_named and kind.is_distributed == has_workers

@@ -17,7 +17,6 @@ from checks.model.behaviours import (
 from checks.model.cells import Driver
 from checks.model.phrases import code
 from checks.model.results import Outcome
-from checks.mxnet.stores import needs_cards
 from checks.outcomes.attempt import Attempt
 from checks.outcomes.stops import Ending
 
@@ -176,7 +175,8 @@ class CoverageSurvey:
         """Why this run may have missed calls that the cell makes elsewhere."""
         attempt, name = self.attempt(witness), code(witness.cell.id)
         might = witness.reach.includes(target)
-        is_for_cards = isinstance(target, Behaviour) and needs_cards(target.store)
+        kind = witness.reach.table[target.store] if isinstance(target, Behaviour) else None
+        is_for_cards = kind is not None and kind.needs_cards
         is_on_cpu_wheel = witness.cell.emulated and not witness.cell.topology
         if attempt.ending is Ending.OVER_BUDGET:
             yield attempt.reason
@@ -190,5 +190,7 @@ class CoverageSurvey:
             yield f"{name} did not run: {attempt.reason}"
         elif attempt.wants_gpu or (is_on_cpu_wheel and is_for_cards):
             yield f"{name} needs GPUs to run in full"
+        elif kind and attempt.seen and kind.name in attempt.seen.stood_in:
+            yield f"{name} asks for {code(kind.name)}, and the library gives it another store"
         elif witness.reach.starts_processes:
             yield f"{name} starts processes of its own, which the probe cannot follow"

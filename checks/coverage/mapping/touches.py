@@ -12,7 +12,8 @@ from checks.analysis.python.suite import line_span
 from checks.analysis.subject import Subject
 from checks.coverage.catalogue import Catalogue
 from checks.model.behaviours import Behaviour, Data
-from checks.mxnet.facts import BACKEND_OPERATIONS, NATIVE_STORES, SPARSE_WORDS
+from checks.mxnet.facts import SPARSE_WORDS
+from checks.mxnet.stores import BUILT_IN, COMPRESSED, StoreKind
 
 # In the order in which a generated test is preferred for them.
 _DENSE_OPERATIONS = ("push", "pull", "init", "pushpull", "broadcast")
@@ -20,7 +21,7 @@ _IS_SPARSE = re.compile(r"== '(row_sparse|csr)'|!= 'default'|^isinstance\(.*(Spa
 _STORE_CONDITION = re.compile(
     r"^'(\w+)' in .*\.type$|\.type(?: == |\.startswith\()'(\w+)'|^self\._is_(p3)$"
 )
-_COMPRESSED = tuple(store for store in NATIVE_STORES if "+compression" in store)
+_COMPRESSED = tuple(store for store in BUILT_IN.mapped if store.endswith(COMPRESSED))
 _STORES_BY_FILE = {
     "tree|topology": ("device+tree",),
     "nccl": ("nccl",),
@@ -113,13 +114,11 @@ class EditMapper:
             for name, node in self._catalogue.backends.items()
             if isinstance(node, ast.ClassDef)
         }
-        stores: Sequence[str] = NATIVE_STORES
+        table = self._catalogue.stores
+        stores: Sequence[str] = table.mapped
         operations = self._callers(function.name, owner or "KVStore")
         if owner in backends:
-            stores, operations = (
-                (backends[owner],),
-                [o for o in operations if o in BACKEND_OPERATIONS],
-            )
+            stores = (backends[owner],)
         elif function.name == "set_gradient_compression":
             stores, operations = _COMPRESSED, ["push", "pushpull"]
         if owner and owner != "KVStore" and owner not in backends:
@@ -131,7 +130,7 @@ class EditMapper:
         ]
         if not guards and any(True for _ in _conditions(function.body, edit.lines, ())):
             return None
-        fitting = [s for s in stores if any(_allows(c, s) for c in guards or [()])]
+        fitting = [s for s in stores if any(_allows(c, table[s]) for c in guards or [()])]
         return MappedEdit(path, edit, self._behaviours(operations, fitting), line_span(function))
 
     def _callers(self, function: str, owner: str) -> list[str]:
@@ -180,8 +179,8 @@ def _conditions(
         yield from _conditions(rest, lines, known)
 
 
-def _allows(conditions: Sequence[str], store: str) -> bool:
-    kind = "dist_sync p3" if store == "p3" else store.partition("+")[0]
+def _allows(conditions: Sequence[str], store: StoreKind) -> bool:
+    kind = f"{store.create} {store.name}"
     for condition in conditions:
         if found := _STORE_CONDITION.search(condition):
             is_exact = " == " in found[0]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from checks.analysis.scope import Scope
+from checks.analysis.store_table import store_table
 from checks.change.commit import Commit
 from checks.coverage.mapping.reach import PossibleUse
 from checks.model.cells import Cell
@@ -43,9 +44,8 @@ def find_witnesses(scope: Scope, plan: Plan) -> tuple[list[WitnessCell], list[Wi
         elif not is_enabled(scope, cell) and cell.id not in runnable:
             obstacle = "the configuration switches it off"
         absence = f"{code(cell.id)} did not run: {obstacle}" if obstacle else ""
-        return WitnessCell(
-            commit, placed, PossibleUse.of(placed, commit.source(cell.file)), affected, absence
-        )
+        reach = PossibleUse.of(placed, commit.source(cell.file), store_table(scope, commit))
+        return WitnessCell(commit, placed, reach, affected, absence)
 
     at_head, twins = [], {}
     idle = with_forking(scope, [cell for cell in head_cells if cell.id not in runnable])

@@ -13,7 +13,7 @@ from .workload import TimedStore, Workload, devices_for
 
 
 def measure(spec: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
-    store = TimedStore(spec["store"], spec["optimizer"], spec["only_pushpull"])
+    store = TimedStore(spec["stores"], spec["store"], spec["optimizer"])
     yield {"name": "copy", "seconds": _copies(spec, store)}
     devices = devices_for(spec["gpus"], spec["devices"])
     workload = Workload(store, spec["elements"], spec["keys"], devices)

@@ -25,7 +25,7 @@ class TurnNeverCame(Exception):
 
 def measure(spec: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
     mine, theirs = (os.open(spec[side], os.O_RDWR) for side in ("my_turn", "their_turn"))
-    store = TimedStore(spec["store"])
+    store = TimedStore(spec["stores"], spec["store"])
     workloads = [
         Workload(
             store,

@@ -8,6 +8,8 @@ from typing import Any
 import mxnet as mx
 import numpy as np
 
+from ..stores import Stores
+
 _LEARNING_RATE = 0.125
 # Checking in pieces keeps a 500 MB key from needing gigabytes more.
 _CHECKED_AT_ONCE = 7 * 2**18
@@ -26,12 +28,13 @@ class TimedStore:
     With `only_pushpull`, as on p3 and the backends, there is no `init`, `push` or `pull`.
     """
 
-    def __init__(self, kind: str, optimizer: bool = False, only_pushpull: bool = False) -> None:
-        self.kv = mx.kv.create(kind)
+    def __init__(self, stores: Stores, name: str, optimizer: bool = False) -> None:
+        kind = stores.chosen_by(name)
+        self.kv = stores.create(mx, kind, name)
         self.has_optimizer = optimizer
-        self.only_pushpull = only_pushpull
-        self.is_distributed = "dist" in kind or kind in ("horovod", "byteps")
-        self.is_asynchronous = "_async" in kind
+        self.only_pushpull = "push" not in kind.offers
+        self.is_distributed = kind.is_distributed
+        self.is_asynchronous = not kind.is_synchronous
         self.keys_used = 0
         if optimizer:
             self.kv.set_optimizer(mx.optimizer.SGD(learning_rate=_LEARNING_RATE))

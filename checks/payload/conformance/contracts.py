@@ -20,11 +20,12 @@ def expect(what: str, found: object, expected: object) -> None:
 
 
 def properties(store: Any, target: StoreUnderTest, workers: int) -> None:
-    expect("type", store.type, target.kind)
+    if not target.row.is_own:
+        expect("type", store.type, target.kind)
     expect("num_workers", store.num_workers, workers)
     if store.rank not in range(workers):
         raise AssertionError(f"rank is {store.rank!r}, with {workers} worker(s)")
-    if hasattr(store, "is_capable") and target.kind != "horovod":
+    if hasattr(store, "is_capable") and not (target.row.package or target.row.is_own):
         for spelling in ("optimizer", "OPTIMIZER"):
             expect(f"is_capable({spelling!r})", store.is_capable(spelling), target.has_optimizer)
         with _refused("is_capable('unheard of')"):

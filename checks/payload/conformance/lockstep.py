@@ -7,10 +7,13 @@ import socket
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from ..job import CellJob
+from ..loading import Declined
 from ..marks import FIRST_SPOT, Trace
 from ..recorder import Recorder
+from ..stores import Kind
 from .peers import Peers
 
 # A worker that raised gives the others this long to do the same, before it ends the cell.
@@ -94,6 +97,17 @@ class Lockstep:
         else:
             self._recorder.record("passed", test=name)
         self.finish(name)
+
+
+def joined(mx: Any, job: CellJob, row: Kind) -> Any:
+    """This worker's part of a distributed store."""
+    store = job.stores.create(mx, row)
+    if row.source == "found" and store.num_workers != job.workers:
+        raise Declined(
+            f"`{row.name}` did not join its ranks when started with {row.launch}. Give it a "
+            "`launch` under `[stores]`"
+        )
+    return store
 
 
 @contextmanager

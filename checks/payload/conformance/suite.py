@@ -5,7 +5,6 @@ from __future__ import annotations
 import argparse
 import itertools
 import json
-import os
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -18,10 +17,12 @@ from typing import Any
 from ..job import CellJob
 from ..loading import Declined, has_feature
 from ..recorder import Recorder
+from ..stores import Kind
 from . import contracts
 from .aimed import Search, traits_of
 from .cases import SGD, THRESHOLDS, Cases
-from .lockstep import Lockstep, Stopped, environment
+from .compression import OwnCompression
+from .lockstep import Lockstep, Stopped, environment, joined
 from .performer import Performer
 from .program import PUSHING, StoreProgram, describe, safe_on_p3
 from .sequences import sequence, shrink
@@ -33,8 +34,6 @@ from .values import Values
 _SHRUNK_FAILURES = 3
 _HEAD_START_SECONDS = 0.5
 _SEQUENCES, _DISTRIBUTED_SEQUENCES = 6, 2
-# These need `mpirun` or a GPU, and have cells of their own.
-_EXTERNAL_BACKENDS = ("horovod", "byteps")
 
 
 class StoreSuite:
@@ -55,20 +54,18 @@ class StoreSuite:
         self._truncates = mx.nd.array([1024.75]).astype("float16").asscalar() == 1024
 
     def test_store(self, target: StoreUnderTest) -> None:
-        if target.is_distributed:
-            self._shared_store = self._mx.kv.create(target.kind)
+        self._join(target)
         for name, check in self._checks(target):
             self._lockstep.check(name, check)
         prefix = f"{target.kind} " if target.is_backend else ""
         for program in self._programs(target):
             self._test(target, replace(program, name=prefix + program.name))
-        if target.is_distributed and not target.is_backend:
+        if target.is_distributed and not target.is_backend and not target.row.is_backend:
             self._test_early_finish(target)
 
     def search(self, target: StoreUnderTest, aims: Mapping[str, Any]) -> None:
         """A job that names programs runs just those."""
-        if target.is_distributed:
-            self._shared_store = self._mx.kv.create(target.kind)
+        self._join(target)
         search, named = (
             Search(target, aims, self._job.seed),
             self._job.tests or self._job.found_tests,
@@ -84,13 +81,29 @@ class StoreSuite:
         for name, check in contracts.registry_checks(self._mx):
             self._lockstep.check(name, check)
         registry = getattr(getattr(self._mx.kv, "KVStoreBase", None), "kv_registry", {})
-        for kind in sorted(set(registry).difference(_EXTERNAL_BACKENDS)):
+        for row in map(self._job.stores.__getitem__, sorted(registry)):
+            # These have cells of their own, and may not even start without what those provide.
+            if row.package or row.source == "configured" or row.launch == "servers":
+                continue
             try:
-                self._mx.kv.create(kind)
+                self._mx.kv.create(row.create)
             except ImportError:
-                self._recorder.record("skipped", test=f"backend {kind}")
+                self._recorder.record("skipped", test=f"backend {row.name}")
             else:
-                self.test_store(StoreUnderTest(kind, is_backend=True))
+                self.test_store(StoreUnderTest(Kind(row.name, row.create, is_backend=True)))
+
+    def test_compression(self, target: StoreUnderTest, settings: Any, residual: bool) -> None:
+        self._join(target)
+        store, meet = self._store(target), self._lockstep.meet
+        tests = OwnCompression(self._mx, target, store, settings, self._folder, meet)
+        for name, check in tests.checks(residual):
+            self._lockstep.check(name, check)
+
+    def _join(self, target: StoreUnderTest) -> None:
+        if target.is_distributed:
+            self._shared_store = joined(self._mx, self._job, target.row)
+        elif target.row.is_own:
+            self._job.stores.create(self._mx, target.row)
 
     def _test_early_finish(self, target: StoreUnderTest) -> None:
         """Rank 0 is the one that stops the servers, and must first wait for the others."""
@@ -132,7 +145,7 @@ class StoreSuite:
             yield "ranks", partial(contracts.ranks_differ, store, self._folder, self._index, meet)
             if hasattr(store, "_barrier"):
                 yield "barrier", partial(contracts.barrier_waits, store, self._folder)
-        elif not target.is_backend:
+        elif not (target.is_backend or target.row.is_own):
             yield from contracts.local_checks(self._mx, target, self._folder)
 
     def _programs(self, target: StoreUnderTest) -> Iterator[StoreProgram]:
@@ -289,6 +302,9 @@ def run_suite(job: CellJob, index: int, recorder: Recorder) -> None:
     parser.add_argument("kind")
     parser.add_argument("--gpu", action="store_true")
     parser.add_argument("--training", action="store_true")
+    parser.add_argument("--backends", action="store_true")
+    parser.add_argument("--compression", type=json.loads)
+    parser.add_argument("--residual", action="store_true")
     parser.add_argument("--used", action="store_true")
     parser.add_argument("--lowered", action="store_true")
     parser.add_argument("--string-keys", action="store_true")
@@ -304,7 +320,7 @@ def run_suite(job: CellJob, index: int, recorder: Recorder) -> None:
             _round_trip(mx, store)
         recorder.record("passed", test="load")
         return
-    if options.kind == "backends":
+    if options.backends:
         StoreSuite(mx, job, index, recorder).test_backends()
         return
     devices = options.devices
@@ -314,27 +330,23 @@ def run_suite(job: CellJob, index: int, recorder: Recorder) -> None:
             raise Declined("MXNet finds no GPU")
     if options.kind == "nccl" and not has_feature(mx, "NCCL"):
         raise Declined("the library was built without NCCL")
-    buffers_once = "device" in options.kind and mx.__version__.startswith("1.3.")
+    row = job.stores[options.kind]
+    # The configuration may give a cell the variables that switch it to p3 or to the tree.
+    switched = job.stores.chosen_by(row.create)
+    row = row if row.is_own or switched.is_own else switched
+    buffers_once = "device" in row.create and mx.__version__.startswith("1.3.")
     if buffers_once and job.workers:
         # All the programs share one store, so none may push from several devices.
         devices = 1
     if options.training:
-        TrainingSuite(mx, job, index, recorder).test(options.kind, devices, options.gpu)
+        TrainingSuite(mx, job, index, recorder).test(row, devices, options.gpu)
         return
-    tree = os.environ.get("MXNET_KVSTORE_USETREE") == "1"
-    target = StoreUnderTest(
-        options.kind,
-        devices,
-        on_gpu=options.gpu,
-        p3=os.environ.get("DMLC_PS_VAN_TYPE") == "p3",
-        tree=tree,
-        lowered=options.lowered,
-        string_keys=options.string_keys,
-        is_backend=options.kind == "horovod",
-        buffers_once=buffers_once or tree or options.kind == "nccl",
-    )
+    target = StoreUnderTest(row, devices, options.gpu, options.lowered, options.string_keys)
+    target = replace(target, buffers_once=buffers_once or target.needs_one_device_set)
     suite = StoreSuite(mx, job, index, recorder)
-    if options.aims:
+    if options.compression:
+        suite.test_compression(target, options.compression, options.residual)
+    elif options.aims:
         suite.search(target, options.aims)
     else:
         suite.test_store(target)

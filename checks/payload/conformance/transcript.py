@@ -221,6 +221,7 @@ def _joined(by_rank: Sequence[Sequence[str]]) -> Iterator[str]:
 def _opening(target: StoreUnderTest, program: StoreProgram, workers: int) -> Iterator[str]:
     settings = {name: value for name, value in os.environ.items() if "MXNET_KVSTORE" in name}
     settings.update({} if target.is_distributed else program.environment)
+    settings.update({pair[0]: pair[1] for pair in target.row.switches if target.row.is_own})
     if settings:
         yield f"with mock.patch.dict(os.environ, {settings!r}):"
     indent = "    " if settings else ""

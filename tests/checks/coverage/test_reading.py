@@ -12,13 +12,14 @@ from checks.coverage.mapping.reach import PossibleUse
 from checks.coverage.mapping.touches import EditMapper
 from checks.model.behaviours import Behaviour, Data, Family, Trait, Variation
 from checks.model.cells import Cell
-from checks.mxnet.facts import NATIVE_STORES, P3
+from checks.mxnet.facts import P3
+from checks.mxnet.stores import BUILT_IN
 from checks.outcomes.account import RoleAccount, SupervisorAccount
 from checks.outcomes.observations import read_seen
 
 BASE = "python/mxnet/kvstore/base.py"
 DISTRIBUTED = {"dist_sync", "dist_sync+compression", "dist_device_sync", "dist_async"}
-WITH_PUSH = set(NATIVE_STORES) - {"p3"}
+WITH_PUSH = set(BUILT_IN.mapped) - {"p3"}
 
 
 def touched(sample, files):
@@ -95,7 +96,14 @@ def test_which_traits_an_unwatched_file_might_reach(text, workers, trait, expect
 
 
 CALL = {"event": "observed", "test": "t", "operation": "push", "store": "local", "data": "sparse"}
-CALL |= {"dtype": "float32", "devices": 2, "size": 6, "bound": 100, "traits": ["few_devices"]}
+CALL |= {
+    "dtype": "float32",
+    "devices": 2,
+    "size": 6,
+    "bound": 100,
+    "traits": ["few_devices"],
+    "family": "one_process",
+}
 LINES = [json.dumps(CALL), json.dumps({"event": "sealed", "entries": 1})]
 RECORD = "\n".join(LINES) + "\n"
 

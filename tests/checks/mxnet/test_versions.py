@@ -24,7 +24,7 @@ def test_each_version_has_a_group_and_a_lock_that_pin_its_wheel(version, flavour
     ("configured", "declared", "numbers"),
     [
         ("auto", None, "1.9.1"),
-        ("auto", "0.12.1", "1.3.0 1.3.1 1.4.1 1.5.1 1.9.1"),
+        ("auto", "0.12.1", "1.3.0"),
         ("auto", "1.3.1", "1.3.1 1.3.0 1.4.1 1.5.1 1.9.1"),
         ("auto", "1.6.0", "1.6.0 1.7.0 1.5.1 1.8.0 1.9.1"),
         ("auto", "1.9.0", "1.9.1 1.8.0 1.7.0 1.6.0"),

@@ -1,18 +1,22 @@
 """The training cells. `benchmarks/real_bugs.py` tries many more faults."""
 
 from collections import Counter
+from dataclasses import asdict
 from unittest.mock import Mock
 
 import pytest
 
 from checks.model.results import Cause
+from checks.mxnet.stores import BUILT_IN
 from checks.payload.conformance.training.recipe import Interface
 from checks.payload.conformance.training.recipes import recipes
 from checks.payload.conformance.training.sharing import SharedStore
+from checks.payload.stores import Stores
 from checks.plan.planner import Hardware
 from checks.review import steps
 from checks.verdict.conclude import Verdict
 
+STORES = Stores.parse([asdict(kind) for kind in BUILT_IN], [])
 TRAINER = "python/mxnet/gluon/trainer.py"
 OPTIMIZER = "python/mxnet/optimizer/optimizer.py"
 CELLS = {f"conformance/training/{store}" for store in ("local", "dist_sync", "dist_async")}
@@ -26,12 +30,13 @@ def edited(sample, path, old, new):
 
 @pytest.mark.parametrize("store", ["local", "dist_sync", "dist_device_sync", "dist_async"])
 def test_each_recipe_has_a_name_of_its_own(store):
-    found = recipes(list(Interface), [store, "device"][: 1 + (store == "local")], 8, (1, 9))
+    stores = [STORES[store], STORES["device"]][: 1 + (store == "local")]
+    found = recipes(list(Interface), stores, 8, (1, 9))
     assert set(Counter(recipe.name for recipe in found).values()) == {1}
 
 
 def test_servers_get_an_optimizer_only_after_the_recipes_that_need_none():
-    found = recipes([Interface.TRAINER, Interface.MODULE], ["dist_sync"], 8, (1, 9))
+    found = recipes([Interface.TRAINER, Interface.MODULE], [STORES["dist_sync"]], 8, (1, 9))
     may_update = [recipe.spread.store_updates is not False for recipe in found]
     assert may_update == sorted(may_update) and set(may_update) == {False, True}
 
@@ -42,7 +47,7 @@ def test_servers_get_an_optimizer_only_after_the_recipes_that_need_none():
 )
 def test_first_weights_arrive_before_the_first_push(calls, waits):
     mx = Mock()
-    store = SharedStore(mx, "dist_sync").store
+    store = SharedStore(mx, "dist_sync", Mock()).store
     for call in calls:
         getattr(store, call)(0)
     assert mx.nd.waitall.call_count == waits

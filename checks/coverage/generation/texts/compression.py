@@ -53,7 +53,7 @@ def _exchange(scenario: Scenario) -> list[str]:
     values = "mx.nd.array(grads[kv.rank])" if scenario.is_distributed else "values"
     push, pull = f"kv.push(key, {values})", "kv.pull(key, out=out)"
     together = f"kv.pushpull(key, {values}, out=out)"
-    if scenario.stores[0].startswith("dist_async"):
+    if not scenario.stores[0].is_synchronous:
         wait = ["mx.nd.waitall()", "kv._barrier()"]
         return [push, *wait, pull, *wait]
     if len(scenario.operations) > 1:

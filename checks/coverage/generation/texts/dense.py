@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from checks.coverage.generation.style import Sketch
 from checks.coverage.generation.texts.scenario import SMALL, Scenario
 from checks.model.phrases import listing
-from checks.mxnet.stores import is_backend
+from checks.mxnet.stores import Offer
 
 _KEYS = ([3], ["a"], [9, 4, 6], ["c", "a", "b"])
 
@@ -27,11 +27,11 @@ class _DenseText:
 
     def __init__(self, scenario: Scenario) -> None:
         self._scenario = scenario
-        self._is_async = scenario.stores[0] == "dist_async"
+        self._is_async = not scenario.stores[0].is_synchronous
         self._is_summed = scenario.is_distributed and not self._is_async
         self._has_lists = scenario.broad
         self._key = "bare(keys)" if self._has_lists else "key" if scenario.is_distributed else "3"
-        lacks_init = all(store == "p3" or is_backend(store) for store in scenario.stores)
+        lacks_init = all(Offer.PUSH not in store.offers for store in scenario.stores)
         is_needed = {
             "sent": lacks_init or "broadcast" in scenario.operations,
             "start": not lacks_init and tuple(scenario.operations) != ("broadcast",),

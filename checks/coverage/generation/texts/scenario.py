@@ -4,8 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from checks.coverage.generation.style import Sketch, Style, indented
-from checks.mxnet.facts import P3
-from checks.mxnet.stores import is_distributed, type_of
+from checks.mxnet.stores import StoreKind
 
 SMALL = (2, 3)
 
@@ -17,7 +16,7 @@ class Scenario:
     A `broad` test also tries lists of keys. `one_bit` says that the commit has that compression.
     """
 
-    stores: Sequence[str]
+    stores: Sequence[StoreKind]
     operations: Sequence[str]
     style: Style
     broad: bool = False
@@ -25,7 +24,7 @@ class Scenario:
 
     @property
     def is_distributed(self) -> bool:
-        return is_distributed(self.stores[0])
+        return self.stores[0].is_distributed
 
     @property
     def device(self) -> str:
@@ -38,7 +37,7 @@ class Scenario:
 
     @property
     def store(self) -> str:
-        return "store" if len(self.stores) > 1 else repr(type_of(self.stores[0]))
+        return "store" if len(self.stores) > 1 else repr(self.stores[0].create)
 
     def new_store(self) -> Iterator[str]:
         """A worker has one store for all its cases, so there a case takes new keys."""
@@ -58,7 +57,7 @@ class Scenario:
     ) -> Sketch:
         """The tests of one script share a store, so each counts its keys from a `first_key`."""
         if len(self.stores) > 1 and not self.is_distributed:
-            cases = {"store": [type_of(store) for store in self.stores], **cases}
+            cases = {"store": [store.create for store in self.stores], **cases}
         return Sketch(summary, cases, body, list(self._before(first_key)))
 
     def _before(self, first_key: int) -> Iterator[str]:
@@ -76,7 +75,7 @@ class Scenario:
 
     def _creation(self) -> Iterator[str]:
         creation = f"kv = mx.kv.create({self.store})"
-        settings = {**self.style.settings, **dict(P3 if self.stores[0] == "p3" else ())}
+        settings = {**dict(self.stores[0].environment), **self.style.settings}
         if not settings:
             yield creation
             return

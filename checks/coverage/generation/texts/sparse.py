@@ -55,7 +55,7 @@ def _on_servers(scenario: Scenario) -> Iterator[str]:
     yield "kv.set_optimizer(mx.optimizer.SGD(learning_rate=1.0))"
     yield "kv.init(key, start)"
     yield "kv.push(key, values[kv.rank])"
-    if "dist_async" in scenario.stores:
+    if not all(store.is_synchronous for store in scenario.stores):
         yield "mx.nd.waitall()"
         yield "kv._barrier()  # an asynchronous store does not wait for the other workers"
     yield "kv.row_sparse_pull(key, out=out, row_ids=mx.nd.array(rows, dtype='int64'))"

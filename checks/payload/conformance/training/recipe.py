@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Any
 
+from ...stores import Kind
 from ..cases import OPTIMIZERS
 
 _FINE = {"learning_rate": 2**-11, "multi_precision": True}
@@ -68,18 +69,26 @@ class Spread:
     `store_updates` is `update_on_kvstore`, and None leaves it alone.
     """
 
-    store: str | None
+    row: Kind | None
     devices: int
     store_updates: bool | None = None
     as_object: bool = False
 
     @property
+    def store(self) -> str | None:
+        return self.row.create if self.row else None
+
+    def offers(self, what: str) -> bool:
+        """With no store, the devices do everything."""
+        return self.row is None or what in self.row.offers
+
+    @property
     def is_distributed(self) -> bool:
-        return bool(self.store) and str(self.store).startswith(("dist", "horovod"))
+        return self.row is not None and self.row.is_distributed
 
     @property
     def is_asynchronous(self) -> bool:
-        return self.store == "dist_async"
+        return self.row is not None and not self.row.is_synchronous
 
     @property
     def has_store(self) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ...stores import Kind
 from .recipe import Action, Interface, Spread, Storage, TrainingRecipe
 
 _STEP, _SAVE, _RESUME = Action.STEP, Action.SAVE, Action.RESUME
@@ -67,16 +68,13 @@ _TOPICS = {
     Interface.BUCKETS: _FOR_BOTH[:1],
     Interface.FEED_FORWARD: (_PLAIN, replace(_PLAIN, topic="object", optimizer_as_object=True)),
 }
-# These stores only add up dense arrays, or must be given all keys and devices at once.
-_PLAIN_STORES = ("teststore", "horovod")
-_DENSE_STORES = (*_PLAIN_STORES, "nccl")
 _TOPICS_OF_OTHER_STORES = 4
 # The two synchronous stores share out a topic's three ways of updating.
 _SPREADS_PER_TOPIC = {"dist_sync": 2, "dist_device_sync": 1, "dist_async": 1}
 
 
 def recipes(
-    interfaces: Sequence[Interface], stores: Sequence[str], devices: int, version: tuple[int, ...]
+    interfaces: Sequence[Interface], stores: Sequence[Kind], devices: int, version: tuple[int, ...]
 ) -> list[TrainingRecipe]:
     found = []
     for interface in interfaces:
@@ -84,24 +82,32 @@ def recipes(
             spreads = _spreads(stores, devices, turn, bool(topic.compression))
             every = (replace(topic, interface=interface, spread=spread) for spread in spreads)
             offered = [r for r in every if _is_offered(r) and _works_in(version, r)]
-            found += offered[: _SPREADS_PER_TOPIC.get(stores[0])]
+            found += offered[: _SPREADS_PER_TOPIC.get(stores[0].name)]
     return [_warmed_up(recipe) for recipe in sorted(found, key=_server_settings)]
 
 
-def _spreads(stores: Sequence[str], devices: int, turn: int, compresses: bool) -> list[Spread]:
-    """Each way of updating. The other choices go round with `turn`, since each test has a cost."""
+def _spreads(stores: Sequence[Kind], devices: int, turn: int, compresses: bool) -> list[Spread]:
+    """Each way of updating. The other choices go round with `turn`, since each test has a cost.
+
+    Stores in one process come as `local`, `device` and any others.
+    """
     first, is_odd = stores[0], turn % 2 == 1
     two, several = min(2, devices), min(2 + is_odd, devices)
-    if first in _PLAIN_STORES:
+    if first.is_own:
+        # Trainer makes no store of a name that it does not know as distributed, so it gets one.
+        ways = [False] if first.is_synchronous else []
+        ways += [True] if "optimizer" in first.offers else []
+        return [Spread(first, two, updates, as_object=True) for updates in ways]
+    if first.is_backend:
         return [Spread(first, 1)]
-    if first.startswith("dist"):
-        updaters = (None, True) if first == "dist_async" else (False, None, True)
-        start = turn + _SPREADS_PER_TOPIC["dist_sync"] * (first == "dist_device_sync")
+    if first.is_distributed:
+        updaters = (False, None, True) if first.is_synchronous else (None, True)
+        start = turn + _SPREADS_PER_TOPIC["dist_sync"] * (first.name == "dist_device_sync")
         return [
             Spread(first, two if n % 4 < 2 else 1, updaters[n % len(updaters)], n % 5 < 2)
             for n in range(start, start + len(updaters))
         ]
-    one, other = ("device",) * 2 if compresses else (stores[is_odd], stores[not is_odd])
+    one, other = (stores[1],) * 2 if compresses else (stores[is_odd], stores[not is_odd])
     return [
         Spread(None if turn % 3 == 1 else one, 1),
         Spread(other, several),
@@ -114,13 +120,14 @@ def _spreads(stores: Sequence[str], devices: int, turn: int, compresses: bool) -
 def _is_offered(recipe: TrainingRecipe) -> bool:
     """Whether MXNet promises a result for it."""
     spread, actions, is_gluon = recipe.spread, set(recipe.actions), recipe.interface.is_gluon
-    is_plain, is_sparse = spread.store in _PLAIN_STORES, recipe.storage is not Storage.DENSE
+    is_plain, is_sparse = not spread.offers("optimizer"), recipe.storage is not Storage.DENSE
     devices_update = is_plain or spread.store_updates is False or not spread.has_store
     servers_update = spread.is_distributed and not devices_update
     is_set_later = recipe.actions[0] is _STEP and actions & _SETS_WEIGHTS
     refused = (
         spread.store_updates and not spread.has_store,
-        is_sparse and spread.store in _DENSE_STORES,
+        is_sparse and not spread.offers("sparse"),
+        recipe.compression and not spread.offers("compression"),
         recipe.storage is _WEIGHT and devices_update,
         is_sparse and spread.is_distributed and devices_update,
         recipe.compression and spread.is_distributed and (devices_update or spread.is_asynchronous),

@@ -19,9 +19,9 @@ class SharedStore:
     are moved to numbers of their own. Names are numbered in order, as the library does it.
     """
 
-    def __init__(self, mx: Any, kind: str) -> None:
+    def __init__(self, mx: Any, kind: str, store: Any) -> None:
         self._mx = mx
-        self.store = store = mx.kv.create(kind)
+        self.store = store
         self._first = 0
         self._numbers: dict[str, int] = {}
         self._is_inside = False

@@ -16,7 +16,8 @@ import numpy as np
 from ...job import CellJob
 from ...loading import has_feature
 from ...recorder import Recorder
-from ..lockstep import Lockstep, Stopped
+from ...stores import Kind
+from ..lockstep import Lockstep, Stopped, joined
 from .learner import Learner, Seat
 from .module import FeedForwardLearner, ModuleLearner
 from .network import FIRST, SECOND, draw_batch, draw_weights
@@ -107,15 +108,22 @@ class TrainingSuite:
         self._mx, self._job, self._recorder = mx, job, recorder
         self._lockstep = Lockstep(job, index, recorder)
 
-    def test(self, kind: str, devices: int, on_gpu: bool) -> None:
+    def test(self, kind: Kind, devices: int, on_gpu: bool) -> None:
         mx = self._mx
         # MXNet announces each checkpoint, new rate and deprecated class.
         logging.disable(logging.WARNING)
         warnings.simplefilter("ignore")
-        shared = SharedStore(mx, kind) if self._job.workers else None
+        shared = None
+        if self._job.workers:
+            shared = SharedStore(mx, kind.create, joined(mx, self._job, kind))
+        elif kind.is_own:
+            self._job.stores.create(mx, kind)
         version = tuple(map(int, re.findall(r"\d+", mx.__version__)[:2]))
         for recipe in recipes(self._interfaces(kind), self._stores(kind, on_gpu), devices, version):
             if not self._lockstep.is_wanted(recipe.name):
+                continue
+            # Where a Trainer gets this wrong, the ranks hang. One process shows the fault as well.
+            if shared and recipe.alias and not self._knows_an_alias():
                 continue
             if shared:
                 shared.renew_keys()
@@ -126,25 +134,35 @@ class TrainingSuite:
         if shared:
             shared.close()
 
-    def _interfaces(self, kind: str) -> list[Interface]:
-        if kind == "horovod":
+    def _knows_an_alias(self) -> bool:
+        gluon = self._mx.gluon
+        parameter = gluon.Parameter("weight", shape=(1,))
+        parameter.initialize()
+        trainer = gluon.Trainer({"first": parameter, "second": parameter}, "sgd", kvstore=None)
+        return len(getattr(trainer, "_params", [parameter])) == 1
+
+    def _interfaces(self, kind: Kind) -> list[Interface]:
+        if kind.name == "horovod":
             return [Interface.TRAINER, Interface.HOROVOD]
         found = [Interface.TRAINER]
+        # A Module tells what a store does from the words in its name.
+        if kind.is_own:
+            return found
         if hasattr(self._mx, "mod"):
             found += [Interface.MODULE, Interface.FIT, Interface.BUCKETS]
         if hasattr(self._mx.model, "FeedForward"):
             found.append(Interface.FEED_FORWARD)
         return found
 
-    def _stores(self, kind: str, on_gpu: bool) -> list[str]:
-        if kind != "local":
+    def _stores(self, kind: Kind, on_gpu: bool) -> list[Kind]:
+        if kind.name != "local":
             return [kind]
         mx, stores = self._mx, ["local", "device"]
         if "teststore" in getattr(getattr(mx.kv, "KVStoreBase", None), "kv_registry", ()):
             stores.append("teststore")
         if on_gpu and has_feature(mx, "NCCL"):
             stores.append("nccl")
-        return stores
+        return [self._job.stores[name] for name in stores]
 
     def _test(self, seat: Seat, recipe: TrainingRecipe) -> None:
         lockstep, recorder = self._lockstep, self._recorder

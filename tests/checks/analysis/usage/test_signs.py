@@ -2,7 +2,7 @@ import ast
 
 import pytest
 
-from checks.analysis.usage.signs import Sign, signs_of, store_chosen_by
+from checks.analysis.usage.signs import Sign, signs_of
 
 
 @pytest.mark.parametrize(
@@ -38,9 +38,3 @@ def test_names(name, signs):
 )
 def test_code(code, signs):
     assert signs_of([], ast.walk(ast.parse(code))) == signs
-
-
-def test_store_is_chosen_by_parts_of_its_name():
-    names = ["DEVICE", "unheard", "dist", "dist_sync_device", "dist_async_device"]
-    chosen = ["device", "local", "dist_sync", "dist_device_sync", "dist_async"]
-    assert list(map(store_chosen_by, names)) == chosen
