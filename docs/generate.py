@@ -19,7 +19,7 @@ from bot.cli import COMMANDS
 from bot.model.commands import help_table
 from bot.settings import Timing
 from bot.settings.envfile import SETTINGS
-from checks.config import CellKeys, Config, Globs
+from checks.config import CellKeys, CompressionKeys, Config, Globs, LaunchKeys, RoleKeys, StoreKeys
 from checks.model.judgements import JUDGEMENTS
 from checks.rules.registry import HELP, RULE_IDS, RULES
 from checks.verdict.document import FIELDS
@@ -137,11 +137,12 @@ def _descriptions(section: type) -> dict[str, str]:
     return found
 
 
-def cell_keys() -> str:
-    descriptions = _descriptions(CellKeys)
-    plain = [key.name for key in fields(CellKeys) if key.name not in descriptions]
+def table_keys(keys: type) -> str:
+    descriptions = _descriptions(keys)
     items = [_item(f"`{name}`", meaning) for name, meaning in descriptions.items()]
-    return "\n".join([*items, _item(_codes(plain), "as under `[tests]`")])
+    if plain := [key.name for key in fields(keys) if key.name not in descriptions]:
+        items.append(_item(_codes(plain), "as under `[tests]`"))
+    return "\n".join(items)
 
 
 def settings() -> str:
@@ -202,7 +203,11 @@ PARTS: Mapping[str, Callable[[], str]] = {
     "comment-commands": help_table,
     "configuration": configuration,
     "runner-keys": lambda: _toml(["runner"]),
-    "cell-keys": cell_keys,
+    "cell-keys": lambda: table_keys(CellKeys),
+    "store-keys": lambda: table_keys(StoreKeys),
+    "compression-keys": lambda: table_keys(CompressionKeys),
+    "launch-keys": lambda: table_keys(LaunchKeys),
+    "role-keys": lambda: table_keys(RoleKeys),
     "settings": settings,
     "rules": rules,
     "judgements": judgements,

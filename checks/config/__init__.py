@@ -192,7 +192,7 @@ class CompressionKeys:
 class RoleKeys:
     """The keys of one role in a `[launches.NAME.roles]` table."""
 
-    count: int = _number(1, 1, 64)  # of processes
+    count: int = _number(1, 1, 64)  # how many processes it has
     environment: Mapping[str, str] = field(default_factory=dict)  # the role's own variables
     tests: bool = False  # true if it runs the cell's tests, as a worker does
     module: str = "mxnet"  # what it imports otherwise, which serves and then exits
@@ -204,7 +204,7 @@ class LaunchKeys:
 
     extends: str = _choice("", SERVERS.name)  # `"servers"` starts from the usual roles
     environment: Mapping[str, str] = field(default_factory=dict)  # variables for every role
-    # The roles, by name.
+    # A table for each role, by its name.
     roles: Mapping[str, Mapping[str, Any]] = field(default_factory=dict, metadata={"of": RoleKeys})
 
 

@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -145,6 +146,29 @@ def test_own_environment_is_used_and_cannot_be_written(sample, runtime, tmp_path
         ("passed", "1 test passed")
     ]
     assert "MXNet 1.9.1 in the given environment" in report["notes"][0]
+
+
+def test_environment_is_taken_as_the_shell_has_it_and_mxnet_is_not_run(
+    runtime, tmp_path, monkeypatch
+):
+    package, library = tmp_path / "tree/python/mxnet", tmp_path / "elsewhere/libmxnet.so"
+    for file, text in (
+        (package / "__init__.py", "raise SystemExit(1)"),
+        (package / "libinfo.py", "__version__ = '2.0.0+own'"),
+        (library, ""),
+    ):
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(text)
+    monkeypatch.setenv("PYTHONPATH", f"{package.parent}::{Path.home()}")
+    python = str(runtime.root / runtime.executable)
+    with pytest.raises(RunnerError, match="has no library"):
+        open_environment(python, tmp_path, (), needs_mxnet=True)
+    monkeypatch.setenv("MXNET_LIBRARY_PATH", str(library))
+
+    found = open_environment(python, tmp_path, (), needs_mxnet=True)
+
+    assert (found.version, found.package, found.library) == ("2.0.0+own", package, library)
+    assert found.python_path == (str(package.parent),) and Path.home() not in found.folders
 
 
 def test_unusable_environment_gets_one_line(sample, tmp_path):
