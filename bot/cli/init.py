@@ -20,7 +20,7 @@ from checks.model.errors import InputError
 from checks.model.phrases import for_terminal
 from checks.review.init import needed_settings, readiness
 from checks.review.steps import ReviewRequest, configure
-from checks.review.trying import try_out
+from checks.review.trying import Tryout, try_out
 from checks.sandbox.gpus import visible_cards
 
 
@@ -53,13 +53,15 @@ def run(options: argparse.Namespace) -> int:
             file.write_text(text, encoding="utf-8")
         except OSError as error:
             raise InputError(f"Cannot write {file}: {error.strerror}.") from None
-        scope, settings = look(), f"wrote {FILE_NAME}, which says where MXNet is. Commit it"
+        scope, settings = (
+            look(),
+            f"wrote {FILE_NAME}, which says where MXNet is. Commit it to the base branch",
+        )
     else:
         settings = f"the defaults fit, so no {FILE_NAME} is needed"
     host = Host(local.cache_dir, partial(require_sandbox, local), say)
-    # A build may take hours, and `kvbot build` tries that.
-    tries = not (options.static or scope.configured_library.is_built or scope.builds_extension)
-    ready = readiness(scope, len(visible_cards().usable), try_out(scope, host) if tries else None)
+    tryout = Tryout("nothing, as `--static` asks", None) if options.static else try_out(scope, host)
+    ready = readiness(scope, len(visible_cards().usable), tryout)
     lines = [f"{name:<16}{said}" for name, said in (ready.found | {"Settings": settings}).items()]
     lines.append("")
     for name, lack in ((REVIEW, ""), (TESTS, ready.tests), (GPU, ready.gpu)):

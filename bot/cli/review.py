@@ -121,12 +121,16 @@ def _with_working_tree(
     if not (root := root_of(options.repo)):
         return request, []
     notes = []
-    committed = open_change(root, "HEAD", "HEAD").head if options.worktree else change.head
-    if new := new_settings(root, change, committed):
+    if new := new_settings(root, change, options.worktree):
         request = replace(request, new_settings=new)
         notes.append(
             f"The base has no `{FILE_NAME}`, so the one in the working tree was used. Commit it to "
             "the base branch, where a server reads it."
+        )
+    elif FILE_NAME in change.head.entries and FILE_NAME not in change.target.entries:
+        notes.append(
+            f"This change adds `{FILE_NAME}`, which takes effect once the base branch has it. "
+            "Until then, leave it uncommitted to have it used here."
         )
 
     def scope_for(request: ReviewRequest) -> Scope:

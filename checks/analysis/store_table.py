@@ -28,6 +28,11 @@ from checks.mxnet.stores import (
 _USUAL_COMPRESSIONS = ("1bit", "2bit", "none")
 _NAME = re.compile(r"[a-z][a-z0-9_]{1,39}")
 _NEW = re.compile(r"\bnew\s+(?:\w+::)*(\w+)")
+# What shows how a backend's ranks find each other.
+_LAUNCHES = {
+    MPI.name: re.compile(rb"\b(mpi4py|MPI|horovod)\b"),
+    SERVERS.name: re.compile(rb"""DMLC_|["']dist(_\w+)?["']"""),
+}
 # Each row costs cells.
 _MOST_FOUND = 8
 _KNOWN: WeakKeyDictionary[Commit, list[tuple[object, StoreTable]]] = WeakKeyDictionary()
@@ -69,7 +74,13 @@ def _read(scope: Scope, commit: Commit) -> StoreTable:
     kinds = {kind.name: kind for kind in found[:_MOST_FOUND]}
     for name, keys in config.stores.items():
         guess = kinds.pop(name, None) or kinds.pop(keys.get("create", ""), None)
-        kinds[name] = configured_store(name, keys, guess)
+        kinds[name] = kind = configured_store(name, keys, guess)
+        # A wheel would take such a name without complaint, so only the Python could tell it apart.
+        if not guess and USUAL_WORDS.issuperset(kind.create.split("_")):
+            signs = [variable for variable, _ in kind.switches] or [kind.create]
+            python = (s for p, s in sources.items() if p.endswith(".py") and s is not TOO_LARGE)
+            is_in_python = any(sign.encode() in source for source in python for sign in signs)
+            kinds[name] = replace(kind, needs_build=not is_in_python)
     types = [name for name in types if _NAME.fullmatch(f"a{name}")]
     compressions = {
         name: CompressionKind(name, needs_build=True, source=Source.FOUND)
@@ -84,7 +95,7 @@ def _backends(scope: Scope, source: bytes) -> Iterator[StoreKind]:
     tree = scope.parse(source).tree if b"register" in source else None
     for node in tree.body if tree else ():
         if isinstance(node, ast.ClassDef) and is_registered(node) and node.bases:
-            launch = MPI.name if re.search(rb"\b(mpi4py|MPI|horovod)\b", source) else SERVERS.name
+            launch = next((name for name, sign in _LAUNCHES.items() if sign.search(source)), "")
             kind = replace(backend(node.name.lower()), source=Source.FOUND)
             methods = {getattr(member, "name", "") for member in node.body}
             offers = (Offer.PUSH,) if methods >= {"init", "push", "pull"} else ()

@@ -7,8 +7,9 @@ from checks.analysis.store_table import store_table
 from checks.bench.samples import Summary
 from checks.bench.session import ELEMENT_BYTES, Session, elements_in, unknown
 from checks.config.kinds import launch_named
+from checks.model.cells import Cell
 from checks.model.errors import InputError
-from checks.mxnet.launches import LAUNCHES, MPI
+from checks.mxnet.launches import LAUNCHES, MPI, workers_of
 from checks.mxnet.stores import USUAL_STORE_TYPES, USUAL_WORDS, Offer
 
 
@@ -82,6 +83,8 @@ class PushBenchmark:
         self._servers = (options.servers or 1) if is_distributed and kind.launch != MPI.name else 0
         is_usual = kind.launch in ("", *LAUNCHES)
         self._launch = None if is_usual else launch_named(scope.config, kind.launch)
+        launched = Cell("", "", workers=self._workers, servers=self._servers, launch=self._launch)
+        self._ranks = max(1, workers_of(launched))
         self._devices = options.gpus or options.devices or (1 if is_distributed else 2)
         # An asynchronous server refuses a push that it has no optimizer for.
         self._optimizer = options.optimizer if kind.is_synchronous else "sgd"
@@ -97,6 +100,10 @@ class PushBenchmark:
             raise InputError(f"The {store} store needs GPUs. Give their number with --gpus.")
         if not self._workers and max(options.workers or 1, options.servers or 1) > 1:
             raise InputError(f"--workers and --servers are for distributed stores, not {store}.")
+        if self._launch and options.workers not in (None, self._ranks):
+            raise InputError(
+                f"The launch of {store} has {self._ranks} workers. Leave out --workers."
+            )
         if self._optimizer and Offer.OPTIMIZER not in self._kind.offers:
             raise InputError(f"The {store} store runs no optimizer. Leave out --optimizer.")
         if options.gpus and options.devices:
@@ -136,7 +143,7 @@ class PushBenchmark:
             moved = gigabytes * options.keys * self._devices * (2 if operation == "pushpull" else 1)
             yield PushRow(
                 *(self._store, operation, size, options.keys, self._devices),
-                *(max(1, self._workers), self._optimizer, options.rounds),
+                *(self._ranks, self._optimizer, options.rounds),
                 *(times.median, times.mean, times.stdev),
                 gb_per_s=1000 * moved / times.median,
                 copy_gb_per_s=1000 * gigabytes / copy.median,

@@ -49,6 +49,12 @@ def launch_named(config: Config, name: str) -> Launch:
     start = LAUNCHES[keys.extends] if keys.extends else Launch(name, ())
     roles = {role.name: role for role in start.roles}
     for role, table in keys.roles.items():
-        own = RoleKeys(**table)
-        roles[role] = Role(role, own.count, tuple(own.environment.items()), own.tests, own.module)
+        own, old = RoleKeys(**table), roles.get(role)
+        roles[role] = Role(
+            role,
+            old.count if old and "count" not in table else own.count,
+            (*(old.environment if old else ()), *own.environment.items()),
+            table.get("tests", bool(old and old.runs_tests)),
+            own.module,
+        )
     return Launch(name, tuple(roles.values()), (*start.environment, *keys.environment.items()))

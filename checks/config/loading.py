@@ -15,12 +15,13 @@ from checks.model.errors import InputError
 from checks.model.findings import Level
 from checks.model.phrases import code, did_you_mean, listing
 from checks.mxnet.launches import LAUNCHES, TESTERS
-from checks.mxnet.stores import BUILT_IN
+from checks.mxnet.stores import BUILT_IN, USUAL_STORE_TYPES
 
 _NEW_CELL_ID = re.compile(r"(unit|dist|gpu)/[A-Za-z0-9_./-]{1,150}")
 _ROW_NAME = re.compile(r"[a-z0-9][a-z0-9_]{0,39}")
 _ROWS = {"stores": StoreKeys, "compressions": CompressionKeys, "launches": LaunchKeys}
 _EXCLUSIVE = {"command": ("file", "args", "launch", "mpi"), "launch": ("mpi",)}
+_IGNORED = {"conformance": ("args", "mpi"), "bench": ("args", "mpi", "workers", "launch")}
 _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 
 
@@ -126,7 +127,7 @@ def _apply_cells(
         if group not in CELL_GROUPS and not set(group) & set("*?["):
             starts = listing([code(f"{start}/") for start in CELL_GROUPS], limit=9, last="or")
             raise _Invalid(f"{code(name)} matches no cell. An id starts with {starts}.")
-        for key in ("args", "mpi") if group in ("conformance", "bench") else ():
+        for key in _IGNORED.get(group, ()):
             if keys.get(key):
                 raise _Invalid(f"{code(name)} sets {code(key)}, which the bot's own cells ignore.")
         if keys.get("gpus") and not cell_id.startswith(("gpu/", "conformance/gpu/")):
@@ -155,6 +156,11 @@ def _require_sound_rows(config: Config) -> None:
     for name, keys in config.stores.items():
         if not keys.get("create", name).strip():
             raise _Invalid(f"{code(f'stores.{name}.create')} is empty. Leave it out.")
+        if keys.get("create") in USUAL_STORE_TYPES and not keys.get("environment"):
+            raise _Invalid(
+                f"{code(keys['create'])} is a built-in store. Give {code(f'stores.{name}')} the "
+                "`environment` that sets it apart, or set `launch` on a cell instead."
+            )
         if not keys.get("synchronous", True) and "optimizer" not in keys.get("offers", ()):
             raise _Invalid(
                 f'{code(f"stores.{name}")} is asynchronous, so it must offer "optimizer".'
@@ -166,6 +172,9 @@ def _require_sound_rows(config: Config) -> None:
         for role in (role for role in roles if role.name in TESTERS and not role.runs_tests):
             where = code(f"launches.{name}.roles.{role.name}")
             raise _Invalid(f"{where} needs `tests = true`, or another name.")
+        users = (*config.stores.values(), *config.cells.values())
+        if all(keys.get("launch") != name for keys in users):
+            raise _Invalid(f"{code(f'launches.{name}')} is used by no store or cell.")
 
 
 def _checked_keys(name: str, section: Any, table: Mapping[str, Any]) -> dict[str, Any]:

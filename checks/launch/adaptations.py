@@ -41,11 +41,13 @@ class Adaptation:
     If it is `overlaid`, only the commit's `kvstore` package replaces the wheel's Python. One that
     is `between_releases` lacks the numpy registries, and has renamed C functions mapped. The C
     functions of `stand_ins` do nothing while MXNet is imported, and are as missing as ever after.
+    `callers` are the files that call one.
     """
 
     overlaid: bool = False
     between_releases: bool = False
     stand_ins: tuple[str, ...] = ()
+    callers: tuple[str, ...] = ()
 
     @property
     def files(self) -> Iterator[str]:

@@ -62,7 +62,7 @@ def job_for(
         "file": cell.file,
         "args": cell.args,
         "processes": [asdict(process) for process in processes_of(cell)],
-        "stores": [asdict(kind) for kind in stores],
+        "stores": [{**asdict(k), "needs_build": k.needs_build and on_wheel} for k in stores],
         "store_words": sorted(USUAL_WORDS.union(*(word.split("_") for word in built))),
         "seed": seed,
         "emulated_gpus": emulated_gpus if cell.emulated else 0,

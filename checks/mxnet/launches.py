@@ -44,7 +44,10 @@ def processes_of(cell: Cell) -> list[PlannedProcess]:
     ranks, processes = iter(range(workers)), []
     for role, number in zip(launch.roles, counts, strict=True):
         for index in range(number):
-            variables = dict((*launch.environment, *role.environment))
+            variables = {**dict(launch.environment), **dict(role.environment)}
+            variables |= {
+                name: v for name, v in cell.environment if name in dict(launch.environment)
+            }
             for word, value in (("workers", workers), ("servers", cell.servers), ("index", index)):
                 variables = {k: v.replace(f"{{{word}}}", str(value)) for k, v in variables.items()}
             if role.runs_tests:
@@ -53,3 +56,8 @@ def processes_of(cell: Cell) -> list[PlannedProcess]:
                 name = role.name if role.count == 1 else f"{role.name} {index}"
                 processes.append(PlannedProcess(name, variables, role.module))
     return processes
+
+
+def workers_of(cell: Cell) -> int:
+    """A fork's launch may fix their number."""
+    return sum(process.name.startswith("worker ") for process in processes_of(cell))

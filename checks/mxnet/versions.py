@@ -94,10 +94,11 @@ _MOST_TRIED = 4
 def release_of(text: str) -> tuple[int, ...]:
     """The numbers of a version such as `2.0.0b1`, without what follows them."""
     try:
-        # A requirement may end in `.*`, and a fork may add any label of its own.
-        release = Version(re.split(r"\.\*|[-+_ ]", text)[0]).release
+        release = Version(text).release
     except InvalidVersion:
-        return ()
+        # A requirement may end in `.*`, and a fork may add any label of its own.
+        numbers = re.match(r"\d{1,9}(\.\d{1,9})+", text)
+        return release_of(numbers[0]) if numbers else ()
     return (*release, 0, 0)[:3]
 
 

@@ -210,7 +210,7 @@ def _read(cell: Cell, account: SupervisorAccount, root: str) -> Attempt:
     if cell.needs_store and (why := _why_storeless(cell, account)):
         return replace(attempt, outcome=Outcome.NOT_RUN, reason=why, ending=Ending.STORELESS)
     if cell.driver is Driver.SCRIPT:
-        ran = count(cell.workers, "worker") if cell.workers else "the script"
+        ran = count(len(account.testers), "worker") if cell.workers else "the script"
     elif cell.driver is Driver.COMMAND:
         ran = "the command"
     else:

@@ -42,7 +42,7 @@ class Process:
     def poll(self) -> int | None:
         if self.status is None:
             pid, status = os.waitpid(self.pid, os.WNOHANG)
-            self.status = _exit_code(status) if pid else None
+            self.status = exit_code(status) if pid else None
         return self.status
 
 
@@ -88,8 +88,7 @@ class Launcher:
         job = self._job
         given = job.process(role)["environment"]
         of_role = {k: _PORT.sub(lambda name: self._ports[name[1]], v) for k, v in given.items()}
-        own = {**of_role, **job.environment, **job.store_settings}
-        own.update({name: of_role[name] for name in of_role if name == "DMLC_ROLE"})
+        own = {**job.environment, **job.store_settings, **of_role}
         # p3's van sends messages of one priority in any order. The scheduler's own release from
         # the last barrier can overtake the others', and it then exits with theirs unsent.
         if role == "scheduler" and own.get(_VAN) == "p3":
@@ -120,7 +119,7 @@ def environment(job: CellJob) -> dict[str, str]:
     return {**os.environ, **job.environment, VARIABLE: str(job.marks)}
 
 
-def _exit_code(status: int) -> int:
+def exit_code(status: int) -> int:
     return -os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)
 
 

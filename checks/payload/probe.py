@@ -39,8 +39,9 @@ class Probe:
         last_call = job.record(role, "call")
         self._seen: set[str] = set()
         self._calls = 0
-        last_call.write_bytes(b" " * LAST_CALL_BYTES)
-        with last_call.open("r+b") as file:
+        # The processes of a command share it, so it is never emptied.
+        with last_call.open("a+b") as file:
+            file.truncate(LAST_CALL_BYTES)
             self._last_call = mmap.mmap(file.fileno(), LAST_CALL_BYTES)
 
     def attach(self, mx: Any) -> None:

@@ -21,7 +21,10 @@ def setting(name: str, default: str = "") -> str:
 
 @dataclass(frozen=True)
 class Kind:
-    """One row of the bot's table of stores, whose `StoreKind` describes the fields."""
+    """One row of the bot's table of stores, whose `StoreKind` describes the fields.
+
+    Here it `needs_build` only while it runs on a wheel.
+    """
 
     name: str
     create: str
@@ -35,6 +38,7 @@ class Kind:
     classes: Sequence[str] = ()
     is_backend: bool = False
     package: str = ""
+    needs_build: bool = False
     source: str = "upstream"
 
     @property
@@ -77,9 +81,15 @@ class Stores:
         """MXNet makes one of its usual stores for any name that it does not know."""
         if type(store).__name__ != "KVStore" or not (kind.is_own or kind.is_backend):
             return False
+        made = _native_class(store)
         if kind.classes:
-            return kind.classes[0] not in _native_class(store)
-        return kind.is_backend or not self.words.issuperset(store.type.split("_"))
+            return kind.classes[0] not in made
+        usual = (other.classes[0] for other in self.kinds if other.classes and not other.is_own)
+        if made and not any(made.endswith(f"{len(name)}{name}E") for name in usual):
+            return False
+        # It may be a mode of a usual class, if the library knows all the words that ask for it.
+        is_known = self.words.issuperset(store.type.split("_"))
+        return kind.is_backend or kind.needs_build or not is_known
 
     def create(self, mx: Any, kind: Kind, name: str = "") -> Any:
         """Declines a cell that would test another store under this one's name."""

@@ -20,6 +20,8 @@ from checks.plan.discovery import (
 )
 from checks.plan.timing import BENCH_IDS, bench_cells
 
+_OF_RANKS = ("workers", "servers", "launch")
+
 
 def matches_any(cell_id: str, globs: Iterable[str]) -> bool:
     return any(fnmatchcase(cell_id.lower(), glob.lower()) for glob in globs)
@@ -61,17 +63,24 @@ def all_cells(scope: Scope, commit: Commit, searches: bool = True) -> list[Cell]
     )
 
 
-def require_effect(scope: Scope, commit: Commit, globs: Iterable[str]) -> None:
+def require_effect(scope: Scope, commit: Commit, tables: Mapping[str, Mapping[str, Any]]) -> None:
     """For settings of the bot's own cells. Which of the repository's there are takes a search."""
-    own = [glob for glob in globs if glob.lower().startswith(("conformance/", "bench/"))]
+    own = [glob for glob in tables if glob.lower().startswith(("conformance/", "bench/"))]
     known = [*USUAL_IDS, *BENCH_IDS]
     unusual = [glob for glob in own if not any(matches_any(name, [glob]) for name in known)]
-    if unusual or scope.config.compressions:
-        known += (cell.id for cell in conformance_cells(scope, commit))
-    for glob in unusual:
+    of_ranks = {glob: key for glob in own for key in _OF_RANKS if tables[glob].get(key)}
+    if not (unusual or of_ranks or scope.config.compressions):
+        return
+    cells = list(conformance_cells(scope, commit))
+    known += (cell.id for cell in cells)
+    for glob in own:
+        table = code(f'[cells."{glob}"]')
         if not any(matches_any(name, [glob]) for name in known):
             advice = did_you_mean(glob, known) or " Describe a store of your own under `[stores]`."
-            raise InputError(f"""{code(f'[cells."{glob}"]')} matches no cell.{advice}""")
+            raise InputError(f"{table} matches no cell.{advice}")
+        matching = [cell for cell in cells if matches_any(cell.id, [glob])]
+        if glob in of_ranks and matching and not any(cell.workers for cell in matching):
+            raise InputError(f"{table} sets {code(of_ranks[glob])}, and runs in one process.")
 
 
 def cells_of_file(scope: Scope, path: str, text: str) -> list[Cell]:

@@ -16,6 +16,7 @@ from checks.model.phrases import code, did_you_mean
 from checks.mxnet.facts import SIZE_BOUNDS
 from checks.mxnet.launches import LAUNCHES, MPI
 from checks.mxnet.stores import BUILT_IN, Source, StoreKind, StoreTable
+from checks.mxnet.versions import release_of
 from checks.plan.aims import aims_at
 
 # The bound that the suite assumes with `--lowered`.
@@ -129,7 +130,9 @@ def _own_cells(scope: Scope, table: StoreTable) -> Iterator[Cell]:
         # `conformance/backends` tests a backend that is found to run in one process.
         if kind.source is Source.CONFIGURED or kind.is_distributed or not kind.is_backend:
             yield cell(name, kind)
-        yield cell(f"training/{name}", kind, "--training")
+        # Before 1.5, a Trainer gets distributed updates wrong on any store.
+        if not kind.is_distributed or release_of(scope.configured_library.wheel.number) >= (1, 5):
+            yield cell(f"training/{name}", kind, "--training")
     known = [kind.name for kind in table]
     for compression in table.compressions:
         settings = {"type": compression.name, **dict(compression.settings)}

@@ -89,7 +89,7 @@ def require_matches(globs: Iterable[str], cell_ids: Sequence[str]) -> None:
 def affects_a_cell(scope: Scope) -> bool:
     paths = [file.path for file in scope.files]
     is_test = any(path.endswith(".py") and scope.is_test(path) for path in paths)
-    if not is_test and scope.config.commanded.isdisjoint(paths):
+    if not is_test and not (scope.config.commanded and any(map(scope.is_checked_out, paths))):
         return False
     cells = all_cells(scope, scope.change.head)
     return any(c.selected for c in select(scope, cells)) or any(_removed_cells(scope, cells))
@@ -142,7 +142,9 @@ def plan_cells(
     unused = [
         f"{code(f'[cells.{glob!r}]')} in the configuration matches no cell."
         for glob, keys in scope.config.cells.items()
-        if keys.get("enabled", True) and not any(matches_any(cell.id, [glob]) for cell in cells)
+        if keys.get("enabled", True)
+        or not ("*" in glob or glob.startswith(("conformance/", "bench/")))
+        if not any(matches_any(cell.id, [glob]) for cell in cells)
     ]
     needed = (*(cell.id for cell in runnable), *(each.cell.id for each in blocked))
     tests = [cell_id for cell_id in needed if not cell_id.startswith("bench/")]

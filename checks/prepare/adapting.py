@@ -1,11 +1,13 @@
 """Finds the adaptation with which a tree loads on a wheel's library, and says what it costs."""
 
+import ast
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
 from checks.analysis.scope import Scope
-from checks.change.commit import TOO_LARGE
+from checks.change.commit import TOO_LARGE, Commit
 from checks.launch.adaptations import Adaptation
 from checks.launch.launcher import CellLauncher
 from checks.model.judgements import Gap, Missing
@@ -22,9 +24,9 @@ def adapted(launcher: CellLauncher, problem: str) -> CellLauncher | None:
     """With the least that makes either commit load. `problem` is why neither does as it is."""
     adaptation = Adaptation()
     while problem:
-        lacking = () if adaptation.stand_ins else _lacking_functions(launcher, problem)
+        lacking = {} if adaptation.stand_ins else _lacking_functions(launcher, problem)
         if lacking:
-            adaptation = replace(adaptation, stand_ins=lacking)
+            adaptation = replace(adaptation, stand_ins=tuple(lacking), callers=_callers(lacking))
         elif not adaptation.between_releases:
             adaptation = replace(adaptation, between_releases=True)
         else:
@@ -34,22 +36,32 @@ def adapted(launcher: CellLauncher, problem: str) -> CellLauncher | None:
     return launcher
 
 
-def _lacking_functions(launcher: CellLauncher, problem: str) -> tuple[str, ...]:
-    """Those that the tree declares and calls and the library lacks, if one is the problem."""
+def _lacking_functions(launcher: CellLauncher, problem: str) -> dict[str, set[str]]:
+    """If one is the problem, those that the tree declares and the library lacks, with callers."""
     scope, runtime = launcher.scope, launcher.interpreter.runtime
     if "undefined symbol" not in problem:
-        return ()
-    used = set[bytes]()
+        return {}
+    present, lacking = symbol_names(runtime.root / runtime.library), defaultdict[str, set[str]](set)
     for commit in scope.change.sides:
-        sources = commit.sources(filter(scope.in_package, commit.python_files)).values()
-        called = {
-            n for source in sources if source is not TOO_LARGE for n in _CALLED.findall(source)
-        }
-        used |= called.intersection(_DECLARED.findall(commit.read(scope.c_api_header) or b""))
-    present = symbol_names(runtime.root / runtime.library)
-    names = sorted(name.decode() for name in used if name + b"\0" not in present)
-    names = [name for name in names if name not in RENAMED_ENTRY_POINTS]
-    return tuple(names) if any(name in problem for name in names) else ()
+        declared = _DECLARED.findall(commit.read(scope.c_api_header) or b"")
+        absent = {name for name in declared if name + b"\0" not in present}
+        for path, source in commit.sources(filter(scope.in_package, commit.python_files)).items():
+            for name in absent.intersection(() if source is TOO_LARGE else _CALLED.findall(source)):
+                lacking[name.decode()].add(path)
+    names = sorted(lacking.keys() - set(RENAMED_ENTRY_POINTS))
+    return {name: lacking[name] for name in names} if any(n in problem for n in names) else {}
+
+
+def _callers(lacking: dict[str, set[str]]) -> tuple[str, ...]:
+    return tuple(sorted({path for paths in lacking.values() for path in paths}))
+
+
+def _statements_calling(scope: Scope, commit: Commit, path: str, name: str) -> list[str]:
+    source = commit.source(path)
+    tree = None if source is TOO_LARGE or name.encode() not in source else scope.parse(source).tree
+    simple = (n for n in ast.walk(tree) if isinstance(n, ast.stmt)) if tree else ()
+    dumps = (ast.dump(node) for node in simple if not hasattr(node, "body"))
+    return sorted(dump for dump in dumps if repr(name) in dump)
 
 
 def consequences(scope: Scope, adaptation: Adaptation) -> Iterator[str | Gap]:
@@ -68,11 +80,11 @@ def consequences(scope: Scope, adaptation: Adaptation) -> Iterator[str | Gap]:
             "has. Such a function did nothing while MXNet was imported, and a test that needs one "
             "is incomplete."
         )
-        for file in (file for file in files if scope.in_package(file.path)):
-            source = scope.change.head.source(file.path)
-            lines = [] if source is TOO_LARGE else source.split(b"\n")
-            added = (lines[n - 1] for n in scope.change.added_lines(file.path) if n <= len(lines))
-            called = {name.decode() for line in added for name in _CALLED.findall(line)}
-            for name in sorted(called.intersection(names))[:1]:
-                said = f"{code(file.path)} changes a call of {code(name)}, which the library lacks."
-                yield Gap(Missing.UNLOADABLE, f"{said} Set `build.command`.", (file.path,))
+        for path in (file.path for file in files if file.path in adaptation.callers):
+            for name in names:
+                before, after = (
+                    _statements_calling(scope, c, path, name) for c in scope.change.sides
+                )
+                if before != after:
+                    said = f"{code(path)} changes a call of {code(name)}, which the library lacks."
+                    yield Gap(Missing.UNLOADABLE, f"{said} Set `build.command`.", (path,))

@@ -32,7 +32,7 @@ from checks.prepare.native.lines import NativeLines, measurable, without_a_libra
 from checks.prepare.native.mismatch import likely_cause
 from checks.prepare.native.prebuilt import prebuilt_libraries
 from checks.prepare.native.proof import prove
-from checks.prepare.runtime_choice import FIRST_USE, RuntimeChoice, load, why_neither_loads
+from checks.prepare.runtime_choice import FIRST_USE, LOAD, RuntimeChoice, load, why_neither_loads
 from checks.runtimes.builds import Build, BuildRecord
 from checks.sandbox.bubblewrap import NoSandbox
 from checks.sandbox.gpus import Card, find_cards
@@ -99,8 +99,17 @@ class PreparedChange:
         version = library.wheel.number
         is_other = self.source_tree not in ("", SOURCE_TREES.get(version))
         other_wheel = version if is_other and library.supplier is Supplier.WHEEL else ""
+        scope = self.launcher.scope
+        is_lopsided = library.is_built and scope.change.base.sha not in self.launcher.builds
         return Shortfall(
-            library.unbuilt, library.is_built, how.overlaid, self.c_api, other_wheel, how.stand_ins
+            library.unbuilt,
+            library.is_built,
+            how.overlaid,
+            self.c_api,
+            other_wheel,
+            how.stand_ins,
+            how.callers,
+            version if is_other and is_lopsided and not self.base_problem else "",
         )
 
     @property
@@ -148,6 +157,8 @@ def prepare_change(
             choice.remember(settled.library.wheel)
             return loaded
         unloaded.append((prepared, problem))
+    if too_old := why_too_old(scope.library):
+        raise RunnerError(too_old)
     choice.require_nearest()
     return _overlaid(unloaded) or _unloadable(*unloaded[0])
 
@@ -258,9 +269,13 @@ def _checked_as_given(prepared: PreparedChange) -> PreparedChange:
     launcher, change = prepared.launcher, prepared.launcher.scope.change
     for commit in (c for c in (change.head, change.base) if c.sha in launcher.builds):
         both = dict.fromkeys((change.base.sha, change.head.sha), launcher.builds[commit.sha])
-        if problem := why_neither_loads(replace(launcher, builds=both)):
+        # Without a sign of a wrong build, a crash at the first push may be the change's.
+        cause = _likely_cause(launcher, commit)
+        if problem := why_neither_loads(
+            replace(launcher, builds=both), FIRST_USE if cause else LOAD
+        ):
             said = f"The library for commit {commit.sha[:10]} does not load: {problem}."
-            raise RunnerError(said + _likely_cause(launcher, commit))
+            raise RunnerError(said + cause)
     if change.base.sha in launcher.builds:
         problem = why_neither_loads(launcher, FIRST_USE)
         return _unloadable(prepared, problem) if problem else prepared
@@ -308,8 +323,6 @@ def _unloadable(prepared: PreparedChange, problem: str, instead: str = "") -> Pr
     advice = " Set `build.command` to test all of it."
     if prepared.library.is_built:
         advice = _likely_cause(prepared.launcher, prepared.launcher.scope.change.head)
-    elif too_old := why_too_old(prepared.library):
-        cannot, advice = too_old, ""
     gaps = (*prepared.gaps, Gap(Missing.UNLOADABLE, f"{cannot}{instead}{advice}"))
     return replace(prepared, gaps=gaps, obstacle=f"the checkout cannot load on {where}")
 

@@ -22,9 +22,9 @@ from checks.runtimes.install import Runtime, ensure_runtime
 from checks.sandbox.bubblewrap import NoSandbox
 from checks.sandbox.interpreter import Interpreter
 
-_LOAD = Cell("load", "", ("load",), driver=Driver.CONFORMANCE)
+LOAD = Cell("load", "", ("load",), driver=Driver.CONFORMANCE)
 # It also makes one push and one pull.
-FIRST_USE = replace(_LOAD, args=("load", "--used"))
+FIRST_USE = replace(LOAD, args=("load", "--used"))
 
 
 class RuntimeChoice:
@@ -98,7 +98,7 @@ class RuntimeChoice:
         )
 
 
-def load(launcher: CellLauncher, commit: Commit, cell: Cell = _LOAD) -> Attempt:
+def load(launcher: CellLauncher, commit: Commit, cell: Cell = LOAD) -> Attempt:
     # Even a rerun need not repeat a load that worked: every cell loads too.
     trusting = replace(launcher, host=replace(launcher.host, use_cached_results=True, logs=None))
     attempt = trusting.run_once_for_all(commit, cell)
@@ -107,7 +107,7 @@ def load(launcher: CellLauncher, commit: Commit, cell: Cell = _LOAD) -> Attempt:
     return attempt
 
 
-def why_neither_loads(launcher: CellLauncher, cell: Cell = _LOAD) -> str:
+def why_neither_loads(launcher: CellLauncher, cell: Cell = LOAD) -> str:
     for commit in (launcher.scope.change.base, launcher.scope.change.head):
         if not (attempt := load(launcher, commit, cell)).outcome.is_failure:
             return ""

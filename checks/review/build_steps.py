@@ -8,7 +8,12 @@ from pathlib import PurePosixPath
 from checks.change.commit import TOO_LARGE, Commit
 
 # What tells a build of MXNet from one of its dependencies.
-_BUILD = re.compile(r"(?<![\w/.-])c?make\s.*\bD?USE_(DIST_KVSTORE|CUDA|BLAS|OPENCV|OPENMP)\b")
+_BUILD = re.compile(
+    r"(?<![\w/.-])c?make\s.*\bD?USE_(DIST_KVSTORE|CUDA|BLAS|OPENCV|OPENMP)\b"
+    r"|\bcp\s+\S+\s+\S*config\.(mk|cmake)\b"
+)
+_COMPILES = re.compile(r"(?<![\w/.-])(cmake\s+--build|ninja|make)(\s|$)")
+_MOST_LINES_BETWEEN = 30
 _KINDS = (r"\.github/workflows/.*\.ya?ml", r"(.*/)?[^/]*[Dd]ockerfile[^/]*", r".*\.sh")
 _MOST_FILES, _LONGEST_LINE = 400, 4000
 
@@ -49,12 +54,23 @@ def build_steps(commit: Commit) -> list[BuildStep]:
 
 
 def _steps_in(path: str, text: str) -> Iterator[BuildStep]:
+    """A command that only configures is joined with the next one that compiles."""
+    commands = list(_commands(text))
+    for index, (line, command) in enumerate(commands):
+        if build := _BUILD.search(command):
+            step = command[build.start() :]
+            later = (other for _, other in commands[index + 1 : index + _MOST_LINES_BETWEEN])
+            compiling = next(filter(None, map(_COMPILES.search, later)), None)
+            if compiling and not _COMPILES.search(step):
+                step += f" && {compiling.string[compiling.start() :]}"
+            yield BuildStep(path, line, step)
+
+
+def _commands(text: str) -> Iterator[tuple[int, str]]:
     parts: list[str] = []
     for number, line in enumerate(text.splitlines(), 1):
         parts.append(line.strip().removesuffix("\\"))
-        if line.rstrip().endswith("\\"):
-            continue
-        command, first = " ".join(" ".join(parts).split())[:_LONGEST_LINE], number - len(parts) + 1
-        parts = []
-        if not command.startswith("#") and (build := _BUILD.search(command)):
-            yield BuildStep(path, first, command[build.start() :])
+        if not line.rstrip().endswith("\\"):
+            if not (command := " ".join(" ".join(parts).split())).startswith("#"):
+                yield number - len(parts) + 1, command[:_LONGEST_LINE]
+            parts = []

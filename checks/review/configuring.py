@@ -47,9 +47,8 @@ def config_for(
 def configuration_findings(scope: Scope, operator: ConfigFile | None) -> Iterator[Finding]:
     """Two sound edits can merge into a broken file, so the merge's is read where there is one."""
     change = scope.change
-    # A store that the file names may go with the code.
-    may_strand = FILE_NAME in change.head.entries and bool(scope.implementation)
-    if not (_edits_the_file(change) or (may_strand and _names_own_cells(scope.config))):
+    if not _edits_the_file(change):
+        yield from _stranded_settings(scope)
         return
     result = merged(change) if scope.config.tests.merge else change
     tested = result if isinstance(result, Change) else change
@@ -57,20 +56,35 @@ def configuration_findings(scope: Scope, operator: ConfigFile | None) -> Iterato
         _load(tested, tested.head, operator)
     except InputError as error:
         whose = "this change" if tested is change else "this change, merged into its base branch,"
-        line = _likeliest_line(change, str(error))
-        yield Finding(
-            BAD_CONFIGURATION,
-            Category.API,
-            Level.ERROR,
-            FILE_NAME,
-            line,
-            printable(f"After {whose} the bot could review no other pull request. {error}"),
-            in_diff=line is not None,
-        )
+        yield _bad_configuration(whose, error, _likeliest_line(change, str(error)))
 
 
-def _names_own_cells(config: Config) -> bool:
-    return bool(config.compressions) or any("*" not in glob for glob in config.cells)
+def _stranded_settings(scope: Scope) -> Iterator[Finding]:
+    """A store that the base branch's file names may go with the code."""
+    change = scope.change
+    if not scope.implementation or (content := change.target.read(FILE_NAME)) is None:
+        return
+    tables = tomllib.loads(decode(content, FILE_NAME)).get("cells", {})
+    for commit in change.sides:
+        try:
+            require_effect(scope, commit, tables)
+        except InputError as error:
+            if commit is change.head:
+                yield _bad_configuration("this change", error, None)
+            return
+
+
+def _bad_configuration(whose: str, error: InputError, line: int | None) -> Finding:
+    message = printable(f"After {whose} the bot could review no other pull request. {error}")
+    return Finding(
+        BAD_CONFIGURATION,
+        Category.API,
+        Level.ERROR,
+        FILE_NAME,
+        line,
+        message,
+        in_diff=line is not None,
+    )
 
 
 def _edits_the_file(change: Change) -> bool:
@@ -94,7 +108,7 @@ def _checked(
     require_command_for_library(files, config)
     if own:
         try:
-            require_effect(Scope(change, config), commit, tomllib.loads(own.text).get("cells", ()))
+            require_effect(Scope(change, config), commit, tomllib.loads(own.text).get("cells", {}))
         except InputError as error:
             raise InputError(f"{own.name}: {error}") from None
     return config

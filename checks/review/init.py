@@ -79,7 +79,7 @@ def needed_settings(scope: Scope) -> str:
     return "\n".join(("[paths]", *lines, ""))
 
 
-def readiness(scope: Scope, gpus: int, tryout: Tryout | None) -> Readiness:
+def readiness(scope: Scope, gpus: int, tryout: Tryout) -> Readiness:
     head, config = scope.change.head, scope.config
     cells = [cell for cell in all_cells(scope, head) if is_enabled(scope, cell)]
     cells = [cell for cell in cells if cell.driver is not Driver.BENCH]
@@ -97,8 +97,7 @@ def readiness(scope: Scope, gpus: int, tryout: Tryout | None) -> Readiness:
     }
     if own := list(_own_kinds(scope)):
         found["Its own"] = listing(own, limit=16)
-    if tryout:
-        found["Tried"] = tryout.said
+    found["Tried"] = tryout.said
     if native and (typical := _typical_change(scope, is_built)):
         found["Typical change"] = typical
     tests = ""
@@ -106,10 +105,12 @@ def readiness(scope: Scope, gpus: int, tryout: Tryout | None) -> Readiness:
         tests = "no test reaches a store. Add one, or name yours under `[tests]`"
     elif too_old := why_too_old(scope.configured_library) if scope.contains_mxnet else "":
         tests = too_old.rstrip(".")
-    elif tryout and tryout.works is False:
+    elif tryout.works is False:
         tests = "the try above did not pass a test, and nor would a review"
     elif native and not is_built:
         tests = _WITHOUT_A_BUILD
+    elif not tryout.works:
+        tests = "no test was tried here, so it is not known whether one would pass"
     needed = max((cell.gpus for cell in cells), default=0)
     gpu = ""
     if not config.gpu.check:

@@ -1,11 +1,11 @@
 """What a person's working tree adds to a review: new settings, and a library that they built."""
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from checks.analysis.scope import Scope
-from checks.change.commit import Commit
 from checks.change.diff import Change
 from checks.change.gitdir import GitDir, GitError
 from checks.config import FILE_NAME
@@ -16,7 +16,7 @@ from checks.model.errors import InputError
 from checks.mxnet.facts import LIBRARY_NAME
 from checks.mxnet.versions import AUTO
 
-_SOURCE_FOLDER = re.compile(r"^CMAKE_HOME_DIRECTORY:INTERNAL=(.*)$", re.MULTILINE)
+_SOURCE_FOLDER = re.compile(r"^CMAKE_HOME_DIRECTORY:INTERNAL=(/.*)$", re.MULTILINE)
 
 
 def root_of(repository: Path) -> Path | None:
@@ -27,15 +27,16 @@ def root_of(repository: Path) -> Path | None:
         return None
 
 
-def new_settings(root: Path, change: Change, committed: Commit) -> ConfigFile | None:
-    """A file that neither the base branch nor the `committed` head has is the user's own."""
-    file = root / FILE_NAME
-    if any(FILE_NAME in commit.entries for commit in (change.target, committed)):
+def new_settings(root: Path, change: Change, is_of_worktree: bool) -> ConfigFile | None:
+    """A file that no commit in sight has is the user's own, and not some branch's."""
+    file, git = root / FILE_NAME, GitDir(root)
+    commits = [change.target] if is_of_worktree else [change.target, change.head]
+    if not file.is_file() or any(FILE_NAME in commit.entries for commit in commits):
+        return None
+    if git.commit_id("HEAD") and git.text("ls-tree", "HEAD", "--", FILE_NAME):
         return None
     try:
-        return (
-            ConfigFile(FILE_NAME, decode(file.read_bytes(), FILE_NAME)) if file.exists() else None
-        )
+        return ConfigFile(FILE_NAME, decode(file.read_bytes(), FILE_NAME))
     except OSError as error:
         raise InputError(f"Cannot read {file}: {error.strerror}.") from None
 
@@ -48,20 +49,39 @@ def built_library(root: Path, scope: Scope) -> Path | None:
         return None
     top = root / scope.mxnet_folder
     found = (*top.glob(f"build*/{LIBRARY_NAME}"), *top.glob(f"lib/{LIBRARY_NAME}"))
-    libraries = [path for path in found if not head.has_file(str(path.relative_to(root)))]
+    # What a branch has put there, itself or through a link, is not the user's build.
+    tracked = {*head.entries, *GitDir(root).text("ls-files", "-z").split("\0")} if found else set()
+    libraries = [
+        path
+        for path in found
+        if tracked.isdisjoint(str(part.relative_to(root)) for part in (path, path.parent))
+    ]
     if not libraries:
         return None
     differing = GitDir(root).text("diff", "--name-only", "--no-renames", "-z", head.sha, "--")
     if any(map(scope.is_built_from, filter(None, differing.split("\0")))):
         return None
     with suppress(OSError):
-        sources = (root / p for p in head.entries if scope.is_built_from(p) and head.has_file(p))
-        edited_at = max((source.stat().st_mtime for source in sources), default=0)
+        edited_at = max((path.stat().st_mtime for path in _sources(root, scope)), default=0)
         for library in sorted(libraries, key=lambda path: -path.stat().st_mtime):
             is_current = library.stat().st_mtime >= edited_at
             if is_current and _was_built_here(top, library):
                 return library
     return None
+
+
+def _sources(root: Path, scope: Scope) -> Iterator[Path]:
+    """With their folders, whose times show a deletion, and with what submodules hold."""
+    head = scope.change.head
+    for path in filter(scope.is_built_from, head.entries):
+        if head.is_submodule(path):
+            inner = (file for file in (root / path).rglob("*") if ".git" not in file.parts)
+            yield from filter(Path.is_file, inner)
+        elif head.has_file(path):
+            yield root / path
+            yield from (
+                [(root / path).parent] if "/" in path.removeprefix(scope.mxnet_folder) else []
+            )
 
 
 def _was_built_here(top: Path, library: Path) -> bool:

@@ -39,6 +39,8 @@ def try_out(scope: Scope, host: Host) -> Tryout:
     cells = [c for c in cells if c.driver is not Driver.BENCH and not needs_gpu(c.id)]
     if not cells:
         return Tryout("nothing, since there is no cell", False)
+    if scope.configured_library.is_built or scope.builds_extension:
+        return Tryout("nothing, since a build may take hours. `kvbot base` builds and tests", None)
     cell = min(cells, key=_rank)
     with TestRig(scope, host) as rig:
         try:

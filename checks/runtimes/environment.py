@@ -13,22 +13,33 @@ from checks.model.errors import RunnerError
 from checks.model.phrases import cause_in, code
 from checks.mxnet.versions import release_of
 from checks.runtimes.contents import contents_of
+from checks.runtimes.elf import why_unusable
 from checks.runtimes.install import Runtime, library_settings
 
 LEAST_PYTHON, LEAST_PYTEST = (3, 7), (6, 2)
 _SECONDS = 300
 # Python 2 can run both, so that it gets the right answer.
-_WHO = "import json, sys; print(json.dumps([sys.executable, sys.version.split()[0]]))"
-# MXNet is not imported, since a source-tree install would run the branch outside the sandbox.
-_WHAT = """
-import importlib, importlib.util, json, os, re, site, subprocess, sys
+_WHO = """
+import sys
 del sys.path[0]
+import json
+print(json.dumps([sys.executable, sys.version.split()[0]]))
+"""
+# A source-tree install puts a branch's files on the path, and this runs outside the sandbox. So it
+# imports no MXNet and no `sitecustomize`, and nothing from beyond the environment's own folders.
+_WHAT = """
+import sys
+del sys.path[0]
+import importlib, importlib.util, json, os, re, site, subprocess
+site.execsitecustomize = site.execusercustomize = lambda: None
+site.main()
 found = {"prefix": sys.prefix, "base": sys.base_prefix, "path": list(sys.path)}
 found["user"] = site.getuserbase() if site.getusersitepackages() in sys.path else ""
-for name in ("pytest", "numpy"):
-    if importlib.util.find_spec(name):
-        found[name] = importlib.import_module(name).__version__
-sys.path[:0] = filter(None, os.environ["PYTHONPATH"].split(":"))
+own = tuple(found[key] + os.sep for key in ("prefix", "base", "user") if found[key])
+sys.path[:] = [folder for folder in sys.path if folder.startswith(own)]
+for name in filter(importlib.util.find_spec, ("pytest", "numpy")):
+    found[name] = importlib.import_module(name).__version__
+sys.path[:] = list(filter(None, os.environ["PYTHONPATH"].split(":"))) + found["path"]
 for name in filter(importlib.util.find_spec, ("pytest", "numpy")):
     found.setdefault(name, "")
 spec = importlib.util.find_spec("mxnet") if "mxnet" in sys.argv else None
@@ -78,6 +89,8 @@ def open_environment(
         raise RunnerError(
             f"The MXNet of {name} has no library. Build it, or set MXNET_LIBRARY_PATH."
         )
+    if needs_mxnet and (why := why_unusable(Path(said["library"]))):
+        raise RunnerError(f"The library of {name}, {code(said['library'])}, {why}.")
     if said["pytest"] and release_of(said["pytest"]) < LEAST_PYTEST:
         raise RunnerError(f"{name} has pytest {said['pytest']}, and the cells need 6.2 or newer.")
     root, import_path = Path(said["prefix"]), [Path(p) for p in said["path"] if Path(p).exists()]
@@ -99,7 +112,7 @@ def open_environment(
             library_path,
             [sorted(f.name for f in p.glob("*-info")) for p in import_path],
         ),
-        [contents_of(part, cache) for part in (package, library)],
+        [contents_of(part, cache) for part in (package, library, *map(Path, python_path))],
     )
     return Runtime(
         _version_in(package) if needs_mxnet else "",
@@ -136,7 +149,7 @@ def _ask(
 ) -> Any:
     try:
         done = subprocess.run(
-            [python, "-E", "-c", *program],
+            [python, "-E", "-S", "-c", *program],
             # A version manager's shim needs the caller's variables to find the real interpreter.
             env=variables,
             cwd="/" if variables else None,

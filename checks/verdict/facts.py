@@ -69,6 +69,7 @@ class Shortfall:
     wheel's, with only `kvstore` from the change. `c_api` is the head's header of C functions.
     `other_wheel` is the version of a wheel that stands in for C++ which it was not built from.
     `stand_ins` are the C functions without which the tree would not even load on it.
+    `base_wheel` is like `other_wheel`, where only the head has a library of its own.
     """
 
     unbuilt: Sequence[str] = ()
@@ -77,6 +78,8 @@ class Shortfall:
     c_api: bytes = b""
     other_wheel: str = ""
     stand_ins: Sequence[str] = ()
+    callers_of_stand_ins: Sequence[str] = ()
+    base_wheel: str = ""
 
     def needs_stand_in(self, failure: Failure) -> bool:
         lacking = _UNDEFINED.search(failure.error)
@@ -147,10 +150,24 @@ class Facts:
             )
         if failure.error_type == "ModuleNotFoundError" and (m := _NO_MODULE.search(failure.error)):
             return self.lacking(m[1], failure.frames[-1][0] if failure.frames else cell.file)
+        if doubt := self._doubt_of_library(failure, head):
+            return doubt
         if self._is_plain_python(failure) or _held_at_base(cell, failure, head, base):
             return ""
         is_new = self._is_in_new_test(cell, failure.test, base)
         return self.shortfall.doubt_of_new_test(cell) if is_new else ""
+
+    def _doubt_of_library(self, failure: Failure, head: Attempt) -> str:
+        shortfall, last = self.shortfall, failure.frames[-1][0] if failure.frames else ""
+        is_slip = failure.error_type in PYTHON_ERRORS
+        if not head.loaded and not is_slip and last in shortfall.callers_of_stand_ins:
+            return "it failed at import, in a file that calls a C function which the library lacks"
+        if shortfall.base_wheel and not self._is_plain_python(failure):
+            return (
+                f"the base ran on the library of MXNet's {shortfall.base_wheel} wheel, which was "
+                "built from other C++ than the base's. Give the base's library too"
+            )
+        return ""
 
     def _is_plain_python(self, failure: Failure) -> bool:
         if failure.native or failure.signal or _NO_OPERATOR.search(failure.error):
@@ -162,6 +179,8 @@ class Facts:
     def _is_in_new_test(self, cell: Cell, test: str, base: Attempt | None) -> bool:
         """Also through a new parameter, or a helper where nothing but tests has changed."""
         impact = self.impact
+        if cell.driver is Driver.COMMAND:
+            return impact.edits_tests
         if not (cell.file and impact.edits_tests):
             return False
         if base is None or function_of(test) in self.written:

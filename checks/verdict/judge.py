@@ -33,7 +33,10 @@ def judge(cell: Cell, attempts: Attempts, facts: Facts) -> CellResult | Need:
         return lacking.need
     is_steady = all(attempt.is_cacheable for attempt in attempts.values() if attempt)
     is_absent = facts.stakes.may_be_absent and result.judgement in _SIGNS_OF_ABSENCE
-    is_absent |= cell.is_guessed and result.judgement is Missing.RED_SUITE
+    # With nothing sound at the base to go by, it may be the guess that is wrong.
+    is_new = attempts.get(Need(cell.id, Side.BASE)) is None
+    is_unfounded = result.judgement is (Missing.UNKNOWN_CAUSE if is_new else Missing.RED_SUITE)
+    is_absent |= cell.is_guessed and is_unfounded
     result = replace(result, cacheable=is_steady and not result.same_cause_as)
     result = _under_emulation(cell, result) if cell.emulated else result
     # A search need not succeed, but a failure that it has found must be explained.
@@ -144,6 +147,9 @@ def _of_a_failure(cell: Cell, head: Attempt, evidence: Evidence, facts: Facts) -
             what = "stops early" if head.passed else "passes nothing"
             reason += f"; the suite {what} at the base too, so it proves nothing"
             judgement = Missing.RED_SUITE
+        if cell.driver is Driver.COMMAND and facts.impact.edits_tests:
+            reason += "; the base fails so too, so this change's edits to it may not have run"
+            judgement = Missing.UNRUN_CODE
     return replace(
         _result(cell, head, judgement, reason),
         cause=_CAUSES[found.judgement],

@@ -65,7 +65,9 @@ def may_run_less(cell: Cell, impact: Impact, head: Attempt) -> bool:
         return True
     if cell.driver is Driver.SCRIPT:
         return head.was_exited
-    if cell.driver is Driver.CONFORMANCE and cell.args[0] == "backends":
+    if cell.driver is Driver.CONFORMANCE and "--backends" in cell.args:
+        return True
+    if cell.is_guessed and not head.passed:
         return True
     if cell.driver is not Driver.PYTEST:
         return impact.breadth is Breadth.ANYTHING

@@ -56,7 +56,12 @@ def test_any_factory_can_be_read(tokens):
 
 @pytest.mark.parametrize(
     ("start", "workers", "launch"),
-    [("", "1", ""), ("", "self._size", "servers"), ("from mpi4py import MPI\n", "size()", "mpi")],
+    [
+        ("inner = 'dist_sync'\n", "1", ""),
+        ("", "self._size", ""),
+        ("inner = 'dist_sync'\n", "self._size", "servers"),
+        ("from mpi4py import MPI\n", "size()", "mpi"),
+    ],
 )
 def test_a_backend_that_counts_its_workers_gets_several(empty, start, workers, launch):
     text = f"{start}@Base.register\nclass Own(Base):\n  def num_workers(self): return {workers}\n"
@@ -80,6 +85,17 @@ def test_what_only_the_forks_cpp_has_is_not_run_on_a_wheel(empty, settings, is_r
         assert ("the wheel's library lacks" in choices[name].reason) != is_run
 
 
+def test_a_store_that_a_wheel_would_take_for_a_usual_one_needs_a_build(empty):
+    settings = """
+        stores.named = { create = "dist_sync_allreduce" }
+        stores.native = { create = "device", environment = { IN_CPP = 1 } }
+        stores.python = { create = "device", environment = { IN_PYTHON = 1 } }
+    """
+    table = store_table(scope_of(empty, {BACKEND: "getenv('IN_PYTHON')\n"}, settings))
+
+    assert [kind.name for kind in table.own if kind.needs_build] == ["named", "native"]
+
+
 def test_a_configured_store_has_a_row_in_the_map_and_a_test_with_its_launch(sample):
     make_fork(sample)
     subject = sample.subject(sample.harmless_change())
@@ -101,6 +117,9 @@ def test_a_configured_store_has_a_row_in_the_map_and_a_test_with_its_launch(samp
         ('[cells."conformance/local"]\nargs = ["-x"]', "own cells ignore"),
         ('[cells."dist/a"]\ncommand = "a"\nfile = "a.py"', "leave out `file`"),
         ('[cells."dist/a"]\nlaunch = "server"', "Did you mean `servers`"),
+        ('[cells."conformance/local"]\nworkers = 3', "runs in one process"),
+        ('[stores.a]\ncreate = "dist_sync"', "is a built-in store"),
+        ("[launches.a]\nroles.b.tests = true", "is used by no store or cell"),
         ("[stores.local]", "is built in"),
         ("[stores]\nlaunch = 'mpi'", "holds tables"),
         ('[stores."a/b"]', "small letters"),

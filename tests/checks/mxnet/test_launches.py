@@ -18,8 +18,10 @@ def launched(text, name):
 
 def test_a_role_is_added_to_the_usual_ones():
     text = """
+        stores.own.launch = "own"
         [launches.own]
         extends = "servers"
+        roles.server.environment.OWN = "{index}"
         roles.relay = { module = "relay", environment = { ALL = "{workers}+{servers}" } }
     """
     processes = launched(text, "own")
@@ -27,6 +29,7 @@ def test_a_role_is_added_to_the_usual_ones():
     workers = [f"worker {rank}" for rank in range(3)]
     assert list(processes) == ["scheduler", "server 0", "server 1", *workers, "relay"]
     assert (processes["relay"].module, processes["relay"].environment["ALL"]) == ("relay", "3+2")
+    assert processes["server 1"].environment.items() >= {"OWN": "1", "DMLC_ROLE": "server"}.items()
     assert "DMLC_ROLE" not in processes["relay"].environment
 
 

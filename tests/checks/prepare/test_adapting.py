@@ -6,7 +6,7 @@ from checks.model.judgements import Missing, Passed
 from checks.verdict.conclude import Verdict
 
 pytestmark = pytest.mark.recorded
-BASE, CALL = "python/mxnet/base.py", "check_call(_LIB.MXOwnStart(1))\n"
+BASE, CALL = "python/mxnet/base.py", "check_call(_LIB.MXOwnStart(\n1))\n"
 TEST = "import mxnet as mx\ndef test_own():\n    mx.kv.create()\n    mx.base._LIB.MXOwnStart(2)\n"
 
 
@@ -29,7 +29,7 @@ def test_it_loads_and_only_a_test_that_needs_the_function_is_incomplete(fork):
 
 
 def test_a_change_to_the_call_is_no_pass(fork):
-    edited = fork.read("main", BASE).replace("MXOwnStart(1)", "MXOwnStart(0)")
+    edited = fork.read("main", BASE).replace(CALL, CALL.replace("1", "0"))
 
     report = fork.run({BASE: edited}, "unit/test_kvstore")
 

@@ -151,11 +151,11 @@ def test_own_environment_is_used_and_cannot_be_written(sample, runtime, tmp_path
 def test_environment_is_taken_as_the_shell_has_it_and_mxnet_is_not_run(
     runtime, tmp_path, monkeypatch
 ):
-    package, library = tmp_path / "tree/python/mxnet", tmp_path / "elsewhere/libmxnet.so"
+    package, library = tmp_path / "tree/python/mxnet", (runtime.root / runtime.library).resolve()
     for file, text in (
         (package / "__init__.py", "raise SystemExit(1)"),
         (package / "libinfo.py", "__version__ = '2.0.0+own'"),
-        (library, ""),
+        (package.with_name("sitecustomize.py"), "import os; os._exit(1)"),
     ):
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(text)

@@ -5,8 +5,9 @@ from checks.review.build_steps import _steps_in, build_steps
 
 FILES = {
     "scripts/gpu.sh": "# make USE_CUDA=0\nmake USE_CUDA=1 USE_DIST_KVSTORE=1\n",
-    "docker/Dockerfile": "RUN make -C zmq\nRUN cd mxnet && \\\n make -j4 \\\n  USE_DIST_KVSTORE=1\n",
-    ".github/workflows/ci.yml": "steps:\r\n  - run: cmake -B build -DUSE_CUDA=OFF\r\n",
+    "docker/Dockerfile": "RUN make -C zmq\nRUN cd a && \\\n make -j4 \\\n  USE_DIST_KVSTORE=1\n",
+    ".github/workflows/ci.yml": "- run: cmake -B build -DUSE_CUDA=OFF\r\n- run: ninja\r\n",
+    "b.sh": "cd mxnet && cp make/cpu.mk ./config.mk && make -j2\n",
     "3rdparty/other/build.sh": "make USE_OPENMP=1\n",
 }
 
@@ -17,9 +18,10 @@ def test_steps_that_build_mxnet_are_quoted_likeliest_first(empty):
     steps = build_steps(empty.scope({"a": ""}).change.head)
 
     assert [(step.path, step.line, step.text) for step in steps] == [
-        (".github/workflows/ci.yml", 2, "cmake -B build -DUSE_CUDA=OFF"),
+        (".github/workflows/ci.yml", 1, "cmake -B build -DUSE_CUDA=OFF && ninja"),
         ("docker/Dockerfile", 2, "make -j4 USE_DIST_KVSTORE=1"),
         ("scripts/gpu.sh", 2, "make USE_CUDA=1 USE_DIST_KVSTORE=1"),
+        ("b.sh", 1, "cp make/cpu.mk ./config.mk && make -j2"),
     ]
 
 

@@ -34,6 +34,7 @@ def cmake_cache(folder):
     [
         pytest.param(lambda clone: [cmake_cache(clone)], True, id="cmake"),
         pytest.param(lambda clone: [("build/src/kvstore/kvstore.o",)], True, id="make"),
+        pytest.param(lambda clone: [cmake_cache(".")], False, id="of no one folder"),
         pytest.param(lambda clone: [], False, id="only copied there"),
         pytest.param(lambda clone: [cmake_cache("/other")], False, id="of another folder"),
         pytest.param(lambda clone: [cmake_cache(clone), (SOURCE, "int b;\n")], False, id="edited"),
@@ -57,7 +58,5 @@ def test_settings_are_the_users_own_only_until_a_commit_has_them(empty, clone):
     change = open_change(clone, "HEAD", "HEAD")
     proposed = open_change(empty.path, "main", empty.propose({".kvbot.toml": ""}))
 
-    assert not configure(
-        change, None, new=new_settings(clone, change, change.head)
-    ).config.gpu.check
-    assert new_settings(clone, proposed, proposed.head) is None
+    assert not configure(change, None, new=new_settings(clone, change, False)).config.gpu.check
+    assert new_settings(clone, proposed, False) is None

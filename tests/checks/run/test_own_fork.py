@@ -115,10 +115,10 @@ def test_a_launch_command_is_blamed_though_it_hides_its_workers_error(launching)
     [
         pytest.param("true", "not_run", "never loaded MXNet", id="nothing"),
         pytest.param(
-            "python -c 'import mxnet, os; mxnet.kv.create(); os.abort()'; true",
+            "python -c 'import mxnet; mxnet.kv.create(); raise SystemExit(4)' & wait",
             "failed",
-            "crashed",
-            id="crash",
+            "exited with status 4",
+            id="hidden status",
         ),
     ],
 )

@@ -161,7 +161,7 @@ def test_base_is_needed_where_the_head_passes_over_an_assertion(
         (Driver.PYTEST, "", Breadth.DEFINITIONS, "other", True),
         (Driver.CONFORMANCE, "local", Breadth.DEFINITIONS, "changed", False),
         (Driver.CONFORMANCE, "local", Breadth.ANYTHING, "other", True),
-        (Driver.CONFORMANCE, "backends", Breadth.BODIES, "other", True),
+        (Driver.CONFORMANCE, "--backends", Breadth.BODIES, "other", True),
     ],
 )
 def test_base_is_needed_where_it_may_have_other_tests(
