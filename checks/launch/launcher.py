@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, field, replace
-from functools import lru_cache
 from pathlib import Path
 
 from checks.analysis.scope import Scope
@@ -24,7 +23,7 @@ from checks.mxnet.facts import LIBRARY_NAME, SIZE_BOUNDS, SizeBound
 from checks.outcomes.attempt import Attempt, Origin, read_attempt
 from checks.outcomes.logs import CellLog, RoleLog, as_text
 from checks.runtimes.builds import TEST_PROGRAM
-from checks.runtimes.elf import holds_text
+from checks.runtimes.elf import has_no_servers
 from checks.runtimes.install import numeric_library_settings
 from checks.runtimes.simulator import LINKS_VARIABLE, SIMULATOR, links
 from checks.sandbox.bubblewrap import Mount
@@ -223,10 +222,10 @@ class CellLauncher:
 
     @property
     def lacks_servers(self) -> bool:
-        """Only a library that was built without them has the complaint. Every wheel has them."""
+        """Every wheel has them."""
         runtime, build = self.interpreter.runtime, self.builds.get(self.scope.change.head.sha)
         library = build / LIBRARY_NAME if build else runtime.root / runtime.library
-        return bool(build or not runtime.is_movable) and _complains(library, _stamp(library))
+        return bool(build or not runtime.is_movable) and has_no_servers(library)
 
     def lacking_backend(self, cell: Cell) -> str | None:
         if cell.backend and not self.interpreter.runtime.has_package(cell.backend):
@@ -257,12 +256,3 @@ class CellLauncher:
 def _identity(build: Path) -> tuple[str, int]:
     """A build can be made again under its name."""
     return build.name, (build / LIBRARY_NAME).stat().st_mtime_ns
-
-
-def _stamp(library: Path) -> int:
-    return library.stat().st_mtime_ns if library.exists() else 0
-
-
-@lru_cache(maxsize=8)
-def _complains(library: Path, stamp: int) -> bool:
-    return holds_text(library, b"compile with USE_DIST_KVSTORE=1")

@@ -5,6 +5,7 @@ import os
 import posixpath
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -52,10 +53,18 @@ def symbol_names(path: Path) -> bytes:
     return b""
 
 
-def holds_text(path: Path, text: bytes) -> bool:
-    with suppress(OSError, ValueError), path.open("rb") as file:
-        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ).find(text) >= 0
+def has_no_servers(library: Path) -> bool:
+    """Whether it was built without distributed stores, and so holds the factory's complaint."""
+    with suppress(OSError, ValueError):
+        return _holds_complaint(library, library.stat().st_mtime_ns)
     return False
+
+
+@lru_cache(maxsize=8)
+def _holds_complaint(library: Path, modified: int) -> bool:
+    with library.open("rb") as file:
+        content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        return content.find(b"compile with USE_DIST_KVSTORE=1 to use ") >= 0
 
 
 def debug_sources(path: Path) -> set[str]:
