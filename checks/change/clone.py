@@ -58,7 +58,7 @@ def commit_of_worktree(repository: Path, asker: str = "--worktree") -> str:
         if (index := git.path / git.text("rev-parse", "--git-path", "index")).exists():
             shutil.copy2(index, Path(folder, "index"))
         own.run("add", "--all")
-        tree = own.text("write-tree")
+        tree = own.text("write-tree", "--missing-ok")
     if tree == git.text("rev-parse", "HEAD^{tree}"):
         return head
     return git.text("commit-tree", "--no-gpg-sign", "-p", head, "-m", "Uncommitted work", tree)

@@ -2,9 +2,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from checks.runtimes.elf import (
-    has_no_servers,
     debug_lines,
     debug_sources,
+    has_no_servers,
     needed_libraries,
     why_unusable,
 )
