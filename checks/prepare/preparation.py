@@ -158,7 +158,10 @@ def prepare_change(
             return loaded
         unloaded.append((prepared, problem))
     if too_old := why_too_old(scope.library):
-        raise RunnerError(too_old)
+        if not unloaded:
+            raise RunnerError(too_old)
+        gaps = (Gap(Missing.UNLOADABLE, too_old),)
+        return replace(unloaded[0][0], gaps=gaps, obstacle="no wheel fits this tree")
     choice.require_nearest()
     return _overlaid(unloaded) or _unloadable(*unloaded[0])
 

@@ -13,6 +13,7 @@ _BUILD = re.compile(
     r"|\bcp\s+\S+\s+\S*config\.(mk|cmake)\b"
 )
 _COMPILES = re.compile(r"(?<![\w/.-])(cmake\s+--build|ninja|make)(\s|$)")
+_LEAD_IN = re.compile(r"^(- )?(run:|RUN) ")
 _MOST_LINES_BETWEEN = 30
 _KINDS = (r"\.github/workflows/.*\.ya?ml", r"(.*/)?[^/]*[Dd]ockerfile[^/]*", r".*\.sh")
 _MOST_FILES, _LONGEST_LINE = 400, 4000
@@ -33,7 +34,8 @@ def build_steps(commit: Commit) -> list[BuildStep]:
         path: kind
         for kind, pattern in reversed(list(enumerate(_KINDS)))
         for path in commit.entries
-        if re.fullmatch(pattern, path) and "3rdparty" not in PurePosixPath(path).parts
+        if re.fullmatch(pattern, path)
+        and {"3rdparty", "docs"}.isdisjoint(PurePosixPath(path).parts)
     }
     paths = sorted(kinds, key=lambda path: (kinds[path], path.count("/"), path))[:_MOST_FILES]
     found = {
@@ -62,7 +64,7 @@ def _steps_in(path: str, text: str) -> Iterator[BuildStep]:
             later = (other for _, other in commands[index + 1 : index + _MOST_LINES_BETWEEN])
             compiling = next(filter(None, map(_COMPILES.search, later)), None)
             if compiling and not _COMPILES.search(step):
-                step += f" && {compiling.string[compiling.start() :]}"
+                step += f" && {_LEAD_IN.sub('', compiling.string)}"
             yield BuildStep(path, line, step)
 
 
