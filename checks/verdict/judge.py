@@ -119,6 +119,11 @@ def _of_no_failure(cell: Cell, head: Attempt, evidence: Evidence) -> CellResult:
     # Reading took the file for a test of a store. That mistake is not the author's to mend.
     is_mistaken = cell.is_found and head.ending is Ending.STORELESS
     base = evidence.base() if head.skipped or is_mistaken else None
+    # The suite skips what a tree lacks, and a base that does not load had nothing to lose.
+    if cell.driver is Driver.CONFORMANCE and base and not base.loaded and head.passed:
+        return _result(
+            cell, head, Passed.TESTS if head.outcome is Outcome.PASSED else Missing.EMPTY
+        )
     newly_skipped = _newly_skipped(head, base)
     if is_mistaken and not (base and (base.outcome is Outcome.PASSED or newly_skipped)):
         return replace(_result(cell, head, Excused.NO_STORE), tests_passed=0)

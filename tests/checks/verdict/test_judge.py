@@ -39,6 +39,7 @@ QUARANTINED = Stakes(quarantine={"unit/*": ""})
         (UNIT, EMPTY, EMPTY, Missing.EMPTY, "not_run", True),
         (UNIT, ERROR, PASS, Missing.RUNNER_ERROR, "error", True),
         (UNIT, ALL_SKIPPED, PASS, Missing.SKIPPED, "not_run", True),
+        (SUITE, replace(PASS, skipped=("b",)), UNLOADED, Passed.TESTS, "passed", True),
         (UNIT, ALL_SKIPPED, None, Missing.SKIPPED, "not_run", True),
         (UNIT, ALL_SKIPPED, ALL_SKIPPED, Excused.OLD_SKIP, "not_run", False),
         (UNIT, ALL_SKIPPED, replace(ALL_SKIPPED, passed=("c",)), Missing.EMPTY, "not_run", True),
