@@ -65,7 +65,9 @@ def test_an_operation_that_one_side_lacks_is_not_compared():
 
 
 def test_which_changes_are_timed(sample):
-    sample.extend_main({".kvbot.toml": SETTINGS.replace("bench/*", "bench/none")})
+    sample.extend_main(
+        {".kvbot.toml": SETTINGS.replace('"bench/*"]\nenabled = false', '"bench/*"]')}
+    )
 
     def chosen(files, gpus=0):
         plan = plan_cells(sample.scope(files), Hardware(gpus))

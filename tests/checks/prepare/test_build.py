@@ -332,7 +332,11 @@ def test_library_that_is_already_built(sample, prebuilt):
     base, head = prebuilt("main"), prebuilt("change")
     assert review(sample, "--library", head, "--base-library", base)["verdict"] == "failed"
     alone = review(sample, "--library", head)
-    assert (alone["verdict"], "No library was given for the base" in str(alone)) == ("failed", True)
+    assert (alone["verdict"], "No library was given for the base" in str(alone)) == (
+        "incomplete",
+        True,
+    )
+    assert "Give the base's library too" in alone["cells"][0]["doubt"]
     same = review(sample, "--library", base, "--base-library", base)
     assert (same["verdict"], "identical" in same["gaps"][0]) == ("incomplete", True)
 
