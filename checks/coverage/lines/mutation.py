@@ -20,9 +20,9 @@ class Mutation:
 
     @property
     def distinct_survivors(self) -> list[Mutant]:
-        """If no test minds which way a condition goes, its branches are the same gap."""
-        marks = {mutant.spot.mark for mutant in self.survived}
-        return [mutant for mutant in self.survived if marks.isdisjoint(mutant.spot.within)]
+        """Where no test checks a branch, it is no news that none minds the way into it."""
+        around = {mark for mutant in self.survived for mark in mutant.spot.within}
+        return [mutant for mutant in self.survived if mutant.spot.mark not in around]
 
 
 def own_runners(reach: Reach, mutant: Mutant) -> list[Runners]:

@@ -8,9 +8,9 @@ def mutant(mark, *within):
     )
 
 
-def test_a_survivor_under_a_surviving_condition_is_not_said_again():
-    condition, inside, under_a_checked_one = mutant(1), mutant(2, 1), mutant(4, 3)
+def test_a_condition_is_not_reported_beside_a_survivor_in_its_branch():
+    condition, inside, other_condition = mutant(1), mutant(2, 1), mutant(3)
 
-    found = Mutation(killed=[mutant(3)], survived=[inside, condition, under_a_checked_one])
+    found = Mutation(killed=[mutant(4, 3)], survived=[inside, condition, other_condition])
 
-    assert found.distinct_survivors == [condition, under_a_checked_one]
+    assert found.distinct_survivors == [inside, other_condition]
