@@ -67,6 +67,9 @@ def home_for_source(scope: Scope, path: str) -> str | None:
         if stem not in _COMMON_STEMS and stem in test.rpartition("/")[2]
         if scope.is_cell_file(test)
     ]
+    # A script has one distributed store, so no other script can hold a test of the fork's own.
+    if not namesakes and any(k.name == stem and k.launch for k in store_table(scope).own):
+        return None
     stores = (store for pattern, store in _STORES_BY_FILE.items() if re.search(pattern, name))
     return min(namesakes, key=len) if namesakes else home_for_store(scope, next(stores, "local"))
 

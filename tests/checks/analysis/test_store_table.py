@@ -11,8 +11,9 @@ from checks.coverage.generation.drafts import draft_test
 from checks.coverage.generation.recipes import Recipe
 from checks.model.behaviours import Behaviour, Data
 from checks.model.errors import InputError
+from checks.plan.homes import home_for_source
 from checks.plan.planner import Hardware, plan_cells
-from tests.support.fork import make_fork
+from tests.support.fork import STORE, make_fork
 
 FACTORY, BACKEND = "src/kvstore/kvstore.cc", "python/mxnet/kvstore/own.py"
 COMPRESSION = "src/kvstore/gradient_compression.cc"
@@ -106,6 +107,7 @@ def test_a_configured_store_has_a_row_in_the_map_and_a_test_with_its_launch(samp
     assert pushing in catalogue.behaviours
     assert 'mx.kv.create("relay")' in draft.test.source
     assert [cell.launch.name for cell in draft.cells] == ["star"]
+    assert home_for_source(subject.scope, STORE) is None
 
 
 @pytest.mark.parametrize(
