@@ -18,7 +18,7 @@ from checks.analysis.scope import Scope
 from checks.change.diff import open_change
 from checks.host.machine import Host
 from checks.model.errors import KvbotError
-from checks.mxnet.versions import release_of
+from checks.mxnet.versions import OLDEST_LINE, release_of
 from checks.plan.planner import Hardware, plan_cells
 from checks.render import words
 from checks.review import steps
@@ -55,7 +55,7 @@ def main() -> int:
     for row in csv.DictReader(options.list.read_text().splitlines(), delimiter="\t"):
         scope = steps.configure(open_change(options.clone, row["merge_base"], row["head"]), None)
         release = release_of(scope.library.declared or "")
-        if release < (1, 3) or scope.native:
+        if release < OLDEST_LINE or scope.native:
             continue
         try:
             is_judged, said = run(scope)

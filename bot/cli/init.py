@@ -19,7 +19,7 @@ from checks.host.machine import Host
 from checks.model.errors import InputError
 from checks.model.phrases import for_terminal
 from checks.review.init import needed_settings, readiness
-from checks.review.steps import ReviewRequest, configure
+from checks.review.steps import ReviewRequest
 from checks.review.trying import Tryout, try_out
 from checks.sandbox.gpus import visible_cards
 
@@ -41,8 +41,7 @@ def run(options: argparse.Namespace) -> int:
 
     def look() -> Scope:
         commit = commit_of_worktree(options.repo, "kvbot init")
-        change = open_change(options.repo, commit, commit)
-        return Scope(change, request.applied_to(configure(change, request.operator).config))
+        return request.scope_of(open_change(options.repo, commit, commit))
 
     scope = look()
     file = working_tree(options.repo, None) / FILE_NAME

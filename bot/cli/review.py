@@ -10,8 +10,7 @@ from bot.cli.clone import add_clone_options, apply_tests, local_host
 from bot.cli.conventions import EXIT_STATUS, say, whole_number
 from bot.cli.terminal import print_report, with_live_progress
 from bot.settings import read_local_settings
-from checks.analysis.scope import Scope
-from checks.change.clone import commit_of_worktree, fetch_pull_request, uncommitted
+from checks.change.clone import commit_of_worktree, fetch_pull_request, root_of, uncommitted
 from checks.change.diff import Change, open_change
 from checks.config import FILE_NAME, MAX_SEED
 from checks.coverage.generation.worktree import working_tree
@@ -21,8 +20,8 @@ from checks.model.phrases import Progress, code, listing
 from checks.mxnet.facts import LIBRARY_NAME
 from checks.render.formats import FORMATS
 from checks.render.text import render_plan
-from checks.review.local import built_library, new_settings, root_of
-from checks.review.steps import Depth, ReviewRequest, configure, review_change
+from checks.review.local import built_library, new_settings
+from checks.review.steps import Depth, ReviewRequest, review_change
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -132,18 +131,16 @@ def _with_working_tree(
             f"This change adds `{FILE_NAME}`, which takes effect once the base branch has it. "
             "Until then, leave it uncommitted to have it used here."
         )
-
-    def scope_for(request: ReviewRequest) -> Scope:
-        return Scope(
-            change, request.applied_to(configure(change, request.operator, new=new).config)
-        )
-
-    if request.depth is Depth.STATIC or not (library := built_library(root, scope_for(request))):
+    if request.depth is Depth.STATIC or not (
+        library := built_library(root, request.scope_of(change))
+    ):
         return request, notes
     from checks.review.trying import why_unloadable
 
     with_library, name = replace(request, library=str(library)), code(library.relative_to(root))
-    if request.depth is Depth.CELLS and (why := why_unloadable(scope_for(with_library), host)):
+    if request.depth is Depth.CELLS and (
+        why := why_unloadable(with_library.scope_of(change), host)
+    ):
         return request, [*notes, f"{name} was built from this tree, but was not used. {why}"]
     said = (
         f"{name} was built from this tree, so it was used. `runtime.mxnet` names a wheel instead."

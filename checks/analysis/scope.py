@@ -85,18 +85,8 @@ class Scope:
         return path.startswith(f"{self.config.paths.package}/")
 
     @property
-    def mxnet_folder(self) -> str:
-        """The folder of MXNet's sources, with its slash. Most repositories have them at the top."""
-        package = self.config.paths.package
-        return (
-            package.removesuffix(PathsSection.package)
-            if package.endswith(PathsSection.package)
-            else ""
-        )
-
-    @property
     def c_api_header(self) -> str:
-        return self.mxnet_folder + C_API_HEADER
+        return self.config.paths.mxnet_folder + C_API_HEADER
 
     def is_test(self, path: str) -> bool:
         return not self.in_package(path) and (is_test_path(path) or self.is_cell_file(path))

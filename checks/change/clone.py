@@ -43,13 +43,19 @@ def uncommitted(repository: Path) -> list[str]:
     return [entry.split(maxsplit=1)[1] for entry in status.split("\0") if entry]
 
 
+def root_of(repository: Path) -> Path | None:
+    """The top of its working tree. A bare clone has none."""
+    try:
+        return Path(GitDir(repository).text("rev-parse", "--show-toplevel"))
+    except GitError:
+        return None
+
+
 def commit_of_worktree(repository: Path, asker: str = "--worktree") -> str:
     """A commit of the files as they are, which no branch holds. The index stays as it is."""
-    git = GitDir(repository, _AUTHOR)
-    try:
-        git = replace(git, path=Path(git.text("rev-parse", "--show-toplevel")))
-    except GitError:
-        raise InputError(f"{asker} needs a working tree, and {repository} has none.") from None
+    if not (root := root_of(repository)):
+        raise InputError(f"{asker} needs a working tree, and {repository} has none.")
+    git = GitDir(root, _AUTHOR)
     if not (head := git.commit_id("HEAD")):
         raise InputError(f"{repository} has no commit to compare with. Commit the base first.")
     with tempfile.TemporaryDirectory() as folder:

@@ -103,6 +103,12 @@ class PathsSection:
         "/3rdparty/dmlc-core",
     )
 
+    @property
+    def mxnet_folder(self) -> str:
+        """The folder of MXNet's sources, with its slash. Most repositories have them at the top."""
+        usual = PathsSection.package
+        return self.package.removesuffix(usual) if self.package.endswith(usual) else ""
+
 
 @dataclass(frozen=True)
 class TestsSection:

@@ -43,8 +43,7 @@ def configured_compression(name: str, table: Keys, is_native: bool) -> Compressi
 
 
 def launch_named(config: Config, name: str) -> Launch:
-    if name in LAUNCHES:
-        return LAUNCHES[name]
+    """One of the configuration's own."""
     keys = LaunchKeys(**config.launches[name])
     start = LAUNCHES[keys.extends] if keys.extends else Launch(name, ())
     roles = {role.name: role for role in start.roles}

@@ -111,10 +111,6 @@ class StoreTable:
         plain = (kind for kind in reversed(self.kinds) if not (kind.switches or kind.is_backend))
         return next(kind for kind in plain if all(word in name.lower() for word in kind.words))
 
-    def like(self, kind: StoreKind) -> StoreKind:
-        """What upstream's MXNet makes when it is asked for that kind."""
-        return BUILT_IN.chosen_by(kind.create)
-
     @property
     def own(self) -> list[StoreKind]:
         return [kind for kind in self.kinds if kind.is_own]

@@ -181,7 +181,7 @@ def on_runtime(scope: Scope, host: Host, interpreter: Interpreter, work: Path) -
         launcher,
         CudaRuntime(launcher),
         c_api=change.head.read(scope.c_api_header) or b"",
-        source_tree=change.base.folder_id(f"{scope.mxnet_folder}src")
+        source_tree=change.base.folder_id(f"{scope.config.paths.mxnet_folder}src")
         if scope.contains_mxnet
         else "",
     )

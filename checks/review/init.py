@@ -60,7 +60,7 @@ def needed_settings(scope: Scope) -> str:
     if scope.contains_mxnet or not packages:
         return ""
     package, usual = packages[0], PathsSection()
-    root = package.removesuffix(usual.package) if package.endswith(usual.package) else ""
+    root = PathsSection(package).mxnet_folder
 
     def moved(patterns: Sequence[str]) -> list[str]:
         own = (p.replace(f"/{usual.package}", f"/{package}") for p in patterns)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from checks.analysis.scope import Scope
 from checks.change.diff import Change
-from checks.change.gitdir import GitDir, GitError
+from checks.change.gitdir import GitDir
 from checks.config import FILE_NAME
 from checks.config.library import Supplier
 from checks.config.loading import ConfigFile
@@ -17,14 +17,6 @@ from checks.mxnet.facts import LIBRARY_NAME
 from checks.mxnet.versions import AUTO
 
 _SOURCE_FOLDER = re.compile(r"^CMAKE_HOME_DIRECTORY:INTERNAL=(/.*)$", re.MULTILINE)
-
-
-def root_of(repository: Path) -> Path | None:
-    """None for a bare clone."""
-    try:
-        return Path(GitDir(repository).text("rev-parse", "--show-toplevel"))
-    except GitError:
-        return None
 
 
 def new_settings(root: Path, change: Change, is_of_worktree: bool) -> ConfigFile | None:
@@ -47,7 +39,7 @@ def built_library(root: Path, scope: Scope) -> Path | None:
     is_free = scope.configured_library.supplier is Supplier.WHEEL and config.runtime.mxnet == AUTO
     if not (is_free and scope.contains_mxnet):
         return None
-    top = root / scope.mxnet_folder
+    top = root / scope.config.paths.mxnet_folder
     found = (*top.glob(f"build*/{LIBRARY_NAME}"), *top.glob(f"lib/{LIBRARY_NAME}"))
     # What a branch has put there, itself or through a link, is not the user's build.
     tracked = {*head.entries, *GitDir(root).text("ls-files", "-z").split("\0")} if found else set()
@@ -80,7 +72,9 @@ def _sources(root: Path, scope: Scope) -> Iterator[Path]:
         elif head.has_file(path):
             yield root / path
             yield from (
-                [(root / path).parent] if "/" in path.removeprefix(scope.mxnet_folder) else []
+                [(root / path).parent]
+                if "/" in path.removeprefix(scope.config.paths.mxnet_folder)
+                else []
             )
 
 

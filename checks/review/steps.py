@@ -95,6 +95,10 @@ class ReviewRequest:
     measures_coverage: bool = True
     new_settings: ConfigFile | None = None
 
+    def scope_of(self, change: Change) -> Scope:
+        config = configure(change, self.operator, self.seed, new=self.new_settings).config
+        return Scope(change, self.applied_to(config))
+
     def applied_to(self, config: Config) -> Config:
         runtime = replace(config.runtime, python=self.python or config.runtime.python)
         build = config.build

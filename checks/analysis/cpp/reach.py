@@ -10,7 +10,7 @@ from checks.analysis.cpp.cases import Cases, CaseTable
 from checks.analysis.cpp.native import NativeFacts
 from checks.analysis.cpp.syntax import CppFunction, Node, last_name, text
 from checks.mxnet.facts import NATIVE_CLASS, OPERATION_METHODS
-from checks.mxnet.stores import StoreTable
+from checks.mxnet.stores import BUILT_IN, StoreTable
 
 _MAX_CALLERS = 500
 
@@ -21,7 +21,6 @@ class Reach:
     def __init__(self, native: NativeFacts, stores: StoreTable) -> None:
         self._files = list(native.files.values())
         self.table = CaseTable(native, stores)
-        self._kinds = stores
         self._calls: dict[CppFunction, list[tuple[CppFunction, Cases]]] = {}
         self._reaching: dict[CppFunction, Cases] = {}
         self._stores: dict[tuple[str, str], Cases] = {}
@@ -128,7 +127,7 @@ class Reach:
     def _classes(self) -> dict[str, tuple[str, ...]]:
         """A fork's store whose class is not among these files is taken to extend the usual one."""
         return {
-            kind.name: self._kinds.like(kind).classes
+            kind.name: BUILT_IN.chosen_by(kind.create).classes
             if kind.is_own and not self._bases.keys() & kind.classes[:1]
             else kind.classes
             for kind in self.table.kinds

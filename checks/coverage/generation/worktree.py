@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from checks.change.gitdir import GitDir, GitError
+from checks.change.clone import root_of
+from checks.change.gitdir import GitDir
 from checks.coverage.generation.placement import defines, with_test
 from checks.model.behaviours import GeneratedTest
 from checks.model.errors import InputError
@@ -13,12 +14,9 @@ from checks.model.phrases import listing
 
 def working_tree(repository: Path, head: str | None) -> Path:
     """Its root. Asked for before any test runs, so that a refusal wastes no time."""
-    git = GitDir(repository)
-    try:
-        root = Path(git.text("rev-parse", "--show-toplevel"))
-    except GitError:
-        raise InputError(f"--apply needs a working tree, and {repository} has none.") from None
-    if head and git.commit_id("HEAD") != head:
+    if not (root := root_of(repository)):
+        raise InputError(f"--apply needs a working tree, and {repository} has none.")
+    if head and GitDir(repository).commit_id("HEAD") != head:
         raise InputError(f"--apply writes tests for {head[:10]}. Check that commit out first.")
     return root
 
