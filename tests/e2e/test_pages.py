@@ -21,7 +21,6 @@ pytestmark = [pytest.mark.long, pytest.mark.usefixtures("sandbox")]
 
 PHONE = {"width": 360, "height": 740}
 MARKUP = '<img src=x onerror="document.title=1"></pre><script>document.title=1</script>'
-PATIENCE = 120_000
 TOKEN = "a-long-enough-token"
 
 
@@ -43,17 +42,18 @@ def assert_fits(page):
 def test_page_follows_a_run_to_its_verdict_and_shows_its_text_as_text(
     start_bot, github, project, gate, phone
 ):
-    bot = start_bot(**gate.settings)
+    # With one core, the held cell could go first and keep the other from running.
+    bot = start_bot(**gate.with_cores(2))
     failing = checking(f"print({MARKUP!r}, 'x' * 500)", f"assert out.size == 3, {MARKUP!r}")
     head = project.propose({TESTS: gate.test(), "tests/test_kvstore_red.py": failing})
     bot.send(github.open(1, head, MAINTAINER, title=MARKUP))
     bot.wait_for(lambda: gate.holds_a_cell() and len(bot.conclusions(head)) == 3)
     assert {check["details_url"] for check in github.checks(head).values()} == {bot.page_of(head)}
     phone.goto(f"{bot.page_of(head)}#cell-1")
-    expect(phone.locator("#matrix")).to_contain_text("running", timeout=PATIENCE)
+    expect(phone.locator("#matrix")).to_contain_text("running")
     expect(phone.locator("#progress")).to_contain_text("1 of 2 cells done")
     gate.open()
-    expect(phone.locator("#verdict")).to_contain_text("✗\xa0Failed", timeout=PATIENCE)
+    expect(phone.locator("#verdict")).to_contain_text("✗\xa0Failed")
 
     assert phone.locator("h1").inner_text() == MARKUP
     tiles = [" ".join(text.split()) for text in phone.locator("#matrix li").all_inner_texts()]
