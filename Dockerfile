@@ -39,7 +39,7 @@ CMD ["runner", "--queue", "cpu"]
 # host's. NVIDIA's own 11.2 images are on systems whose Python and bubblewrap are too old.
 FROM kvbot AS gpu-runner
 RUN kvbot runner --queue gpu --prepare && rm -rf cache/uv
-ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility NVIDIA_REQUIRE_CUDA="cuda>=11.2"
+ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility NVIDIA_REQUIRE_CUDA="cuda>=11.8"
 VOLUME /var/lib/kvbot
 CMD ["runner", "--queue", "gpu"]
 

@@ -64,9 +64,7 @@ services:
     profiles: [gpu]
     build: { context: ., target: gpu-runner }
     # Through CDI. `--gpus` covers a part of /proc, and then bubblewrap may not mount its own.
-    # So does the toolkit's default specification. Make one that does not:
-    #   nvidia-ctk cdi generate --disable-hook disable-device-node-modification \
-    #     --output /etc/cdi/nvidia.yaml
+    # So does the toolkit's default specification. docs/service.md says how to change that.
     devices: [nvidia.com/gpu=all]
     volumes: [gpu-runner:/var/lib/kvbot]
 

@@ -1,8 +1,11 @@
-"""Kills the server and its runners at random while GitHub fails one request in five.
+"""Kills and pauses the server and its runners at random, while GitHub fails one request in five.
 
-usage: ./dev bench chaos [--seed N] [--kills N] [--sqlite]
+usage: ./dev bench chaos [--seed N] [--faults N] [--sqlite]
 
-The seed fixes the events, the victims and the pauses, but not how the processes interleave. A
+One fault in ten is a pause of up to 25 s. On PostgreSQL, one in twenty restarts the database.
+SQLite restarts with its only process, and there one in twenty holds its write lock for a while.
+
+The seed fixes the events, the victims and the waits, but not how the processes interleave. A
 delivery to a dead server is not sent again. Exits 1 if anything was lost, doubled or left pending.
 """
 
@@ -11,11 +14,13 @@ import http.client
 import json
 import random
 import re
+import signal
+import sqlite3
 import sys
 import threading
 import time
 from collections import Counter
-from contextlib import suppress
+from contextlib import closing, suppress
 
 from serving import Service, judge, service
 
@@ -57,11 +62,24 @@ class Victim:
         self._starting = threading.Thread(target=self._start)
         self._starting.start()
 
+    def pause(self, seconds: float) -> threading.Timer:
+        """A kill may end it sooner."""
+        paused = self.process.process
+        paused.send_signal(signal.SIGSTOP)
+        (waking := threading.Timer(seconds, paused.send_signal, [signal.SIGCONT])).start()
+        return waking
+
     def wait_until_started(self) -> None:
         self._starting.join()
 
     def _start(self) -> None:
         with suppress(RunnerError):
+            self.process.start()
+
+    def revive(self) -> None:
+        """As a service manager does for one that found no database as it started."""
+        self.wait_until_started()
+        if self.process.process.poll() is not None:
             self.process.start()
 
 
@@ -114,6 +132,17 @@ def start_runners(running: Service) -> list[BotProcess]:
     return runners
 
 
+def disturb_database(running: Service, seconds: float) -> None:
+    if running.postgres:
+        running.postgres.stop()
+        time.sleep(seconds)
+        running.postgres.start()
+        return
+    with closing(sqlite3.connect(running.bot.database, timeout=60)) as connection:
+        connection.execute("BEGIN IMMEDIATE")
+        time.sleep(seconds)
+
+
 def twins(keys) -> int:
     return sum(times - 1 for times in Counter(keys).values())
 
@@ -164,32 +193,47 @@ def verdicts(running: Service, traffic: Traffic) -> list[bool]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--kills", type=int, default=300)
+    parser.add_argument("--faults", type=int, default=500)
     parser.add_argument("--sqlite", action="store_true", help="one process, and no runner")
     options = parser.parse_args()
     chance = random.Random(options.seed)
-    with service(not options.sqlite, KVBOT_SWEEP_SECONDS="10") as running:
+    with service(
+        not options.sqlite, KVBOT_SWEEP_SECONDS="10", KVBOT_RUNNER_TIMEOUT_SECONDS="10"
+    ) as running:
         bot, github, traffic = running.bot, running.github, Traffic(running, chance)
         runners = [] if options.sqlite else start_runners(running)
         victims = [Victim(process) for process in (bot.server, *runners)]
         running.closing.callback(lambda: [victim.wait_until_started() for victim in victims])
         github.server.outages += outages(random.Random(options.seed))
-        for _ in range(options.kills):
-            victim, pause = chance.choice(victims), chance.uniform(0, 6)
+        kinds, waking = Counter[str](), dict[Victim, threading.Timer]()
+        for _ in range(options.faults):
+            victim, wait = chance.choice(victims), chance.uniform(0, 6)
             if chance.random() < 0.8:
                 victim.wait_until_started()
             if chance.random() < 0.6:
+                if victims[0] in waking:
+                    waking.pop(victims[0]).join()
                 traffic.send_one()
-            time.sleep(pause)
-            victim.kill()
+            time.sleep(wait)
+            [kind] = chance.choices(["kills", "pauses", "of the database"], [17, 2, 1])
+            kinds[kind] += 1
+            if kind == "kills":
+                waking.pop(victim, None)
+                victim.kill()
+            elif kind == "pauses":
+                waking[victim] = victim.pause(chance.uniform(0, 25))
+            else:
+                for timer in waking.values():
+                    timer.join()
+                disturb_database(running, chance.uniform(0, 3))
         for victim in victims:
-            victim.wait_until_started()
+            victim.revive()
         heads = [pull.head for pull in github.api.pulls.values()]
         with suppress(AssertionError):
             wait_for(lambda: all(map(github.checks, heads)) and bot.is_idle(), 1200)
         failed = -sum(outage.times + 1 for outage in github.server.outages)
         print(
-            f"{options.kills} kills; {traffic.sent} events, of which {len(traffic.accepted)} found "
+            f"Faults: {dict(kinds)}; {traffic.sent} events, of which {len(traffic.accepted)} found "
             f"the server up; {failed} requests failed"
         )
         return int(not all(verdicts(running, traffic)))

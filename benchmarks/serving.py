@@ -23,6 +23,7 @@ class Service:
     github: StandIn
     bot: Bot
     closing: ExitStack
+    postgres: Postgres | None
 
 
 @contextmanager
@@ -37,12 +38,13 @@ def service(
             remote.commit("main", PROJECT)
         github = closing.enter_context(StandIn(NAME, remote))
         github.api.permissions[MAINTAINER] = "write"
+        postgres = None
         if on_postgresql:
             postgres = closing.enter_context(Postgres(is_durable=True))
             settings["KVBOT_DATABASE_URL"] = postgres.new_database()
         bot = Bot(github, folder, **settings)
         closing.callback(bot.server.stop)
-        yield Service(folder, remote, github, bot, closing)
+        yield Service(folder, remote, github, bot, closing, postgres)
 
 
 def judge(name: str, measured: str, target: str, is_met: bool) -> bool:

@@ -10,12 +10,11 @@ import re
 import textwrap
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import Field, fields, is_dataclass
-from importlib import import_module
 from itertools import groupby, pairwise
 from pathlib import Path
 from typing import Any, get_args, get_origin, get_type_hints
 
-from bot.cli import COMMANDS
+from bot.cli import COMMANDS, module_of
 from bot.model.commands import help_table
 from bot.settings import Timing
 from bot.settings.envfile import SETTINGS
@@ -46,7 +45,7 @@ def commands() -> str:
     described: set[str] = set()
     for name, summary in COMMANDS.items():
         parser = argparse.ArgumentParser(f"kvbot {name}", description=_sentence(summary))
-        import_module(f"bot.cli.{name}").add_arguments(parser)
+        module_of(name).add_arguments(parser)
         blocks += _command(parser, described)
     return "\n\n".join(blocks)
 

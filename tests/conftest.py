@@ -102,6 +102,11 @@ def database_url(postgres):
     return postgres.new_database()
 
 
+@pytest.fixture
+def gh():
+    _require(shutil.which("gh"), "gh")
+
+
 @pytest.fixture(scope="module")
 def browser():
     _require(program := shutil.which("chromium"), "chromium")

@@ -25,6 +25,7 @@ COMMANDS = {
     "runner": "run cells for a server that uses PostgreSQL",
     "setup": "create the GitHub App and write the settings",
     "doctor": "check the settings and the machine, and say how to fix each fault",
+    "try-gpus": "run the GPU cells on an untouched release, and print a report to paste",
     "demo": "review a sample pull request; needs no account",
 }
 
@@ -45,17 +46,17 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
         command = commands.add_parser(name, help=summary)
         # Only the chosen one is imported: `review` should not pay for the server's libraries.
         if name in arguments[:1]:
-            module = _imported(name)
+            module = module_of(name)
             module.add_arguments(command)
             command.set_defaults(run=module.run)
     return parser.parse_args(arguments)
 
 
-def _imported(command: str) -> ModuleType:
+def module_of(command: str) -> ModuleType:
     """What importing makes lives to the end, so the collector need not look at it."""
     gc.disable()
     try:
-        return import_module(f"bot.cli.{command}")
+        return import_module(f"bot.cli.{command.replace('-', '_')}")
     finally:
         gc.enable()
         # Nor at the exit, when it would walk everything once more.

@@ -67,7 +67,7 @@ def run(options: argparse.Namespace) -> NoReturn:
     github = GitHub(
         settings.api_url, settings.credentials, is_dry, metrics.count_github_error, pace
     )
-    with _claim_data_dir(settings), listen(host, options.port) as listener:
+    with _claim_data_dir(settings), listen(host, options.port, "--host or --port") as listener:
         records = Records(History(settings.database_url, is_dry=is_dry, on_end=metrics.count_run))
         require_sound(records.history.engine, is_thorough=True)
         _claim_database(records)
@@ -79,7 +79,7 @@ def run(options: argparse.Namespace) -> NoReturn:
         deliveries = Deliveries(github, records, gpu_check, settings.overriders)
         scheduler = Scheduler(settings, github, records)
         jobs = Jobs(settings, records, deliveries, tasks, scheduler, runner)
-        site = Site(settings, records, metrics, lifetime.draining.is_set)
+        site = Site(settings, records, metrics, lifetime.draining.is_set, jobs.stall)
         app = create_app(site, jobs.accept)
 
         def work() -> None:

@@ -30,11 +30,15 @@ def _sample(name: str) -> str:
     return Path(__file__).with_name("sample").joinpath(f"{name}.txt").read_text()
 
 
-def commit_base(remote: Remote, package: Path, settings: str = SETTINGS) -> str:
-    files: dict[str, str | bytes] = {
+def package_files(package: Path) -> dict[str, str | bytes]:
+    return {
         f"python/mxnet/{file.relative_to(package)}": file.read_bytes()
         for file in sorted(package.rglob("*.py"))
     }
+
+
+def commit_base(remote: Remote, package: Path, settings: str = SETTINGS) -> str:
+    files = package_files(package)
     files |= {UNIT_TESTS: _sample("test_kvstore"), DIST_TESTS: _sample("dist_sync_kvstore")}
     files |= {"README.md": "# A sample fork of MXNet\n", ".kvbot.toml": settings}
     return remote.commit("main", files)

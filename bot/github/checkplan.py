@@ -163,10 +163,16 @@ def approval_request(run: Run) -> str:
     )
 
 
-def problem_text(run: Run) -> str:
+def way_on(run: Run) -> str:
+    """What to do about a run that broke or was cancelled."""
     how = "queue it again" if run.pull.is_merge_group else f"comment `{COMMAND}`"
-    retry = f" Once that is mended, {how}." if run.stage is RunStatus.BROKEN else ""
-    return markdown.paragraphs([run.problem]) + retry
+    if run.stage is RunStatus.BROKEN:
+        return f"Once that is mended, {how}."
+    return f"If no newer run has begun, {how} to start one."
+
+
+def problem_text(run: Run) -> str:
+    return f"{markdown.paragraphs([run.problem])} {way_on(run)}"
 
 
 def _unfinished(run: Run, name: str, activity: str) -> Check:

@@ -75,6 +75,7 @@ class Publisher:
         self._offers_override = offers_override and not run.pull.is_merge_group
         self._number = run.pull.number
         self._remember = remember
+        self._annotated = dict(run.sent)
         self._page = page
         self._link = page or run.pull.url
 
@@ -193,13 +194,11 @@ class Publisher:
         if self._offers_override and check.conclusion is Conclusion.ACTION_REQUIRED:
             output["summary"] += f"\n\n{override_offer([check.name], self._run.pull.head)}"
         status = "completed" if check.conclusion else "in_progress"
-        waiting = [_annotation(f) for f in check.annotations[:_MAX_ANNOTATIONS] if f.line]
+        waiting = self._unsent_annotations(check, posted)
         if posted and not _is_behind(posted, check):
-            # Annotations append, so send only those that an interrupted attempt left out.
             check_id = posted.id
-            del waiting[: len(waiting) if posted.annotations is None else posted.annotations]
+            waiting = [] if posted.annotations is None else waiting
         else:
-            del waiting[: (posted and posted.annotations) or 0]
             first = {"annotations": waiting[:_ANNOTATIONS_PER_REQUEST]} if waiting else {}
             del waiting[:_ANNOTATIONS_PER_REQUEST]
             fields: dict[str, Any] = {"status": status, "output": output | first}
@@ -219,6 +218,21 @@ class Publisher:
             batch = waiting[start : start + _ANNOTATIONS_PER_REQUEST]
             self._client.edit_check(check_id, {"output": output | {"annotations": batch}})
         return check_id
+
+    def _unsent_annotations(
+        self, check: Check, posted: PostedCheck | None
+    ) -> list[dict[str, object]]:
+        """Annotations append, and GitHub only counts them. So their order is noted beforehand."""
+        wanted = {f.fingerprint: f for f in check.annotations[:_MAX_ANNOTATIONS] if f.line}
+        key, landed = f"annotations {check.name}", (posted and posted.annotations) or 0
+        noted = self._annotated.get(key, "").split()
+        sent = noted[:landed] if len(noted) >= landed else list(wanted)[:landed]
+        known = set(sent)
+        unsent = [fingerprint for fingerprint in wanted if fingerprint not in known]
+        if unsent:
+            self._annotated[key] = " ".join((*sent, *unsent))
+            self._remember(key, self._annotated[key])
+        return [_annotation(wanted[fingerprint]) for fingerprint in unsent]
 
     def publish_statuses(self) -> None:
         for check in plan_checks(self._run):

@@ -1,9 +1,10 @@
 """The work that a run gives to runners, and the runners that take it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from checks.model.cells import needs_gpu
 from checks.model.progress import Phase, ReviewProgress
 from checks.model.results import CellResult
 from checks.model.stored import Stored
@@ -88,6 +89,18 @@ class WorkProgress(Stored):
         return ReviewProgress.of(self.phase, self.shares, self.cells)
 
 
+def cells_begun(work: Sequence[tuple[Assignment, WorkProgress]]) -> dict[str, CellResult | None]:
+    """Those of one run, each as the runner that judges it has it."""
+    has_gpu_job = any(item.queue is Queue.GPU for item, _ in work)
+    return {
+        cell_id: result
+        for item, progress in work
+        for cell_id, result in progress.cells.items()
+        if not has_gpu_job or needs_gpu(cell_id) == (item.queue is Queue.GPU)
+        if result or item.state is AssignmentState.RUNNING
+    }
+
+
 @dataclass(frozen=True)
 class RunnerRecord(Stored):
     """One runner process, as the database knows it.
@@ -95,6 +108,7 @@ class RunnerRecord(Stored):
     `id` is new for each process, except that the server's own runner is always `EMBEDDED`.
     `silent_seconds` is the time since its last heartbeat. MXNet's wheel has code for `wheel_gpus`
     of its cards, and `shortage` says why if that is none. With a `fault`, its cards do not work.
+    `release` names its kvbot, unless that is too old to say. `activity` is empty while it is idle.
     """
 
     id: str
@@ -106,6 +120,8 @@ class RunnerRecord(Stored):
     wheel_gpus: int | None = None
     shortage: str = ""
     fault: str = ""
+    release: str = ""
+    activity: str = ""
 
     def usable_gpus(self, on_wheel: bool) -> int:
         if self.fault or self.queue is not Queue.GPU:

@@ -40,7 +40,7 @@ class RunMirror:
     ) -> None:
         self.mirror = Mirror(path, url, access.token)
         self._access = access
-        self._is_cancelled = is_cancelled
+        self.is_cancelled = is_cancelled
 
     def work_on(
         self, fetch: Callable[[Mirror], Change], work: Callable[[Change], Result]
@@ -65,7 +65,7 @@ class RunMirror:
 
     def _pause(self, seconds: float) -> None:
         deadline = time.monotonic() + seconds
-        while not self._is_cancelled():
+        while not self.is_cancelled():
             if (left := deadline - time.monotonic()) <= 0:
                 return
             time.sleep(min(left, 1))

@@ -1,4 +1,4 @@
-"""Holds logs, mirrors and caches to the retention limit. Runs and their reports are kept."""
+"""Repacks mirrors, and holds them, logs and caches to the retention limit. Runs are kept."""
 
 import logging
 import time
@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterable
 
 from bot.process.timers import repeat
 from bot.settings import LocalSettings
+from checks.change.mirror import Mirror
 from checks.runtimes.retention import prune, prune_cache
 from checks.sandbox.workspace import workspace
 
 log = logging.getLogger(__name__)
 
 DAY = 86_400
-_PRUNE_SECONDS = 3600
+_PRUNE_SECONDS, _REPACK_SECONDS = 3600, 60
 
 
 def keep_pruned(
@@ -31,5 +32,10 @@ def keep_pruned(
         if removed := removed + sum(other(before) for other in others):
             log.info("Removed %d logs, jobs and cached items unused for %d days", removed, days)
 
+    def repack() -> None:
+        for path in local.data_dir.glob("mirrors/*/*.git"):
+            Mirror(path, "", None).repack()
+
+    repeat("repack the mirrors", repack, _REPACK_SECONDS)
     if days:
         repeat("prune", prune_all, _PRUNE_SECONDS)

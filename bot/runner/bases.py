@@ -15,7 +15,7 @@ from bot.settings import RunnerSettings
 from bot.store.records import Records, is_database_away
 from checks.model.errors import Cancelled, KvbotError, describe
 from checks.model.phrases import printable
-from checks.outcomes.logs import CellLog
+from checks.outcomes.logs import CellLog, Purpose
 from checks.review.base import ready_base
 from checks.verdict.health import Health
 
@@ -47,19 +47,28 @@ class BaseKeeper:
         self._due_at = {key: moment for key, moment in self._due_at.items() if moment > now}
         for branch in self._branches.in_use():
             if (key := (branch.label, branch.tip, branch.brief)) not in self._due_at:
-                try:
-                    self._due_at[key] = now + _RETRY_SECONDS
-                    self._run(branch)
-                    self._due_at[key] = now + _READY_SECONDS
-                except Cancelled:
-                    log.info("%s: yields to a pull request", branch.label)
-                    del self._due_at[key]
-                except Exception as error:
-                    problem = f"`{branch.tip[:10]}` could not be run: {printable(describe(error))}"
-                    is_expected = isinstance(error, KvbotError | OSError) or is_database_away(error)
-                    log.warning("%s: %s", branch.label, problem, exc_info=not is_expected)
-                    self._branches.note_health(branch, partial(replace, problem=problem))
+                self._due_at[key] = now + self._try(branch)
                 return
+
+    def _try(self, branch: Branch) -> float:
+        """Gives the seconds until it is due again. While the database is away, it raises."""
+        self._runner.base_in_hand = branch.label
+        try:
+            self._run(branch)
+        except Cancelled:
+            log.info("%s: yields to a pull request", branch.label)
+            return 0
+        except Exception as error:
+            if is_database_away(error):
+                raise
+            problem = f"`{branch.tip[:10]}` could not be run: {printable(describe(error))}"
+            is_expected = isinstance(error, KvbotError | OSError)
+            log.warning("%s: %s", branch.label, problem, exc_info=not is_expected)
+            self._branches.note_health(branch, partial(replace, problem=problem))
+            return _RETRY_SECONDS
+        finally:
+            self._runner.base_in_hand = ""
+        return _READY_SECONDS
 
     def _run(self, branch: Branch) -> None:
         def is_cancelled() -> bool:
@@ -72,7 +81,7 @@ class BaseKeeper:
             return all(kept.cell != printable(cell_id) for kept in self._logs.of_run(logs_id))
 
         def keep_log(entry: CellLog) -> None:
-            if entry.outcome.is_failure and lacks_log(entry.cell):
+            if entry.outcome.is_failure and entry.purpose is Purpose.TEST and lacks_log(entry.cell):
                 self._logs.add(logs_id, self._runner.identity.name, trimmed(entry))
 
         logs_id = branch.logs_id(branch.tip)

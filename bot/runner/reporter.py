@@ -13,19 +13,17 @@ from bot.model.assignments import Assignment, Queue, WorkProgress
 from bot.model.runs import Run
 from bot.process.logbook import about_run
 from bot.store.records import Records, patiently
-from checks.model.errors import RunnerError
 from checks.model.phrases import printable, shorten
 from checks.model.progress import Phase
 from checks.model.results import CellResult, Outcome
 from checks.outcomes.logs import CellLog, RoleLog
-from checks.verdict.document import to_json
 from checks.verdict.report import Report
+from checks.verdict.size import within_limit
 
 log = logging.getLogger(__name__)
 
 MAX_ROLE_CHARACTERS = 64_000
 MAX_LOG_BYTES = 8 * 2**20
-MAX_REPORT_BYTES = 8 * 2**20
 _FLUSH_SECONDS = 0.5
 _LINES_KEPT = 12
 _OVER_THE_LIMIT = (RoleLog("not kept", "The run's logs had reached their size limit."),)
@@ -147,16 +145,3 @@ def _ends(text: str) -> str:
     if left_out > 0:
         text = f"{text[:start]}\n[{left_out:,} characters left out]\n{text[start + left_out :]}"
     return printable(text)
-
-
-def within_limit(report: Report) -> Report:
-    """Findings are in order of seriousness, so dropping the last ones keeps the verdict."""
-    for most in (None, 200, 20):
-        cells = tuple(replace(cell, failures=cell.failures[:most]) for cell in report.cells)
-        note = f"The report was too large: it keeps {most} findings, lines, and failures a cell."
-        notes = (note, *report.notes) if most else report.notes
-        smaller = replace(report, cells=cells, findings=report.findings[:most], notes=notes)
-        smaller = replace(smaller, lines=report.lines[:most])
-        if len(json.dumps(to_json(smaller))) <= MAX_REPORT_BYTES:
-            return smaller
-    raise RunnerError(f"The report is over {MAX_REPORT_BYTES >> 20} MB. Use `kvbot review`.")

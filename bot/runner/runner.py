@@ -9,13 +9,14 @@ from dataclasses import replace
 from functools import partial
 
 from bot.model.assignments import Assignment, Queue, RunnerRecord, WorkBrief
+from bot.model.release import release
 from bot.model.runs import Run
 from bot.process.logbook import about_run, problem_of
 from bot.process.mirrors import Access, RunMirror, mirror_path
 from bot.process.sandboxing import require_sandbox
 from bot.process.timers import repeat
 from bot.runner.board import FleetBoard
-from bot.runner.reporter import Reporter, within_limit
+from bot.runner.reporter import Reporter
 from bot.settings import RunnerSettings
 from bot.store.records import Records, patiently
 from checks.change.diff import Change
@@ -31,11 +32,13 @@ from checks.review.steps import CellSet, ReviewRequest, review_change
 from checks.sandbox.card_proof import CardError, CardProof
 from checks.sandbox.pool import Pool, usable_cores, usable_megabytes
 from checks.verdict.report import Report
+from checks.verdict.size import within_limit
 
 log = logging.getLogger(__name__)
 
 HEARTBEAT_SECONDS = 1
 _CARD_RETRY_SECONDS = 10
+# The work itself may be what stops its runners. Each cell that it finishes earns it one more.
 MAX_STARTS = 6
 
 
@@ -52,7 +55,8 @@ class Runner:
         records: Records,
         own_access: Callable[[str, int | None], Access] | None = None,
     ) -> None:
-        self.identity = identity
+        self.identity = replace(identity, release=release())
+        self.base_in_hand = ""
         self._settings = settings
         self._records = records
         self.own_access = own_access
@@ -92,8 +96,9 @@ class Runner:
     def beat(self) -> None:
         with self._beating:
             if not self._has_left:
-                is_draining = self._draining.is_set()
-                self._records.fleet.beat(replace(self.identity, is_draining=is_draining))
+                base = self.base_in_hand and f"running the base {self.base_in_hand}"
+                state = replace(self.identity, activity="busy" if self._jobs else base)
+                self._records.fleet.beat(replace(state, is_draining=self._draining.is_set()))
 
     def drain(self, seconds: float) -> bool:
         """Starts nothing more, and says whether the work in hand ended in time."""
@@ -140,8 +145,10 @@ class Runner:
                 try:
                     if self._records.fleet.report(work):
                         raise RunnerError("Its runner stopped after the verdict, while timing.")
-                    if claim.starts > MAX_STARTS:
-                        raise RunnerError(f"Its runner stopped during each of {MAX_STARTS} tries.")
+                    if claim.starts > MAX_STARTS + self._records.offers.count_done(run.id):
+                        raise RunnerError(
+                            f"Its runner stopped during each of {claim.starts - 1} tries."
+                        )
                     with reporter:
                         report = within_limit(self._test(run, work, claim.brief, reporter))
                     self._save(reporter, work, report, "")
@@ -158,7 +165,7 @@ class Runner:
             if not (claim and run and self._has_stock_runtime) or self._draining.is_set():
                 return
             offers, is_draining = self._records.offers, self._draining.is_set
-            board = FleetBoard(offers, run.id, self.identity.id, lambda: not is_draining())
+            board = FleetBoard(offers, work, self.identity.id, may_help=lambda: not is_draining())
             reporter = Reporter(self._records, run, work, name, claim.token, helps=True)
             review = partial(self._review, run, CellSet.OFFERED, claim.brief, reporter, board)
             with about_run(run):
@@ -193,10 +200,10 @@ class Runner:
         assert run.report
         source, board = self._source(run, work, brief, reporter), None
         reporter.say(f"Started on {self.identity.name}")
-        # A helper would need a library of its own, which takes longer than the cells.
-        is_shared = self._settings.is_fleet and run.report.on_wheel and self._has_stock_runtime
-        if work.queue is Queue.CPU and is_shared:
-            board = FleetBoard(self._records.offers, run.id, self.identity.id)
+        if self._has_stock_runtime:
+            # A helper would need a library of its own, which takes longer than the cells.
+            is_open = self._settings.is_fleet and run.report.on_wheel and work.queue is Queue.CPU
+            board = FleetBoard(self._records.offers, work, self.identity.id, is_open)
         cell_set = CellSet.GPU if work.queue is Queue.GPU else CellSet.ALL
         review = partial(self._review, run, cell_set, brief, reporter, board)
         try:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from bot.github.client import GitHub
 from bot.github.errors import GitHubError
 from bot.model import policy
-from bot.model.assignments import Assignment, AssignmentState, Queue
+from bot.model.assignments import Assignment, AssignmentState, Queue, cells_begun
 from bot.model.branches import Branch
 from bot.model.runs import Run, RunStatus
 from bot.process.logbook import about_run
@@ -48,6 +48,12 @@ class Scheduler:
                     self._collect(self._with_report(run), {item.queue: item for item in work})
             case NextStep(StepKind.GIVE_UP, Assignment() as item):
                 self._fleet.give_up(item, self._why_untaken(item))
+
+    def keep_settled(self, run_id: str, work: Sequence[Assignment]) -> None:
+        """A run that ended without a verdict has its finished cells only in its work's progress."""
+        if self._history.stage(run_id) is not RunStatus.DONE:
+            cells = cells_begun([(item, self._fleet.progress(item)) for item in work])
+            self._history.note_settled(run_id, list(filter(None, cells.values())))
 
     def lend_tokens(self) -> bool:
         due = self._fleet.due_for_a_token() if time.monotonic() >= self._lend_after else {}

@@ -10,24 +10,23 @@ from bot.github.client import GitHub
 from bot.github.errors import GitHubError, Paced
 from bot.github.publisher import Publisher
 from bot.github.repository import RepositoryClient
+from bot.model.release import release
 from bot.model.rulings import Ruling
 from bot.model.runs import PullRequest, Run, RunStatus
 from bot.model.waivers import carried_over
+from bot.process.bounded import OverAllowance
 from bot.process.logbook import about_run, problem_of
 from bot.process.mirrors import Access, RunMirror, mirror_path
-from bot.process.sandboxing import require_sandbox
+from bot.server.lanes import Lanes
+from bot.server.reading import Reading
 from bot.server.shared_commit import SharedCommit
 from bot.settings import ServerSettings
 from bot.store.records import Records, is_database_away
 from checks.change.diff import Change
 from checks.change.mirror import Mirror
-from checks.config import Config
-from checks.config.library import Supplier, configured_library
-from checks.host.machine import Host
+from checks.config import FILE_NAME
 from checks.model.errors import Cancelled
 from checks.model.judgements import Waiting
-from checks.plan.planner import Hardware
-from checks.review.steps import Depth, ReviewRequest, review_change
 
 log = logging.getLogger(__name__)
 
@@ -54,6 +53,7 @@ class ServerTasks:
         self._github = github
         self._history = records.history
         self._fleet = records.fleet
+        self._lanes = Lanes(settings.timing.review_seconds)
         self._commit_locks = [threading.Lock() for _ in range(_COMMIT_LOCKS)]
 
     def access_to(self, name: str, installation: int | None) -> Access:
@@ -76,25 +76,36 @@ class ServerTasks:
         )
         with about_run(run):
             try:
-                source.work_on(partial(_fetch, run), partial(self._review, run))
+                source.work_on(partial(_fetch, run), partial(self._review, run, source))
             except Cancelled:
                 log.info("Run %s: cancelled", run.id)
+            except OverAllowance as limit:
+                log.warning("Run %s: reading it took more than %s", run.id, limit)
+                problem = (
+                    f"Reading this change took more than {limit}. Split it, or add its largest "
+                    f"files to `ignore` under `[paths]` in the base branch's `{FILE_NAME}`."
+                )
+                self._history.advance(run, RunStatus.BROKEN, problem=problem)
             except Exception as error:
                 if is_database_away(error):
                     raise
                 self._history.advance(run, RunStatus.BROKEN, problem=problem_of(run, error))
 
-    def _review(self, run: Run, change: Change) -> None:
-        host = Host(
-            cache=self._settings.local.cache_dir,
-            find_sandbox=partial(require_sandbox, self._settings.local),
-            progress=lambda message: log.info("Run %s: %s", run.id, message.strip()),
-            use_cached_results=run.rerun is None,
+    def _review(self, run: Run, source: RunMirror, change: Change) -> None:
+        present = [r for r in self._fleet.runners(release()) if r.silent_seconds < _RESTART_SECONDS]
+        name = run.pull.repository
+        reading = Reading(
+            self._settings.local,
+            source.mirror.path,
+            self._settings.remote(name),
+            self._github.git_token(name, run.installation),
+            change.target.sha,
+            change.head.sha,
+            Waiting.RUNNER if run.may_run_code else Waiting.APPROVAL,
+            uses_cached_results=run.rerun is None,
+            runners=present if self._settings.is_fleet else None,
         )
-        waiting = Waiting.RUNNER if run.may_run_code else Waiting.APPROVAL
-        operator = self._settings.local.operator_config
-        request = ReviewRequest(Depth.PLAN, operator, waiting=waiting, hardware=self._hardware)
-        review = review_change(change, host, request)
+        review = self._lanes.run(reading, source.is_cancelled)
         if run.pull.is_merge_group:
             self._history.carry_rulings(run, self._queued_rulings(run.pull, change))
         status = RunStatus.TESTING if run.may_run_code else RunStatus.AWAITING_APPROVAL
@@ -118,18 +129,6 @@ class ServerTasks:
             latest = self._history.latest(replace(entry, number=number))
             if latest and latest.rulings and latest.pull.base_branch == entry.base_branch:
                 yield from carried_over(self._history.on_head(latest.pull))
-
-    def _hardware(self, config: Config) -> Hardware | None:
-        """None stands for this machine's."""
-        if not self._settings.is_fleet:
-            return None
-        if not config.gpu.check:
-            return Hardware(shortage="`gpu.check` is off")
-        present = [r for r in self._fleet.runners() if r.silent_seconds < _RESTART_SECONDS]
-        on_wheel = configured_library(config).supplier is Supplier.WHEEL
-        causes = (r.fault or (r.shortage if on_wheel else "") for r in present)
-        gpus = max((runner.usable_gpus(on_wheel) for runner in present), default=0)
-        return Hardware(gpus, next(filter(None, causes), Hardware.shortage))
 
     def publish(self, run_id: str) -> None:
         """Raises only for want of the database, and is then to be called again."""

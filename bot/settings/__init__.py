@@ -63,6 +63,7 @@ class Timing:
     writes_per_minute: int = 80
     writes_per_hour: int = 500
     base_seconds: int = 60
+    review_seconds: int = field(default=120, metadata={"least": 1})
 
 
 @dataclass(frozen=True)

@@ -43,6 +43,7 @@ SETTINGS = {
     "KVBOT_RETENTION_DAYS": "How long logs and unused caches are kept; 0 keeps them all",
     "KVBOT_WRITES_PER_MINUTE": "The limit on writes to GitHub; 0 is no limit",
     "KVBOT_WRITES_PER_HOUR": "The same for an hour",
+    "KVBOT_REVIEW_SECONDS": "The CPU time that the server gives one static review",
     "KVBOT_BASE_SECONDS": "How long a runner idles before it runs base branches; 0 never does",
 }
 # Under this name the values say which other file they came from, for the sandbox to hide it.

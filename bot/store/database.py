@@ -23,6 +23,8 @@ _NEWER = "The database was written by a newer kvbot. Upgrade kvbot."
 # Without these, a connection to a machine that has vanished is believed in for hours.
 _CONNECTING = {"connect_timeout": 5, "keepalives_idle": 10, "tcp_user_timeout": 30_000}
 _KEEPALIVE = ("tcp_keepalives_idle = 10", "tcp_keepalives_interval = 5", "tcp_keepalives_count = 3")
+# A process that freezes inside a transaction would hold its locks for as long as it lives.
+IDLE_TRANSACTION_SECONDS, _LOCK_SECONDS = 15, 20
 
 
 def open_database(url: str) -> sa.Engine:
@@ -33,6 +35,8 @@ def open_database(url: str) -> sa.Engine:
                 # Python's driver would commit each CREATE alone, and a crash leave half a schema.
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             else:
+                # Another process may be migrating, which can take any time.
+                connection.exec_driver_sql("SET LOCAL lock_timeout = 0")
                 connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATING)))
             command.upgrade(_alembic(connection), "head")
     return engine
@@ -120,9 +124,11 @@ def _engine(text: str) -> sa.Engine:
     if url.drivername.startswith("postgres"):
         url = url.set(drivername="postgresql+psycopg")
         defaults = {name: value for name, value in _CONNECTING.items() if name not in url.query}
-        return sa.create_engine(
+        engine = sa.create_engine(
             url, pool_pre_ping=True, hide_parameters=True, connect_args=defaults
         )
+        sa.event.listen(engine, "connect", _prepare_postgresql)
+        return engine
     engine = sa.create_engine(url, hide_parameters=True)
     sa.event.listen(engine, "connect", _prepare_sqlite)
     return engine
@@ -133,6 +139,12 @@ def _alembic(connection: sa.Connection) -> Config:
     folder = str(Path(__file__).with_name("migrations"))
     config.set_main_option("script_location", folder.replace("%", "%%"))
     return config
+
+
+def _prepare_postgresql(connection: Any, _record: object) -> None:
+    connection.execute(f"SET idle_in_transaction_session_timeout = '{IDLE_TRANSACTION_SECONDS}s'")
+    connection.execute(f"SET lock_timeout = '{_LOCK_SECONDS}s'")
+    connection.commit()
 
 
 def _prepare_sqlite(connection: Any, _record: object) -> None:

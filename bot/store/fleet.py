@@ -53,8 +53,10 @@ class Fleet(Tables):
     def forget_runners_silent_for(self, seconds: float) -> None:
         self._write(runners.delete().where(runners.c.seen_at < self._now - seconds))
 
-    def runners(self) -> list[RunnerRecord]:
+    def runners(self, release: str = "") -> list[RunnerRecord]:
+        """All, or those of one release. No other can be trusted to read its work."""
         query = sa.select(runners, (self._now - runners.c.seen_at).label("silent_seconds"))
+        query = query.where(runners.c.release == release if release else sa.true())
         rows = self._rows(query.order_by(runners.c.queue, runners.c.name))
         return [RunnerRecord.from_json(row) for row in rows]
 

@@ -16,11 +16,14 @@ from bot.store.schema import ACTIVE, dismissals, heads, runs
 from bot.store.tables import Tables
 from bot.store.tallies import count_intermittent, count_once_more, count_steadiness
 from checks.model.progress import ReviewProgress
+from checks.model.results import CellResult
 from checks.verdict.conclude import Verdict
 from checks.verdict.document import to_json
 from checks.verdict.report import Report
 
-_WITHOUT_REPORT = sa.select(*(column for column in runs.c if column.name != "report"))
+_WITHOUT_REPORT = sa.select(
+    *(column for column in runs.c if column.name not in ("report", "settled"))
+)
 _IS_SHOWN = sa.or_(~runs.c.is_retest, runs.c.stage == RunStatus.DONE)
 
 
@@ -28,12 +31,13 @@ _IS_SHOWN = sa.or_(~runs.c.is_retest, runs.c.stage == RunStatus.DONE)
 class RunFilter:
     """Which runs a page of the index lists. `before` is the id of the last run of the page before.
 
-    Unless `verdict` or `number` asks for them, runs that were not applicable are left out.
+    A status can stand for the `verdict` of runs that have none. Unless `verdict` or `number` asks
+    for them, runs that were not applicable are left out.
     """
 
     repository: str = ""
     number: int | None = None
-    verdict: Verdict | None = None
+    verdict: Verdict | RunStatus | None = None
     before: str = ""
 
 
@@ -120,7 +124,8 @@ class History(Tables):
         if wanted.number:
             query = query.where(runs.c.number == wanted.number)
         if wanted.verdict:
-            query = query.where(runs.c.verdict == wanted.verdict)
+            column = runs.c.verdict if isinstance(wanted.verdict, Verdict) else runs.c.stage
+            query = query.where(column == wanted.verdict)
         elif not wanted.number:
             query = query.where(runs.c.verdict.is_distinct_from(Verdict.NOT_APPLICABLE))
         if wanted.before:
@@ -216,9 +221,15 @@ class History(Tables):
         self._write(self._change({"standings": _as_json(progress)}, runs.c.id == run.id, ACTIVE))
 
     def remember_sent(self, run_id: str, key: str, value: str) -> None:
-        run = self.get(run_id)
-        assert run
-        self._write(runs.update().where(runs.c.id == run_id).values(sent={**run.sent, key: value}))
+        sent = self._scalar(sa.select(runs.c.sent).where(runs.c.id == run_id))
+        self._write(runs.update().where(runs.c.id == run_id).values(sent={**sent, key: value}))
+
+    def note_settled(self, run_id: str, cells: Sequence[CellResult]) -> None:
+        self._write(runs.update().where(runs.c.id == run_id).values(settled=[*map(asdict, cells)]))
+
+    def settled(self, run_id: str) -> list[CellResult]:
+        stored = self._scalar(sa.select(runs.c.settled).where(runs.c.id == run_id))
+        return list(map(CellResult.from_json, stored or ()))
 
     def mark_published(self, run: Run) -> None:
         unchanged = (runs.c.id == run.id, runs.c.version == run.version)

@@ -7,8 +7,7 @@ import sqlalchemy as sa
 from bot.store.schema import logs
 from bot.store.tables import Tables
 from checks.model.phrases import printable
-from checks.model.results import Outcome
-from checks.outcomes.logs import CellLog, RoleLog
+from checks.outcomes.logs import CellLog, Purpose
 
 
 @dataclass(frozen=True)
@@ -20,6 +19,7 @@ class LogEntry:
     sha: str
     outcome: str
     runner: str
+    purpose: str = Purpose.TEST
 
 
 class Logs(Tables):
@@ -33,19 +33,19 @@ class Logs(Tables):
             "cell": printable(log.cell),
             "sha": log.commit,
             "outcome": log.outcome,
+            "purpose": log.purpose,
             "roles": [asdict(role) for role in log.roles],
         }
         self._write(logs.insert().values(row))
 
     def of_run(self, run_id: str) -> list[LogEntry]:
-        query = sa.select(logs.c.id, logs.c.cell, logs.c.sha, logs.c.outcome, logs.c.runner)
+        query = sa.select(*logs.c["id", "cell", "sha", "outcome", "runner", "purpose"])
         query = query.where(logs.c.run_id == run_id).order_by(logs.c.id)
         return [LogEntry(**row) for row in self._rows(query)]
 
     def get(self, run_id: str, log_id: int) -> CellLog | None:
         for row in self._rows(sa.select(logs).where(logs.c.run_id == run_id, logs.c.id == log_id)):
-            roles = tuple(RoleLog(**role) for role in row["roles"])
-            return CellLog(row["cell"], row["sha"], Outcome(row["outcome"]), roles)
+            return CellLog.from_json(row | {"commit": row["sha"]})
         return None
 
     def prune(self, before: float) -> int:

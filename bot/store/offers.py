@@ -1,6 +1,6 @@
-"""Reads and writes the cells that a run's runner offers to the others."""
+"""Reads and writes the cells that a run's runner offers to the others, and those that are done."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import asdict
 
 import sqlalchemy as sa
@@ -13,25 +13,32 @@ from checks.model.cells import Cell
 
 _row = offers.c
 _IS_OPEN = _row.work.is_(None)
+# The place of a cell that no helper may take.
+_CLOSED = -1
 
 
 class Offers(Tables):
     """The database's table of offered cells. A runner that `holds` one runs it."""
 
-    def offer(self, run_id: str, commit: str, cells: Sequence[Cell]) -> None:
-        """What was done for an earlier runner of the same run stays done."""
+    def offer(self, run_id: str, commit: str, cells: Mapping[str, Cell], is_open: bool) -> None:
+        """Unless the offer `is_open`, they are there only to be kept when they are done.
+
+        What was done for an earlier runner of the same run stays done.
+        """
         with self.engine.begin() as connection:
-            connection.execute(offers.delete().where(_row.run_id == run_id, _row.sha != commit))
-            known = set(connection.scalars(sa.select(_row.key).where(_row.run_id == run_id)))
+            is_own = (_row.run_id == run_id, _row.key.in_(map(digest, cells)))
+            connection.execute(offers.delete().where(*is_own, _row.sha != commit))
+            known = set(connection.scalars(sa.select(_row.key).where(*is_own)))
             shared = {"run_id": run_id, "since": self._now, "sha": commit, "holder": ""}
-            for place, cell in enumerate(cells):
-                if (key := digest(cell.id)) not in known:
-                    own = {"key": key, "place": place, "cell": asdict(cell)}
+            for place, (name, cell) in enumerate(cells.items()):
+                if (key := digest(name)) not in known:
+                    own = {"key": key, "place": place if is_open else _CLOSED, "cell": asdict(cell)}
                     connection.execute(offers.insert().values({**shared, **own}))
 
     def offered(self, run_id: str, commit: str) -> list[Cell]:
         query = sa.select(_row.cell).where(_row.run_id == run_id, _row.sha == commit, _IS_OPEN)
-        return [Cell.from_json(row["cell"]) for row in self._rows(query.order_by(_row.place))]
+        query = query.where(_row.place != _CLOSED).order_by(_row.place)
+        return [Cell.from_json(row["cell"]) for row in self._rows(query)]
 
     def claim(self, run_id: str, cell_id: str, runner_id: str) -> bool | None:
         """None if the cell is not on offer."""
@@ -43,8 +50,8 @@ class Offers(Tables):
             exists = connection.scalar(sa.select(sa.exists().where(_is(run_id, cell_id))))
             return False if exists else None
 
-    def settle(self, run_id: str, runner_id: str, work: CellWork) -> None:
-        held = (_is(run_id, work.result.id), _row.holder == runner_id)
+    def settle(self, run_id: str, cell_id: str, runner_id: str, work: CellWork) -> None:
+        held = (_is(run_id, cell_id), _row.holder == runner_id)
         self._write(offers.update().where(*held).values(work=asdict(work)))
 
     def give_back(self, run_id: str, runner_id: str, cell_id: str) -> None:
@@ -65,12 +72,16 @@ class Offers(Tables):
     def unclaimed_for(self, seconds: float) -> set[str]:
         """The runs that have offered a cell so long ago, which nobody has."""
         query = sa.select(_row.run_id).where(_row.holder == "", _row.since < self._now - seconds)
-        return {row["run_id"] for row in self._rows(query.distinct())}
+        return {row["run_id"] for row in self._rows(query.where(_row.place != _CLOSED).distinct())}
 
-    def tidy(self, living: Collection[str]) -> None:
-        """Frees what dead runners hold, and drops the cells of runs that have ended."""
+    def count_done(self, run_id: str) -> int:
+        return int(self._scalar(sa.select(sa.func.count()).where(_row.run_id == run_id, ~_IS_OPEN)))
+
+    def drop_those_of_ended_runs(self) -> None:
         is_active = sa.exists().where(runs.c.id == _row.run_id, ACTIVE)
         self._write(offers.delete().where(~is_active))
+
+    def free_those_not_of(self, living: Collection[str]) -> None:
         is_lost = _row.holder.not_in(("", *living))
         self._write(offers.update().where(is_lost, _IS_OPEN).values(holder=""))
 

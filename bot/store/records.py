@@ -46,7 +46,9 @@ class Records:
 
 
 def is_database_away(error: BaseException) -> bool:
-    """True of a lost connection or a full disk, and not of data that will never be stored."""
+    """True of a lost connection, a held lock or a full disk, and not of data that is refused."""
+    if isinstance(error, sa.exc.DBAPIError) and error.connection_invalidated:
+        return True
     return isinstance(error, sa.exc.OperationalError | sa.exc.InterfaceError | sa.exc.TimeoutError)
 
 

@@ -37,6 +37,8 @@ runs = sa.Table(
     sa.Column("verdict", sa.String),
     sa.Column("standings", sa.JSON),
     sa.Column("is_retest", sa.Boolean, nullable=False, server_default=sa.false()),
+    # The cells that had a result when it was cancelled or broke. Only its page shows them.
+    sa.Column("settled", sa.JSON),
     sa.Index("ix_kvbot_runs_pull", "repository", "number"),
     sa.Index("ix_kvbot_runs_verdict", "verdict", "sequence"),
 )
@@ -84,6 +86,8 @@ runners = sa.Table(
     sa.Column("wheel_gpus", sa.Integer),
     sa.Column("shortage", sa.Text, nullable=False, server_default=""),
     sa.Column("fault", sa.Text, nullable=False, server_default=""),
+    sa.Column("release", sa.Text, nullable=False, server_default=""),
+    sa.Column("activity", sa.Text, nullable=False, server_default=""),
 )
 
 # A row lasts only while its run is active.
@@ -108,7 +112,8 @@ assignments = sa.Table(
     sa.Column("on_wheel", sa.Boolean, nullable=False, server_default=sa.false()),
 )
 
-# The cells that other runners may help with. A row lasts only while its run is active.
+# The cells that other runners may help with, and those that are finished.
+# A row lasts only while its run is active.
 offers = sa.Table(
     "kvbot_offers",
     metadata,
@@ -151,6 +156,7 @@ logs = sa.Table(
     sa.Column("sha", sa.String, nullable=False),
     sa.Column("outcome", sa.String, nullable=False),
     sa.Column("roles", sa.JSON, nullable=False),
+    sa.Column("purpose", sa.String, nullable=False, server_default="test"),
 )
 
 # Counted as runs end, so that the index never reads old reports.

@@ -15,6 +15,7 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from bot.model.assignments import AssignmentState, Queue
+from bot.model.release import release
 from bot.model.runs import RunStatus
 from bot.store.records import Records
 
@@ -71,7 +72,7 @@ class _Backlog(Collector):
             queue: [item.seconds for item in waiting if item.queue is queue] for queue in Queue
         }
         alive = collections.Counter(
-            r.queue for r in fleet.runners() if r.silent_seconds < self._runner_timeout
+            r.queue for r in fleet.runners(release()) if r.silent_seconds < self._runner_timeout
         )
         active = {status: statuses[status] for status in RunStatus if status.is_active}
         yield _gauge("active_runs", "Runs in progress", "stage", active)

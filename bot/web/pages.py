@@ -15,7 +15,9 @@ from flask.typing import ResponseReturnValue
 from jinja2 import StrictUndefined
 from markupsafe import Markup
 
-from bot.github.checkplan import waivers
+from bot.github.checkplan import waivers, way_on
+from bot.model.assignments import cells_begun
+from bot.model.release import release
 from bot.model.runs import Run, RunStatus
 from bot.store.history import RunFilter
 from bot.web import views
@@ -25,15 +27,16 @@ from checks.model.phrases import count, duration, printable
 from checks.render import coverage, lines, words
 from checks.verdict.conclude import Verdict
 
-STYLE = Markup(Path(__file__).with_name("templates").joinpath("style.css").read_text("utf-8"))
-# A browser that is told to refresh an address with a fragment only scrolls.
-_RELOAD = Markup("setTimeout(() => location.reload(), document.currentScript.dataset.wait)")
+STYLE, _SCRIPT = (
+    Markup(Path(__file__).with_name("templates").joinpath(name).read_text("utf-8"))
+    for name in ("style.css", "renew.js")
+)
 _STYLE_HASH, _SCRIPT_HASH = (
-    base64.b64encode(hashlib.sha256(text.encode()).digest()).decode() for text in (STYLE, _RELOAD)
+    base64.b64encode(hashlib.sha256(text.encode()).digest()).decode() for text in (STYLE, _SCRIPT)
 )
 _HEADERS = {
     "Content-Security-Policy": f"default-src 'none'; style-src 'sha256-{_STYLE_HASH}'; "
-    f"script-src 'sha256-{_SCRIPT_HASH}'; "
+    f"script-src 'sha256-{_SCRIPT_HASH}'; connect-src 'self'; "
     "img-src data:; base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
     # The address is the key to the page.
@@ -45,6 +48,7 @@ _RECENT_RUNS, _QUEUED_RUNS, _TALLIES = 25, 50, 15
 _NO_LOG = "There is no such log. It may be past the retention limit."
 _LARGEST_ID = 2**31 - 1
 _RUN_ID = r"[0-9a-f]{32}"
+_RESULTS: dict[str, Verdict | RunStatus] = {result.value: result for result in views.RESULTS}
 
 
 def add_pages(app: Flask, site: Site) -> None:
@@ -71,8 +75,8 @@ def add_pages(app: Flask, site: Site) -> None:
             return refusal
         try:
             wanted = _filter_of(request.args)
-        except ValueError:
-            return _notice(400, "The filter takes a pull request's number, and a listed verdict.")
+        except (KeyError, ValueError):
+            return _notice(400, "The filter takes a listed result, and 12 or owner/name#12.")
         active, recent = history.active(), history.matching(wanted, _RECENT_RUNS + 1)
         is_unfiltered = not (wanted.verdict or wanted.number or wanted.before)
         unrelated = replace(wanted, verdict=Verdict.NOT_APPLICABLE)
@@ -87,7 +91,7 @@ def add_pages(app: Flask, site: Site) -> None:
             timeout=site.settings.timing.runner_timeout_seconds,
             wanted=wanted,
             repositories=sorted(site.settings.repositories),
-            verdicts=[verdict for verdict in Verdict if verdict is not Verdict.PENDING],
+            release=release(),
             recent=[run.as_ruled for run in recent[:_RECENT_RUNS]],
             older=recent[_RECENT_RUNS:] and _query(replace(wanted, before=recent[-2].id)),
             newest=wanted.before and _query(replace(wanted, before="")),
@@ -102,22 +106,24 @@ def add_pages(app: Flask, site: Site) -> None:
     def run_page(run_id: str) -> ResponseReturnValue:
         if (run := find(run_id)) is None:
             return _notice(404, "There is no such run. Follow the link on its check.")
-        assigned = fleet.assignments(run.id) if run.stage.is_active else []
-        work = [(item, fleet.progress(item)) for item in assigned]
+        # Read in this order, since the server keeps the cells before it drops the work.
+        work = [(item, fleet.progress(item)) for item in fleet.assignments(run.id)]
+        begun = {**cells_begun(work), **{cell.id: cell for cell in history.settled(run.id)}}
         entries, token = logs.of_run(run.id), site.settings.operator_token
         is_operator = bool(token) and _is_operator(token)
-        is_waiting = run.stage is RunStatus.AWAITING_APPROVAL
-        others = history.of_pull(run.pull) if is_operator or is_waiting else []
-        is_replaced = is_waiting and others and others[-1].id != run.id
+        has_way_on = run.stage in views.UNFINISHED
+        others = history.of_pull(run.pull) if is_operator or has_way_on else []
+        later = [other for other in others if other.is_shown and other.created_at > run.created_at]
         return _page(
             "run.html",
             run=run,
             report=run.report,
-            work=work,
-            cells=views.cell_views(run, work, entries),
+            work=work if run.stage.is_active else [],
+            cells=views.cell_views(run, begun, entries),
+            patches=views.patches_in_turn(run),
             builds=[entry for entry in entries if entry.cell == "build"],
             timing=site.settings.timing,
-            newer=others[-1] if is_replaced else None,
+            newer=later[-1] if has_way_on and later else None,
             others=others[::-1][:_QUEUED_RUNS] if is_operator and others[1:] else [],
         )
 
@@ -126,6 +132,8 @@ def add_pages(app: Flask, site: Site) -> None:
         run = find(run_id)
         findings = run.report.findings if run and run.report else ()
         text = next((f.patch for f in findings if f.id == finding_id and f.patch), None)
+        if run and "in-turn" in request.args:
+            text = views.patches_in_turn(run).get(finding_id)
         if text is None:
             return _notice(404, "There is no such patch. Follow the link on the run's page.")
         saved = {"Content-Disposition": f'attachment; filename="kvbot-{finding_id}.patch"'}
@@ -153,14 +161,15 @@ def not_found() -> Response:
 
 
 def _filter_of(asked: Mapping[str, str]) -> RunFilter:
-    number, verdict = asked.get("number", "").strip().lstrip("#"), asked.get("verdict")
+    named, _, number = asked.get("number", "").strip().rpartition("#")
     if not re.fullmatch(r"[0-9]{0,15}", number):
         raise ValueError(number)
+    verdict = asked.get("verdict")
     before = re.fullmatch(_RUN_ID, asked.get("before", ""))
     return RunFilter(
-        printable(asked.get("repository", "")).strip().lower(),
+        printable(named or asked.get("repository", "")).strip().lower(),
         int(number) if number else None,
-        Verdict(verdict) if verdict else None,
+        _RESULTS[verdict] if verdict else None,
         before[0] if before else "",
     )
 
@@ -183,7 +192,8 @@ def _prepare_templates(app: Flask) -> None:
     }
     templates.globals |= {
         "style": STYLE,
-        "reload": _RELOAD,
+        "script": _SCRIPT,
+        "way_on": way_on,
         "waivers": waivers,
         "views": views,
         "words": words,

@@ -9,14 +9,15 @@ from bot.web.app import MAX_BODY_BYTES
 from checks.model.errors import InputError
 
 
-def listen(host: str, port: int) -> socket.socket:
+def listen(host: str, port: int, options: str = "--port") -> socket.socket:
+    """`options` are those of the command that choose the address."""
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         return socket.create_server((host, port), family=family, backlog=1024)
     except (OSError, OverflowError) as error:
         cause = str(getattr(error, "strerror", error)).partition(" (")[0]
         raise InputError(
-            f"Cannot listen on {host}:{port}: {cause}. Choose another --host or --port."
+            f"Cannot listen on {host}:{port}: {cause}. Choose another {options}."
         ) from None
 
 

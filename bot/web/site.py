@@ -19,6 +19,7 @@ class Site:
     records: Records
     metrics: Metrics
     is_draining: Callable[[], bool] = lambda: False
+    stall: Callable[[], str] = str
 
 
 def add_probes(app: Flask, site: Site) -> None:
@@ -28,6 +29,8 @@ def add_probes(app: Flask, site: Site) -> None:
             return {"status": "the database does not answer"}, 503
         if site.records.damage_watch.damage:
             return {"status": "the database is damaged; the server's log says how to recover"}, 503
+        if not site.is_draining() and (stall := site.stall()):
+            return {"status": stall}, 503
         # A draining server still stores deliveries, so a proxy should go on sending them.
         return {"status": "draining" if site.is_draining() else "ok"}
 

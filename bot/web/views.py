@@ -2,20 +2,22 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from markupsafe import Markup, escape
 
-from bot.model.assignments import Assignment, AssignmentState, Queue, WorkProgress
 from bot.model.branches import Branch, BranchHealth, CellHealth
 from bot.model.commands import COMMAND
 from bot.model.runs import Run, RunStatus
 from bot.store.logs import LogEntry
+from checks.change.patches import PatchSeries
 from checks.failures.findings import reproduction
 from checks.model.cells import needs_gpu
 from checks.model.phrases import printable
 from checks.model.results import Cause, CellResult, Outcome
+from checks.outcomes.logs import Purpose
 from checks.render import words
 from checks.render.markup import CODE_SPAN
 from checks.verdict.conclude import Share, Verdict
@@ -24,6 +26,9 @@ from checks.verdict.conclude import Share, Verdict
 STEADY_RUNS = 20
 # A run's page shows at most so many changed lines.
 LINES_SHOWN = 3_000
+FINDINGS_SHOWN = 500
+# A run that stays so has no verdict, and a newer one may take its place.
+UNFINISHED = (RunStatus.AWAITING_APPROVAL, RunStatus.BROKEN, RunStatus.CANCELLED)
 # A frame's line, and the source and markers that are indented below it.
 _OWN_FRAMES = re.compile(
     r'((?:^  File "[^"\n]{0,300}/payload/[^"\n]{0,300}", line .*\n(?:    .*\n)*)+)', re.MULTILINE
@@ -42,7 +47,7 @@ class Badge:
     tone: str
 
 
-_VERDICTS = {
+_VERDICTS: Mapping[Verdict | RunStatus, Badge] = {
     Verdict.PASSED: Badge("✓", "Passed", "good"),
     Verdict.FAILED: Badge("✗", "Failed", "bad"),
     Verdict.INCOMPLETE: Badge("!", "Incomplete", "open"),
@@ -56,6 +61,16 @@ _STATUSES = {
     RunStatus.AWAITING_APPROVAL: Badge("!", "Awaiting approval", "open"),
     RunStatus.BROKEN: Badge("!", "Could not finish", "open"),
     RunStatus.CANCELLED: Badge("·", "Cancelled", "quiet"),
+}
+
+
+RESULTS: Mapping[Verdict | RunStatus, Badge] = {
+    **_VERDICTS,
+    **{status: _STATUSES[status] for status in UNFINISHED},
+}
+_PURPOSES: Mapping[str, str] = {
+    Purpose.EXPERIMENT: "an experiment of the bot's",
+    Purpose.DEBUGGER: "under gdb",
 }
 
 
@@ -158,40 +173,42 @@ def side(run: Run, sha: str) -> str:
 def tries(run: Run, logs: Sequence[LogEntry]) -> dict[str, list[LogEntry]]:
     """A cell is run many times for triage and timing, so those that ended alike go together."""
     alike: dict[str, list[LogEntry]] = {}
-    for entry in logs:
+    for entry in sorted(logs, key=lambda entry: entry.purpose != Purpose.TEST):
         name = f"{side(run, entry.sha)}, {entry.outcome.replace('_', ' ')}"
-        alike.setdefault(name, []).append(entry)
+        alike.setdefault(_PURPOSES.get(entry.purpose, name), []).append(entry)
     return alike
 
 
-def cell_views(
-    run: Run, work: Sequence[tuple[Assignment, WorkProgress]], logs: Sequence[LogEntry]
-) -> list[CellView]:
-    """While the run lasts, the runners' progress stands in for the results that it awaits."""
-    has_gpu_job = any(item.queue is Queue.GPU for item, _ in work)
-    live = {
-        cell_id: result
-        for item, progress in work
-        for cell_id, result in progress.cells.items()
-        if not has_gpu_job or needs_gpu(cell_id) == (item.queue is Queue.GPU)
-        if result or item.state is AssignmentState.RUNNING
+def patches_in_turn(run: Run) -> dict[str, str]:
+    """By the finding's id, each as it applies after those that the page shows above it."""
+    series = defaultdict[str, PatchSeries](PatchSeries)
+    return {
+        f.id: series[f.test.path if f.test else f.path].add(f.patch)
+        for f in (run.report.findings[:FINDINGS_SHOWN] if run.report else ())
+        if f.patch
     }
-    views = []
+
+
+def cell_views(
+    run: Run, begun: Mapping[str, CellResult | None], logs: Sequence[LogEntry]
+) -> list[CellView]:
+    """The cells that runners have `begun` stand in for the results that the report lacks."""
+    views, logs_of = [], defaultdict[str, list[LogEntry]](list)
+    for entry in logs:
+        logs_of[entry.cell].append(entry)
     cells = sorted(run.report.cells if run.report else (), key=lambda cell: cell.id)
     for number, cell in enumerate(cells, 1):
-        result = live.get(cell.id) if cell.is_waiting else cell
+        result = begun.get(cell.id) if cell.is_waiting else cell
         if result:
             badge = _cell_badge(result)
-        elif run.stage.is_active:
-            badge = (
-                Badge("…", "running", "busy") if cell.id in live else Badge("○", "queued", "quiet")
-            )
+        elif not run.stage.is_active:
+            badge = Badge("!", "not finished" if logs_of[cell.id] else "not run", "open")
+        elif cell.id in begun:
+            badge = Badge("…", "running", "busy")
         else:
-            badge = Badge("!", "not run", "open")
-        own_logs = [entry for entry in logs if entry.cell == cell.id]
-        views.append(
-            CellView(f"cell-{number}", cell.id, badge, result, own_logs, _command(run, result))
-        )
+            badge = Badge("○", "queued", "quiet")
+        command = _command(run, result)
+        views.append(CellView(f"cell-{number}", cell.id, badge, result, logs_of[cell.id], command))
     return views
 
 

@@ -16,12 +16,13 @@ from bot.model.assignments import (
     Queue,
     RunnerRecord,
 )
+from bot.model.release import release
 from bot.model.runs import Run, RunStatus
-from bot.process.logbook import about_run
+from bot.process.logbook import about_run, problem_of
 from bot.server.next_steps import Moment, NextStep, StepKind, living, next_steps, runner_for
 from bot.server.scheduler import Scheduler
 from bot.settings import Timing
-from bot.store.records import Records
+from bot.store.records import Records, is_database_away
 from bot.workflows.engine import SERVER_QUEUES, own_queue, owner_of
 
 log = logging.getLogger(__name__)
@@ -44,7 +45,10 @@ class JobKinds:
 
 
 class Dispatcher:
-    """The part of the server that keeps DBOS's jobs in line with what each run needs next."""
+    """The part of the server that keeps DBOS's jobs in line with what each run needs next.
+
+    `standing_since` holds each queue in which work waits and none is in hand, and since when.
+    """
 
     def __init__(
         self,
@@ -65,6 +69,7 @@ class Dispatcher:
         self._offers = records.offers
         self._jobs = Counter[str]()
         self._familiar = dict[tuple[str, Queue], str]()
+        self.standing_since = dict[str, float]()
 
     def dispatch(self) -> None:
         # A second pass gives new work its job at once.
@@ -100,8 +105,7 @@ class Dispatcher:
                     case NextStep(StepKind.TAKE_BACK, Assignment() as item):
                         self._reassign(run, item)
                     case _:
-                        self._scheduler.carry_out(step, run, work[run.id])
-                        has_moved = True
+                        has_moved |= self._carry_out(step, run, work[run.id])
         for run, item in sorted(offered, key=lambda offer: offer[0].is_swept):
             wanted.add(self._dispatch_test(run, item, runners, now))
         if self._kinds.help:
@@ -110,7 +114,27 @@ class Dispatcher:
             self._dispatch_publishing(run)
         self._cancel_others(wanted, living(runners, now))
         self._last_pass = time.monotonic()
+        self._note_standstills([item for run in active for item in work[run.id]])
         return has_moved
+
+    def _carry_out(self, step: NextStep, run: Run, work: Sequence[Assignment]) -> bool:
+        """What goes wrong for one run must not keep the later ones from their turn."""
+        try:
+            self._scheduler.carry_out(step, run, work)
+        except Exception as error:
+            if not is_database_away(error):
+                self._history.advance(run, RunStatus.BROKEN, problem=problem_of(run, error))
+            return False
+        return True
+
+    def _note_standstills(self, work: Sequence[Assignment]) -> None:
+        jobs = [job for job in self._live.values() if job.queue_name in SERVER_QUEUES]
+        waiting = {str(job.queue_name) for job in jobs if job.status == "ENQUEUED"}
+        waiting |= {item.queue for item in work if item.state is AssignmentState.WAITING}
+        in_hand = {job.queue_name for job in jobs if job.status == "PENDING"}
+        in_hand |= {item.queue for item in work if item.state is AssignmentState.RUNNING}
+        known = self.standing_since
+        self.standing_since = {name: known.get(name, self._last_pass) for name in waiting - in_hand}
 
     def _to_publish(self) -> list[Run]:
         """A swept run says nothing until it is read, which halves the writes for most of them."""
@@ -120,7 +144,7 @@ class Dispatcher:
         return [*(run for run in due if not run.is_swept), *in_turn]
 
     def _runners(self) -> tuple[list[RunnerRecord], Moment]:
-        runners = self._fleet.runners()
+        runners = self._fleet.runners(release())
         if own_queue(EMBEDDED, Queue.CPU) in self._listened:
             # It lives as long as this process does, whatever its heartbeat says.
             is_draining = any(runner.id == EMBEDDED and runner.is_draining for runner in runners)
@@ -139,8 +163,11 @@ class Dispatcher:
         work = defaultdict(list)
         for item in self._fleet.assignments():
             work[item.run_id].append(replace(item, holder=_holder(self._live.get(_job_id(item)))))
-        if work.keys() - {run.id for run in active}:
+        if ended := work.keys() - {run.id for run in active}:
+            for run_id in ended:
+                self._scheduler.keep_settled(run_id, work[run_id])
             self._fleet.drop_those_of_ended_runs()
+            self._offers.drop_those_of_ended_runs()
         return work
 
     def _dispatch_publishing(self, run: Run) -> None:
@@ -183,7 +210,7 @@ class Dispatcher:
         now: Moment,
     ) -> set[str]:
         """Gives each idle runner to the run with unclaimed cells that has fewest helpers."""
-        self._offers.tidy(living(runners, now))
+        self._offers.free_those_not_of(living(runners, now))
         unclaimed = self._offers.unclaimed_for(_UNCLAIMED_SECONDS)
         running = [
             (f"help-{run.id}-{work.attempt}-", run, work)
@@ -216,9 +243,10 @@ class Dispatcher:
             return True
         if status := DBOS.get_workflow_status(job_id):
             return status.status in LIVE
-        pull = f"{run.pull.repository}#{run.pull.number}" if queue in SERVER_QUEUES else None
+        pull = f"{run.pull.repository}#{run.pull.number}"
+        turns = {"review": f"by {run.pull.author}", "publish": pull}.get(queue)
         # A job with no priority goes before any that has one.
-        options = SetEnqueueOptions(queue_partition_key=pull, priority=1 if run.is_swept else None)
+        options = SetEnqueueOptions(queue_partition_key=turns, priority=1 if run.is_swept else None)
         with SetWorkflowID(job_id), options:
             DBOS.enqueue_workflow(queue, kind, run.id, *more)
         if queue in self._listened:

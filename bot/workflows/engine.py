@@ -13,18 +13,19 @@ from dbos import error as dbos_errors
 
 from bot.model.assignments import EMBEDDED, RUNS_PER_RUNNER, Assignment, Queue
 from bot.runner.runner import Runner
+from bot.store.database import IDLE_TRANSACTION_SECONDS
 from bot.store.records import RETRY_SECONDS, is_worth_waiting_for
 
 # Jobs in flight resume only under the version that made them. Keep each job's name, arguments
 # and steps compatible instead of changing this.
 APPLICATION_VERSION = "1"
 _POLL_SECONDS = 0.2
-# One at a time for each pull request, and pull requests in random order, so that none can crowd
-# out the others. A pull request has one active run, so the runners' queues need no such limit.
+# One at a time for each pull request, or for each author's reviews, and those in random order, so
+# that none can crowd out the others. Most reviews only wait in a lane, so many may begin.
 SERVER_QUEUES: dict[str, dict[str, Any]] = {
     "deliveries": {"worker_concurrency": 4, "partition_concurrency": 1},
     "publish": {"worker_concurrency": 2, "partition_concurrency": 1},
-    "review": {"worker_concurrency": 2, "partition_concurrency": 1},
+    "review": {"worker_concurrency": 64, "partition_concurrency": 1},
 }
 # The server keeps to the limit. The margin is for jobs that it has given up, and are still ending.
 _OWN_QUEUE_LIMITS: dict[str, Any] = {"worker_concurrency": 2 * RUNS_PER_RUNNER}
@@ -40,6 +41,7 @@ def configure(database_url: str, executor: str) -> None:
             "application_version": APPLICATION_VERSION,
             "executor_id": executor,
             "log_level": "ERROR",
+            "sys_db_idle_transaction_timeout_sec": IDLE_TRANSACTION_SECONDS,
             "sys_db_pool_size": 20 if executor == EMBEDDED else 4,
         }
     )
@@ -69,13 +71,12 @@ def launch(listened: Sequence[str]) -> None:
         )
 
 
-def workflow(name: str, function: Callable[..., None], restarts: int = 100) -> Callable[..., None]:
+def workflow(name: str, function: Callable[..., None]) -> Callable[..., None]:
     def job(*arguments: object) -> None:
         function(*arguments)
 
     portable = WorkflowSerializationFormat.PORTABLE
-    register = DBOS.workflow(name=name, max_recovery_attempts=restarts, serialization_type=portable)
-    return register(job)
+    return DBOS.workflow(name=name, serialization_type=portable)(job)
 
 
 def single_step(

@@ -14,7 +14,7 @@ from bot.github.events import Event
 from bot.model.assignments import EMBEDDED, Queue
 from bot.model.runs import DRY_DELIVERY
 from bot.process.logbook import about
-from bot.process.timers import repeat
+from bot.process.timers import Chore, repeat
 from bot.runner.runner import Runner
 from bot.server.deliveries import Deliveries
 from bot.server.scheduler import Scheduler
@@ -27,7 +27,6 @@ from bot.workflows.dispatcher import LIVE, Dispatcher, JobKinds
 log = logging.getLogger(__name__)
 
 _DISPATCH_SECONDS = 0.5
-_MAX_RESTARTS_OF_A_REVIEW = 5
 # GitHub waits ten seconds for its answer.
 _INTAKE_SECONDS = 8
 _KEPT_FOR_A_REAL_SERVER_SECONDS = 300
@@ -59,6 +58,8 @@ class Jobs:
         self._is_fleet = settings.is_fleet
         self._wake = wake = threading.Event()
         self._arrived = threading.Event()
+        self._vital_chores: list[Chore] = []
+        self._stall_seconds = 2 * settings.timing.runner_timeout_seconds
         self._listened = list(engine.SERVER_QUEUES)
         if runner:
             self._listened.append(engine.own_queue(EMBEDDED, Queue.CPU))
@@ -68,7 +69,7 @@ class Jobs:
         publish = engine.single_step(tasks.publish, wake, patient="publish")
         kinds = JobKinds(
             publish=engine.workflow("publish", publish),
-            review=engine.workflow("review", review, _MAX_RESTARTS_OF_A_REVIEW),
+            review=engine.workflow("review", review),
             test=engine.testing_job(runner, wake),
             help=engine.helping_job(runner, wake) if settings.is_fleet else None,
         )
@@ -76,8 +77,10 @@ class Jobs:
 
     def start(self) -> None:
         engine.launch(self._listened)
-        repeat("admit deliveries", self._admit, _LONGEST_YIELD_SECONDS, self._arrived)
-        repeat("dispatch jobs", self._dispatcher.dispatch, _DISPATCH_SECONDS, self._wake)
+        self._vital_chores = [
+            repeat("admit deliveries", self._admit, _LONGEST_YIELD_SECONDS, self._arrived),
+            repeat("dispatch jobs", self._dispatcher.dispatch, _DISPATCH_SECONDS, self._wake),
+        ]
         if self._is_fleet:
             repeat("lend tokens", self._lend_tokens, _DISPATCH_SECONDS)
 
@@ -90,6 +93,14 @@ class Jobs:
         name = DRY_DELIVERY + delivery if self._history.is_dry else delivery
         self._inbox.add(name, asdict(located), _INTAKE_SECONDS)
         self._arrived.set()
+
+    def stall(self) -> str:
+        """Says what has stood still for too long, if anything has."""
+        since = {f"the server cannot {chore.name}": chore.done_at for chore in self._vital_chores}
+        for queue, moment in self._dispatcher.standing_since.items():
+            since[f"work waits in the {queue} queue, and nothing takes it"] = moment
+        limit = time.monotonic() - self._stall_seconds
+        return next((what for what, moment in since.items() if moment < limit), "")
 
     def wait_for_publishing(self, seconds: float) -> None:
         deadline = time.monotonic() + seconds

@@ -1,6 +1,7 @@
 """A server's or a runner's blobless copy of a repository."""
 
 import base64
+import hashlib
 import os
 import shutil
 import time
@@ -20,6 +21,8 @@ _LOCAL_UPLOAD_PACK = (
     "git -c uploadpack.allowFilter=true -c uploadpack.allowAnySHA1InWant=true upload-pack"
 )
 _ABANDONED_SECONDS = 600
+# Each fetch adds a pack, and every git command opens them all.
+MAX_PACKS = 30
 Token = str | Callable[[], str | None] | None
 
 
@@ -50,15 +53,15 @@ class Mirror:
     """
 
     def __init__(self, path: Path, url: str, token: Token) -> None:
-        self._path = path
+        self.path = path
         self._git = GitDir(path, {}, lambda: remote_settings(url, token), is_bare=True)
 
     def fetch_pull_request(self, number: int, base_branch: str, head: str) -> Change:
         """Bring a pull request and its base branch up to date, and compare them at `head`."""
-        return self._fetch_change(str(number), base_branch, f"refs/pull/{number}/head", head)
+        return self._fetch_change(base_branch, f"refs/pull/{number}/head", head)
 
     def fetch_merge_group(self, base_branch: str, head: str) -> Change:
-        return self._fetch_change("queue", base_branch, head, head)
+        return self._fetch_change(base_branch, head, head)
 
     def fetch_commits(self, target: str, head: str) -> Change:
         """Compare two commits that another machine's mirror has settled on."""
@@ -78,28 +81,43 @@ class Mirror:
         """Compare two commits that were fetched before."""
         return Change(self._git, target, head)
 
+    def repack(self) -> bool:
+        """Joins its packs if it has many, and says whether it did. Others may use it meanwhile."""
+        if len(list(self.path.glob("objects/pack/pack-*.pack"))) <= MAX_PACKS:
+            return False
+        git = GitDir(self.path, is_bare=True)
+        with FileLock(self.path.with_name(f"{self.path.name}.repacking")):
+            git.run(
+                "repack", "-a", "-d", "--quiet", "--no-write-bitmap-index", "--keep-unreachable"
+            )
+        with self._lock():
+            git.run("pack-refs", "--all")
+        return True
+
     def heal(self) -> bool:
         """Clears what a killed git left, and discards a damaged mirror. True if it did either."""
-        if not self._path.exists():
+        if not self.path.exists():
             return False
         with self._lock():
             # Another run may be fetching the contents of files, which takes no lock.
-            packs = self._path.glob("objects/pack/tmp_*")
-            stale = [*self._path.rglob("*.lock"), *filter(_is_abandoned, packs)]
+            packs = self.path.glob("objects/pack/*tmp[-_]*")
+            stale = [*self.path.rglob("*.lock"), *filter(_is_abandoned, packs)]
             for path in stale:
                 path.unlink(missing_ok=True)
             try:
                 # Without the remote's settings, for which a token would have to be had.
-                GitDir(self._path, is_bare=True).run("fsck", "--no-dangling", "--no-progress")
+                GitDir(self.path, is_bare=True).run("fsck", "--no-dangling", "--no-progress")
             except GitError as error:
                 # Old histories have badly formed commits, which are no fault of this copy.
                 if not all(map(_is_about_form, error.lines)):
-                    shutil.rmtree(self._path, ignore_errors=True)
+                    shutil.rmtree(self.path, ignore_errors=True)
                     return True
         return bool(stale)
 
-    def _fetch_change(self, name: str, base_branch: str, source: str, head: str) -> Change:
-        base_ref, head_ref = f"refs/kvbot/{name}/base", f"refs/kvbot/{name}/head"
+    def _fetch_change(self, base_branch: str, source: str, head: str) -> Change:
+        # Git prunes nothing that was fetched, and a ref for each head would slow every fetch.
+        name = hashlib.sha256(os.fsencode(base_branch)).hexdigest()[:16]
+        base_ref, head_ref = f"refs/kvbot/bases/{name}", "refs/kvbot/last/head"
         with self._fetching(head):
             self._fetch(f"+refs/heads/{base_branch}:{base_ref}", f"+{source}:{head_ref}")
             # The ref can lag behind the event, or have moved on since.
@@ -110,19 +128,19 @@ class Mirror:
 
     @contextmanager
     def _fetching(self, head: str) -> Iterator[None]:
-        self._path.parent.mkdir(parents=True, exist_ok=True)
+        self.path.parent.mkdir(parents=True, exist_ok=True)
         with self._lock():
-            self._path.mkdir(exist_ok=True)
-            os.utime(self._path)
+            self.path.mkdir(exist_ok=True)
+            os.utime(self.path)
             try:
-                if not (self._path / "HEAD").exists():
+                if not (self.path / "HEAD").exists():
                     self._git.run("init", "--quiet", "--bare", "--template=")
                 yield
             except GitError as error:
                 raise FetchError(head, error) from None
 
     def _lock(self) -> FileLock:
-        return FileLock(self._path.with_name(f"{self._path.name}.lock"))
+        return FileLock(self.path.with_name(f"{self.path.name}.lock"))
 
     def _fetch(self, *refspecs: str) -> None:
         self._git.run(*_FETCH, "--filter=blob:none", "origin", *refspecs)

@@ -2,6 +2,7 @@
 
 import difflib
 import re
+from collections.abc import Iterator
 
 from checks.model.phrases import printable
 
@@ -37,3 +38,63 @@ def _moved(header: str, lines: int) -> str:
 
 def _lines(content: bytes) -> list[str]:
     return re.findall(r".*\n|.+", content.decode(errors="surrogateescape"))
+
+
+class PatchSeries:
+    """Patches of one file, each made against the original, rewritten to apply one after another.
+
+    A place is `2n` for the gap above the original's line `n`, and `2n + 1` for that line.
+    """
+
+    def __init__(self) -> None:
+        self._edited: dict[int, list[str]] = {}
+        self._growth: dict[int, int] = {}
+
+    def add(self, patch: str) -> str:
+        """One that changes a line a second time cannot follow, and stays as it is."""
+        header, *texts = re.split(r"^(?=@@ )", patch, flags=re.MULTILINE)
+        hunks = [list(_places(text)) for text in texts]
+        edits = [(place, old, new) for hunk in hunks for place, old, new in hunk if old != new]
+        if "--- /dev/null" in header or any(old and at in self._edited for at, old, _ in edits):
+            return patch
+        is_apart = not any(place in self._edited for hunk in hunks for place, _, _ in hunk)
+        rewritten = patch if is_apart else header + "".join(map(self._hunk, hunks))
+        for place, old, new in edits:
+            self._edited[place] = self._edited.get(place, []) + new
+            if grown := len(self._edited[place]) - len(old):
+                self._growth[place] = grown
+        return rewritten
+
+    def _hunk(self, places: list[tuple[int, list[str], list[str]]]) -> str:
+        rows = []
+        for place, old, new in places:
+            kept = self._edited.get(place, old if old == new else [])
+            rows += [f" {line}" for line in kept]
+            if old != new:
+                rows += [*(f"-{line}" for line in old), *(f"+{line}" for line in new)]
+        first = places[0][0]
+        start = first // 2 + sum(grown for place, grown in self._growth.items() if place < first)
+        before, after = (sum(row[0] != sign for row in rows) for sign in "+-")
+        return f"@@ -{start},{before} +{start},{after} @@\n{''.join(rows)}"
+
+
+def _places(hunk: str) -> Iterator[tuple[int, list[str], list[str]]]:
+    """Each that the hunk covers, with its lines before and after."""
+    header, *rows = re.findall(r".*\n(?:\\.*\n)?", hunk)
+    place, new = 2 * max(1, int(re.findall(r"\d+", header)[0])), list[str]()
+    old: list[str] = []
+    for row in rows:
+        if row[0] == "+":
+            # What follows a removed line takes its place, and anything else goes in a gap.
+            if old and new == old:
+                yield place, old, new
+                place, old, new = place + 1, [], []
+            new = [*new, row[1:]]
+            continue
+        yield place, old, new
+        if old:
+            yield (place := place + 1), [], []
+        place, old, new = place + 1, [row[1:]], [row[1:]] if row[0] == " " else []
+    yield place, old, new
+    if old:
+        yield place + 1, [], []

@@ -21,8 +21,9 @@ def digest(inputs: object) -> str:
 
 
 @cache
-def _code_digest(package: Path) -> str:
+def code_digest(name: str) -> str:
     """Covers all of the package, by name and content, so that no file can be left out."""
+    package = Path(str(files(name)))
     sources = sorted(package.rglob("*.py"))
     return digest([(str(f.relative_to(package)), f.read_text("utf-8")) for f in sources])
 
@@ -35,7 +36,7 @@ class ResultCache:
 
     def __init__(self, cache: Path) -> None:
         self._folder = cache / "results"
-        self._code = _code_digest(Path(str(files("checks"))))
+        self._code = code_digest("checks")
 
     def get(self, inputs: object, kind: type[Entry]) -> Entry | None:
         try:

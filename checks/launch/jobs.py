@@ -45,6 +45,8 @@ def early_variables(cell: Cell, seed: int) -> dict[str, str]:
         # Otherwise each role starts a busy-waiting thread for every core.
         "OMP_NUM_THREADS": "1",
         **dict.fromkeys(("MXNET_TEST_SEED", "MXNET_MODULE_SEED", "PYTHONHASHSEED"), str(seed)),
+        # From Ampere on, cards round products to 10 bits, which no comparison allows for.
+        **({"NVIDIA_TF32_OVERRIDE": "0"} if cell.gpus and cell.driver is not Driver.BENCH else {}),
         "GLIBC_TUNABLES": _TUNABLES.get(cell.driver, _HUGE_PAGES),
         **{name: value for name, value in cell.environment if name not in later},
     }

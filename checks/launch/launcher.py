@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from checks.analysis.scope import Scope
@@ -16,12 +17,12 @@ from checks.host.machine import Host
 from checks.launch.checkouts import Checkouts
 from checks.launch.jobs import early_variables, job_for, sanitizer_settings
 from checks.launch.shared_imports import SharedImports, Supervisor
-from checks.model.cells import Cell, Driver
+from checks.model.cells import Cell, Driver, Trial
 from checks.model.errors import Cancelled
 from checks.model.phrases import printable
 from checks.mxnet.facts import LIBRARY_NAME, SIZE_BOUNDS, SizeBound
 from checks.outcomes.attempt import Attempt, Origin, read_attempt
-from checks.outcomes.logs import CellLog, RoleLog, as_text
+from checks.outcomes.logs import CellLog, Purpose, RoleLog, as_text
 from checks.runtimes.builds import TEST_PROGRAM
 from checks.runtimes.elf import has_no_servers
 from checks.runtimes.install import numeric_library_settings
@@ -203,7 +204,12 @@ class CellLauncher:
             # Fresh processes will meet the same fault, if it is one, and can say what it is.
             self.imports.failed.add(key)
             return self._supervise(commit, cell, seed)
-        return read_attempt(cell, finished, Origin(str(package), str(library)), str(checkout))
+        origin, is_changed = Origin(str(package), str(library)), partial(self._is_changed, commit)
+        return read_attempt(cell, finished, origin, str(checkout), is_changed)
+
+    def _is_changed(self, commit: Commit, path: str, line: int) -> bool:
+        change = self.scope.change
+        return commit.sha == change.head.sha and line in change.added_lines(path)
 
     def _import_key(self, source: Mount, build: Path | None, cell: Cell, seed: int) -> str:
         """A cell could tamper with the next, so they must run the same files of the change."""
@@ -242,15 +248,20 @@ class CellLauncher:
         """A merge's log is filed under the head that it tested."""
         change = self.scope.change
         sha = change.origin.head.sha if commit.sha == change.head.sha else commit.sha
-        ranks = {failure.rank for failure in attempt.failures} - {None}
-        roles = tuple(replace(role, has_failed=role.rank in ranks) for role in roles)
-        log = CellLog(cell.id, sha, attempt.outcome, roles)
+        log = CellLog(cell.id, sha, attempt.outcome, roles, _purpose(cell.trial))
         if self.host.logs:
             self.host.on_log(log)
             self.host.logs.mkdir(parents=True, exist_ok=True)
-            name = f"{log.cell.replace('/', '-')[:200]}-{log.commit[:10]}.log"
+            kind = "" if log.purpose is Purpose.TEST else f"-{log.purpose}"
+            name = f"{log.cell.replace('/', '-')[:200]}-{log.commit[:10]}{kind}.log"
             with (self.host.logs / name).open("a", encoding="utf-8") as file:
                 file.write(printable(as_text(log.roles)))
+
+
+def _purpose(trial: Trial) -> Purpose:
+    if trial.debugged:
+        return Purpose.DEBUGGER
+    return Purpose.EXPERIMENT if trial.splices or trial.corrupted or trial.tests else Purpose.TEST
 
 
 def _identity(build: Path) -> tuple[str, int]:

@@ -6,6 +6,10 @@ import errno
 class KvbotError(Exception):
     """An error that the user is shown without a traceback."""
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """For pickling. A subclass may be made from other arguments than its message."""
+        return Exception.__new__, (type(self), *self.args), vars(self)
+
 
 class InputError(KvbotError):
     """A bad argument, setting, revision or configuration file."""

@@ -26,7 +26,8 @@ class Failure(Stored):
     that led to it, outermost first, and `operations` the kvstore methods that the test had called.
     `error_pattern` is the error without the parts that vary from run to run. `native` are the
     places in C++, innermost first, and `signal` is the one that a faulty process died of.
-    `regressions` are bodies of tests that may fail in the same way, the plainest first.
+    `regressions` are bodies of tests that may fail in the same way, the plainest first. `role`
+    names the process that it happened in.
     """
 
     test: str
@@ -45,5 +46,6 @@ class Failure(Stored):
     native: tuple[NativeFrame, ...] = ()
     signal: int = 0
     regressions: tuple[str, ...] = ()
+    role: str = ""
 
     upgraded = staticmethod(upgrades.failure)

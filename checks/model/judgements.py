@@ -66,7 +66,7 @@ class Missing(Judgement):
     UNLOADABLE = "unloadable", "MXNet or the test file loads at neither commit."
     RED_SUITE = (
         "red_suite",
-        "The conformance suite passes nothing, or stops early, at the base too.",
+        "The conformance suite fails over a fifth of its tests, or stops early, at the base too.",
     )
     NO_EVIDENCE = "no_evidence", "It would be excused, but no test passed in its check."
     CANNOT_RUN = "cannot_run", "It needs a GPU, a backend, a program or a build that is not there."

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -101,12 +101,12 @@ class SupervisorAccount:
     def testers(self) -> list[RoleAccount]:
         return sorted((role for role in self.roles if role.runs_tests), key=lambda r: r.rank or 0)
 
-    @property
-    def logs(self) -> tuple[RoleLog, ...]:
+    def logs(self, failed: Collection[str]) -> tuple[RoleLog, ...]:
         roles = (*self.testers, *(role for role in self.roles if not role.runs_tests))
+        names = (r.name if r.rank is None else f"{r.who} ({r.name})" for r in roles)
         return tuple(
-            RoleLog(r.name if r.rank is None else f"{r.who} ({r.name})", r.log, r.stack, r.rank)
-            for r in roles
+            RoleLog(name, role.log, role.stack, role.name in failed)
+            for name, role in zip(names, roles, strict=True)
         )
 
 

@@ -14,7 +14,7 @@ from checks.outcomes.account import MALFORMED, SupervisorAccount, label
 from checks.outcomes.logs import RoleLog
 from checks.outcomes.observations import ProbeRecord, read_seen
 from checks.outcomes.raised import logged_failures, raised_failures
-from checks.outcomes.stops import Ending, Stop, find_stop, plain_stop
+from checks.outcomes.stops import Ending, IsChanged, Stop, find_stop, plain_stop
 from checks.sandbox.process import Finished
 
 _FAILURES_WITH_DETAIL = 50
@@ -118,7 +118,11 @@ class Origin:
 
 
 def read_attempt(
-    cell: Cell, finished: Finished, origin: Origin, root: str
+    cell: Cell,
+    finished: Finished,
+    origin: Origin,
+    root: str,
+    is_changed: IsChanged = lambda path, line: False,
 ) -> tuple[Attempt, tuple[RoleLog, ...]]:
     """The attempt and its logs. `root` is where the roles found the checkout."""
     text = finished.output.decode(errors="replace")
@@ -129,9 +133,12 @@ def read_attempt(
         return Attempt(Outcome.ERROR, f"the supervisor did not start: {code(cause)}"), raw
     try:
         account = SupervisorAccount.parse(rest)
-        attempt = _refusal(account, origin) or _with_probe(_read(cell, account, root), account)
+        attempt = _refusal(account, origin) or _with_probe(
+            _read(cell, account, root, is_changed), account
+        )
+        logs = account.logs({failure.role for failure in attempt.failures if account.roles[1:]})
         used = replace(attempt, cpu_seconds=account.cpu_seconds)
-        return replace(used, peak_megabytes=account.peak_megabytes), account.logs
+        return replace(used, peak_megabytes=account.peak_megabytes), logs
     except MALFORMED:
         if finished.timed_out:
             stop = plain_stop(cell, Outcome.TIMED_OUT, "ran past the time limit", rest)
@@ -165,7 +172,7 @@ def _with_probe(attempt: Attempt, account: SupervisorAccount) -> Attempt:
     )
 
 
-def _read(cell: Cell, account: SupervisorAccount, root: str) -> Attempt:
+def _read(cell: Cell, account: SupervisorAccount, root: str, is_changed: IsChanged) -> Attempt:
     first, roles = account.testers[0], account.roles
     failures = raised_failures(cell, account)
     # When one role raises and exits, the others' endings are only its consequence.
@@ -173,7 +180,7 @@ def _read(cell: Cell, account: SupervisorAccount, root: str) -> Attempt:
         role.status == 1 and role.recorded("failed") and not role.recorded("finished")
         for role in roles
     )
-    stop = None if gave_up else find_stop(cell, account, root, bool(failures))
+    stop = None if gave_up else find_stop(cell, account, root, bool(failures), is_changed)
     if not failures and not stop:
         failures = list(logged_failures(cell, account))
     failed = {failure.test for failure in failures}

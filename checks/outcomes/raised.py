@@ -63,6 +63,7 @@ def logged_failures(cell: Cell, account: SupervisorAccount) -> Iterator[Failure]
                 error_type="logged",
                 error_pattern=pattern,
                 native=native_frames(found[0]),
+                role=role.name,
             )
             return
 
@@ -70,7 +71,10 @@ def logged_failures(cell: Cell, account: SupervisorAccount) -> Iterator[Failure]
 def _raised(cell: Cell, role: RoleAccount, event: Mapping[str, Any]) -> Failure:
     frames = [(label(p), int(n), label(name), label(text)) for p, n, name, text in event["frames"]]
     own = [frame for frame in frames if frame[0] == cell.file]
-    error = ": ".join(filter(None, (label(event["type"]), _first_line(event["message"]))))
+    # MXNet starts the message with the error's type.
+    message = str(event["message"]).strip().removeprefix(f"{event['type']}: ")
+    first = _first_line(message).removeprefix(f"{event['type']}: ")
+    error = ": ".join(filter(None, (label(event["type"]), first)))
     test = label(event["test"])
     if cell.driver is Driver.SCRIPT or not role.runs_tests:
         test = next((name for _, _, name, _ in own if name != "<module>"), cell_name(cell))
@@ -79,7 +83,7 @@ def _raised(cell: Cell, role: RoleAccount, event: Mapping[str, Any]) -> Failure:
     words = "" if event["type"] == "AssertionError" else steady(error)
     statements = [" ".join(text.split()) for *_, text in own or frames[-1:]]
     trace = [f"{path}:{line} in {name}\n    {text}" for path, line, name, text in frames[-6:]]
-    raised = ": ".join(filter(None, (str(event["type"]), str(event["message"]).strip())))
+    raised = ": ".join(filter(None, (str(event["type"]), message)))
     steps = str(event["steps"]).splitlines()[:24]
     place = (own or frames)[-1] if frames else (cell.file or None, None)
     return Failure(
@@ -90,6 +94,7 @@ def _raised(cell: Cell, role: RoleAccount, event: Mapping[str, Any]) -> Failure:
         line=place[1],
         detail=printable("\n".join([*steps, *trace, *raised.splitlines()[:8]])),
         statement=own[-1][3] if own else "",
+        role=role.name,
         rank=role.rank,
         frames=tuple((path, line) for path, line, _, _ in frames),
         operations=tuple(map(label, event["operations"][:20])),

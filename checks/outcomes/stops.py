@@ -2,6 +2,7 @@
 
 import re
 import signal
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import NamedTuple
@@ -20,6 +21,15 @@ _RANKS_SHOWN = 8
 _FAULTS = (signal.SIGSEGV, signal.SIGABRT, signal.SIGBUS, signal.SIGFPE, signal.SIGILL)
 _FRAME = re.compile(r'^  File "(.*)", line (\d{1,9}) in (.*)$', re.MULTILINE)
 _STORE_MODULE = re.compile(r"mxnet/kvstore(/\w+)?\.py$")
+
+
+# MXNet catches these signals, says so, and exits with this status.
+_CAUGHT_STATUS = 255
+_CAUGHT = re.compile(r"^(?:Fatal (?:Python e|E)rror: )?(Segmentation|Bus|Floating)\b", re.MULTILINE)
+_SIGNALS = {"Segmentation": signal.SIGSEGV, "Bus": signal.SIGBUS, "Floating": signal.SIGFPE}
+
+# Whether the change under review added a line of a file.
+IsChanged = Callable[[str, int], bool]
 
 
 class Ending(StrEnum):
@@ -64,13 +74,17 @@ def plain_stop(cell: Cell, outcome: Outcome, why: str, log: str) -> Stop:
     )
 
 
-def find_stop(cell: Cell, account: SupervisorAccount, root: str, has_failures: bool) -> Stop | None:
+def find_stop(
+    cell: Cell, account: SupervisorAccount, root: str, has_failures: bool, is_changed: IsChanged
+) -> Stop | None:
     """`root` is where the roles found the checkout."""
     limits = cell.limits
     if account.ending == "hung":
-        return _stalled(cell, account, root, Outcome.HUNG, "stopped making progress")
+        return _stalled(cell, account, root, is_changed, Outcome.HUNG, "stopped making progress")
     if account.ending == "timed_out":
-        return _stalled(cell, account, root, Outcome.TIMED_OUT, "ran past the time limit")
+        return _stalled(
+            cell, account, root, is_changed, Outcome.TIMED_OUT, "ran past the time limit"
+        )
     used_a_server = any(role.rank is not None for role in account.testers)
     if account.ending == "abandoned" and used_a_server and not has_failures:
         return _lingered(cell, account)
@@ -82,17 +96,24 @@ def find_stop(cell: Cell, account: SupervisorAccount, root: str, has_failures: b
     if why := overruns.get(account.ending):
         role = max(account.testers, key=lambda tester: len(tester.log))
         return _in(role, cell, plain_stop(cell, Outcome.FAILED, why, role.log))
-    for role in sorted(account.roles, key=lambda role: (role.status or 0) >= 0):
+    for role in sorted(
+        map(_with_caught_signal, account.roles), key=lambda role: (role.status or 0) >= 0
+    ):
         if stop := _exit_of(role, cell, root, has_failures):
             return stop
     return None
+
+
+def _with_caught_signal(role: RoleAccount) -> RoleAccount:
+    caught = _CAUGHT.findall(role.log) if role.status == _CAUGHT_STATUS else []
+    return replace(role, status=-_SIGNALS[caught[-1]]) if caught else role
 
 
 def _lingered(cell: Cell, account: SupervisorAccount) -> Stop:
     role = min(account.roles, key=lambda role: (role.status is not None, role.kind != "server"))
     why = "did not shut down after the workers had finished"
     stop = plain_stop(cell, Outcome.HUNG, why, role.log)
-    failure = replace(stop.failure, error=f"{role.who} {why}")
+    failure = replace(stop.failure, error=f"{role.who} {why}", role=role.name)
     return replace(stop, failure=failure, ending=Ending.LINGERED)
 
 
@@ -140,7 +161,14 @@ def _signal_name(number: int) -> str:
         return f"signal {number}"
 
 
-def _stalled(cell: Cell, account: SupervisorAccount, root: str, outcome: Outcome, why: str) -> Stop:
+def _stalled(
+    cell: Cell,
+    account: SupervisorAccount,
+    root: str,
+    is_changed: IsChanged,
+    outcome: Outcome,
+    why: str,
+) -> Stop:
     testers = account.testers
     stacks = [_main_thread(role.stack, root) for role in testers]
     places = [f"{r.who} {_place(cell, r, stack)}" for r, stack in zip(testers, stacks, strict=True)]
@@ -154,7 +182,13 @@ def _stalled(cell: Cell, account: SupervisorAccount, root: str, outcome: Outcome
         outcome,
         Failure(cell_name(cell), error, why, cell.file or None, detail=detail, error_type=why),
     )
-    stuck = next((n for n, role in enumerate(testers) if not _is_done(role, stacks[n])), 0)
+
+    def innocence(n: int) -> tuple[bool, bool]:
+        """Of the ranks that are not done, most only wait for one that is on a changed line."""
+        is_on_change = any(is_changed(frame.path, frame.line) for frame in stacks[n])
+        return not is_on_change, _is_done(testers[n], stacks[n])
+
+    stuck = min(range(len(testers)), key=innocence)
     return _in(testers[stuck], cell, stop, stacks[stuck])
 
 
@@ -205,6 +239,7 @@ def _in(role: RoleAccount, cell: Cell, stop: Stop, stack: list[_Frame] | None = 
         stop.failure,
         test=(started[-1:] or functions or [stop.failure.test])[0],
         line=own[-1].line if own else None,
+        role=role.name,
         rank=role.rank,
         frames=tuple((f.path, f.line) for f in stack or () if not f.path.startswith("/")),
         operations=tuple(filter(None, _last_call(role)[:1])),

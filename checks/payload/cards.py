@@ -44,6 +44,13 @@ def _use_mxnet(cards: int) -> None:
     store.pull(0, out=outputs)
     if any(output.asnumpy().tolist() != [len(devices)] * 2 for output in outputs):
         raise ValueError("a pull did not give the sum of what was pushed")
+    # Training needs cuBLAS, and kernels that MXNet compiles as it runs, which old drivers refuse.
+    data = mx.sym.var("data")
+    fused = mx.nd.CachedOp(mx.sym.relu(mx.sym.square(data + data) - data))
+    for device in devices:
+        ones = mx.nd.ones((2, 2), device)
+        if mx.nd.dot(fused(ones), ones).asnumpy().tolist() != [[6, 6], [6, 6]]:
+            raise ValueError("a fused operator gave a wrong result")
 
 
 def main(through: str, cards: str) -> int:

@@ -1,5 +1,6 @@
 """A report as GitHub-flavoured Markdown, within GitHub's size limit."""
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 
 from checks.model.behaviours import GeneratedTest
@@ -16,6 +17,8 @@ from checks.verdict.report import Report
 # In UTF-8 bytes. A comment may have 65,536 characters, and the bot adds a marker and a link.
 _REPORT_BUDGET = 60_000
 _FINDINGS_BUDGET = 30_000
+# More would not fit, however short.
+_MOST_FINDINGS = 1000
 _CELLS_BUDGET = 8_000
 _NOTES_BUDGET = 5_000
 _MESSAGE_CHARACTERS = 2_000
@@ -66,7 +69,11 @@ def findings_section(
 ) -> str:
     """Findings that have a comment of their own, by fingerprint in `inline`, get one line."""
     blocks, explained = [], words.explained_failures(findings)
-    for finding in (f for f in findings if f.fingerprint not in explained):
+    caused, shown = defaultdict[str, list[Finding]](list), list[Finding]()
+    for finding in findings:
+        error = explained.get(finding.fingerprint)
+        (caused[error.fingerprint] if error else shown).append(finding)
+    for finding in shown[:_MOST_FINDINGS]:
         where = f"{finding.level.capitalize()} at {prose(code(words.place(finding)))}"
         remarks = ", ".join(filter(None, (words.evidence(finding), _id(finding) * with_ids)))
         where += f" ({remarks})" if remarks else ""
@@ -74,9 +81,10 @@ def findings_section(
             blocks.append(f"{where}: {prose(words.headline(finding.message)[0])}")
         else:
             blocks.append(f"{where}: {_in_full(finding)}")
-        for failure in (f for f in findings if explained.get(f.fingerprint) is finding):
+        for failure in caused.pop(finding.fingerprint, ()):
             blocks[-1] += f"\n\n{folded('The failure that it causes', _in_full(failure))}"
-    return within(blocks, min(room, _FINDINGS_BUDGET), noun="more findings")
+    unseen = len(shown) - len(blocks)
+    return within(blocks, min(room, _FINDINGS_BUDGET), noun="more findings", left_out=unseen)
 
 
 def _in_full(finding: Finding) -> str:
@@ -91,7 +99,8 @@ def cells_section(cells: Sequence[CellResult]) -> str:
     passed = [
         cell for cell in cells if cell.has_passed and all(test.passed for test in cell.quarantined)
     ]
-    others = [cell for cell in cells if cell not in passed]
+    folded_away = {cell.id for cell in passed}
+    others = [cell for cell in cells if cell.id not in folded_away]
     others.sort(key=lambda cell: (not cell.is_blamed, not cell.is_missing))
     parts = [_table(others)] if others else []
     if passed:

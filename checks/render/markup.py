@@ -55,15 +55,20 @@ def folded(summary: str, body: str) -> str:
     return f"<details><summary>{summary}</summary>\n\n{body}\n\n</details>"
 
 
-def within(blocks: Iterable[str], limit: int, separator: str = "\n\n", noun: str = "more") -> str:
-    """Join whole blocks up to a size in UTF-8 bytes, and say how many did not fit."""
-    kept, left_out, room = [], 0, limit - 100
+def within(
+    blocks: Iterable[str],
+    limit: int,
+    separator: str = "\n\n",
+    noun: str = "more",
+    left_out: int = 0,
+) -> str:
+    """Joins whole blocks up to a size in UTF-8 bytes, and counts the rest with the `left_out`."""
+    kept, room = [], limit - 100
     for block in blocks:
-        size = len(block.encode()) + len(separator)
-        if left_out or size > room:
+        room -= len(block.encode()) + len(separator)
+        if room < 0:
             left_out += 1
         else:
             kept.append(block)
-            room -= size
     omitted = f"\n\n… and {left_out:,} {noun}, which `kvbot review` lists." if left_out else ""
     return separator.join(kept) + omitted

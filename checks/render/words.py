@@ -129,8 +129,8 @@ def verdict_detail(report: Report) -> str:
         what = "what is committed" if report.leaves_out_edits else "the change"
         return f"{what} does not touch kvstore{but}."
     failing = sum(cell.is_blamed for cell in report.cells)
-    uncounted = [f for f in report.failures if failing or f.level is not Level.ERROR]
-    parts = finding_counts([f for f in report.findings if f not in uncounted])
+    uncounted = {id(f) for f in report.failures if failing or f.level is not Level.ERROR}
+    parts = finding_counts([f for f in report.findings if id(f) not in uncounted])
     if failing:
         parts.append(count(failing, "failing cell"))
     if report.verdict is Verdict.INCOMPLETE:
@@ -149,7 +149,8 @@ def verdict_detail(report: Report) -> str:
 def _missing_cells(cells: Sequence[CellResult]) -> Iterator[str]:
     doubted = [cell for cell in cells if cell.judgement is Missing.UNKNOWN_CAUSE]
     empty = [cell for cell in cells if cell.proves_nothing]
-    if unrun := [cell for cell in cells if cell not in doubted and cell not in empty]:
+    named = {cell.id for cell in (*doubted, *empty)}
+    if unrun := [cell for cell in cells if cell.id not in named]:
         kind = "GPU cell" if all(needs_gpu(cell.id) for cell in unrun) else "cell"
         yield f"{count(len(unrun), kind)} not run"
     if doubted:

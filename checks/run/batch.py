@@ -34,6 +34,7 @@ class Batch:
         self._numbers = itertools.count(1)
         self._executor = CellExecutor(rig, cells)
         self._changed = threading.Event()
+        self._own: set[str] = set()
 
     def run(self) -> list[CellResult]:
         """A fault of the machine ends the cells it keeps from running as errors, with its cause."""
@@ -82,7 +83,7 @@ class Batch:
             for name, (place, cell) in list(left.items()):
                 is_idle = name in ended or name not in tries
                 result = tries[name].result() if name in ended else None
-                if not result and (work := claimed.get(name)):
+                if not result and (work := claimed.get(name)) and name not in self._own:
                     result = self._adopted(cell, work)
                 elif not result and is_idle and self._rig.why_cut_short:
                     result = self._executor.unrun(cell, Missing.STOPPED, self._rig.why_cut_short)
@@ -121,7 +122,12 @@ class Batch:
                     return None
                 self._host.progress(f"[{next(self._numbers)}/{len(self._cells)}] {cell.id}")
                 self._host.on_cell(cell.id, None)
-                return self._executor.work_on(launcher, cell).result
+                self._own.add(cell.id)
+                work = self._executor.work_on(launcher, cell)
+            # Another runner, or this one after a restart, may do better on one that did not run.
+            if work.head and work.result.cacheable:
+                self._board.settle(work)
+            return work.result
         except (RunnerError, OSError) as error:
             return self._stopped_by(error, cell)
 

@@ -3,6 +3,7 @@
 import mmap
 import os
 import posixpath
+import shutil
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import lru_cache
@@ -10,6 +11,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from elftools.elf.constants import P_FLAGS
 from elftools.elf.elffile import ELFFile
 
 # All of it is read into memory.
@@ -43,6 +45,23 @@ def needed_libraries(path: Path) -> list[str]:
         segments: Any = ELFFile(file).iter_segments("PT_DYNAMIC")
         return [tag.needed for segment in segments for tag in segment.iter_tags("DT_NEEDED")]
     return []
+
+
+def drop_executable_stack(path: Path) -> None:
+    """Old wheels ask for one that they never use, and glibc 2.41 refuses to load them for it."""
+    with path.open("rb") as file:
+        elf = ELFFile(file)
+        asking = [
+            (elf.header.e_phoff + index * elf.header.e_phentsize, segment["p_flags"])
+            for index, segment in enumerate(elf.iter_segments())
+            if segment["p_type"] == "PT_GNU_STACK" and segment["p_flags"] & P_FLAGS.PF_X
+        ]
+    for offset, flags in asking:
+        # In a copy, since the file may be in use, or linked to the installer's cache.
+        with Path(shutil.copy(path, f"{path}.new")).open("r+b") as copy:
+            copy.seek(offset + 4)
+            copy.write((flags & ~P_FLAGS.PF_X).to_bytes(4, "little"))
+        Path(copy.name).replace(path)
 
 
 def symbol_names(path: Path) -> bytes:

@@ -21,6 +21,7 @@ from checks.model.errors import RunnerError
 from checks.model.phrases import Progress, cause_in
 from checks.mxnet.facts import LIBRARY_NAME
 from checks.mxnet.versions import Flavour, MxnetVersion, choose_version
+from checks.runtimes.elf import drop_executable_stack, why_unusable
 from checks.runtimes.retention import mark_used
 
 # MXNet's wheels need these from the system, and slim systems lack them. Other wheels bundle
@@ -100,9 +101,12 @@ def ensure_runtime(
         ready = root / "ready.json"
         if (prefix := _interpreter_prefix(ready)) is None:
             progress("Checking that MXNet loads")
-            # If it does not, the next try installs afresh.
-            (root / _INSTALLED).unlink(missing_ok=True)
+            # If it does not, it is installed afresh, but only once: the cause may be the machine.
+            if not (doubted := root.with_name(f"{root.name}.doubted")).exists():
+                (root / _INSTALLED).unlink(missing_ok=True)
+                doubted.touch()
             answer = _self_test(root, settings.libraries)
+            doubted.unlink()
             ready.write_text(answer)
             prefix = Path(json.loads(answer))
     package = _package_of(release)
@@ -152,6 +156,9 @@ def _installed(
                 progress(f"Setting up MXNet {version.number} in {root} (once; about {size})")
                 _install(root, version, lock, settings.packages, progress)
                 (root / _INSTALLED).touch()
+            for library in (root / _package_of(version)).glob("lib*.so*"):
+                if not why_unusable(library):
+                    drop_executable_stack(library)
             mark_used(root)
             yield root
 

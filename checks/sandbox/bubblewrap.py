@@ -111,6 +111,14 @@ class NoSandbox:
         return list(command)
 
 
+def is_too_old() -> bool:
+    """Whether bubblewrap is installed, and lacks an option that the sandbox needs."""
+    if not (program := shutil.which("bwrap")):
+        return False
+    usage = subprocess.run([program, "--help"], env={}, capture_output=True).stdout
+    return b"--disable-userns" not in usage
+
+
 def find_sandbox(hidden: Sequence[Path], required: bool) -> Bubblewrap | NoSandbox:
     program = shutil.which("bwrap")
     if program is None:

@@ -17,6 +17,7 @@ _SECONDS = 300
 _BUSY = "a card is busy or full. End the other programs that use it, which `nvidia-smi` lists"
 _GONE = "a card is gone. See `nvidia-smi` and the kernel's log, and reset the card or reboot"
 _MISMATCH = "the driver's library does not match its kernel module. Reboot"
+_TOO_OLD = "the driver is too old for the kernels that MXNet compiles. Install 520 or newer"
 # By the driver's status.
 _CAUSES = {
     2: _BUSY,
@@ -36,7 +37,7 @@ class CardError(RunnerError):
 
 @dataclass(frozen=True)
 class CardProof:
-    """A trial of some cards. With `uses_mxnet`, the runtime's MXNet pushes and pulls too."""
+    """A trial of some cards. With `uses_mxnet`, the runtime's MXNet pushes and computes too."""
 
     interpreter: Interpreter
     cards: Sequence[Card]
@@ -70,4 +71,6 @@ def why_unusable(interpreter: Interpreter, cards: Sequence[Card], through: str =
             if said["status"] in _CAUSES
             else failed + cure
         )
+    if "PTX" in said.get("error", ""):
+        cure = f", so {_TOO_OLD}"
     return f"{code(cause_in(said['error']), 300)}{cure}" if said else ""

@@ -85,6 +85,15 @@ def visible_cards(root: Path = Path("/")) -> Cards:
     return Cards(whole) if whole else _no_cards(_MIG)
 
 
+def describe_cards() -> str:
+    """Their models, driver and links in `nvidia-smi`'s words, with nothing that names a machine."""
+    if not (program := shutil.which("nvidia-smi")):
+        return "There is no nvidia-smi."
+    query = ("--query-gpu=name,driver_version,memory.total", "--format=csv")
+    links = _ask(program, "topo", "-m").partition("Legend")[0]
+    return re.sub(r"\x1b\[\d*m", "", f"{_ask(program, *query)}\n{links}").strip()
+
+
 def _ask(program: str, *arguments: str) -> str:
     answer = subprocess.run(
         [program, *arguments], capture_output=True, text=True, errors="replace", timeout=30

@@ -124,7 +124,7 @@ FIELDS: Mapping[type, Sequence[Field]] = {
     Failure: (
         Field("test error error_type detail", "The test, its error, and its traceback"),
         Field("path line statement", "Where it failed"),
-        Field("rank seed signal", "The worker, the seed, and the signal of a crash"),
+        Field("role rank seed signal", "The process, its rank, the seed, and a crash's signal"),
         Field("native", "Its places in C++, innermost first"),
         Field("signature error_pattern frames operations regressions"),
     ),

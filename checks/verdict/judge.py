@@ -23,6 +23,8 @@ _CAUSES: dict[Judgement, Cause] = {
     Missing.UNKNOWN_CAUSE: Cause.UNKNOWN,
 }
 _SIGNS_OF_ABSENCE = (Missing.EMPTY, Missing.UNLOADABLE, Excused.OLD_SKIP)
+# The share of a conformance cell's tests whose old failures can be excused.
+_MOST_RED = 0.2
 _ONLY_LISTED = (Excused.OLD_SKIP, Excused.NO_STORE, Excused.QUARANTINED)
 
 
@@ -148,8 +150,7 @@ def _of_a_failure(cell: Cell, head: Attempt, evidence: Evidence, facts: Facts) -
         if newly_skipped := _newly_skipped(head, base):
             return _of_new_skips(cell, head, newly_skipped)
         # A repository may keep a red script. The suite passes on every release, so it must run.
-        if cell.driver is Driver.CONFORMANCE and (head.stopped_early or not head.passed):
-            what = "stops early" if head.passed else "passes nothing"
+        if cell.driver is Driver.CONFORMANCE and (what := _why_suite_is_red(head)):
             reason += f"; the suite {what} at the base too, so it proves nothing"
             judgement = Missing.RED_SUITE
         if cell.driver is Driver.COMMAND and facts.impact.edits_tests:
@@ -163,6 +164,15 @@ def _of_a_failure(cell: Cell, head: Attempt, evidence: Evidence, facts: Facts) -
         same_cause_as=found.same_cause_as,
         flaky_at_base=found.flaky_at_base,
     )
+
+
+def _why_suite_is_red(head: Attempt) -> str:
+    failed = len({failure.test for failure in head.failures})
+    if not head.passed:
+        return "passes nothing"
+    if head.stopped_early:
+        return "stops early"
+    return "fails much of itself" if failed > _MOST_RED * (failed + len(head.passed)) else ""
 
 
 def _explained(cell: Cell, head: Attempt, found: Blame) -> str:

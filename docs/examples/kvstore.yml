@@ -47,13 +47,28 @@ jobs:
           GH_REPO: ${{ github.repository }}
           WORKFLOW: ${{ vars.KVBOT_BUILD_WORKFLOW }}
         run: |
-          download() {
-            run=$(gh run list --workflow "$WORKFLOW" --commit "$1" --status success \
-              --json databaseId --jq '.[0].databaseId // empty')
-            [ -n "$run" ] && gh run download "$run" --name "libmxnet-$1" --dir "$2"
+          # The state of a commit's builds: the id of one that succeeded, `running`, `failed` or `none`.
+          state() {
+            gh api "repos/$GH_REPO/actions/workflows/$WORKFLOW/runs?head_sha=$1" --jq '.workflow_runs
+              | (map(select(.conclusion == "success"))[0].id | values | tostring)
+              // if any(.status != "completed") then "running" elif any then "failed" else "none" end'
           }
-          for _ in $(seq 60); do download "$HEAD" head && break; sleep 60; done
-          download "$(git -C change.git merge-base base "$HEAD")" base || true
+          download() {
+            case $1 in
+              [0-9]*) gh run download "$1" --name "libmxnet-$2" --dir "$3" ;;
+              *) echo "::notice::There is no library for the $3. Its build: $1." ;;
+            esac
+          }
+          # A build that the same event starts shows within a minute.
+          for try in $(seq 120); do
+            built=$(state "$HEAD")
+            [ "$built" = running ] || { [ "$built" = none ] && [ "$try" -le 2 ]; } || break
+            sleep 30
+          done
+          download "$built" "$HEAD" head
+          base=$(git -C change.git merge-base base "$HEAD")
+          download "$(state "$base")" "$base" base || true
+
       - name: Review
         working-directory: ${{ runner.temp }}
         run: |

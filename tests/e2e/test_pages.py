@@ -15,7 +15,7 @@ from bot.model.runs import PullRequest, Run, RunStatus
 from bot.store.history import History
 from tests.support.bot import MAINTAINER, NAME, OUTSIDER
 from tests.support.command import KVBOT
-from tests.support.project import TESTS, checking
+from tests.support.project import EXAMPLE, TESTS, checking, misusing
 
 pytestmark = [pytest.mark.long, pytest.mark.usefixtures("sandbox")]
 
@@ -26,9 +26,11 @@ TOKEN = "a-long-enough-token"
 
 @pytest.fixture
 def phone(browser):
-    """A narrow page that may ask for nothing but documents, and may log no error."""
+    """A narrow page that may ask for nothing but pages, and may log no error."""
     page, complaints = browser.new_page(viewport=PHONE), []
-    page.on("request", lambda r: r.resource_type == "document" or complaints.append(r.url))
+    page.on(
+        "request", lambda r: r.resource_type in ("document", "fetch") or complaints.append(r.url)
+    )
     page.on("console", lambda message: complaints.append(message.text))
     yield page
     page.close()
@@ -66,6 +68,62 @@ def test_page_follows_a_run_to_its_verdict_and_shows_its_text_as_text(
     assert_fits(phone)
 
 
+def test_page_renews_in_place_through_a_restart_to_a_cancellation(
+    start_bot, github, project, gate, browser
+):
+    bot = start_bot(**gate.with_cores(2))
+    files = {TESTS: gate.test(), "tests/test_kvstore_quick.py": checking()}
+    head = project.propose(files | {EXAMPLE: misusing().replace("wrong_0", "priorty")})
+    bot.settle(github.open(1, head, OUTSIDER))
+    page = browser.new_page(viewport=PHONE)
+    page.goto(bot.page_of(head))
+    bot.send(github.comment(1, MAINTAINER, f"/rerun-kvtests {head}"))
+    page.get_by_role("link", name="A newer run").click()
+
+    fold = page.locator("#findings summary").first
+    fold.click()
+    page.locator("#findings strong").first.select_text()
+    fold.focus()
+    selected = page.evaluate("String(getSelection())")
+    expect(page.locator("#matrix")).to_contain_text("passed")
+    # As a proxy answers while the server is away.
+    page.route("**/*", lambda route: route.fulfill(status=502, body="502 Bad Gateway"))
+    expect(page.locator("#offline")).to_be_visible()
+    bot.server.stop()
+    page.unroute("**/*")
+    bot.server.start()
+    bot.send(github.update(1, "closed", state="closed"))
+    expect(page.locator("#verdict")).to_contain_text("Cancelled")
+
+    expect(page.locator("#offline")).to_be_hidden()
+    expect(fold).to_be_focused()
+    assert page.locator("#findings .patch").is_visible()
+    assert page.evaluate("String(getSelection())") == selected != ""
+    tiles = [" ".join(text.split()) for text in page.locator("#matrix li").all_inner_texts()]
+    assert tiles[0] == "test_kvstore ! not run" and tiles[1].startswith("test_kvstore_quick ✓")
+    bot.settle()
+    page.reload()
+    expect(page.locator("#matrix")).to_contain_text("passed")
+    page.close()
+
+
+def test_patches_that_are_copied_apply_in_the_pages_order(bot, github, sample, phone, tmp_path):
+    head = sample.propose(repository.faulty_change(sample))
+    bot.settle(github.open(1, head, OUTSIDER))
+    phone.goto(bot.page_of(head))
+    sample.git("clone", "--quiet", "--branch", "change", ".", str(clone := tmp_path / "clone"))
+    for patch in phone.locator(".patch").all():
+        patch.evaluate("patch => patch.parentNode.open = true")
+        patch.select_text()
+        copied = phone.evaluate("String(getSelection())")
+        sample.git("-C", str(clone), "apply", stdin=copied.encode())
+    tests = (clone / repository.UNIT_TESTS).read_text()
+    assert "rowids" not in tests
+    assert tests.count("def test_") > sample.read("change", repository.UNIT_TESTS).count(
+        "def test_"
+    )
+
+
 def test_hang_shows_each_ranks_stack_and_the_map_has_words(start_bot, github, sample, phone):
     sample.measure_coverage("[tests]\nstall_seconds = 3\n[coverage]\nbudget_seconds = 0")
     bot = start_bot()
@@ -83,6 +141,7 @@ def test_hang_shows_each_ranks_stack_and_the_map_has_words(start_bot, github, sa
     expect(rank).to_contain_text(re.compile("stack when it was stopped.*_barrier", re.S))
     expect(rank.locator("summary").first).to_contain_text("of the bot's own")
     assert "/payload/" not in rank.inner_text()
+    expect(phone.get_by_role("heading", name="it failed here")).to_contain_text("rank 1")
 
 
 def test_patch_applies_and_the_failing_rank_is_marked(start_bot, github, sample, phone):
@@ -125,8 +184,10 @@ def test_index_pages_and_filters_and_a_replaced_run_says_so(start_bot, github, p
     assert_fits(page)
     page.get_by_role("link", name="Older").click()
     expect(rows).to_have_count(7)
-    page.get_by_label("Pull request").fill("1")
-    page.get_by_label("Verdict").select_option("passed")
+    page.get_by_label("Pull request").fill(f"{NAME}#1")
+    with page.expect_response(lambda response: response.request.resource_type == "fetch"):
+        pass
+    page.get_by_label("Result").select_option("passed")
     page.get_by_role("button").click()
     expect(page.locator("#recent > table td").first).to_contain_text(f"{NAME}#1 {head[:7]}")
     rows.click()

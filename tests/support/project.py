@@ -16,6 +16,11 @@ def misusing(times=1):
     return f"import mxnet as mx\n\nkv = mx.kv.create()\nkv.init(0, mx.nd.ones(2))\n{calls}"
 
 
+def costly(seed):
+    """Faulty programs that come just under the 4 MB that a review reads."""
+    return {f"example/train_{n}.py": f"# {seed} {n}\n{misusing(24_000)}" for n in range(4)}
+
+
 def checking(*lines):
     """A test file that has never been run before, so that no cached result stands in for it."""
     body = "".join(f"    {line}\n" for line in lines)

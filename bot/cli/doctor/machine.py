@@ -19,12 +19,16 @@ from checks.model.phrases import listing
 from checks.mxnet.versions import Flavour
 from checks.runtimes.environment import open_environment
 from checks.runtimes.install import Runtime, ensure_runtime
-from checks.sandbox.bubblewrap import NoSandbox, Sandbox, find_sandbox
+from checks.sandbox.bubblewrap import NoSandbox, Sandbox, find_sandbox, is_too_old
 from checks.sandbox.card_proof import CardProof, why_unusable
 from checks.sandbox.gpus import Card, find_cards
 from checks.sandbox.interpreter import Interpreter
 
 _LEAST_FREE_BYTES = 2**30
+_NEWER_TOOLS = (
+    "Where the system has no newer one, run `micromamba create -n kvbot -c conda-forge "
+    "python=3.11 git bubblewrap`, and activate that environment"
+)
 
 
 def files(settings: RunnerSettings, values: Mapping[str, str]) -> Iterator[Diagnosis]:
@@ -46,9 +50,11 @@ def _git() -> Diagnosis:
     version = git_version()
     found, wanted = (".".join(map(str, numbers)) for numbers in (version, MERGING_GIT))
     if version < OLDEST_GIT:
-        return Diagnosis(Health.FAULT, "git", f"{found} is too old. Install {wanted} or newer")
+        return Diagnosis(
+            Health.FAULT, "git", f"{found} is too old. It must be {wanted}. {_NEWER_TOOLS}"
+        )
     if version < MERGING_GIT:
-        text = f"{found} cannot merge, so cells will run on the head. Install {wanted} or newer"
+        text = f"{found} cannot merge, as {wanted} can, so cells run on the head. {_NEWER_TOOLS}"
         return Diagnosis(Health.WARNING, "git", text)
     return Diagnosis(Health.OK, "git", found)
 
@@ -74,18 +80,18 @@ def sandbox_cure(root: Path = Path("/")) -> str:
         path = root / "proc" / name
         return path.read_bytes() if path.exists() else b""
 
-    cures = []
+    cures = [f"It is too old. {_NEWER_TOOLS}"] if is_too_old() else []
     if b" /proc/driver/nvidia" in read("self/mountinfo"):
         cures.append(
-            "NVIDIA's toolkit covers a part of /proc. Pass the cards through CDI, after running "
-            "`nvidia-ctk cdi generate --disable-hook disable-device-node-modification "
-            "--output /etc/cdi/nvidia.yaml` on the host"
+            "NVIDIA's toolkit covers a part of /proc. On the host, put "
+            "NVIDIA_CTK_CDI_GENERATE_DISABLED_HOOKS=disable-device-node-modification in "
+            "/etc/nvidia-container-toolkit/nvidia-cdi-refresh.env, restart `nvidia-cdi-refresh`, "
+            "and pass the cards through CDI"
         )
     if read("sys/kernel/apparmor_restrict_unprivileged_userns").strip() == b"1":
         cures.append(
-            "AppArmor restricts user namespaces. On the host, copy docs/examples/kvbot.apparmor to "
-            "/etc/apparmor.d/kvbot and run `apparmor_parser -r /etc/apparmor.d/kvbot`. Give a "
-            "container `--security-opt apparmor=kvbot`"
+            "AppArmor restricts user namespaces. Load Ubuntu's profile `bwrap-userns-restrict` for "
+            "/usr/bin/bwrap, or the profile `kvbot` for a container, as docs/service.md shows"
         )
     return ". ".join(cures) or "In a container, see the options in docs/service.md"
 

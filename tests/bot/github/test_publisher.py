@@ -11,10 +11,11 @@ from bot.github.publisher import Publisher
 from bot.model.assignments import Queue
 from bot.model.credentials import AppCredentials
 from bot.model.runs import PullRequest, Run, RunStatus
+from checks.model.findings import Basis, Category, Finding, Level
 from checks.model.judgements import Waiting
 from checks.model.progress import Phase, ReviewProgress
 from checks.verdict.report import Report
-from tests.support.results import passed, unrun
+from tests.support.results import failed, passed, unrun
 
 WAITING = unrun("unit/a", Waiting.RUNNER)
 
@@ -24,10 +25,10 @@ class Site:
         self.stand_in, self.head, self.sent = stand_in, head, {}
         self.github = GitHub(stand_in.server.api_url, AppCredentials(APP_ID, stand_in.app.pem))
 
-    def publish(self, done, stage=RunStatus.TESTING, cell=WAITING):
+    def publish(self, done, stage=RunStatus.TESTING, cell=WAITING, findings=()):
         """Gives the methods of the requests about checks."""
         run = Run("run", PullRequest("a/b", 1, self.head, "main", "author"), INSTALLATION, True)
-        run = replace(run, stage=stage, report=Report("a", "b", True, cells=(cell,)))
+        run = replace(run, stage=stage, report=Report("a", "b", True, findings, cells=(cell,)))
         progress = {Queue.CPU: ReviewProgress(phase=Phase.CELLS, done=done, total=9)}
         run = replace(run, progress=progress, sent=dict(self.sent))
         self.stand_in.server.requests.clear()
@@ -70,3 +71,15 @@ def test_twin_that_lands_late_still_gets_the_verdict(site):
     site.publish(2)
     site.publish(9, RunStatus.DONE, passed("unit/a"))
     assert site.shown() == [("success", "1 passed")] * 2
+
+
+def test_finding_that_comes_later_is_annotated_and_none_twice(site):
+    late, first = (
+        Finding(rule, Category.API, level, "a.py", 1, "Wrong.", evidence=Basis.STATIC)
+        for rule, level in (("late", Level.ERROR), ("first", Level.WARNING))
+    )
+    site.publish(9, RunStatus.DONE, failed(), (replace(first, level=Level.ERROR),))
+    for _ in range(2):
+        site.publish(9, RunStatus.DONE, failed(), (late, first))
+    [check] = (c for c in site.stand_in.api.check_runs if c["name"] == "kvstore/review")
+    assert [annotation["title"] for annotation in check["annotations"]] == ["first", "late"]

@@ -2,7 +2,7 @@ import json
 
 from bot.model.assignments import Assignment, Queue
 from bot.model.runs import PullRequest, Run
-from bot.runner.reporter import MAX_LOG_BYTES, MAX_REPORT_BYTES, Reporter, within_limit
+from bot.runner.reporter import MAX_LOG_BYTES, Reporter
 from bot.store.history import History
 from bot.store.records import Records
 from checks.model.results import Outcome
@@ -10,6 +10,7 @@ from checks.outcomes.logs import CellLog, RoleLog
 from checks.verdict.conclude import Verdict
 from checks.verdict.document import to_json
 from checks.verdict.report import Report
+from checks.verdict.size import MAX_REPORT_BYTES, within_limit
 from tests.support.hostile import report_with
 
 

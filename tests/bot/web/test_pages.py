@@ -25,7 +25,7 @@ from checks.model.judgements import Failed
 from checks.model.lines import ChangedLine, LineState
 from checks.model.phrases import printable
 from checks.model.results import Comparison, Outcome, QuarantinedTest, Speed
-from checks.outcomes.logs import CellLog, RoleLog
+from checks.outcomes.logs import CellLog, Purpose, RoleLog
 from checks.verdict.health import Health
 from checks.verdict.report import Report
 from tests.support.hostile import HOSTILE, report_with
@@ -224,3 +224,35 @@ def test_plot_keeps_its_marks_in_order_and_in_view(ends):
     assert 0 < row.low <= row.middle <= row.high < 100
     assert (row.middle > plot.level) == (ratio > 1)
     assert (1, plot.level) in plot.ticks and len(plot.ticks) >= 3
+
+
+@pytest.mark.parametrize(
+    ("query", "found"),
+    [
+        ({"verdict": "broken"}, [RunStatus.BROKEN]),
+        ({"verdict": "cancelled", "number": "#1"}, [RunStatus.CANCELLED]),
+        ({"verdict": "awaiting_approval", "number": "A/b#1"}, [RunStatus.AWAITING_APPROVAL]),
+        ({"number": "other/name#1"}, []),
+    ],
+)
+def test_filter_finds_runs_without_a_verdict_and_takes_a_label(records, client, query, found):
+    stages = (RunStatus.BROKEN, RunStatus.CANCELLED, RunStatus.AWAITING_APPROVAL)
+    runs = {stage: store_run(records, None, stage) for stage in stages}
+    page = client.get("/", query_string=query, headers=OPERATOR).text
+    assert [stage for stage, run in runs.items() if run.id in page] == found
+
+
+def test_logs_of_experiments_and_of_gdb_are_no_runs_of_the_cell(records, client):
+    run = store_run(records, Report("a", "b", True, cells=(failed("unit/a"),)))
+    for purpose, outcome in zip(Purpose, ("failed", "passed", "crashed"), strict=True):
+        records.logs.add(run.id, "r", CellLog("unit/a", "b" * 40, Outcome(outcome), (), purpose))
+    links = re.findall(r'/logs/\d+">([^<]+)', unescape(client.get(f"/runs/{run.id}").text))
+    assert links == ["head, failed", "an experiment of the bot's", "under gdb"]
+
+
+@pytest.mark.parametrize("stage", [RunStatus.BROKEN, RunStatus.CANCELLED])
+def test_unfinished_run_says_how_to_go_on(records, client, stage):
+    run = store_run(records, None, stage)
+    assert "<code>/rerun-kvtests</code>" in client.get(f"/runs/{run.id}").text
+    newer = store_run(records, None, RunStatus.TESTING)
+    assert f'href="{newer.id}"' in client.get(f"/runs/{run.id}").text

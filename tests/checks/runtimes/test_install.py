@@ -1,5 +1,6 @@
 import pytest
 
+from checks.model.errors import RunnerError
 from checks.mxnet.versions import DEFAULT_VERSION
 from checks.runtimes.install import ensure_runtime
 from tests.support.sample import CACHE
@@ -28,3 +29,11 @@ def test_half_built_or_damaged_runtime_is_set_up_again(runtime, tmp_path, monkey
     assert steps() == ["Setting", "Checking"]
     (root / runtime.library).unlink()
     assert steps() == ["Setting", "Checking"]
+
+    (root / "ready.json").unlink()
+    monkeypatch.setattr("checks.runtimes.install._SELF_TEST", "raise OSError('The machine.')")
+    said = []
+    for _ in range(3):
+        with pytest.raises(RunnerError, match="does not load"):
+            ensure_runtime(tmp_path, DEFAULT_VERSION, said.append)
+    assert said[-2:] == ["Checking that MXNet loads"] * 2

@@ -16,6 +16,7 @@ from checks.sandbox.gpus import Card
 from checks.sandbox.interpreter import Interpreter
 from checks.verdict.conclude import Verdict
 from tests.support.bot import wait_for
+from tests.support.command import kvbot
 from tests.support.driver import StandInDriver
 from tests.support.project import GPU_TESTS, PROJECT, Gate, checking
 
@@ -90,8 +91,8 @@ def test_cards_that_fail_are_the_runners_error(
 @pytest.mark.parametrize(
     ("name", "text", "cure"),
     [
-        ("self/mountinfo", "1 2 0:5 /x /proc/driver/nvidia/params ro", "--disable-hook"),
-        ("sys/kernel/apparmor_restrict_unprivileged_userns", "1\n", "apparmor_parser"),
+        ("self/mountinfo", "1 2 0:5 /x /proc/driver/nvidia/params ro", "nvidia-cdi-refresh.env"),
+        ("sys/kernel/apparmor_restrict_unprivileged_userns", "1\n", "bwrap-userns-restrict"),
         ("sys/kernel/apparmor_restrict_unprivileged_userns", "0\n", "docs/service.md"),
     ],
 )
@@ -99,3 +100,34 @@ def test_doctor_knows_what_stops_the_sandbox(tmp_path, name, text, cure):
     (path := tmp_path / "proc" / name).parent.mkdir(parents=True)
     path.write_text(text)
     assert cure in sandbox_cure(tmp_path)
+
+
+def test_doctor_gives_a_way_past_an_old_bubblewrap(tmp_path, monkeypatch):
+    (tmp_path / "bwrap").write_text("#!/bin/sh\necho '    --unshare-user'\n")
+    (tmp_path / "bwrap").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert "micromamba create" in sandbox_cure(tmp_path)
+
+
+@pytest.mark.long
+@pytest.mark.usefixtures("sandbox")
+def test_trial_of_the_gpu_cells_reports_the_machine_and_each_failure(driver, runtime, tmp_path):
+    """The CPU wheel cannot use the stand-in's card, which is the failure."""
+    refused = kvbot("try-gpus", CUDA_VISIBLE_DEVICES="")
+    assert (refused.returncode, refused.stdout) == (3, "") and "no GPU" in refused.stderr
+
+    (driver.folder / "nvidia-smi").write_text("#!/bin/sh\necho '0, GPU-aa, 8.0, Stand-in'\n")
+    (driver.folder / "nvidia-smi").chmod(0o755)
+    off = '[cells."conformance/*"]\nenabled = false\n'
+    (settings := tmp_path / "operator.toml").write_text(
+        f'{off}[cells."conformance/gpu/local"]\nenabled = true\n'
+    )
+    done = kvbot(
+        *("try-gpus", "--python", runtime.root / runtime.executable),
+        PATH=f"{driver.folder}:{os.environ['PATH']}",
+        CUDA_VISIBLE_DEVICES="GPU-aa",
+        KVBOT_CONFIG=str(settings),
+    )
+    assert done.returncode == 1, done.stdout + done.stderr
+    for words in ("- MXNet: 1.9.1", "Stand-in", "| `conformance/gpu/local` | failed", "MXNetError"):
+        assert words in done.stdout

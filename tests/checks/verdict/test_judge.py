@@ -28,6 +28,7 @@ UNLOADED = replace(failing("a"), loaded=False)
 BARE_PASS = Attempt(Outcome.PASSED)
 OPTIONAL, BACKEND = Stakes(is_required=False), Stakes(may_be_absent=True)
 QUARANTINED = Stakes(quarantine={"unit/*": ""})
+HALF_RED, A_LITTLE_RED = (replace(failing("a"), passed=tuple(rest)) for rest in ("b", "bcde"))
 
 
 @pytest.mark.parametrize(
@@ -53,6 +54,8 @@ QUARANTINED = Stakes(quarantine={"unit/*": ""})
         (UNIT, UNLOADED, PASS, Failed.NEW, "failed", True),
         (UNIT, failing("a"), failing("a"), Excused.OLD_FAILURE, "failed", True),
         (SUITE, failing("a"), failing("a"), Missing.RED_SUITE, "failed", True),
+        (SUITE, HALF_RED, HALF_RED, Missing.RED_SUITE, "failed", True),
+        (SUITE, A_LITTLE_RED, A_LITTLE_RED, Excused.OLD_FAILURE, "failed", True),
         (EMULATED, PASS, PASS, Missing.EMULATED, "not_run", True),
         (EMULATED, failing("a"), failing("a"), Missing.EMULATED, "failed", True),
         (EMULATED, failing("a"), PASS, Failed.NEW, "failed", True),
