@@ -1,7 +1,7 @@
 """The work that a run gives to runners, and the runners that take it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from checks.model.cells import needs_gpu
@@ -76,17 +76,19 @@ class WorkProgress(Stored):
     """A runner's progress on an assignment: its latest messages, and the cells it has begun.
 
     A cell that is still running has None for its result. `shares` holds the time that each cell is
-    expected to add.
+    expected to add. `doubted` holds the test of each cell that is being run again for a failure.
     """
 
     lines: tuple[str, ...] = ()
     cells: Mapping[str, CellResult | None] = field(default_factory=dict)
     phase: Phase = Phase.PREPARING
     shares: Mapping[str, float] = field(default_factory=dict)
+    doubted: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def so_far(self) -> ReviewProgress:
-        return ReviewProgress.of(self.phase, self.shares, self.cells)
+        doubted = tuple(test for cell, test in self.doubted.items() if not self.cells.get(cell))
+        return replace(ReviewProgress.of(self.phase, self.shares, self.cells), doubted=doubted)
 
 
 def cells_begun(work: Sequence[tuple[Assignment, WorkProgress]]) -> dict[str, CellResult | None]:

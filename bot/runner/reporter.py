@@ -55,6 +55,7 @@ class Reporter:
         self._lock = threading.Lock()
         self._lines: deque[str] = deque(maxlen=_LINES_KEPT)
         self._cells: dict[str, CellResult | None] = {}
+        self._doubted: dict[str, str] = {}
         self._phase = Phase.PREPARING
         self._saved = WorkProgress()
         self._unsaved_logs: deque[CellLog] = deque()
@@ -82,6 +83,10 @@ class Reporter:
     def note_cell(self, cell_id: str, result: CellResult | None) -> None:
         with self._lock:
             self._cells[cell_id] = result and replace(result, failures=result.failures[:1])
+
+    def note_doubt(self, cell_id: str, test: str) -> None:
+        with self._lock:
+            self._doubted[cell_id] = test
 
     def note_phase(self, phase: Phase) -> None:
         self._phase = phase
@@ -111,7 +116,11 @@ class Reporter:
             self._unsaved_logs.popleft()
         with self._lock:
             progress = WorkProgress(
-                tuple(self._lines), dict(self._cells), self._phase, self._shares
+                tuple(self._lines),
+                dict(self._cells),
+                self._phase,
+                self._shares,
+                dict(self._doubted),
             )
         if progress != self._saved and not self._helps:
             fleet.note_progress(self._work, progress)

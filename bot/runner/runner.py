@@ -256,6 +256,7 @@ class Runner:
             logs=self._settings.local.data_dir / "logs" / run.id,
             on_log=reporter.note_log,
             on_cell=reporter.note_cell,
+            on_doubt=reporter.note_doubt,
             on_phase=reporter.note_phase,
             on_verdict=reporter.note_verdict,
             on_forecast=reporter.note_forecast,

@@ -29,12 +29,14 @@ class ProgressWatch:
         self._clock = clock
         # When each run was first seen, and when it was last updated.
         self._times: dict[str, tuple[float, float | None]] = {}
+        self._doubts_told: set[str] = set()
 
     def look(self) -> None:
-        """A first failure is always told. Of other news, only the stalest, in spare room."""
+        """A first doubt and a first failure are told at once. Other news waits for spare room."""
         now, runs = self._clock(), sorted(self._history.active(), key=lambda run: run.is_swept)
         found = self._progress(runs)
         self._times = {name: self._times.get(name, (now, None)) for name in found}
+        self._doubts_told &= found.keys()
         routine = []
         for run in (run for run in runs if run.id in found):
             old, new, (seen, told) = run.progress, found[run.id], self._times[run.id]
@@ -42,7 +44,7 @@ class ProgressWatch:
             wait = max(_LEAST_SECONDS, _SHARE_OF_AGE * (now - seen)) if told else _FIRST_SECONDS
             if len(before) < min(len(after), _FAILURES_IN_TITLE):
                 wait = _FAILURE_SECONDS
-            if after and not before:
+            if (after and not before) or (_doubts(new) and run.id not in self._doubts_told):
                 self._tell(run, new, now)
             elif _titles(old) != _titles(new) and not run.is_swept:
                 routine.append(((told or seen) + wait, run.id, run))
@@ -52,6 +54,7 @@ class ProgressWatch:
 
     def _tell(self, run: Run, progress: ByQueue, now: float) -> None:
         self._history.note_progress(run, progress)
+        self._doubts_told |= {run.id} if _doubts(progress) or _failing(progress) else set()
         self._times[run.id] = (self._times[run.id][0], now)
 
     def _progress(self, runs: list[Run]) -> dict[str, dict[Queue, ReviewProgress]]:
@@ -70,6 +73,10 @@ class ProgressWatch:
 
 def _failing(progress: ByQueue) -> set[tuple[Queue, str]]:
     return {(queue, test) for queue, one in progress.items() for _, test in one.failing}
+
+
+def _doubts(progress: ByQueue) -> bool:
+    return any(so_far.doubted for so_far in progress.values())
 
 
 def _titles(progress: ByQueue) -> dict[Queue, str]:

@@ -30,6 +30,7 @@ class Host:
     given each phase as it begins. `on_forecast` is given the seconds that each cell is expected
     to add.
 
+    `on_doubt` is given a cell and its test, when that has failed once and passed at the base.
     `pool` is the machine's, where several reviews take turns, and `board` is where other runners
     find cells to help with. `suspects` are cells that have failed on this pull request before. With
     `fails_fast`, nothing more is run once a failure is confirmed. `on_verdict` is given the report
@@ -44,6 +45,7 @@ class Host:
     logs: Path | None = None
     on_log: Callable[[CellLog], None] = lambda log: None
     on_cell: Callable[[str, CellResult | None], None] = lambda cell_id, result: None
+    on_doubt: Callable[[str, str], None] = lambda cell_id, test: None
     pull_request: str = ""
     on_card_fault: Callable[[CardError, CardProof], None] = lambda error, proof: None
     on_phase: Callable[[Phase], None] = lambda phase: None

@@ -10,6 +10,7 @@ from checks.model.cells import Cell, Trial
 from checks.model.results import Cause, CellResult, Outcome
 from checks.model.stored import Stored
 from checks.outcomes.attempt import Attempt
+from checks.outcomes.stops import Ending
 
 
 @dataclass(frozen=True)
@@ -22,9 +23,10 @@ class CellHistory(Stored):
 
 @dataclass(frozen=True)
 class _BaseTrace(Stored):
-    """The marks of the functions that a cell ran at the base."""
+    """The marks of the functions that a cell ran at the base, and whether that was a pass."""
 
     marks: tuple[int, ...]
+    has_passed: bool
 
 
 @dataclass(frozen=True)
@@ -52,13 +54,20 @@ class ReviewNotes:
         self._matrix = repr((config.tests, config.cells, config.gpu))
 
     def base_marks(self, cell: Cell) -> frozenset[int] | None:
-        trace = self._notes.get(("base", self._base, _identity(cell)), _BaseTrace)
-        return frozenset(trace.marks) if trace else None
+        return frozenset(trace.marks) if (trace := self._base_trace(cell)) else None
+
+    def passes_at_base(self, cell: Cell) -> bool:
+        return bool((trace := self._base_trace(cell)) and trace.has_passed)
 
     def note_base_attempt(self, cell: Cell, attempt: Attempt) -> None:
         """One that stopped early says nothing of what the rest of the cell runs."""
-        if attempt.outcome is Outcome.PASSED and attempt.trace:
-            self._notes.put(("base", self._base, _identity(cell)), _BaseTrace(tuple(attempt.marks)))
+        has_passed = attempt.outcome is Outcome.PASSED
+        if (has_passed or attempt.ending is Ending.STORELESS) and attempt.trace:
+            trace = _BaseTrace(tuple(attempt.marks), has_passed)
+            self._notes.put(("base", self._base, _identity(cell)), trace)
+
+    def _base_trace(self, cell: Cell) -> _BaseTrace | None:
+        return self._notes.get(("base", self._base, _identity(cell)), _BaseTrace)
 
     def base_map(self) -> CoverageMap | None:
         return self._notes.get(("map", self._base, self._matrix), CoverageMap)

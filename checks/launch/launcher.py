@@ -17,9 +17,10 @@ from checks.host.machine import Host
 from checks.launch.checkouts import Checkouts
 from checks.launch.jobs import early_variables, job_for, sanitizer_settings
 from checks.launch.shared_imports import SharedImports, Supervisor
-from checks.model.cells import Cell, Driver, Trial
+from checks.model.cells import FIRST_USE, Cell, Driver, Limits, Trial
 from checks.model.errors import Cancelled
 from checks.model.phrases import printable
+from checks.model.results import Outcome
 from checks.mxnet.facts import LIBRARY_NAME, SIZE_BOUNDS, SizeBound
 from checks.outcomes.attempt import Attempt, Origin, read_attempt
 from checks.outcomes.logs import CellLog, Purpose, RoleLog, as_text
@@ -159,8 +160,8 @@ class CellLauncher:
         sandbox, runtime = self.interpreter.sandbox, self.interpreter.root
         key = self._import_key(source, build, cell, seed) if cell.forked else ""
         # The plan was made before the wheel was chosen.
-        may_fork = self.scope.library.wheel.forks and key not in self.imports.failed
-        cell = replace(cell, forked=cell.forked and may_fork)
+        may_fork = cell.forked and self.scope.library.wheel.forks and key not in self.imports.failed
+        cell = replace(cell, forked=may_fork and (on_wheel or self._bears_forking(commit, cell)))
         mounts = [source, PAYLOAD, *device_mounts(self.cards), *self.lent]
         package = runtime / self.interpreter.runtime.package
         library = runtime / self.interpreter.runtime.library
@@ -206,6 +207,18 @@ class CellLauncher:
             return self._supervise(commit, cell, seed)
         origin, is_changed = Origin(str(package), str(library)), partial(self._is_changed, commit)
         return read_attempt(cell, finished, origin, str(checkout), is_changed)
+
+    def _bears_forking(self, commit: Commit, cell: Cell) -> bool:
+        """Nothing is known of a library that is no wheel's, so a small cluster tries it first."""
+        if (build := self._build(commit, cell)) and sanitizer_settings(build):
+            return False
+        ranks = 0 if self.lacks_servers else 1
+        limits = Limits(timeout_seconds=60, stall_seconds=5)
+        trial = replace(FIRST_USE, workers=ranks, servers=ranks, limits=limits, forked=True)
+        if cell.args == trial.args:
+            return True
+        trusting = replace(self, host=replace(self.host, use_cached_results=True, logs=None))
+        return trusting.run_once_for_all(commit, trial).outcome is Outcome.PASSED
 
     def _is_changed(self, commit: Commit, path: str, line: int) -> bool:
         change = self.scope.change

@@ -1,6 +1,6 @@
 """A cell, and how it is to be run."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from checks.model.behaviours import Target
@@ -123,6 +123,11 @@ class Cell(Stored):
     @property
     def uses_mpi(self) -> bool:
         return bool(self.workers and (self.mpi or self.backend))
+
+
+LOAD = Cell("load", "", ("load",), driver=Driver.CONFORMANCE)
+# It also makes one push and one pull.
+FIRST_USE = replace(LOAD, args=("load", "--used"))
 
 
 def needs_gpu(cell_id: str) -> bool:

@@ -32,6 +32,7 @@ class ReviewProgress(Stored):
     """A review in progress: its `place` among those that wait for a runner, or its cells done.
 
     `failing` holds each cell whose failure is confirmed, with the first test that fails in it.
+    `doubted` are tests that have failed once, and are being run again.
     """
 
     place: int = 0
@@ -40,6 +41,7 @@ class ReviewProgress(Stored):
     total: int = 0
     seconds_left: float = 0
     failing: tuple[tuple[str, str], ...] = ()
+    doubted: tuple[str, ...] = ()
 
     @classmethod
     def of(
@@ -64,8 +66,10 @@ class ReviewProgress(Stored):
 
     @property
     def title(self) -> str:
-        tests = list(dict.fromkeys(code(test, 40) for _, test in self.failing))
-        return f"Failing: {listing(tests, 3)}. {self.progress}" if tests else self.progress
+        confirmed = [test for _, test in self.failing]
+        tests = [code(test, 40) for test in dict.fromkeys(confirmed or self.doubted)]
+        news = "Failing" if confirmed else "Confirming a failure"
+        return f"{news}: {listing(tests, 3)}. {self.progress}" if tests else self.progress
 
 
 def about(seconds: float) -> str:

@@ -20,8 +20,8 @@ _CONFIGURES_THE_ENGINE = re.compile(rb"MXNET_ENGINE_TYPE|_NTHREADS|OMP_NUM_THREA
 
 
 def with_forking(scope: Scope, cells: Sequence[Cell]) -> list[Cell]:
-    is_allowed = scope.config.runtime.start != "fresh" and scope.library.may_fork
-    if not is_allowed or _changes_start_up(scope):
+    runtime = scope.config.runtime
+    if runtime.start == "fresh" or runtime.cpu_cells == "cuda" or _changes_start_up(scope):
         return list(cells)
     graph = scope.imports(scope.change.head)
     sources = scope.change.head.sources({cell.file for cell in cells})
@@ -55,6 +55,10 @@ def _may_fork(cell: Cell, source: bytes | Unread, graph: ImportGraph) -> bool:
 
 
 def _changes_start_up(scope: Scope) -> bool:
+    """C++ beyond kvstore's own may be the engine's, or run as the library loads."""
+    is_compiled = scope.library.is_built or scope.builds_extension
+    if is_compiled and not set(scope.substantive.native) <= set(scope.implementation):
+        return True
     for file in scope.files:
         if scope.in_package(file.path) and file.path.endswith(".py"):
             old = scope.change.base.source(file.old_path or "")

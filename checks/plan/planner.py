@@ -57,7 +57,8 @@ class Plan:
     `is_narrowed` says that `--only` chose the cells. Those `judged_elsewhere` go to a GPU runner,
     and are emulated here only for the coverage map. Those that are `unreached` were selected, and
     then found to run no changed function. The `searches` look for the changed lines that the other
-    cells leave unrun. A plan that `is_for_cards` is a GPU runner's part.
+    cells leave unrun. A plan that `is_for_cards` is a GPU runner's part. Cells that are `held_back`
+    run last, and only if the others leave them something to show.
     """
 
     runnable: tuple[Cell, ...] = ()
@@ -71,6 +72,25 @@ class Plan:
     unreached: frozenset[str] = frozenset()
     searches: tuple[Cell, ...] = ()
     is_for_cards: bool = False
+    held_back: frozenset[str] = frozenset()
+
+    def without_emulating(self, cells: Sequence[Cell], why: str) -> "Plan":
+        """On real cards they may take other paths, so they are needed all the same."""
+        said = {cell.id: f"{lack(cell, self.hardware)}; {why}" for cell in cells}
+        blocked = (BlockedCell(cell, Missing.CANNOT_RUN, said[cell.id]) for cell in cells)
+        choices = (
+            replace(choice, reason=f"cannot run: {said[choice.id]}")
+            if choice.id in said
+            else choice
+            for choice in self.choices
+        )
+        return replace(
+            self,
+            runnable=tuple(cell for cell in self.runnable if cell.id not in said),
+            blocked=(*self.blocked, *blocked),
+            choices=tuple(choices),
+            unreached=self.unreached.union(said),
+        )
 
     @property
     def removed(self) -> list[Cell]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from checks.analysis.scope import NATIVE_SUFFIXES, Scope
 from checks.host.machine import Host
 from checks.launch.debugger import with_native_stack
+from checks.model.cells import FIRST_USE
 from checks.model.phrases import code, count, listing
 from checks.mxnet.facts import LIBRARY_NAME
 from checks.prepare.build import Builder
@@ -13,7 +14,7 @@ from checks.prepare.compile_check import CompileChecker
 from checks.prepare.extension import ExtensionBuilder
 from checks.prepare.native.proof import compiled_files
 from checks.prepare.preparation import on_runtime, why_not_built
-from checks.prepare.runtime_choice import FIRST_USE, RuntimeChoice, load
+from checks.prepare.runtime_choice import RuntimeChoice, load
 from checks.runtimes.builds import TEST_PROGRAM, Build, outputs_of
 from checks.sandbox.workspace import workspace
 

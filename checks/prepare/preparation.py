@@ -15,7 +15,7 @@ from checks.host.subjects import subject_of
 from checks.launch.adaptations import Adaptation
 from checks.launch.checkouts import Checkouts
 from checks.launch.launcher import CellLauncher
-from checks.model.cells import Cell
+from checks.model.cells import FIRST_USE, LOAD, Cell
 from checks.model.errors import RunnerError
 from checks.model.findings import Finding
 from checks.model.judgements import Gap, Missing
@@ -32,7 +32,7 @@ from checks.prepare.native.lines import NativeLines, measurable, without_a_libra
 from checks.prepare.native.mismatch import likely_cause
 from checks.prepare.native.prebuilt import prebuilt_libraries
 from checks.prepare.native.proof import prove
-from checks.prepare.runtime_choice import FIRST_USE, LOAD, RuntimeChoice, load, why_neither_loads
+from checks.prepare.runtime_choice import RuntimeChoice, load, why_neither_loads
 from checks.runtimes.builds import Build, BuildRecord
 from checks.sandbox.bubblewrap import NoSandbox
 from checks.sandbox.gpus import Card, find_cards

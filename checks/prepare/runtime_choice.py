@@ -12,7 +12,7 @@ from checks.change.commit import Commit
 from checks.host.cache import digest
 from checks.host.machine import Host
 from checks.launch.launcher import CellLauncher
-from checks.model.cells import Cell, Driver
+from checks.model.cells import LOAD, Cell
 from checks.model.errors import RunnerError
 from checks.model.phrases import code
 from checks.mxnet.versions import DEFAULT_VERSION, VERSIONS, MxnetVersion, nearest_versions
@@ -21,10 +21,6 @@ from checks.runtimes.environment import open_environment
 from checks.runtimes.install import Runtime, ensure_runtime
 from checks.sandbox.bubblewrap import NoSandbox
 from checks.sandbox.interpreter import Interpreter
-
-LOAD = Cell("load", "", ("load",), driver=Driver.CONFORMANCE)
-# It also makes one push and one pull.
-FIRST_USE = replace(LOAD, args=("load", "--used"))
 
 
 class RuntimeChoice:

@@ -16,6 +16,7 @@ from checks.model.judgements import Missing
 from checks.model.lines import LineState
 from checks.model.progress import Phase
 from checks.model.results import CellResult
+from checks.plan.impact import mark_of
 from checks.plan.planner import Plan
 from checks.run.batch import Batch
 from checks.run.rig import TestRig
@@ -56,6 +57,23 @@ def review_lines(
         return LineReport(), aimed
     reporter = LineReporter(rig, subject, record)
     return reporter.report(planned.is_for_cards, owes_cards=not planned.judged_elsewhere), aimed
+
+
+def has_all_run(
+    rig: TestRig, planned: Plan, results: Mapping[str, CellResult], kept: Collection[str]
+) -> bool:
+    """Whether the cells with `results` ran all the changed Python, even lines that only raise."""
+    cells = [c for c in planned.runnable if c.id in results and c.driver is not Driver.BENCH]
+    record = LineRecord(rig, subject_of(rig.scope, rig.host), kept, 0)
+    record.read([(cell, results[cell.id]) for cell in cells if not cell.emulated])
+    python, reach = changed_python(rig.scope), record.reach
+    impacts = rig.prepared().launcher.checkouts.impacts
+    functions = {function for cell in cells for function in impacts.of(cell).functions}
+    return (
+        not python.left_out
+        and all(each.spot.backend or reach.runners(each.spot) for each in python.found)
+        and all(reach.was_left(mark_of(*function)) for function in functions)
+    )
 
 
 def _is_cut_off(result: CellResult) -> bool:

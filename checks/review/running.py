@@ -23,7 +23,7 @@ from checks.model.phrases import code
 from checks.model.progress import Phase
 from checks.model.results import CellResult, Outcome
 from checks.plan.planner import Plan, has_work
-from checks.review.lines import review_lines, with_lines
+from checks.review.lines import has_all_run, review_lines, with_lines
 from checks.review.reporting import with_plan
 from checks.run.accounting import accounts_of
 from checks.run.batch import Batch
@@ -51,9 +51,8 @@ def run_cells(
     with TestRig(scope, host) as rig:
         kept = with_tests_retried(rig, wanted, kept, retried)
         due = [cell for cell in wanted if cell.id not in kept]
-        host.on_forecast(Forecast(scope, host).shares(due) if due else {})
         timed = [cell for cell in due if cell.driver is Driver.BENCH]
-        ran = Batch(rig, [cell for cell in due if cell not in timed], host.board).run()
+        planned, ran = _run_quick_ones_first(rig, planned, due, kept)
         accounts = accounts_of(rig, planned, ran, list(kept.values()))
         by_id = {**kept, **{result.id: result for result in accounts.results}}
         spent = sum(result.cpu_seconds for result in by_id.values())
@@ -83,6 +82,30 @@ def run_cells(
                 host.on_verdict(_concluded(rig, report, planned, by_id, accounts.moved, lines))
             by_id.update({cell.id: _timed(rig, cell) for cell in timed})
         return _concluded(rig, report, planned, by_id, accounts.moved, lines)
+
+
+def _run_quick_ones_first(
+    rig: TestRig, planned: Plan, due: Sequence[Cell], kept: Mapping[str, CellResult]
+) -> tuple[Plan, list[CellResult]]:
+    """Also gives the plan without the cells that were held back, if they could add nothing."""
+    host, expected = rig.host, list[Cell]()
+
+    def run(cells: Sequence[Cell]) -> list[CellResult]:
+        expected.extend(cells)
+        host.on_forecast(Forecast(rig.scope, host).shares(expected) if expected else {})
+        return Batch(rig, [c for c in cells if c.driver is not Driver.BENCH], host.board).run()
+
+    ran = run([cell for cell in due if cell.id not in planned.held_back])
+    if not (held := [cell for cell in planned.runnable if cell.id in planned.held_back]):
+        return planned, ran
+    results = {**kept, **{result.id: result for result in ran}}
+    if any(result.is_blamed for result in results.values()):
+        why = "a change that fails is not emulated"
+    elif rig.is_usable and has_all_run(rig, planned, results, kept):
+        why = "it is not emulated, since other cells ran every changed line"
+    else:
+        return planned, [*ran, *run([cell for cell in held if cell in due])]
+    return planned.without_emulating(held, why), ran
 
 
 def _with_aimed(planned: Plan, aimed: Sequence[Cell]) -> Plan:

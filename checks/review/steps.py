@@ -203,7 +203,8 @@ def _left_for_later(
     if not waiting:
         from checks.run.forecast import Forecast
 
-        seconds = sum(Forecast(scope, host).shares(planned.runnable).values())
+        first = [cell for cell in planned.runnable if cell.id not in planned.held_back]
+        seconds = sum(Forecast(scope, host).shares(first).values())
         report = replace(report, expected_seconds=round(seconds))
     elif not has_work(scope, planned):
         report = with_unrun_tests(scope, report, host, "none of the repository's cells can run")

@@ -29,7 +29,7 @@ from checks.plan.impact import is_marked
 from checks.run.rig import TestRig
 from checks.verdict.evidence import Need, Side
 from checks.verdict.facts import Facts, Stakes
-from checks.verdict.judge import judge, unrun
+from checks.verdict.judge import judge, newly_failing, unrun
 from checks.verdict.renames import Forebear, find_forebears
 
 _WAY_TO_RUN = attrgetter("driver", "workers", "gpus", "backend", "launch")
@@ -68,6 +68,8 @@ class CellExecutor:
             return CellWork(self.unrun(cell, Missing.CANNOT_RUN, reason))
         attempts, facts = self.known(launcher, cell), self.facts(cell)
         while isinstance(result := judge(cell, attempts, facts), Need):
+            if result.repeat and (test := newly_failing(cell, attempts, facts)):
+                self._rig.host.on_doubt(cell.id, test)
             attempts[result] = self.make(launcher, cell, result)
         if result.is_blamed and not result.same_cause_as:
             failures = (with_native_stack(failure, launcher, cell) for failure in result.failures)

@@ -9,10 +9,9 @@ from checks.change.commit import TOO_LARGE, Unread
 from checks.host.machine import Host
 from checks.host.notes import ReviewNotes
 from checks.model.cells import Cell, Choice, Driver, needs_gpu
-from checks.model.judgements import Missing
 from checks.plan.conformance import trains
-from checks.plan.impact import Impacts
-from checks.plan.planner import BlockedCell, Plan, lack
+from checks.plan.impact import Breadth, Impacts
+from checks.plan.planner import Plan
 from checks.sandbox.pool import expected_megabytes, usable_cores, usable_megabytes
 
 # For a cell that has never run here. Upstream's scripts for GPUs move gigabytes.
@@ -36,37 +35,50 @@ class Forecast:
         self._megabytes = usable_megabytes(scope.config.runner)
 
     def without_unreached(self, plan: Plan, named: Collection[str] = ()) -> Plan:
-        """Leaves out the cells in which the base runs no changed function, but not `named` ones."""
-        others = (c for c in plan.runnable if not (c.id in named or self._notes.has_failed(c)))
+        """Leaves out the cells in which the base runs no changed function, but not `named` ones.
+
+        It also chooses those that are held back.
+        """
+        others = [c for c in plan.runnable if not (c.id in named or self._notes.has_failed(c))]
         unreached = [cell for cell in others if self._reaches(cell) is False]
         reasons = {}
         for on_gpu in (False, True):
             own = [c for c in plan.runnable if needs_gpu(c.id) == on_gpu and not c.emulated]
             # Coverage is measured in the repository's cells, and a check needs one pass.
-            for group in ([c for c in own if c.file], list(filter(self._notes.base_marks, own))):
+            for group in ([c for c in own if c.file], [*filter(self._notes.passes_at_base, own)]):
                 if group and all(cell in unreached for cell in group):
-                    unreached.remove(kept := min(group, key=self._seconds))
+                    unreached.remove(kept := min(group, key=self._quickest_pass))
                     reasons[kept.id] = (
                         "it runs no changed function, but is the quickest of its kind"
                     )
         choices = {choice.id: choice for choice in plan.choices}
-        blocked = list(plan.blocked)
-        for cell in plan.runnable:
-            if cell in unreached and cell.emulated:
-                # On real cards it may take other paths, so it is needed all the same.
-                said = f"{lack(cell, plan.hardware)}; emulated, it runs no changed function"
-                blocked.append(BlockedCell(cell, Missing.CANNOT_RUN, said))
-                reasons[cell.id] = f"cannot run: {said}"
-            elif cell in unreached:
-                choices[cell.id] = Choice(cell.id, False, "at the base it runs no changed function")
+        for cell in (cell for cell in unreached if not cell.emulated):
+            choices[cell.id] = Choice(cell.id, False, "at the base it runs no changed function")
         choices |= {name: Choice(name, True, reason) for name, reason in reasons.items()}
-        return replace(
+        plan = replace(
             plan,
-            runnable=tuple(cell for cell in plan.runnable if cell not in unreached),
-            blocked=tuple(blocked),
+            runnable=tuple(c for c in plan.runnable if c.emulated or c not in unreached),
             choices=tuple(choices.values()),
             unreached=frozenset(cell.id for cell in unreached),
+            held_back=frozenset(
+                c.id for c in others if c not in unreached and self._may_wait(c, plan)
+            ),
         )
+        idle = [cell for cell in unreached if cell.emulated]
+        return plan.without_emulating(idle, "emulated, it runs no changed function")
+
+    def _may_wait(self, cell: Cell, plan: Plan) -> bool:
+        """Whether it is slow, can give no pass, and can be judged needless by what others run."""
+        scope, impact = self._scope, self._impacts.of(cell)
+        is_slow = cell.emulated and not cell.topology and cell.driver is Driver.SCRIPT
+        is_compiled = scope.native and (scope.library.is_built or scope.builds_extension)
+        if not (is_slow and scope.config.coverage.enabled) or is_compiled or impact.edits_tests:
+            return False
+        # Without it, the base would have to show that its assertions are not lost in its siblings.
+        if any(other.file == cell.file and not other.emulated for other in plan.runnable):
+            return False
+        is_in_kvstore = set(impact.paths) <= {file.path for file in scope.implementation}
+        return is_in_kvstore or impact.breadth is not Breadth.ANYTHING
 
     def in_order(self, cells: Sequence[Cell]) -> list[Cell]:
         """The likeliest failures first. The rest go longest first, so that cores end together."""
@@ -101,6 +113,9 @@ class Forecast:
             return _GUESSED_PAIR_SECONDS * self._scope.config.bench.pairs
         is_large = cell.gpus and cell.driver is Driver.SCRIPT
         return _GUESSED_GPU_SCRIPT_SECONDS if is_large else _GUESSED_SECONDS[cell.driver]
+
+    def _quickest_pass(self, cell: Cell) -> tuple[bool, float]:
+        return not self._notes.passes_at_base(cell), self._seconds(cell)
 
     def _is_large(self, cell: Cell) -> bool:
         return 3 * expected_megabytes(cell) > self._megabytes

@@ -46,6 +46,14 @@ def judge(cell: Cell, attempts: Attempts, facts: Facts) -> CellResult | Need:
     return with_stake(result, is_owed or (facts.stakes.is_required and not is_absent))
 
 
+def newly_failing(cell: Cell, attempts: Attempts, facts: Facts) -> str:
+    """A test that failed in its first run, where the base passed. It may yet prove flaky."""
+    head, base = (attempts.get(Need(cell.id, side)) for side in (Side.HEAD, Side.BASE))
+    if not (head and base and base.outcome is Outcome.PASSED) or facts.stakes.quarantine:
+        return ""
+    return next((f.test for f in head.failures if not facts.doubt(cell, f, head, base)), "")
+
+
 def unrun(cell: Cell, stakes: Stakes, why: Missing | Waiting, reason: str) -> CellResult:
     """The judgement of a cell that has no attempt."""
     is_excused = stakes.is_all_quarantined and isinstance(why, Missing)

@@ -29,7 +29,9 @@ def test_costly_review_holds_up_nobody_and_ends_with_its_run(bot, github, projec
     bot.wait_for(lambda: bot.conclusions(docs) == SKIPPED)
     assert [bot.conclusions(head)["review"] for head in heads] == [None, None]
 
-    bot.settle(github.update(1, "closed", state="closed"), github.update(2, "closed", state="closed"))
+    bot.settle(
+        github.update(1, "closed", state="closed"), github.update(2, "closed", state="closed")
+    )
     assert [bot.conclusions(head)["review"] for head in heads] == ["cancelled"] * 2
     assert not readers() and bot.query("SELECT 1 FROM kvbot_runs WHERE report LIKE '%rule%'") == []
 

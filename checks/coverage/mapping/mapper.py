@@ -179,6 +179,11 @@ class CoverageMapper:
         yield from gaps.unchecked_gaps(found)
 
     def _until_checked(self, touch: MappedEdit, data: Data) -> list[MapEntry]:
+        # One check is enough, so the cells that have run already are asked first.
+        for behaviour in sorted(touch.on(data), key=self._head.least_cost):
+            entry = self._entries.get(behaviour) or self._head.entry(behaviour)
+            if entry.state is CoverageState.CHECKED:
+                return [self._entries.setdefault(behaviour, entry)]
         entries = []
         for behaviour in touch.on(data):
             entries.append(self._thorough(behaviour))

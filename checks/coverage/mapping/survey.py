@@ -137,7 +137,7 @@ class CoverageSurvey:
         for witness in self._cheapest_first():
             is_watched = witness.affected or (thorough and witness.reach.includes(target))
             if witness.absence or not is_watched:
-                idle = f"the change does not affect {code(witness.cell.id)}, so it did not run"
+                idle = f"the review had no need of {code(witness.cell.id)}, so it did not run"
                 doubts += [witness.absence or idle] if witness.reach.includes(target) else []
                 continue
             doubts += self._blind_spots(witness, target)

@@ -313,7 +313,7 @@ def run_suite(job: CellJob, index: int, recorder: Recorder) -> None:
     options = parser.parse_args(job.args)
     recorder.record_origin()
     if options.kind == "load":
-        store = mx.kv.create("local")
+        store = mx.kv.create("dist_sync" if job.workers else "local")
         # A tree finds the library's functions only when it calls them.
         (mx.nd.ones((2, 2)) + mx.nd.array([[1, 0]])).tostype("row_sparse").asnumpy()
         if options.used:

@@ -67,7 +67,7 @@ def test_check_shows_the_place_in_the_queue_and_then_the_cells(site):
     assert site.after(1, second)[0] == "Waiting for a runner, number 1 in the queue"
 
 
-def test_only_a_confirmed_failure_is_told_when_writes_are_scarce(site):
+def test_only_a_new_failure_is_told_when_writes_are_scarce(site):
     work = site.start(1)
     for _ in range(250):
         site.now += 2
@@ -84,3 +84,16 @@ def test_long_run_takes_few_writes(site):
         site.report(work, passed(done))
         _, version = site.after(18, work)
     assert 10 < version < 40
+
+
+def test_first_doubt_is_told_at_once_and_ends_with_its_cell(site):
+    work = site.start(1)
+    site.records.fleet.claim(work, "runner")
+
+    def title(seconds, result):
+        progress = WorkProgress((), {"unit/0": result}, Phase.CELLS, SHARES, {"unit/0": "test_a"})
+        site.records.fleet.note_progress(work, progress)
+        return site.after(seconds, work)[0]
+
+    assert title(0, None).startswith("Confirming a failure: `test_a`. 0 of 100")
+    assert title(20, results.passed("unit/0")).startswith("1 of 100")

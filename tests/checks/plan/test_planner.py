@@ -143,12 +143,21 @@ def test_configuration_adds_and_overrides_cells(repo):
         ({KVSTORE: "class KVStore:\n    pass\n    def push(self): pass\n"}, True),
         ({KVSTORE: TREE[KVSTORE] + "start()\n"}, False),
         ({"python/mxnet/kvstore/kvstore_server.py": "def run(): pass\n"}, False),
-        ({"src/kvstore/comm.h": "x"}, False),
+        ({"src/kvstore/comm.h": "x"}, True),
         ({SCRIPT: "os.environ['A'] = '1'\nimport mxnet\n"}, False),
     ],
 )
 def test_roles_are_forked_unless_start_up_matters(repo, files, forked):
     assert [cell.forked for cell in plan(repo.scope(files), only=["dist/*"]).runnable] == [forked]
+
+
+@pytest.mark.parametrize(
+    ("path", "forked"), [("src/kvstore/comm.h", True), ("src/engine/engine.cc", False)]
+)
+def test_library_that_is_built_is_forked_unless_more_than_kvstore_changed(repo, path, forked):
+    repo.extend_main({".kvbot.toml": '[build]\ncommand = "make"\n'})
+    [cell] = plan(repo.scope({path: "int x;"}), only=["dist/*"]).runnable
+    assert cell.forked == forked
 
 
 @pytest.mark.parametrize(

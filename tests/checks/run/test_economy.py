@@ -8,11 +8,13 @@ from pathlib import Path
 
 import pytest
 
+from bot.demo.repository import KVSTORE, UNIT_TESTS
 from checks.change.diff import open_change
 from checks.host.machine import Host
 from checks.launch.launcher import CellLauncher
 from checks.model.behaviours import CoverageState
 from checks.model.cells import Driver
+from checks.model.judgements import Failed, Missing
 from checks.model.results import Cause, Outcome
 from checks.plan.planner import Hardware, plan_cells
 from checks.render.text import render_plan
@@ -330,3 +332,69 @@ def test_map_takes_from_the_base_what_the_change_cannot_alter(sample, tmp_path):
     done = kvbot("base", "--repo", sample.path, "--head", "main")
     assert done.returncode == 0 and "is ready as a base: 2 passed." in done.stdout
     assert states()["pull"] is CoverageState.CHECKED
+
+
+ON_CARDS = """\
+import mxnet as mx
+
+
+def test_on_cards():
+    kv, out = mx.kv.create("dist_device_sync"), mx.nd.zeros(2, mx.gpu())
+    kv.init(0, out)
+    kv.push(0, mx.nd.ones(2, mx.gpu()), priority=77)
+    kv.pull(0, out=out)
+    assert out.asnumpy()[0] == kv.num_workers
+
+
+if __name__ == "__main__":
+    test_on_cards()
+"""
+
+
+@pytest.mark.long
+@pytest.mark.recorded
+@pytest.mark.parametrize(
+    ("lines", "judgement", "said"),
+    [
+        (["priority = int(priority)"], Missing.CANNOT_RUN, "other cells ran every changed line"),
+        (["if priority == 77:", "    raise TypeError"], Failed.NEW, "TypeError"),
+        (["raise TypeError"], Missing.CANNOT_RUN, "a change that fails is not emulated"),
+    ],
+)
+def test_slow_script_is_emulated_only_for_lines_that_nothing_else_ran(
+    sample, lines, judgement, said
+):
+    sample.measure_coverage("[coverage]\nbudget_seconds = 0")
+    sample.extend_main({"tests/nightly/dist_device_sync_kvstore.py": ON_CARDS})
+    doubts = []
+    report = sample.run(
+        sample.push_starting_with(*lines), on_doubt=lambda *told: doubts.append(told)
+    )
+    [cell] = (cell for cell in report.cells if cell.id.startswith("gpu/"))
+    assert cell.judgement is judgement and said in cell.reason
+    assert bool(doubts) == any(cell.is_blamed for cell in report.cells)
+
+
+@pytest.mark.recorded
+def test_cell_that_calls_no_store_at_the_base_is_left_out_like_any_other(project):
+    storeless = HEADER + "def test_supported():\n    assert sums.is_supported()\n"
+    project.repository.extend_main({"tests/test_kvstore_c.py": storeless})
+    project.ready()
+    planned = project.review(("* 2", "* 3"), depth=Depth.PLAN).cells
+    assert [cell.id for cell in planned] == [A]
+    [kept] = project.review(("return 0", "return 1"), depth=Depth.PLAN).cells
+    assert kept.id in (A, B)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("bears_it", [True, False])
+def test_own_library_is_forked_once_a_trial_has_passed(sample, runtime, bears_it):
+    at_import = f"\nimport os\n_IMPORTER = os.getpid()  # {uuid.uuid4()}\n"
+    if not bears_it:
+        at_import += "os.register_at_fork(after_in_child=lambda: setattr(KVStore, 'push', None))\n"
+    test = "import os\nimport mxnet as mx\ndef test_a():\n    mx.kv.create()\n"
+    test += f"    assert (mx.kv.kvstore._IMPORTER != os.getpid()) is {bears_it}\n"
+    sample.extend_main({KVSTORE: sample.read("main", KVSTORE) + at_import, UNIT_TESTS: test})
+    head = sample.propose(sample.harmless_change())
+    report = sample.review(head, only=["unit/*"], python=str(runtime.root / runtime.executable))
+    assert [cell.has_passed for cell in report.cells] == [True]

@@ -111,8 +111,8 @@ def test_doctor_gives_a_way_past_an_old_bubblewrap(tmp_path, monkeypatch):
 
 @pytest.mark.long
 @pytest.mark.usefixtures("sandbox")
-def test_trial_of_the_gpu_cells_reports_the_machine_and_each_failure(driver, runtime, tmp_path):
-    """The CPU wheel cannot use the stand-in's card, which is the failure."""
+def test_trial_of_the_gpu_cells_reports_the_machine_and_each_cell(driver, runtime, tmp_path):
+    """The CPU wheel cannot use the stand-in's card, so the trial is incomplete."""
     refused = kvbot("try-gpus", CUDA_VISIBLE_DEVICES="")
     assert (refused.returncode, refused.stdout) == (3, "") and "no GPU" in refused.stderr
 
@@ -128,6 +128,11 @@ def test_trial_of_the_gpu_cells_reports_the_machine_and_each_failure(driver, run
         CUDA_VISIBLE_DEVICES="GPU-aa",
         KVBOT_CONFIG=str(settings),
     )
-    assert done.returncode == 1, done.stdout + done.stderr
-    for words in ("- MXNet: 1.9.1", "Stand-in", "| `conformance/gpu/local` | failed", "MXNetError"):
+    assert done.returncode == 3, done.stdout + done.stderr
+    for words in (
+        "- MXNet: 1.9.1",
+        "Stand-in",
+        "| `conformance/gpu/local` | not run",
+        "finds no GPU",
+    ):
         assert words in done.stdout
