@@ -15,6 +15,8 @@ from checks.analysis.python.named_files import named_files
 from checks.analysis.python.references import References
 from checks.analysis.python.source import parse_source
 from checks.analysis.usage.files import StoreUsers
+from checks.analysis.usage.hints import Hints
+from checks.analysis.usage.signs import with_line_feeds
 from checks.change.commit import MAX_SEARCHED_BYTES, TOO_LARGE, Commit, Unread
 from checks.change.diff import Change, ChangedFile
 from checks.config import Config, PathsSection, TestsSection
@@ -42,6 +44,10 @@ def _is_inert(path: str, old: bytes | Unread, new: bytes | Unread) -> bool:
     return is_same_python(old, new) if path.endswith(".py") else is_same_cpp(old, new)
 
 
+def _imported_names(path: str, text: bytes) -> set[str]:
+    return imported_names(path, with_line_feeds(text))
+
+
 class Scope:
     """A change and its configuration, with the changed files sorted by their part in kvstore."""
 
@@ -58,13 +64,14 @@ class Scope:
         ]
         self._users: dict[str, StoreUsers] = {}
         # The commits share what they learn of a file.
-        self.parse, self._imported = cache(parse_source), cache(imported_names)
+        self.parse, self._imported = cache(parse_source), cache(_imported_names)
 
     def users(self, commit: Commit) -> StoreUsers:
         if commit.sha not in self._users:
             graph = ImportGraph(commit, self._is_importable, self._imported)
             references = References(graph, self.parse)
-            self._users[commit.sha] = StoreUsers(references, self.contains_mxnet)
+            package = self.config.paths.package if self.contains_mxnet else None
+            self._users[commit.sha] = StoreUsers(references, package)
         return self._users[commit.sha]
 
     def imports(self, commit: Commit) -> ImportGraph:
@@ -197,7 +204,7 @@ class Scope:
     @cached_property
     def substantive(self) -> "Scope":
         """Without the files in which only comments, docstrings or formatting changed."""
-        base, head, python = self.change.base, self.change.head, set(self.python)
+        base, head, python = self.change.base, self.change.head, set(self.kvstore_python)
         edited = [
             path
             for file in self.files
@@ -231,9 +238,34 @@ class Scope:
 
     @cached_property
     def python(self) -> list[ChangedFile]:
-        """Changed Python files that implement, test or use kvstore, before or after the change."""
-        files = [file for file in self.files if any(path.endswith(".py") for path in file.paths)]
-        base, head = self.change.base, self.change.head
+        """The changed Python files that the rules read: kvstore's, and other users of a store."""
+        own = set(self.kvstore_python)
+        others = (file for file in self._python_files if self.contains_mxnet and file not in own)
+        return [*self.kvstore_python, *filter(self._edits_a_user, others)]
+
+    @cached_property
+    def _python_files(self) -> list[ChangedFile]:
+        return [file for file in self.files if any(path.endswith(".py") for path in file.paths)]
+
+    def _edits_a_user(self, file: ChangedFile) -> bool:
+        base, head = self.users(self.change.base), self.users(self.change.head)
+        if file.old_path and file.new_path and self.is_test(file.path):
+            # Most changes to MXNet edit some long file of tests, few of which train anything.
+            before, after = (
+                Hints(users.references.graph, self.contains_mxnet).kept(path)
+                for users, path in ((base, file.old_path), (head, file.new_path))
+            )
+            if before == after and after is not None:
+                return False
+        return head.uses_a_store(file.path) or base.uses_a_store(file.paths[-1])
+
+    @cached_property
+    def kvstore_python(self) -> list[ChangedFile]:
+        """Changed Python files that implement, test or use kvstore, before or after the change.
+
+        Only these make a review apply, or bear on its cells.
+        """
+        files, base, head = self._python_files, self.change.base, self.change.head
         paths = [path for file in files for path in file.paths]
         for commit in (base, head):
             commit.load(paths, MAX_SEARCHED_BYTES)
@@ -256,7 +288,7 @@ class Scope:
 
     @property
     def touches_kvstore(self) -> bool:
-        return bool(self.implementation or self.python or self.native_tests)
+        return bool(self.implementation or self.kvstore_python or self.native_tests)
 
     def _edits_kvstore_entry(self, file: ChangedFile) -> bool:
         hunks = self.change.hunks(file)

@@ -20,6 +20,7 @@ from checks.analysis.python.values import (
     Values,
     constants,
 )
+from checks.analysis.usage.signs import with_line_feeds
 from checks.mxnet.facts import BASE_CLASS, NATIVE_CLASS
 
 if TYPE_CHECKING:
@@ -50,7 +51,7 @@ class Stores:
             path
             for path in self._project.package_files
             if self.is_store_file(path)
-            and _DEFINES_STORE.search(self._project.content(path) or b"")
+            and _DEFINES_STORE.search(with_line_feeds(self._project.content(path) or b""))
         ]
         modules = filter(None, map(self._project.module, paths))
         return [cls for module in modules for cls in self.classes_in(module)]

@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 from checks.analysis.python.options import ScriptOptions
 from checks.analysis.scope import Scope
 from checks.analysis.store_table import store_table
+from checks.analysis.usage.signs import with_line_feeds
 from checks.change.commit import TOO_LARGE, Commit, Unread
 from checks.config import TestsSection
 from checks.model.cells import Cell, Driver
@@ -70,7 +71,7 @@ def on_own_store(scope: Scope, commit: Commit, cell: Cell, text: str) -> Cell:
 
 def cell_text(source: bytes | Unread) -> str:
     """A cell's file that is too large runs the usual way. The review names it as not read."""
-    return "" if source is TOO_LARGE else source.decode(errors="replace")
+    return "" if source is TOO_LARGE else with_line_feeds(source).decode(errors="replace")
 
 
 def driver_for(text: str) -> Driver:

@@ -19,7 +19,7 @@ def select(scope: Scope, cells: Sequence[Cell]) -> list[Choice]:
     sources = [file.path for file in scope.implementation]
     sources += [
         file.path
-        for file in scope.python
+        for file in scope.kvstore_python
         if (scope.in_package(file.path) if scope.contains_mxnet else not scope.is_test(file.path))
     ]
     contents = scope.change.head.sources({cell.file for cell in cells})

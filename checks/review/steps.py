@@ -21,7 +21,7 @@ from checks.host.subjects import subject_of
 from checks.model.behaviours import CoverageMap, GeneratedTest
 from checks.model.cells import Cell
 from checks.model.errors import RunnerError
-from checks.model.findings import most_serious_first
+from checks.model.findings import Level, most_serious_first
 from checks.model.judgements import Gap, Missing, Waiting
 from checks.model.phrases import code, count, listing
 from checks.model.progress import Phase
@@ -251,6 +251,17 @@ def review_statically(scope: Scope, host: Host, operator: ConfigFile | None = No
             "Split the change."
         )
         unread.append(Gap(Missing.UNREAD, said, tuple(file.path for file in subject.left_out)))
+    # A link or a submodule has nothing to read.
+    unchecked = tuple(filter(scope.change.head.has_file, subject.unread))
+    # The author may be unable to mend such a file, so it is named and blocks nothing.
+    reported = {f.path for f in findings if f.level is not Level.NOTE}
+    sources = {p: subject.head.project.source(p) for p in unchecked if p not in reported}
+    notes = (
+        f"{code(path)} was not read, so no rule checked it: the bot's Python cannot parse line "
+        f"{source.git_line(error.line)}, and says {code(error.message)}."
+        for path, source in sources.items()
+        if source and not source.tree and (error := source.error)
+    )
     is_direct = scope.touches_kvstore or bool(findings) or affects_a_cell(scope)
     untested = () if is_direct else unbuilt_foundations(scope)
     is_indirect = not is_direct and (bool(untested) or affects_a_foundation(scope))
@@ -260,7 +271,8 @@ def review_statically(scope: Scope, host: Host, operator: ConfigFile | None = No
         is_direct or is_indirect,
         most_serious_first(findings),
         gaps=tuple(unread),
-        unread=subject.unread,
+        notes=tuple(notes),
+        unread=unchecked,
         is_indirect=is_indirect,
         untested=untested,
         on_wheel=scope.configured_library.supplier is Supplier.WHEEL,

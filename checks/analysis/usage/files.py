@@ -1,7 +1,8 @@
 """Which files use MXNet's stores: directly, or through a Trainer, a Module or a backend.
 
-In MXNet's own tree, the word "kvstore" decides. It shows nothing in a project. Many have a store of
-their own, and most training scripts take a Trainer's default store without naming it.
+What the code does decides, in any repository, since most training scripts take a Trainer's default
+store without naming it. In MXNet's own tree the word "kvstore" shows more: that a file is part of
+kvstore, or about it. It shows nothing in a project, as many have a store of their own.
 """
 
 import ast
@@ -25,31 +26,43 @@ _MAX_PARSED = 600
 
 
 class StoreUsers:
-    """The users of MXNet's stores among the files of one commit."""
+    """The users of MXNet's stores among the files of one commit.
 
-    def __init__(self, references: References, in_mxnet: bool) -> None:
+    `package` is the folder of MXNet's package, in a repository that holds it.
+    """
+
+    def __init__(self, references: References, package: str | None) -> None:
         self.references = references
-        self.in_mxnet = in_mxnet
+        self.in_mxnet = package is not None
+        # MXNet's own files import each other by relative names, which are spelt from the root.
+        self._own_prefix = f"/{package.replace('/', '.')}." if package else "mxnet."
         self._graph = references.graph
         self._signs: dict[str, Sign | None] = {}
         self._is_user = cache(self._decide)
 
     def may_include(self, path: str, content: bytes) -> bool:
-        """A quick test that every user passes."""
+        """A quick test, passed by every file that it `includes`."""
         if self.in_mxnet:
             return names_kvstore(path, content)
         return bool(WORDS_OF_A_USER.search(content))
 
     def includes(self, path: str) -> bool:
+        """Whether a file is kvstore's concern, and so bears on cells and on what must be tested.
+
+        Much of MXNet's tree trains something, so there it must name kvstore.
+        """
+        if not self.in_mxnet:
+            return self.uses_a_store(path)
+        content = self._graph.commit.source(path, MAX_SEARCHED_BYTES)
+        return content is TOO_LARGE or names_kvstore(path, content)
+
+    def uses_a_store(self, path: str) -> bool:
         return self._is_user(path, _MAX_HOPS)
 
     def _decide(self, path: str, hops: int) -> bool:
         if (content := self._graph.commit.source(path, MAX_SEARCHED_BYTES)) is TOO_LARGE:
             return True
-        has_words = self.may_include(path, content)
-        if self.in_mxnet:
-            return has_words
-        signs = self._signs_in(path) if has_words else Sign.NONE
+        signs = self._signs_in(path) if WORDS_OF_A_USER.search(content) else Sign.NONE
         if signs is None:
             return self._graph.imports_mxnet(path)
         if signs & HOLDS_A_STORE or (Sign.OWN_CALL in signs and self._graph.imports_mxnet(path)):
@@ -75,7 +88,8 @@ class StoreUsers:
         chains = {*chains_in(nodes), *((name,) for name in file.imported)}
         # A name may come from MXNet through another file, as in `from .compat import mx`.
         suspects = [c for c in chains if any(map(WORDS_OF_A_HOLDER.search, file.full_names(c)))]
-        signs = signs_of(self.references.meaning(file, suspects).imported, nodes)
+        names = self.references.meaning(file, suspects).imported
+        signs = signs_of((name.replace(self._own_prefix, "mxnet.", 1) for name in names), nodes)
         if _treats_a_variable_as_a_store(nodes, chains):
             is_sure = self._graph.imports_mxnet(file.path)
             return signs | Sign.STORE if is_sure else signs

@@ -6,7 +6,7 @@ from functools import cache
 
 from checks.analysis.closure import closure
 from checks.analysis.python.import_graph import IMPORT, ImportGraph
-from checks.analysis.usage.signs import WORDS_OF_A_PROJECTS_TEST, WORDS_OF_A_TEST
+from checks.analysis.usage.signs import WORDS_OF_A_PROJECTS_TEST, WORDS_OF_A_TEST, with_line_feeds
 from checks.change.commit import TOO_LARGE
 
 _WORD = re.compile(rb"\w+")
@@ -33,28 +33,41 @@ class Hints:
 
         Neither it nor any of the files that are `imported` for it may be too large to read.
         """
-        if not any(map(self._imports_mxnet, imported)):
+        statements = self._statements(path, imported)
+        return b"".join(b"def %s(): pass\n" % i if i else text for text, i in statements) or None
+
+    def kept(self, path: str) -> list[bytes] | None:
+        """The statements that are left without those tests. None if some file is too large."""
+        graph = self._graph
+        imported = graph.closure([path, *graph.conftests(path)], graph.likely_imported_by)
+        if graph.commit.too_large(imported):
             return None
+        return [text.strip() for text, idle in self._statements(path, imported) if not idle]
+
+    def _statements(self, path: str, imported: set[str]) -> list[tuple[bytes, bytes]]:
+        """Each with its name if it is a test that cannot reach a store. Empty if none can."""
+        if not any(map(self._imports_mxnet, imported)):
+            return []
         content = self._text(path)
         fixtures = {n for other in self._graph.conftests(path) for n in self._names_in(other)}
         names = self._learn(path, {*fixtures, *self._inherited(path)})
         if self._unasked & imported:
-            return content
+            return [(content, b"")]
         if not self._is_hinted(content, names):
-            return None
+            return []
         uses = Counter(_WORD.findall(content))
 
-        def emptied(statement: bytes) -> bytes:
+        def idle_test(statement: bytes) -> bytes:
             name = next(iter(_DEFINED.findall(statement)), b"")
             is_idle = name.startswith(b"test") and name not in names and uses[name] == 1
-            return b"def %s(): pass\n" % name if is_idle else statement
+            return name if is_idle else b""
 
-        return b"".join(map(emptied, _STATEMENT.findall(content)))
+        return [(text, idle_test(text)) for text in _STATEMENT.findall(content) if text]
 
     def _text(self, path: str) -> bytes:
         text = self._graph.commit.source(path)
         assert text is not TOO_LARGE
-        return text
+        return with_line_feeds(text)
 
     def _inherited(self, path: str) -> set[bytes]:
         return {

@@ -63,8 +63,10 @@ _DISTRIBUTED = re.compile(r"dist(_device)?_a?sync(_device)?")
 WORDS_OF_A_HOLDER = re.compile(
     "kv|KV|Trainer|Module|FeedForward|Estimator|Distributed|broadcast_parameters"
 )
+_CALLED = "|".join((*_OWN_METHODS, *_LIKELY_METHODS))
 WORDS_OF_A_USER = re.compile(
-    "|".join((WORDS_OF_A_HOLDER.pattern, "rank", *_OWN_METHODS, *_LIKELY_METHODS)).encode()
+    rf"{WORDS_OF_A_HOLDER.pattern}|compression_params"
+    rf"|\.\s*(?:(?:rank|push|pull)\b|(?:{_CALLED})\s*\()".encode()
 )
 WORDS_OF_A_TEST = re.compile(
     rb"\.kv\b|import[^\n]*\bkv\b|kvstore|KVStore|Trainer|init_optimizer|\.fit\b"
@@ -76,11 +78,16 @@ _KVSTORE = re.compile(
 )
 
 
+def with_line_feeds(content: bytes) -> bytes:
+    """The text for searching. Python ends a line at a carriage return too, and patterns do not."""
+    return b"\n".join([*content.splitlines(), b""]) if b"\r" in content else content
+
+
 def names_kvstore(path: str, content: bytes) -> bool:
     """Whether the word is in a file's name or its code. In MXNet's tree, it means nothing else."""
     if "kvstore" in PurePosixPath(path).name.lower():
         return True
-    lowered, stop = content.lower(), 0
+    lowered, stop = with_line_feeds(content).lower(), 0
     while (found := lowered.find(b"kv", stop)) >= 0:
         start = lowered.rfind(b"\n", 0, found) + 1
         stop = lowered.find(b"\n", found) % (len(lowered) + 1)
