@@ -6,8 +6,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
+from checks.analysis.assertions import CHECK_NAME
 from checks.analysis.closure import closure
 from checks.analysis.python.comparison import fingerprint
+from checks.analysis.python.import_graph import TEST_FOLDERS
 from checks.analysis.python.module import FunctionNode, last_name
 from checks.analysis.python.references import Code, Symbols
 from checks.analysis.python.suite import is_fixture, main_block
@@ -17,6 +19,7 @@ from checks.analysis.usage.signs import Sign, signs_of
 
 _DEFINITIONS = FunctionNode | ast.ClassDef
 _SET_UP = re.compile(r"(?i)set_?up|tear_?down|__init__")
+_PYTESTS_FIXTURES = re.compile(r"tmp\w+|cap\w+|monkeypatch|request|recwarn|pytestconfig")
 
 
 @dataclass(frozen=True)
@@ -77,11 +80,14 @@ class SuiteReader:
         return bool(signs_of(self.references.bases(code).imported))
 
     def _script(self, loose: Sequence[Code], tests: Mapping[str, object]) -> StoreTests | None:
-        """One that needs servers, or a test file in which pytest would find nothing to run."""
+        """One that needs servers, or one that checks something without pytest's help."""
         reached, file = self.references.reach(loose), loose[0].file
-        is_distributed = Sign.DISTRIBUTED in self._all_signs(reached)
-        is_own_test = _is_named_as_a_test(file.path) and not tests
-        if not (self.reaches_a_store(reached) and (is_distributed or is_own_test)):
+        is_cell = is_distributed = Sign.DISTRIBUTED in self._all_signs(reached)
+        if _is_named_as_a_test(file.path) and not tests:
+            # A script that scores a model on its test data has such a name too.
+            checks = any(_checks(code) for code in reached if code.file is file)
+            is_cell = _is_among_tests(file.path) and (is_distributed or checks)
+        if not (is_cell and self.reaches_a_store(reached)):
             return None
         return StoreTests({"": _digest(file, reached)}, self._paths(reached), True, is_distributed)
 
@@ -90,14 +96,30 @@ class SuiteReader:
         homes = [file, *map(self.references.symbols, self.references.graph.conftests(file.path))]
         functions = [Code(h, n) for h in homes for nodes in h.defined.values() for n in nodes]
         always = [code for code in functions if _runs_unasked(code.node)]
+        calls = (node for node in ast.walk(file.tree) if isinstance(node, ast.Call))
+        called = {call.func.id for call in calls if isinstance(call.func, ast.Name)}
         for name, nodes in list(file.defined.items()):
             code = Code(file, nodes[-1])
             if isinstance(code.node, ast.ClassDef):
                 for method, entries in self._methods(code):
                     yield f"{name}::{method}", self._with_fixtures([*entries, *always], homes)
             elif name.startswith("test") and not is_fixture(code.node):
-                if any(isinstance(node, FunctionNode) for node in nodes):
+                is_function = any(isinstance(node, FunctionNode) for node in nodes)
+                if is_function and not (name in called and self._is_a_helper(code, homes)):
                     yield name, self._with_fixtures([code, *always], homes)
+
+    def _is_a_helper(self, code: Code, homes: Sequence[Symbols]) -> bool:
+        """Whether a function that its own file calls is a test only by its name."""
+        if not isinstance(code.node, FunctionNode) or code.node.decorator_list:
+            return False
+        spec = code.node.args
+        required = [each.arg for each in spec.args[: len(spec.args) - len(spec.defaults)]]
+        for name in required:
+            named = (c for home in homes for c in self.references.meaning(home, [(name,)]).code)
+            if not (_PYTESTS_FIXTURES.fullmatch(name) or any(is_fixture(c.node) for c in named)):
+                return True
+        own = (other for other in self.references.reach([code]) if other.file is code.file)
+        return not (_is_among_tests(code.file.path) or any(map(_checks, own)))
 
     def _methods(self, cls: Code) -> Iterator[tuple[str, list[Code]]]:
         family = closure([cls], lambda member: self.references.bases(member).code)
@@ -143,6 +165,18 @@ class SuiteReader:
 def _is_named_as_a_test(path: str) -> bool:
     stem = PurePosixPath(path).stem
     return stem.startswith("test") or stem.endswith("_test")
+
+
+def _is_among_tests(path: str) -> bool:
+    return not TEST_FOLDERS.isdisjoint(PurePosixPath(path).parent.parts)
+
+
+def _checks(code: Code) -> bool:
+    return any(
+        isinstance(node, ast.Assert)
+        or (isinstance(node, ast.Call) and CHECK_NAME.match(last_name(node)))
+        for node in code.nodes
+    )
 
 
 def _decorators(node: ast.AST) -> list[ast.stmt]:

@@ -150,3 +150,26 @@ def test_code_that_no_test_runs_is_named(empty, path, text, is_gap):
     [said] = [gap.text for gap in planned.gaps] if is_gap else planned.notes
     assert f"`{path}`" in said
     assert (planned.runnable, bool(planned.gaps)) == ((), is_gap)
+
+
+TRAINS, MAIN = "mx.gluon.Trainer({}, 'sgd')", "if __name__ == '__main__':\n   "
+NAMED_AS_TESTS = {
+    "scripts/test_arguments.py": (f"def test(net, data): {TRAINS}\n{MAIN} test(1, 2)", None),
+    "scripts/test_printing.py": (f"def test(): print({TRAINS})\n{MAIN} test()", None),
+    "scripts/test_options.py": (f"{MAIN} assert {TRAINS}", None),
+    "scripts/test_servers.py": (f"{MAIN} mx.kv.create('dist_sync')", None),
+    "scripts/test_smoke.py": (f"def test_it(): {TRAINS}", Driver.PYTEST),
+    "scripts/test_called.py": (f"def test_it(): assert {TRAINS}\n{MAIN} test_it()", Driver.PYTEST),
+    "tests/test_scores.py": (f"{MAIN} print({TRAINS})", None),
+    "tests/test_sizes.py": (f"def test_it(n): assert {TRAINS}\n{MAIN} test_it(1)", Driver.SCRIPT),
+    "tests/test_ranks.py": (f"{MAIN} mx.kv.create('dist_sync')", Driver.SCRIPT),
+    "tests/test_plugin.py": (f"def test_it(mocker): {TRAINS}", Driver.PYTEST),
+    "tests/test_folder.py": (f"def test_it(tmpdir): {TRAINS}\ntest_it('.')", Driver.PYTEST),
+}
+
+
+def test_file_with_no_test_in_it_is_no_cell(empty):
+    empty.extend_main(PROJECT)
+    files = {path: f"import mxnet as mx\n{text}\n" for path, (text, _) in NAMED_AS_TESTS.items()}
+    drivers = {cell.file: cell.driver for cell in plan(empty, files).runnable}
+    assert drivers == {path: driver for path, (_, driver) in NAMED_AS_TESTS.items() if driver}
