@@ -1,37 +1,20 @@
 """The versions of MXNet and of Python that a project asks for."""
 
-import ast
 import re
-from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from packaging.specifiers import InvalidSpecifier, SpecifierSet
-from packaging.version import InvalidVersion, Version
+from packaging.specifiers import SpecifierSet
+from packaging.utils import canonicalize_name
+from packaging.version import Version
 
-from checks.analysis.python.syntax import UNPARSABLE, parse_python
+from checks.analysis.manifests import Manifest, is_manifest, read_manifest
 from checks.change.commit import TOO_LARGE, Commit
 from checks.mxnet.versions import AUTO, DEFAULT_VERSION, VERSIONS, choose_version, release_of
 
 _MAX_FILES = 50
-_FILES = re.compile(
-    r"(python/)?([\w.-]*requirements[\w.-]*(/[\w.-]+)?\.(txt|in)|setup\.(py|cfg)|pyproject\.toml"
-    r"|Pipfile|environment[\w.-]*\.ya?ml|\.python-version)"
-)
-_CLAUSE = r"(?:[=~!<>]=|[=<>^])?[ \t]*\d{1,4}(?:\.[\w*]{1,20}){0,4}"
-_CLAUSES = rf"(?P<range>{_CLAUSE}(?:[ \t]*,[ \t]*{_CLAUSE}){{0,20}})"
-# As pip, conda, Poetry and Pipenv write a dependency. Builds such as `mxnet-cu112` count too.
-_MXNET = re.compile(
-    r"""(?:^[ \t-]{0,20}|["']|=[ \t]?)mxnet(?:[-_]?(?:cu\d+|mkl|native|gpu))*(?:\[\w+\])?"""
-    rf"""[ \t]*(?:=[ \t]*(?:\{{[ \t]*version[ \t]*=[ \t]*)?["']|\()?{_CLAUSES}""",
-    re.MULTILINE | re.IGNORECASE,
-)
-_PYTHON = re.compile(
-    r"""^[ \t-]{0,20}(?:python_requires|requires-python|python_version|python)"""
-    rf"""[ \t]*(?:=[ \t]*["']|=[ \t]+)?{_CLAUSES}""",
-    re.MULTILINE,
-)
-_CLASSIFIER = re.compile(r"Programming Language :: Python :: (\d)")
+# Its builds have names such as `mxnet-cu101mkl`.
+_MXNET = re.compile(r"mxnet(-?(cu\d+|mkl|native|gpu))*")
+_PYTHON = re.compile("python")
 _PYTHONS = ("2.7", *(f"3.{minor}" for minor in range(4, 20)))
 _LAST_WITH_PYTHON2 = (1, 6)
 
@@ -78,31 +61,31 @@ class Requirements:
 
 
 def read_requirements(commit: Commit) -> Requirements:
-    paths = _paths(commit)
-    unread = commit.too_large(paths)
-    files = commit.read_many(path for path in paths if path not in unread)
-    texts = {path: content.decode(errors="replace") for path, content in files.items()}
-    return replace(requirements_in(texts), unread=frozenset(unread))
+    unread = frozenset(commit.too_large(_paths(commit)))
+    return replace(requirements_in(_texts(commit)), unread=unread)
 
 
 def required_names(commit: Commit) -> set[str]:
-    """The words of a project's lists of requirements, among them the names of its packages."""
-    texts = commit.sources(_paths(commit)).items()
-    known = (_declarations(p, t.decode(errors="replace")) for p, t in texts if t is not TOO_LARGE)
-    return set(re.findall(r"\w+", " ".join(known).lower().replace("-", "_")))
+    """The packages that a project requires, spelt as their modules usually are."""
+    manifests = (read_manifest(path, text) for path, text in _texts(commit).items())
+    names = (each.name for manifest in manifests for each in manifest.requirements)
+    return {name.lower().replace("-", "_").partition(".")[0] for name in names}
 
 
 def _paths(commit: Commit) -> list[str]:
-    return sorted(filter(_FILES.fullmatch, commit.entries), key=len)[:_MAX_FILES]
+    return sorted(filter(is_manifest, commit.entries), key=len)[:_MAX_FILES]
+
+
+def _texts(commit: Commit) -> dict[str, str]:
+    sources = commit.sources(_paths(commit)).items()
+    return {p: s.decode("utf-8-sig", errors="replace") for p, s in sources if s is not TOO_LARGE}
 
 
 def requirements_in(files: dict[str, str]) -> Requirements:
-    mxnet, python, majors = {}, list[SpecifierSet](), set()
-    for path, written in files.items():
-        text = _declarations(path, written)
-        mxnet[path] = list(_ranges(_MXNET, text))
-        python += _ranges(_PYTHON, text)
-        majors.update(_CLASSIFIER.findall(text))
+    manifests = {path: read_manifest(path, text) for path, text in files.items()}
+    mxnet = {path: _ranges(manifest, _MXNET) for path, manifest in manifests.items()}
+    python = [found for manifest in manifests.values() for found in _ranges(manifest, _PYTHON)]
+    majors = {major for manifest in manifests.values() for major in manifest.python_majors}
     return Requirements(
         tuple(found for ranges in mxnet.values() for found in ranges),
         tuple(python or (SpecifierSet(f"=={major}.*") for major in sorted(majors))),
@@ -110,37 +93,10 @@ def requirements_in(files: dict[str, str]) -> Requirements:
     )
 
 
-def _declarations(path: str, text: str) -> str:
-    """The file without its comments. Of a script, its strings, one a line."""
-    if path.endswith(".python-version"):
-        return f"python={text.strip()}"
-    if not path.endswith(".py"):
-        return re.sub(r"#.*", "", text)
-    lines = []
-    with suppress(*UNPARSABLE):
-        for node in ast.walk(parse_python(text)):
-            match node:
-                case ast.keyword("python_requires", ast.Constant(str(allowed))):
-                    lines.append(f"python{allowed}")
-                case ast.Constant(str(string)) if "\n" not in string:
-                    lines.append(string)
-    return "\n".join(lines)
-
-
-def _ranges(pattern: re.Pattern[str], text: str) -> Iterator[SpecifierSet]:
-    for found in pattern.finditer(text):
-        clauses = "".join(found["range"].split()).split(",")
-        with suppress(InvalidSpecifier, InvalidVersion):
-            yield SpecifierSet(",".join(map(_as_pip_writes_it, clauses)))
-
-
-def _as_pip_writes_it(clause: str) -> str:
-    number = clause.lstrip("=^")
-    if clause.startswith("^"):
-        return f">={number},=={Version(number).major}.*"
-    if clause.startswith("==") or not number[0].isdigit():
-        return clause
-    return f"=={number}.*" if number.replace(".", "").isdigit() else f"=={number}"
+def _ranges(manifest: Manifest, name: re.Pattern[str]) -> list[SpecifierSet]:
+    """A name alone says nothing, and must not widen what another line allows."""
+    named = (each for each in manifest.requirements if name.fullmatch(canonicalize_name(each.name)))
+    return [each.specifier for each in named if each.specifier]
 
 
 def _allows(ranges: tuple[SpecifierSet, ...], number: str) -> bool:
