@@ -2,7 +2,13 @@
 
 from collections.abc import Iterator
 
-from checks.analysis.interpreter.events import ChangeEvent, Gradients, Held, TrainingEvent
+from checks.analysis.interpreter.events import (
+    ChangeEvent,
+    Gradients,
+    Held,
+    SharingEvent,
+    TrainingEvent,
+)
 from checks.model.findings import Level
 from checks.model.phrases import code
 from checks.rules.questions import Objection, Scene, on, state_rule
@@ -62,9 +68,7 @@ def _order(scene: Scene, call: TrainingEvent) -> Iterator[Objection]:
         )
         yield Objection("split step", f"{message} {_LOCALLY}", cause=state.made)
     elif call.method == "update" and state.gradients is Gradients.FRESH:
-        # A program may add the gradients up itself, through a store.
-        calls = (each for calls in scene.calls.values() for each in calls)
-        if not any(each.method in ("push", "pushpull") and not each.caller for each in calls):
+        if not _pushes_by_itself(scene):
             yield Objection(
                 "not reduced",
                 "These gradients have not been added up, so each device or worker follows its own "
@@ -86,6 +90,47 @@ def _order(scene: Scene, call: TrainingEvent) -> Iterator[Objection]:
                 "again, without the usual error. Call `backward` first.",
                 at_most=Level.WARNING,
             )
+
+
+def _pushes_by_itself(scene: Scene) -> bool:
+    """A program may add the gradients up itself, through a store."""
+    calls = (each for calls in scene.calls.values() for each in calls)
+    return any(each.method in ("push", "pushpull") and not each.caller for each in calls)
+
+
+def _clipped_early(scene: Scene, call: TrainingEvent) -> Iterator[Objection]:
+    state = call.state
+    applies = call.method == "step" or (
+        call.method == "update" and state.gradients is Gradients.REDUCED
+    )
+    # Asynchronous servers apply each worker's gradients by themselves.
+    is_async = call.store and call.store.is_async
+    if applies and state.clipped and state.adds_up and not (is_async or _pushes_by_itself(scene)):
+        advice = "Call `allreduce_grads`, then clip each device's copy, then call `update`."
+        if state.updates_on_store is not False:
+            advice += " That needs `update_on_kvstore=False` on the Trainer."
+        yield Objection(
+            "clipped early",
+            "This clips the gradients before the store adds them up over devices or workers, so "
+            f"the sum that {scene.line(call.place)} applies can exceed the limit. {advice}",
+            state.clipped,
+            at_most=Level.WARNING,
+        )
+
+
+def _shared_optimizer(scene: Scene, sharing: SharingEvent) -> Iterator[Objection]:
+    effect = (
+        "That one's parameters now get the `lr_mult` and `wd_mult` of this one's."
+        if sharing.mixes_multipliers
+        else "It counts the steps of both as one, which upsets its schedule or bias correction."
+    )
+    yield Objection(
+        "shared optimizer",
+        f"This Trainer takes the optimizer of the one on {scene.line(sharing.first)}, and both "
+        f"number their parameters from 0. {effect} Give each Trainer its own optimizer.",
+        since=sharing.first,
+        at_most=Level.WARNING,
+    )
 
 
 def _on_servers(scene: Scene, call: TrainingEvent) -> Iterator[Objection]:
@@ -144,6 +189,17 @@ def _unused_store(scene: Scene, call: TrainingEvent) -> Iterator[Objection]:
             )
 
 
+def _lost_history(scene: Scene, change: ChangeEvent) -> Iterator[Objection]:
+    if change.what is Held.HISTORY:
+        yield Objection(
+            "history",
+            "Setting a parameter here makes the Trainer start again with a new store. The old one "
+            "holds the optimizer's state, such as momentum, so the next `step` has lost it for "
+            f"every parameter. {_LOCALLY}",
+            at_most=Level.WARNING,
+        )
+
+
 def _lost(scene: Scene, change: ChangeEvent) -> Iterator[Objection]:
     later = scene.calls_after(change, change.store.made)
     use = next((c for c in later if c.method in ("push", "pushpull", "set_optimizer")), None)
@@ -184,9 +240,11 @@ TRAINING_MISUSE = state_rule(
     "A Trainer or Module gets settings, or calls in an order, that its store does not allow.",
     on(TrainingEvent, _who_updates, _construction, _order, _on_servers, _module_order),
     on(TrainingEvent, _unused_store),
+    on(TrainingEvent, _clipped_early),
+    on(SharingEvent, _shared_optimizer),
 )
 LOST_CHANGE = state_rule(
     "lost-change",
     "An optimizer or a weight is changed after the store has taken its own copy.",
-    on(ChangeEvent, _lost),
+    on(ChangeEvent, _lost_history, _lost),
 )

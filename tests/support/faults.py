@@ -332,6 +332,65 @@ for _ in range(2):
     for copy in net.weight.list_data():
         copy[:] = 0  # -> lost-change
 assert last == -2
+== weights set between steps
+net = network(TWO)
+p, settings = net.collect_params(), {"learning_rate": 1, "momentum": 0.5}
+trainer = gluon.Trainer(p, "sgd", settings, update_on_kvstore=<None|False>)
+for _ in range(2):
+    net.weight.set_data(mx.nd.zeros((1, 1)))  # -> lost-change
+    learn(net, TWO)
+    trainer.step(1)
+assert weight(net) == -3
+== weights loaded after the states
+net = network(TWO)
+trainer = gluon.Trainer(net.collect_params(), "sgd", {"learning_rate": 1, "momentum": 0.5})
+learn(net, TWO)
+trainer.step(1)
+net.save_parameters("weights")
+trainer.save_states("history")
+net.load_parameters("weights", ctx=TWO)  # -> lost-change
+<pass|trainer.load_states("history")>
+learn(net, TWO)
+trainer.step(1)
+assert weight(net) == -5
+== clipped before the sum
+net = network(TWO)
+trainer = gluon.Trainer(net.collect_params(), "sgd", {"learning_rate": 1}, update_on_kvstore=False)
+learn(net, TWO)
+<pass|trainer.allreduce_grads()>
+for device in TWO:
+    gluon.utils.clip_global_norm([net.weight.grad(device)], 0.5)  # -> training-misuse
+trainer.<step|update>(1)
+assert weight(net) > -0.51
+== elements clipped before the sum
+net = network(TWO)
+trainer = gluon.Trainer(net.collect_params(), "sgd", {"learning_rate": 1})
+learn(net, TWO)
+limit = <0.5|0.5 / len(TWO)>
+for gradient in net.weight.list_grad():
+    gradient[:] = mx.nd.clip(gradient, -limit, limit)  # -> training-misuse
+trainer.step(1)
+assert weight(net) == -0.5
+== multipliers of another trainer
+left = network(ONE)
+right = network(ONE)
+right.weight.lr_mult = 10
+rule, spare = mx.optimizer.SGD(learning_rate=1), mx.optimizer.SGD(learning_rate=1)
+first = gluon.Trainer(left.collect_params(), rule)
+second = gluon.Trainer(right.collect_params(), <rule|spare>)  # -> training-misuse
+learn(left, ONE)
+first.step(1)
+assert weight(left) == -1
+== steps of another trainer
+left = network(TWO)
+right = network(TWO)
+rule, spare = mx.optimizer.Adam(), mx.optimizer.Adam()
+first = gluon.Trainer(left.collect_params(), rule)
+second = gluon.Trainer(right.collect_params(), <rule|spare>)  # -> training-misuse
+for net, trainer in ((left, first), (right, second)):
+    learn(net, TWO)
+    trainer.step(1)
+assert weight(left) == weight(right)
 == weights set after the optimizer
 module = linear(<TWO|ONE>)
 module.init_optimizer(kvstore="device")

@@ -8,6 +8,7 @@ from functools import partial
 
 from checks.analysis.interpreter.arrays import Device, NDArray, dtype_of
 from checks.analysis.interpreter.events import DENSE, Array, Place, Usual
+from checks.analysis.interpreter.gradients import Gradient
 from checks.analysis.interpreter.machine import Machine
 from checks.analysis.interpreter.values import (
     MISSING,
@@ -125,9 +126,9 @@ class Block(Modelled):
         elif value != 1:
             for block in self.wholes():
                 block.multipliers[name] = machine.place(node)
-            self._tell(machine, name, node)
+            self.tell(machine, name, node)
 
-    def _tell(self, machine: Machine, method: str, node: ast.AST) -> None:
+    def tell(self, machine: Machine, method: str, node: ast.AST) -> None:
         if touch := getattr(self.find("trainer"), "touch", None):
             touch(machine, method, node)
 
@@ -149,10 +150,13 @@ class Block(Modelled):
         elif name == "cast":
             machine.set(self, "dtype", dtype_of(call.get(0, "dtype")))
         elif name in ("data", "list_data"):
-            array = NDArray(Array(), on_write=partial(self._tell, machine, "write"))
+            array = NDArray(Array(), on_write=partial(self.tell, machine, "write"))
             return array if name == "data" else ListOrSet(Many(array))
+        elif name in ("grad", "list_grad"):
+            machine.read_gradients[self] = None
+            return Gradient(self) if name == "grad" else ListOrSet(Many(Gradient(self)))
         elif name in ("row_sparse_data", "list_row_sparse_data"):
-            self._tell(machine, "row_sparse_data", node)
+            self.tell(machine, "row_sparse_data", node)
         elif name == "zero_grad":
             machine.run_backward(is_certain=False)
         else:
@@ -166,7 +170,7 @@ class Block(Modelled):
         """The calls that put parameters on devices, or give them values."""
         loads = name in ("load", "load_parameters", "load_params")
         if loads or name == "set_data":
-            self._tell(machine, "set_data", call.node)
+            self.tell(machine, "load" if loads else "set_data", call.node)
         if loads or name in ("initialize", "reset_ctx", "reset_device"):
             given = call.get(0 if name.startswith("reset") else 1, "ctx")
             given = call.keywords.get("device", given)

@@ -190,7 +190,9 @@ class TrainingState:
 
     `requested` is what the program passed as `update_on_kvstore`, and `updates_on_store` what came
     of it. It `is_started` once it has set its store up. `scale` is the batch size with which the
-    optimizer went to the servers.
+    optimizer went to the servers. It `adds_up` gradients if they come from several devices or
+    workers, and `clipped` is where the parts of that sum were last clipped. It `has_history` once
+    its optimizer has updated, or has loaded states.
     """
 
     made: Place | None = None
@@ -205,6 +207,9 @@ class TrainingState:
     is_started: bool | None = None
     is_bound: bool | None = None
     has_parameters: bool | None = None
+    adds_up: bool | None = None
+    clipped: Place | None = None
+    has_history: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -300,6 +305,8 @@ class Held(Enum):
     OPTIMIZER = auto()
     MULTIPLIER = auto()
     WEIGHTS = auto()
+    # The optimizer's momentum and the like, which go when the store is replaced.
+    HISTORY = auto()
 
 
 @dataclass(eq=False, kw_only=True)
@@ -309,6 +316,17 @@ class ChangeEvent(WalkEvent):
     what: Held
     store: StoreState
     owner: TrainingState | None = None
+
+
+@dataclass(eq=False, kw_only=True)
+class SharingEvent(WalkEvent):
+    """An update goes wrong because a Trainer took the optimizer of the one that `first` made.
+
+    It takes the other's multipliers, or else the optimizer counts the updates of both.
+    """
+
+    first: Place
+    mixes_multipliers: bool
 
 
 @dataclass(eq=False, kw_only=True)

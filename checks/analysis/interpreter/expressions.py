@@ -21,6 +21,7 @@ from checks.analysis.interpreter.values import (
     Modelled,
     ProjectClass,
     ProjectObject,
+    Quotient,
     Table,
     Unknown,
     bounded,
@@ -158,7 +159,9 @@ def combine(
         are_numbers = isinstance(left, int | float) and isinstance(right, int | float)
         if not are_numbers or (not isinstance(symbol, ast.Mult) and abs(right) > 64):  # type: ignore[arg-type]
             return Unknown(inert=True)
-    return compute(_OPERATORS.get(type(symbol)), left, right)
+    result = compute(_OPERATORS.get(type(symbol)), left, right)
+    is_divided = isinstance(symbol, ast.Div) or Quotient in (type(left), type(right))
+    return Quotient(result) if is_divided and isinstance(result, float) else result
 
 
 def _negated(outcome: bool | None) -> object:

@@ -115,6 +115,8 @@ class Heap:
 
 
 def same(first: object, second: object) -> bool:
+    if isinstance(first, float) and isinstance(second, float):
+        return first is second or first == second
     if first is second or type(first) is not type(second):
         return first is second
     if isinstance(first, tuple) and isinstance(second, tuple):

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from checks.analysis.interpreter.events import Assumption, Context, Place, Site, WalkEvent
 from checks.analysis.interpreter.heap import Heap, Writes
@@ -31,6 +31,9 @@ from checks.analysis.interpreter.values import (
 )
 from checks.analysis.python.module import Module
 from checks.analysis.resolver import Resolver
+
+if TYPE_CHECKING:
+    from checks.analysis.interpreter.blocks import Block
 
 AnyEvent = TypeVar("AnyEvent", bound=WalkEvent)
 _WRITES_PER_STEP = 8
@@ -72,8 +75,9 @@ class Machine:
     """The state of one walk.
 
     `world` holds what belongs to the process, such as its environment, and `servers` the
-    keys that its distributed stores share. `learners` are its Trainers. `handed_on` counts how
-    often each store was given to code that is not followed.
+    keys that its distributed stores share. `learners` are its Trainers, and `read_gradients` the
+    parameters whose gradients it has asked for. `handed_on` counts how often each store was given
+    to code that is not followed.
     """
 
     def __init__(
@@ -97,6 +101,7 @@ class Machine:
         self.entered: set[ast.AST] = set()
         self.defined: list[Closure] = []
         self.learners: list[Modelled] = []
+        self.read_gradients: dict[Block, None] = {}
         self.servers = Mutable()
         self.has_raised = False
         self.tops: dict[Module, Frame] = {module: self.frame}

@@ -2,13 +2,14 @@
 
 import ast
 import re
+from dataclasses import replace
 
-from checks.analysis.interpreter import arguments, arrays
+from checks.analysis.interpreter import arguments, arrays, gradients
 from checks.analysis.interpreter.blocks import TELLING_METHODS, Block
 from checks.analysis.interpreter.events import StoreState
 from checks.analysis.interpreter.machine import Machine
 from checks.analysis.interpreter.modules import Checkpointer, new_module
-from checks.analysis.interpreter.optimizers import Optimizer, named_optimizer, origin_of
+from checks.analysis.interpreter.optimizers import Optimizer, Scheduler, named_optimizer, origin_of
 from checks.analysis.interpreter.stores import Store, new_store
 from checks.analysis.interpreter.trainers import new_trainer
 from checks.analysis.interpreter.values import (
@@ -53,8 +54,17 @@ def call(machine: Machine, name: str, given: Invocation) -> object:
     return Unknown(inert=True)
 
 
-def _modelled(machine: Machine, path: list[str], given: Invocation) -> Modelled | None:
+def _modelled(machine: Machine, path: list[str], given: Invocation) -> object:
+    """None for what has no model."""
     match path:
+        case ["gluon", *_, "clip_global_norm"]:
+            gradients.clip_by_norm(machine, given)
+        case ["ndarray" | "numpy", *_, "clip"] if isinstance(
+            array := given.get(0, "data"), gradients.Gradient
+        ):
+            return array.call(machine, "clip", replace(given, positional=given.positional[1:]))
+        case ["lr_scheduler", _] if _is_class(machine, path):
+            return Scheduler()
         case [*_, "cpu" | "gpu" | "cpu_pinned" | "current_context" | "current_device"]:
             return arrays.Device()
         case [area, *_] if area in _ARRAY_AREAS and "out" not in given.keywords:

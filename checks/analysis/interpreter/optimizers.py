@@ -16,6 +16,13 @@ from checks.analysis.interpreter.values import (
 )
 
 _SETTERS = {"set_learning_rate": "lr", "set_lr_mult": "lr_mult", "set_wd_mult": "wd_mult"}
+# These correct their averages by the number of updates so far.
+_COUNTING = ("adam", "adamax", "adamw", "nadam", "adabelief", "ftml", "lamb", "lans")
+_AVERAGING = (*_COUNTING, "adagrad", "adadelta", "rmsprop", "ftrl")
+
+
+class Scheduler(Modelled):
+    """One of MXNet's schedules for the learning rate."""
 
 
 class Optimizer(Modelled):
@@ -25,6 +32,22 @@ class Optimizer(Modelled):
         self.fields = {"sent": StoreState()}
         self.origin = origin
         self.name: str | None = None
+
+    @property
+    def keeps_history(self) -> bool:
+        """Whether it surely has a state for each parameter, such as momentum."""
+        momentum = self.fields.get("momentum")
+        return self.name in _AVERAGING or (isinstance(momentum, int | float) and momentum != 0)
+
+    @property
+    def counts_updates(self) -> bool:
+        """Whether an update surely depends on how many came before it."""
+        scheduler = self.fields.get("lr_scheduler")
+        return self.name in _COUNTING or isinstance(scheduler, Scheduler | ProjectObject)
+
+    @property
+    def decays(self) -> bool:
+        return bool(self.fields.get("wd", 0) != 0)
 
     def configure(self, machine: Machine, settings: dict[str, object]) -> None:
         for name, value in settings.items():

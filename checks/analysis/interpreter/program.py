@@ -122,7 +122,7 @@ class _Walker:
             self._entries.discard(entry)
         machine.events, machine.defined, machine.learners = [], [], []
         machine.handed_on, machine.servers, machine.has_raised = Counter(), Mutable(), False
-        machine.context = Context()
+        machine.context, machine.read_gradients = Context(), {}
         with suppress(PathEnds):
             machine.escape(body())
         defined = list({closure.node: closure for closure in machine.defined}.values())

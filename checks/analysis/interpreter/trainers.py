@@ -1,7 +1,7 @@
 """`gluon.Trainer`."""
 
 import ast
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from checks.analysis.interpreter import arguments, containers
 from checks.analysis.interpreter.blocks import MULTIPLIERS, Block, has_several
@@ -11,6 +11,9 @@ from checks.analysis.interpreter.events import (
     ChangeEvent,
     Gradients,
     Held,
+    Place,
+    SharingEvent,
+    StoreState,
     TrainingState,
     Usual,
 )
@@ -20,9 +23,11 @@ from checks.analysis.interpreter.optimizers import Optimizer
 from checks.analysis.interpreter.stores import new_store
 from checks.analysis.interpreter.training import Training
 from checks.analysis.interpreter.values import (
+    Either,
     Invocation,
     ListOrSet,
     Many,
+    Modelled,
     Table,
     Unknown,
     model_of,
@@ -35,40 +40,126 @@ _STARTERS = ("step", "allreduce_grads", "update", "save_states", "load_states")
 _AGGREGATING = ("lamb", "lans")
 
 
+# An optimizer's fields: the latest Trainer to take it, and the latest since to update with it.
+_OWNER, _USER = ("trainer", "owner"), ("trainer", "user")
+
+
+class _Reset(Modelled):
+    """A call that threw away a store, with the optimizer's history in it."""
+
+    def __init__(self, place: Place, store: StoreState, is_load: bool) -> None:
+        super().__init__()
+        self.place = place
+        self.store = store
+        self.is_load = is_load
+
+
+@dataclass(frozen=True, eq=False)
+class _Claim:
+    """A Trainer as its optimizer knows it. Losing track of one leaves the Trainer itself known."""
+
+    made: Place
+    parameters: list[Block]
+
+
 class Trainer(Training):
-    """A Trainer. It numbers its parameters from 0, so key 0 stands for them all."""
+    """A Trainer. It numbers its parameters from 0, so key 0 stands for them all.
+
+    Its field `reset` holds what has thrown its history away since it last updated. It has a `claim`
+    if it was given an optimizer, and not a name.
+    """
 
     parameters: list[Block]
     order: tuple[object, ...] = ()
     store_name: str | None = None
+    claim: _Claim | None = None
+
+    def forget(self, machine: Machine) -> None:
+        super().forget(machine)
+        self.change(machine, clipped=None)
+        self._clear_reset(machine)
 
     def see_backward(self, machine: Machine, is_certain: bool) -> None:
         # Among several Trainers, the pass may have been for another's parameters.
         is_own = len(machine.learners) == 1 or self.state.gradients is not Gradients.REDUCED
-        self.change(machine, gradients=Gradients.FRESH if is_certain and is_own else None)
+        gradients = Gradients.FRESH if is_certain and is_own else None
+        self.change(machine, gradients=gradients, clipped=None)
 
     def touch(self, machine: Machine, method: str, node: ast.AST) -> None:
         """Something is done to one of its parameters."""
         store, state = self.store, self.state
         if method == "write":
             self.record_change(machine, node, Held.WEIGHTS)
+        elif method == "clip_gradient":
+            # Without an event, a loop that clips would be taken to run perhaps never.
+            self.record(machine, node, method)
+            is_early = state.gradients is Gradients.FRESH and not self.fields["is_edited"]
+            self.change(machine, clipped=machine.place(node) if is_early else None)
+        elif method == "edit_gradient":
+            # The program may be adding the gradients up, or scaling them, by itself.
+            machine.set(self, "is_edited", True)
+            self.change(machine, clipped=None)
         elif method == "row_sparse_data":
             self._start(machine, node, 1)
         elif method in MULTIPLIERS:
             if self._misses(method):
                 self.record_change(machine, node, Held.MULTIPLIER)
         elif state.is_started is not False and state.updates_on_store is not False:
-            self.record(machine, node, method)
+            self.record(machine, node, "set_data")
             if store and not store.state.is_distributed:
                 # It starts again, with a new store if it was given only a name.
                 is_sure = state.is_started and state.updates_on_store
-                self.change(machine, is_started=False if is_sure else None)
+                self.change(machine, is_started=False if is_sure else None, has_history=None)
                 if self.store_name:
+                    if is_sure and state.has_history and self._loses_history():
+                        reset = _Reset(machine.place(node), store.state, method == "load")
+                        machine.set(self, "reset", reset)
                     machine.set(self, "store", new_store(machine, node, self.store_name))
+
+    def _loses_history(self) -> bool:
+        assert isinstance(self.cls, static.Class)
+        optimizer = self.fields["optimizer"]
+        has_any = isinstance(optimizer, Optimizer) and optimizer.keeps_history
+        return has_any and "_reset_kvstore" in self.cls.module.source.text
+
+    def _clear_reset(self, machine: Machine) -> None:
+        if self.fields["reset"] is not None:
+            machine.set(self, "reset", None)
+
+    def _miss_history(self, machine: Machine, node: ast.AST) -> None:
+        held = self.fields["reset"]
+        for reset in held.options if isinstance(held, Either) else (held,):
+            # A load on only some paths goes back to a checkpoint, which the history does not fit.
+            if isinstance(reset, _Reset) and (reset is held or not reset.is_load):
+                change = machine.record(ChangeEvent, node, what=Held.HISTORY, store=reset.store)
+                change.place = reset.place
+
+    def _share_optimizer(self, machine: Machine, node: ast.AST) -> None:
+        """The optimizer knows a parameter only by its number, which each Trainer starts from 0."""
+        optimizer, own = self.fields["optimizer"], self.claim
+        is_local = not (self.store and self.store.state.is_distributed)
+        if not (own and isinstance(optimizer, Optimizer)):
+            return
+        owner, user = optimizer.fields.get(_OWNER), optimizer.fields.get(_USER)
+        machine.set(optimizer, _USER, own)
+        if not isinstance(owner, _Claim) or not (is_local or self.state.updates_on_store is False):
+            return
+        first = user if owner is own else own
+        if not isinstance(first, _Claim) or first is owner or first.parameters == owner.parameters:
+            return
+        blocks = (
+            whole for block in first.parameters + owner.parameters for whole in block.wholes()
+        )
+        names = {name for block in blocks for name in block.multipliers}
+        mixes = "lr_mult" in names or ("wd_mult" in names and optimizer.decays)
+        alternates = isinstance(user, _Claim) and user is not own
+        if mixes or (alternates and optimizer.counts_updates):
+            event = machine.record(SharingEvent, node, first=first.made, mixes_multipliers=mixes)
+            event.place = owner.made
 
     def _misses(self, multiplier: str) -> bool:
         optimizer = self.fields["optimizer"]
-        decays = isinstance(optimizer, Optimizer) and optimizer.fields.get("wd", 0) != 0
+        decays = isinstance(optimizer, Optimizer) and optimizer.decays
         is_remote = self.store is not None and self.store.state.is_distributed
         return is_remote and (multiplier == "lr_mult" or decays)
 
@@ -108,6 +199,12 @@ class Trainer(Training):
         if name in ("step", "update", "allreduce_grads"):
             is_reduced = name == "allreduce_grads"
             self.change(machine, gradients=Gradients.REDUCED if is_reduced else Gradients.APPLIED)
+        if name in ("step", "update"):
+            self._miss_history(machine, node)
+            self._share_optimizer(machine, node)
+        if name in ("step", "update", "load_states"):
+            self.change(machine, has_history=True, clipped=None)
+            self._clear_reset(machine)
         return Unknown(inert=True)
 
 
@@ -123,11 +220,14 @@ def new_trainer(machine: Machine, call: Invocation) -> Trainer | None:
     state = replace(state, sparse_weights=weights, sparse_gradients=gradients)
     trainer = Trainer(cls, state, given.get("compression_params"))
     trainer.parameters, trainer.order = blocks, order
+    trainer.fields.update(reset=None, is_edited=False)
     trainer.store_name = kvstore if isinstance(kvstore, str) else None
     trainer.note_settings(machine, call, given)
     trainer.choose_optimizer(machine, given.get("optimizer"), given.get("optimizer_params"))
     several = weights or has_several(machine, trainer._found("devices"))
     by_default = trainer.choose_store(machine, call.node, kvstore, several)
+    if store := trainer.store:
+        trainer.change(machine, adds_up=store.state.is_distributed or (several and not weights))
     if trainer.store and None in (weights, gradients) and machine.assumes(Usual.DENSE_GRADIENTS):
         trainer.change(machine, sparse_weights=bool(weights), sparse_gradients=bool(gradients))
     trainer.change(machine, requested=requested if isinstance(requested, bool) else None)
@@ -136,6 +236,12 @@ def new_trainer(machine: Machine, call: Invocation) -> Trainer | None:
     trainer.change(machine, updates_on_store=updates)
     is_taken = any(isinstance(block.fields.get("trainer"), Trainer) for block in blocks)
     optimizer = trainer.fields["optimizer"]
+    # A value of unknown kind may be a name, from which each Trainer makes its own optimizer.
+    asked = given.get("optimizer")
+    if isinstance(model_of(asked), Optimizer) and not isinstance(asked, Unknown):
+        trainer.claim = _Claim(machine.place(call.node), blocks)
+        machine.set(optimizer, _OWNER, trainer.claim)
+        machine.set(optimizer, _USER, None)
     aggregates = optimizer.fields.get("aggregate_num")
     trainer.record(machine, call.node, "__init__", is_taken=is_taken, aggregate_num=aggregates)
     for block in blocks:

@@ -27,6 +27,10 @@ class Absent(Enum):
 MISSING = Absent.MISSING
 
 
+class Quotient(float):
+    """A number that came from a division, as one device's share of a limit does."""
+
+
 class Mutable:
     """A value with an identity. Once it is made, only the heap writes to its fields."""
 

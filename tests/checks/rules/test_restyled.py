@@ -22,8 +22,9 @@ def test_each_fault_and_its_twin(sample):
 
 
 @pytest.mark.long
-def test_each_fault_in_each_style(sample):
-    programs = [style(text) for style in STYLES for text in FAULTY.values()]
+@pytest.mark.parametrize("style", STYLES)
+def test_each_fault_in_each_style(sample, style):
+    programs = [style(text) for text in FAULTY.values()]
     assert_marked_lines(sample, "api", *programs, preamble=PREAMBLE)
 
 

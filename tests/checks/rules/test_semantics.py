@@ -1,5 +1,6 @@
 """Misuse that Python accepts and kvstore does not."""
 
+from tests.support import faults
 from tests.support.marked import PREAMBLE, assert_marked_lines
 
 ARRAYS = (
@@ -221,4 +222,160 @@ def test_distributed(sample):
         os.environ["MXNET_KVSTORE_GPUARRAY_BOUND"] = "1"  # -> store-variable
         mx.kv.create("dist_sync").set_optimizer(mx.optimizer.SGD())  # -> optimizer-misuse
         """,
+    )
+
+
+TRAINING = (
+    faults.PREAMBLE
+    + """\
+def coached(optimizer="adam", devices=TWO, **settings):
+    net = network(devices)
+    return net, gluon.Trainer(net.collect_params(), optimizer, **settings)
+def turn(net, trainer):
+    learn(net, TWO)
+    trainer.step(1)
+"""
+)
+
+
+def test_history_lost_with_the_store(sample):
+    assert_marked_lines(
+        sample,
+        "api",
+        """
+        def project(model):
+            for each in model.collect_params().values():
+                each.set_data(each.data(TWO[0]).clip(-1, 1))  # -> lost-change
+        def often(batches):
+            net, trainer = coached(mx.optimizer.RMSProp())
+            for batch in batches:
+                turn(net, trainer)
+                project(net)
+        def now_and_then(batches):
+            net, trainer = coached("nag", optimizer_params=dict(momentum=0.9), kvstore="device")
+            for count, batch in enumerate(batches, 1):
+                turn(net, trainer)
+                if count % 100 == 0:
+                    net.weight.set_data(data=batch)  # -> lost-change
+        """,
+        """
+        def no_history(value):
+            net, trainer = coached("sgd", optimizer_params={"momentum": 0})
+            turn(net, trainer); net.weight.set_data(value); turn(net, trainer)
+        def unknown_optimizer(value, name):
+            net, trainer = coached(name)
+            turn(net, trainer); net.weight.set_data(value); turn(net, trainer)
+        def no_store(value):
+            net, trainer = coached(devices=ONE)
+            turn(net, trainer); net.weight.set_data(value); turn(net, trainer)
+        def before_and_after(value):
+            net, trainer = coached()
+            net.weight.set_data(value); turn(net, trainer); net.weight.set_data(value)
+        def handed_on(value, restore):
+            net, trainer = coached()
+            turn(net, trainer); net.weight.set_data(value); restore(trainer); turn(net, trainer)
+        def stops_or_rolls_back(scores):
+            net, trainer = coached()
+            for score in scores:
+                turn(net, trainer)
+                if score > 1:
+                    net.weight.set_data(score)
+                    break
+                if score < 0:
+                    net.load_parameters("best")
+        """,
+        preamble=TRAINING,
+    )
+
+
+def test_clipping_before_the_sum(sample):
+    assert_marked_lines(
+        sample,
+        "api",
+        """
+        from mxnet.gluon.utils import clip_global_norm as bound
+        def gathered(batches):
+            net, trainer = coached()
+            for batch in batches:
+                learn(net, TWO)
+                found = []
+                for each in net.collect_params().values():
+                    found.extend(each.list_grad())
+                bound(max_norm=5, arrays=found)  # -> training-misuse
+                trainer.step(8)
+        def on_workers():
+            net, trainer = coached(devices=ONE, kvstore="dist_sync", update_on_kvstore=False)
+            found = [each.grad() for each in net.collect_params().values()]
+            learn(net, ONE)
+            bound(found, 0.25)  # -> training-misuse
+            trainer.allreduce_grads()
+            trainer.update(1)
+        def in_place():
+            net, trainer = coached()
+            learn(net, TWO)
+            for part in net.weight.list_grad():
+                mx.nd.clip(part, a_min=-1, a_max=1, out=part)  # -> training-misuse
+            trainer.step(1)
+        """,
+        """
+        bound = gluon.utils.clip_global_norm
+        def one_device():
+            net, trainer = coached(devices=ONE, kvstore=mx.kv.create())
+            learn(net, ONE); bound(net.weight.list_grad(), 1); trainer.step(1)
+        def no_sum():
+            net, trainer = coached(devices=ONE, kvstore="dist_async")
+            learn(net, ONE); bound(net.weight.list_grad(), 1); trainer.step(1)
+        def unknown_limit(limit):
+            net, trainer = coached()
+            learn(net, TWO); bound(net.weight.list_grad(), limit); trainer.step(1)
+        def weights():
+            net, trainer = coached(update_on_kvstore=False)
+            learn(net, TWO); net.weight.grad(); bound(net.weight.list_data(), 1); trainer.step(1)
+        def again_afterwards():
+            net, trainer = coached(update_on_kvstore=False)
+            learn(net, TWO); bound(net.weight.list_grad(), 1); trainer.allreduce_grads()
+            bound(net.weight.list_grad(), 1); trainer.update(1)
+        def added_by_hand():
+            net, trainer = coached()
+            learn(net, TWO)
+            total, other = (net.weight.grad(device) for device in TWO)
+            total += other.copyto(TWO[0]); other[:] = 0
+            bound([total], 1); trainer.step(1)
+        def of_another_trainer():
+            (net, trainer), (other, _) = coached(), coached()
+            learn(net, TWO); bound(other.weight.list_grad(), 1); trainer.step(1)
+        """,
+        preamble=TRAINING,
+    )
+
+
+def test_one_optimizer_in_two_trainers(sample):
+    assert_marked_lines(
+        sample,
+        "api",
+        """
+        def scheduled(batches):
+            rule = mx.optimizer.create("sgd", lr_scheduler=mx.lr_scheduler.FactorScheduler(9))
+            maker = coached(rule)
+            judge = coached(optimizer=rule)  # -> training-misuse
+            for batch in batches:
+                turn(*judge); turn(*maker)
+        """,
+        """
+        def plain():
+            rule = mx.optimizer.SGD(momentum=0.9)
+            maker, judge = coached(rule), coached(rule)
+            turn(*maker); turn(*judge)
+        def may_be_a_name(rule):
+            maker, judge = coached(rule), coached(rule)
+            maker[0].weight.lr_mult = 2
+            turn(*maker); turn(*judge)
+        def one_after_the_other():
+            rule = mx.optimizer.Adam()
+            maker = coached(rule)
+            maker[0].weight.lr_mult = 2
+            turn(*maker)
+            turn(*coached(rule))
+        """,
+        preamble=TRAINING,
     )
