@@ -3,7 +3,7 @@
 import ast
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from checks.analysis.cpp.syntax import CppFile, Node, arguments, last_name, text
@@ -20,6 +20,7 @@ from checks.mxnet.facts import (
 # Beside the unpacked wheel: the short strings of its library, one a line.
 LIBRARY_STRINGS = "library-strings.txt"
 VARIABLE = re.compile(rf"{VARIABLE_PREFIX}[A-Z0-9_]+")
+_QUOTED_NAME = re.compile(rb'"([A-Z][A-Z0-9_]+)"')
 
 
 def without_comments(text: str) -> str:
@@ -31,12 +32,14 @@ def without_comments(text: str) -> str:
 class Variable:
     """An environment variable that kvstore reads.
 
-    `default` is C++ text.
+    `default` is C++ text, from a call that raises if the value is not of the default's type. With
+    `is_read_late`, some code reads it after a store has been created.
     """
 
     name: str
     default: str = ""
     path: str | None = None
+    is_read_late: bool = False
 
     @property
     def integer_default(self) -> int | None:
@@ -108,10 +111,27 @@ class NativeFacts:
             return {name: Variable(name) for name in self._strings if VARIABLE.fullmatch(name)}
         found: dict[str, Variable] = {}
         for file, name, call in self._variable_names:
-            default = text(arguments(call)[1]) if call and len(arguments(call)) == 2 else ""
+            default = _checked_default(file, call) if call else ""
             if name not in found or (default and not found[name].default):
                 found[name] = Variable(name, default, file.path)
+        for file, name, call in self._variable_names:
+            function = call and file.function_at(call)
+            if function and function.name not in (function.owner, "Create"):
+                found[name] = replace(found[name], is_read_late=True)
         return found
+
+    @cached_property
+    def quoted_names(self) -> set[str]:
+        """Every variable that kvstore's C++ reads is among these, which take no parsing."""
+        found = (_QUOTED_NAME.findall(file.content) for file in self._with_transport)
+        return {name.decode() for names in found for name in names}
+
+    @cached_property
+    def _with_transport(self) -> list[CppFile]:
+        """kvstore's C++, and then that of a ps-lite that the repository holds itself."""
+        implementation = self.project.paths.implementation
+        paths = [p for p in self._native_files if "ps-lite/" in p and p in implementation]
+        return list((self.files | self._read(paths)).values())
 
     def holders(self, variable: str) -> set[str]:
         """The names under which the C++ keeps what it read from a variable."""
@@ -125,19 +145,22 @@ class NativeFacts:
     @cached_property
     def _variable_names(self) -> list[tuple[CppFile, str, Node | None]]:
         """Each variable in a string, with the call that reads it if the string is for one."""
-        return [
-            (file, name, _reading(file, node) if name == value else None)
-            for file in self.files.values()
-            if VARIABLE_PREFIX.encode() in file.content
-            for value, node in file.strings(VARIABLE_PREFIX)
-            for name in VARIABLE.findall(value)
-        ]
+        found: list[tuple[CppFile, str, Node | None]] = []
+        for file in self._with_transport:
+            has_any = VARIABLE_PREFIX.encode() in file.content or _QUOTED_NAME.search(file.content)
+            for value, node in file.strings() if has_any else ():
+                call = _reading(file, node) if value.isidentifier() else None
+                if call and arguments(call)[:1] == [node]:
+                    found.append((file, value, call))
+                else:
+                    found += ((file, name, None) for name in VARIABLE.findall(value))
+        return found
 
     def size_bound(self, kind: str) -> SizeBound:
         """One of `SIZE_BOUNDS`, with the name and the default that this commit gives it."""
         usual = SIZE_BOUNDS[kind]
         known = self.variables.values() if self.has_own_sources else ()
-        for own in known:
+        for own in sorted(known, key=lambda variable: variable.name != usual.variable):
             if own.is_size_bound and usual.home in (own.path or ""):
                 return SizeBound(own.name, own.integer_default or usual.default, usual.home)
         return usual
@@ -274,9 +297,19 @@ def compression_branches(file: CppFile) -> dict[str, Node]:
 
 
 def _reading(file: CppFile, argument: Node) -> Node | None:
-    """The call of `GetEnv` that a node is in."""
-    calls = (node for node in file.ancestors(argument) if node.type == "call_expression")
-    return next((call for call in calls if last_name(call) == "GetEnv"), None)
+    """The call that a node is in, if it reads a variable as dmlc, libc or ps-lite does."""
+    for call in (node for node in file.ancestors(argument) if node.type == "call_expression"):
+        callee = text(call.child_by_field_name("function"))
+        if last_name(call) in ("GetEnv", "getenv") or callee.endswith("Environment::Get()->find"):
+            return call
+    return None
+
+
+def _checked_default(file: CppFile, call: Node) -> str:
+    """ps-lite has a `GetEnv` of its own, which accepts any text."""
+    callee, given = text(call.child_by_field_name("function")), arguments(call)
+    is_dmlcs = "dmlc::" in callee or not ("ps::" in callee or "ps-lite/" in file.path)
+    return text(given[1]) if is_dmlcs and len(given) == 2 else ""
 
 
 def _is_about_a_variable(file: CppFile, string: Node) -> bool:

@@ -5,6 +5,7 @@ import pytest
 from checks.change.diff import open_change
 from checks.host.machine import Host
 from checks.review import steps
+from tests.support.marked import assert_marked_lines
 from tests.support.sample import CACHE
 
 STORES, CODEC, TREE = (f"src/kvstore/{name}.h" for name in ("stores", "compression", "topology"))
@@ -158,3 +159,76 @@ def test_request_comes_with_a_generated_test(repo):
 def test_faults(repo, change, found):
     findings = [f for f in repo.findings(change) if f.category == "hygiene"]
     assert [(f.rule, f.path, f.line) for f in findings] == found
+
+
+SERVER, CLIENT = "src/kvstore/server.h", "python/mxnet/kvstore/kvstore.py"
+COMMANDS = """\
+enum class CommandType {
+  kController,
+  kSetMultiPrecision,
+  kStopServer, kSyncMode,
+  kSetGradientCompression, kSetProfilerParams
+};
+"""
+SHIFTED = COMMANDS.replace("kSyncMode,", "kSyncMode, kSyncGlobal,")
+LAST_ENTRY = "'kSetProfilerParams': 5"
+
+
+@pytest.mark.parametrize(
+    ("base", "head", "entries", "found"),
+    [
+        (COMMANDS, COMMANDS.replace("kController,", "kController, kPause,"), "", ("error", SERVER)),
+        (COMMANDS, COMMANDS.replace("Precision", "Precision = 0x7"), "", ("error", SERVER)),
+        (COMMANDS, COMMANDS.replace("kStopServer,", ""), "", ("warning", SERVER)),
+        (COMMANDS, SHIFTED, "", ("warning", SERVER)),
+        (COMMANDS, COMMANDS, ", 'kPause': 6", ("warning", CLIENT)),
+        (COMMANDS, COMMANDS.replace("Params", "Params, kPause"), ", 'kPause': 6", None),
+        (COMMANDS, COMMANDS.replace("Params", "Params, kPause"), "", None),
+        (COMMANDS, COMMANDS.replace("kStopServer", "kStop"), "", None),
+        (COMMANDS, COMMANDS.replace("kSyncMode", "kSyncMode = kFirst + 3"), "", None),
+        (COMMANDS, COMMANDS.replace("  kStop", "#if A\n  kPause,\n#endif\n  kStop"), "", None),
+        (SHIFTED, SHIFTED.replace("kSyncGlobal,", "kSyncGlobal, kPause,"), "", None),
+        (SHIFTED, SHIFTED.replace("kController,", "kController, kPause,"), "", ("error", SERVER)),
+    ],
+)
+def test_lists_of_commands_must_agree(sample, base, head, entries, found):
+    sample.extend_main({SERVER: base})
+    client = sample.read("main", CLIENT).replace(LAST_ENTRY, LAST_ENTRY + entries)
+    findings = sample.findings({SERVER: head, CLIENT: client}, "command-mismatch")
+    assert [(f.level, f.path) for f in findings] == ([found] if found else [])
+
+
+FORK = {
+    "src/kvstore/kvstore.cc": 'void Create() { has("dist"); }',
+    "src/kvstore/ring.h": """
+        class Ring {
+          Ring() { size_ = dmlc::GetEnv("RING_SEGMENTS", 4); Log("RING_IS_READY"); }
+          void Push() { Wait(dmlc::GetEnv("RING_PATIENCE", 1), getenv("RING_RETIRED")); }
+        };
+    """,
+    "3rdparty/ps-lite/src/van.cc": """
+        void Van::Start() { Use(GetEnv("LANES", 1), Environment::Get()->find("UDP_CHANNEL_NUM")); }
+    """,
+}
+
+
+def test_a_forks_variables_are_those_that_its_cpp_reads(sample):
+    sample.extend_main(FORK)
+    program = """
+        os.environ["RING_SEGMENTS"] = "many"  # -> store-variable
+        os.environ["RING_SEGMENT"] = "2"  # -> store-variable
+        os.environ["UDP_CHANEL_NUM"] = "2"  # -> store-variable
+        os.environ["RING_RETIRED"] = "2"  # -> store-variable
+        os.environ["UDP_CHANNEL_NUM"] = "2"
+        os.environ["LANES"] = "false"
+        os.environ["RING_IS_READY"] = "yes"
+        os.environ["OMP_NUM_THREADS"] = "all"
+        """
+    late = """
+        kv = mx.kv.create("dist_sync")
+        os.environ["RING_SEGMENTS"] = "2"  # -> store-variable
+        os.environ["RING_PATIENCE"] = "2"
+        kv.init(0, mx.nd.ones(1))
+        """
+    ring = FORK["src/kvstore/ring.h"].replace(', getenv("RING_RETIRED")', "")
+    assert_marked_lines(sample, "api", program, late, **{"src/kvstore/ring.h": ring})
