@@ -41,7 +41,7 @@ def quick_choices(
         if not (cell.gpus or cell.backend or cell.is_aimed or cell.driver is Driver.BENCH)
         and is_enabled(scope, cell)
     ]
-    users = (file for file in scope.python if not scope.is_test(file.path))
+    users = (file for file in scope.kvstore_python if not scope.is_test(file.path))
     own = {*scope.implementation, *users}
     for path in (path for file in scope.files if file not in own for path in file.paths):
         running = [cell for cell in usable if _runs(scope, cell, path)]
