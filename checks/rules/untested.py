@@ -152,7 +152,9 @@ def _untested_features(subject: Subject) -> list[_Feature]:
 
 def _tests_changed(subject: Subject) -> bool:
     scope = subject.scope
-    tests = [file for file in (*scope.python, *scope.native_tests) if scope.is_test(file.path)]
+    tests = [
+        file for file in (*scope.kvstore_python, *scope.native_tests) if scope.is_test(file.path)
+    ]
     return bool(subject.left_out) or any(
         file.new_path
         and (
@@ -184,7 +186,7 @@ def _is_sweeping(subject: Subject) -> bool:
     def is_source(file: ChangedFile) -> bool:
         return file.path.endswith((".py", *NATIVE_SUFFIXES)) and not is_test_path(file.path)
 
-    own = {*scope.implementation, *scope.python}
+    own = {*scope.implementation, *scope.kvstore_python}
     others = [file for file in scope.files if is_source(file) and file not in own]
     return len(others) >= max(5, 2 * len(subject.behaviour))
 
