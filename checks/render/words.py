@@ -135,8 +135,8 @@ def verdict_detail(report: Report) -> str:
         parts.append(count(failing, "failing cell"))
     if report.verdict is Verdict.INCOMPLETE:
         parts += _missing_cells([cell for cell in report.cells if cell.is_missing])
-    if report.static_gaps:
-        parts.append(f"{count(len(report.static_gaps), 'file')} not read")
+    if unread := report.unread if report.verdict is Verdict.PASSED else report.static_gaps:
+        parts.append(f"{count(len(unread), 'file')} not read")
     parts += (said for why, said in _GAPS.items() if any(g.judgement is why for g in report.gaps))
     if report.untested and not report.gaps:
         parts.append("C++ that was not tested")
