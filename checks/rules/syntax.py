@@ -42,7 +42,9 @@ def _syntax_errors(subject: Subject) -> Iterator[Fault]:
         is_example = not (subject.scope.in_package(path) or subject.scope.is_test(path))
         project = subject.head.project
         may_be_python2 = project.supports_python2 and (is_example or not project.holds_mxnet)
-        if is_python2 and old is None and (may_be_python2 or source.asks_for_python2):
+        if is_python2 and old is None and may_be_python2:
+            continue
+        if is_python2 and (source.asks_for_python2 or max(project.pythons) < (3,)):
             continue
         # A later Python may accept what this one cannot parse.
         if not project.holds_mxnet and min(project.pythons) > sys.version_info[:2]:

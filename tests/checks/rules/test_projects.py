@@ -104,3 +104,9 @@ def test_name_that_an_allowed_release_may_have_does_not_block(empty, tmp_path, r
     scope = empty.scope({"job.py": "import mxnet as mx\nmx.ring()\nmx.gluon.Trainer.stpe\n"})
     subject = Subject(scope, lambda: ensure_wheel_sources(CACHE, "1.9.1", print), lambda _: later)
     assert [finding.level for finding in apply_rules(subject, RULES)] == levels
+
+
+@pytest.mark.parametrize(("python", "rules"), [("2.7", []), ("3.7", ["syntax-error"])])
+def test_first_print_statement_is_sound_only_on_python2(empty, python, rules):
+    empty.extend_main({".python-version": python, "job.py": START})
+    assert [f.rule for f in empty.findings({"job.py": f"{START}print kv.rank\n"})] == rules
