@@ -62,7 +62,10 @@ def _unresolved(file: PythonFile) -> Iterator[Fault]:
 
 def _is_generated(file: PythonFile, name: str) -> bool:
     project = file.resolver.project
-    return not project.holds_mxnet and may_be_generated(project, name)
+    if project.holds_mxnet:
+        # MXNet's build writes no module, but a script may write its own.
+        return any(f"{name}.py{quote}" in file.module.source.text for quote in "'\"")
+    return may_be_generated(project, name)
 
 
 def _removed(subject: Subject) -> Iterator[Fault]:

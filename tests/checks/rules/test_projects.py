@@ -110,3 +110,11 @@ def test_name_that_an_allowed_release_may_have_does_not_block(empty, tmp_path, r
 def test_first_print_statement_is_sound_only_on_python2(empty, python, rules):
     empty.extend_main({".python-version": python, "job.py": START})
     assert [f.rule for f in empty.findings({"job.py": f"{START}print kv.rank\n"})] == rules
+
+
+@pytest.mark.parametrize("repository", ["sample", "empty"])
+def test_script_may_import_a_module_that_it_writes(request, repository):
+    repo = request.getfixturevalue(repository)
+    repo.extend_main({"app/__init__.py": ""})
+    text = f"{START}open('app/made.py', 'w')\nfrom .made import A\nfrom .absent import B\n"
+    assert [(f.line, f.rule) for f in repo.findings({"app/job.py": text})] == [(5, "bad-import")]
