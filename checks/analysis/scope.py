@@ -20,7 +20,7 @@ from checks.analysis.usage.signs import with_line_feeds
 from checks.change.commit import MAX_SEARCHED_BYTES, TOO_LARGE, Commit, Unread
 from checks.change.diff import Change, ChangedFile
 from checks.config import Config, PathsSection, TestsSection
-from checks.config.library import Library, Supplier, configured_library, declared_version
+from checks.config.library import Library, configured_library, declared_version
 from checks.mxnet.facts import C_API_HEADER
 
 if TYPE_CHECKING:
@@ -169,8 +169,7 @@ class Scope:
     def library(self) -> Library:
         library = self.configured_library
         unbuilt = () if library.is_built else tuple(file.path for file in self.substantive.native)
-        on_cpu_wheel = library.supplier is Supplier.WHEEL and self.config.runtime.cpu_cells == "cpu"
-        return replace(library, unbuilt=unbuilt, may_fork=on_cpu_wheel and not unbuilt)
+        return replace(library, unbuilt=unbuilt)
 
     def on(self, library: Library) -> "Scope":
         """The same scope, with what preparing it has settled about the library."""

@@ -23,16 +23,14 @@ class Library:
     """MXNet's native library, and what is known of it.
 
     `wheel` supplies the Python environment, unless the user does. `declared` is the version that
-    the tree gives itself. `unbuilt` holds the changed native files that the library lacks. With
-    `may_fork`, the roles of a cell can be forked from one import of it. Preparing a change settles
-    `wheel`, and `unbuilt` for a library that `is_built`.
+    the tree gives itself. `unbuilt` holds the changed native files that the library lacks.
+    Preparing a change settles `wheel`, and `unbuilt` for a library that `is_built`.
     """
 
     wheel: MxnetVersion
     supplier: Supplier
     declared: str | None = None
     unbuilt: tuple[str, ...] = ()
-    may_fork: bool = False
 
     @property
     def is_built(self) -> bool:
