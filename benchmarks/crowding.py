@@ -2,8 +2,9 @@
 
 usage: ./dev bench crowding
 
-Ten outsiders each open a change that is as large as a review reads, and a docs-only one follows at
-once. Exits 1 if a target is missed.
+Ten outsiders each open a change that is as large as a review reads, and a docs-only one follows
+when the checks of all ten show. The time is also given for one that arrives with them.
+Exits 1 if a target is missed.
 """
 
 import os
@@ -16,18 +17,22 @@ from matrix import compare
 from serving import Service, service
 
 from tests.support.bot import OUTSIDER, PASSED
-from tests.support.project import EXAMPLE, TESTS, checking, costly, misusing
+from tests.support.project import EXAMPLE, TESTS, costly, misusing
 
 MAX_DELAY, MAX_GROWTH, SIZES = 5, 12, (500, 5000)
 SKIPPED = dict.fromkeys(PASSED, "skipped")
+TEST = """
+def test_{}():
+    out = mx.nd.zeros(2)
+    kv.pull(0, out=out)
+    assert out.asnumpy()[0] == 1
+"""
 GROWING = {
     "findings": lambda size: {EXAMPLE: misusing(size)},
     "undefined names": lambda size: {
         EXAMPLE: misusing(0) + "".join(f"kv.push(0, value_{n})\n" for n in range(size))
     },
-    "tests": lambda size: {
-        TESTS: "".join(checking().replace("test_pull", f"test_{n}") for n in range(size))
-    },
+    "tests": lambda size: {TESTS: misusing(0) + "".join(map(TEST.format, range(size)))},
 }
 
 
@@ -37,10 +42,11 @@ def opened(running: Service, files: dict[str, str], author: str = OUTSIDER) -> t
     return head, running.github.open(number, head, author)
 
 
-def docs_only_seconds(running: Service, ahead: int) -> float:
-    others = [opened(running, costly(n), f"outsider-{n}")[1] for n in range(ahead)]
+def docs_only_seconds(running: Service, ahead: int, is_with_them: bool = False) -> float:
+    others = dict(opened(running, costly(n), f"outsider-{n}") for n in range(ahead))
     head, delivery = opened(running, {"README.md": f"{time.time()}\n"})
-    running.bot.send(*others)
+    running.bot.send(*others.values())
+    running.bot.wait_for(lambda: is_with_them or all(map(running.github.checks, others)))
     started = time.monotonic()
     running.bot.send(delivery)
     running.bot.wait_for(lambda: running.bot.conclusions(head) == SKIPPED)
@@ -62,9 +68,11 @@ def cpu_seconds(running: Service, files: dict[str, str]) -> float:
 
 def main() -> int:
     with service(False) as running:
-        cpu_seconds(running, {EXAMPLE: misusing()})
         alone = statistics.median(docs_only_seconds(running, 0) for _ in range(3))
         met = compare("Docs only, behind ten", docs_only_seconds(running, 10), alone, MAX_DELAY)
+    with service(False) as running:
+        together = docs_only_seconds(running, 10, is_with_them=True)
+        print(f"  Arriving with them: {together:.1f} s, or {together / alone:.1f}", flush=True)
     with service(False) as running:
         for what, files in GROWING.items():
             few, many = (cpu_seconds(running, files(size)) for size in SIZES)

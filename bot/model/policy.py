@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from bot.model.commands import COMMAND, Rerun
 from bot.model.runs import PullRequest, Run, RunStatus
 from checks.model.errors import InputError
+from checks.model.judgements import Missing
 from checks.model.results import Cause, CellResult
 from checks.plan.cells import cell_globs, matches_any
 from checks.plan.planner import require_matches
@@ -167,5 +168,7 @@ def results_to_keep(
     if rerun and rerun.globs:
         # The runner decides about a cell of which only single tests are named.
         whole = [glob for glob in rerun.globs if "::" not in glob]
-        return {cell.id: cell for cell in earlier if not matches_any(cell.id, whole)}
+        # Why a cell could not run, or was not needed, may no longer hold.
+        ran = (cell for cell in earlier if cell.judgement is not Missing.CANNOT_RUN)
+        return {cell.id: cell for cell in ran if not matches_any(cell.id, whole)}
     return {}

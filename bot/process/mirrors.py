@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import TypeVar
 
 from bot.github.errors import GitHubError
-from checks.change.diff import Change
 from checks.change.gitdir import GitError
 from checks.change.mirror import FetchError, Mirror
 from checks.model.errors import Cancelled, KvbotError
 
 log = logging.getLogger(__name__)
 
+Fetched = TypeVar("Fetched")
 Result = TypeVar("Result")
 _FETCH_WAITS = (1, 4, 10)
 # A fault of GitHub's own is worth a quarter of an hour.
@@ -43,20 +43,20 @@ class RunMirror:
         self.is_cancelled = is_cancelled
 
     def work_on(
-        self, fetch: Callable[[Mirror], Change], work: Callable[[Change], Result]
+        self, fetch: Callable[[Mirror], Fetched], work: Callable[[Fetched], Result]
     ) -> Result:
         """Damage may show only when a blob is read, so the work too is tried again."""
         waits = {True: iter(_OUTAGE_WAITS), False: iter(_FETCH_WAITS)}
         while True:
-            change = None
+            fetched = None
             try:
-                change = fetch(self.mirror)
-                return work(change)
+                fetched = fetch(self.mirror)
+                return work(fetched)
             except KvbotError as error:
                 if not _is_outage(error):
                     self._access.reject()
                     # With a sound mirror, the fault is the work's own.
-                    if not self.mirror.heal() and change:
+                    if not self.mirror.heal() and fetched and not isinstance(error, FetchError):
                         raise
                 if (wait := next(waits[_is_outage(error)], None)) is None:
                     raise

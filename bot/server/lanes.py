@@ -1,9 +1,9 @@
 """Shares the server among static reviews, so that a costly one holds up no cheap one."""
 
 import threading
-from collections import deque
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from typing import TypeVar
 
 from bot.process.bounded import Allowance, OverAllowance, within
@@ -12,41 +12,49 @@ from checks.model.errors import Cancelled
 Result = TypeVar("Result")
 
 MAX_MEGABYTES = 2048
-_POLL_SECONDS = 0.2
+_RUNNING, _POLL_SECONDS = 2, 0.2
 
 
 class _Lane:
-    """A queue for work of one allowance, of which the first `width` run at once."""
+    """A queue for work of one allowance, of which the first `width` have begun.
+
+    Of those, the two that have run least go on, and the others are paused. So new work need not
+    wait for old, nor share a core with it.
+    """
 
     def __init__(self, width: int, allowance: Allowance) -> None:
         self._width = width
         self._allowance = allowance
-        self._queue = deque[object]()
+        self._seconds: dict[object, float] = {}
         self._changed = threading.Condition()
 
     def run(self, work: Callable[[], Result], is_cancelled: Callable[[], bool]) -> Result:
-        with self._turn(is_cancelled):
-            return within(self._allowance, work, is_cancelled)
-
-    @contextmanager
-    def _turn(self, is_cancelled: Callable[[], bool]) -> Iterator[None]:
-        def is_due() -> bool:
-            with self._changed:
-                if self._queue.index(ticket) >= self._width:
-                    self._changed.wait(_POLL_SECONDS)
-                return self._queue.index(ticket) < self._width
-
-        with self._changed:
-            self._queue.append(ticket := object())
+        ticket = object()
         try:
-            while not is_due():
+            while not self._may_begin(ticket):
                 if is_cancelled():
                     raise Cancelled
-            yield
+            return within(self._allowance, work, is_cancelled, partial(self._may_run, ticket))
         finally:
             with self._changed:
-                self._queue.remove(ticket)
+                del self._seconds[ticket]
                 self._changed.notify_all()
+
+    def _may_begin(self, ticket: object) -> bool:
+        with self._changed:
+            self._seconds.setdefault(ticket, 0)
+            if ticket not in self._begun:
+                self._changed.wait(_POLL_SECONDS)
+            return ticket in self._begun
+
+    def _may_run(self, ticket: object, seconds: float) -> bool:
+        with self._changed:
+            self._seconds[ticket] = seconds
+            return ticket in sorted(self._begun, key=self._seconds.__getitem__)[:_RUNNING]
+
+    @property
+    def _begun(self) -> list[object]:
+        return list(self._seconds)[: self._width]
 
 
 class Lanes:
@@ -57,9 +65,9 @@ class Lanes:
 
     def __init__(self, seconds: float) -> None:
         self._lanes = (
-            _Lane(12, Allowance(min(5, seconds), 400, niceness=5)),
-            _Lane(1, Allowance(min(20, seconds), 800, niceness=12)),
-            _Lane(1, Allowance(seconds, MAX_MEGABYTES, niceness=19)),
+            _Lane(12, Allowance(min(5, seconds), 400)),
+            _Lane(1, Allowance(min(20, seconds), 800)),
+            _Lane(1, Allowance(seconds, MAX_MEGABYTES)),
         )
 
     def run(self, work: Callable[[], Result], is_cancelled: Callable[[], bool]) -> Result:

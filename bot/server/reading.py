@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from bot.model.assignments import RunnerRecord
+from bot.model.runs import PullRequest
 from bot.process.sandboxing import require_sandbox
 from bot.settings import LocalSettings
 from checks.change.mirror import Mirror
@@ -21,7 +22,7 @@ from checks.verdict.size import within_limit
 
 @dataclass(frozen=True)
 class Reading:
-    """All that the static review needs, with both commits in the mirror already.
+    """All that the static review needs, with the `target` in the mirror already.
 
     `runners` are those of a fleet. Without them, the plan is for this machine's cards.
     """
@@ -31,7 +32,7 @@ class Reading:
     url: str
     token: str | None = field(repr=False)
     target: str
-    head: str
+    pull: PullRequest
     waiting: Waiting
     uses_cached_results: bool
     runners: Sequence[RunnerRecord] | None
@@ -39,7 +40,10 @@ class Reading:
     def __call__(self) -> Review:
         # Syntax trees are many small objects that all live to the end, so collect seldom.
         gc.set_threshold(1_000_000)
-        change = Mirror(self.mirror, self.url, self.token).compare(self.target, self.head)
+        mirror, pull = Mirror(self.mirror, self.url, self.token), self.pull
+        source = pull.head if pull.is_merge_group else f"refs/pull/{pull.number}/head"
+        mirror.fetch_head(source, pull.head)
+        change = mirror.compare(self.target, pull.head)
         host = Host(
             cache=self.local.cache_dir,
             find_sandbox=partial(require_sandbox, self.local),

@@ -14,7 +14,7 @@ from bot.model.release import release
 from bot.model.rulings import Ruling
 from bot.model.runs import PullRequest, Run, RunStatus
 from bot.model.waivers import carried_over
-from bot.process.bounded import OverAllowance
+from bot.process.bounded import OverAllowance, Overdue
 from bot.process.logbook import about_run, problem_of
 from bot.process.mirrors import Access, RunMirror, mirror_path
 from bot.server.lanes import Lanes
@@ -76,9 +76,13 @@ class ServerTasks:
         )
         with about_run(run):
             try:
-                source.work_on(partial(_fetch, run), partial(self._review, run, source))
+                fetch = partial(Mirror.fetch_branch, branch=run.pull.base_branch)
+                source.work_on(fetch, partial(self._review, run, source))
             except Cancelled:
                 log.info("Run %s: cancelled", run.id)
+            except Overdue as limit:
+                problem = f"Reading this change waited for over {limit}, for git's host or a core."
+                self._history.advance(run, RunStatus.BROKEN, problem=problem)
             except OverAllowance as limit:
                 log.warning("Run %s: reading it took more than %s", run.id, limit)
                 problem = (
@@ -91,7 +95,7 @@ class ServerTasks:
                     raise
                 self._history.advance(run, RunStatus.BROKEN, problem=problem_of(run, error))
 
-    def _review(self, run: Run, source: RunMirror, change: Change) -> None:
+    def _review(self, run: Run, source: RunMirror, target: str) -> None:
         present = [r for r in self._fleet.runners(release()) if r.silent_seconds < _RESTART_SECONDS]
         name = run.pull.repository
         reading = Reading(
@@ -99,21 +103,22 @@ class ServerTasks:
             source.mirror.path,
             self._settings.remote(name),
             self._github.git_token(name, run.installation),
-            change.target.sha,
-            change.head.sha,
+            target,
+            run.pull,
             Waiting.RUNNER if run.may_run_code else Waiting.APPROVAL,
             uses_cached_results=run.rerun is None,
             runners=present if self._settings.is_fleet else None,
         )
         review = self._lanes.run(reading, source.is_cancelled)
         if run.pull.is_merge_group:
+            change = source.mirror.compare(target, run.pull.head)
             self._history.carry_rulings(run, self._queued_rulings(run.pull, change))
         status = RunStatus.TESTING if run.may_run_code else RunStatus.AWAITING_APPROVAL
         self._history.advance(
             run,
             status if review.has_work else RunStatus.DONE,
             review.report,
-            target=change.target.sha,
+            target=target,
             gpu_check=review.config.gpu.check,
             max_inline=review.config.comments.max_inline,
         )
@@ -195,10 +200,3 @@ class ServerTasks:
                 self._publisher(client, run).publish_check_runs(may_add=not is_replaced)
             elif not is_replaced:
                 self._publisher(client, run).publish_statuses()
-
-
-def _fetch(run: Run, mirror: Mirror) -> Change:
-    pull = run.pull
-    if pull.is_merge_group:
-        return mirror.fetch_merge_group(pull.base_branch, pull.head)
-    return mirror.fetch_pull_request(pull.number, pull.base_branch, pull.head)

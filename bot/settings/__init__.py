@@ -65,6 +65,11 @@ class Timing:
     base_seconds: int = 60
     review_seconds: int = field(default=120, metadata={"least": 1})
 
+    @property
+    def stall_seconds(self) -> int:
+        """Long enough for the work of a dead runner to be noticed, and passed on."""
+        return 2 * self.runner_timeout_seconds
+
 
 @dataclass(frozen=True)
 class RunnerSettings:

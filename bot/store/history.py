@@ -117,8 +117,8 @@ class History(Tables):
         return not self._scalar(sa.select(others))
 
     def matching(self, wanted: RunFilter, limit: int) -> list[Run]:
-        """Newest first."""
-        query = sa.select(runs).order_by(runs.c.sequence.desc()).limit(limit)
+        """Newest first, and without their reports."""
+        query = _WITHOUT_REPORT.order_by(runs.c.sequence.desc()).limit(limit)
         if wanted.repository:
             query = query.where(runs.c.repository == wanted.repository)
         if wanted.number:

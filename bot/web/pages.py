@@ -7,6 +7,7 @@ import re
 import time
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -46,6 +47,7 @@ _HEADERS = {
 }
 _RECENT_RUNS, _QUEUED_RUNS, _TALLIES = 25, 50, 15
 _NO_LOG = "There is no such log. It may be past the retention limit."
+_REMEMBERED_RESULTS = 1000
 _LARGEST_ID = 2**31 - 1
 _RUN_ID = r"[0-9a-f]{32}"
 _RESULTS: dict[str, Verdict | RunStatus] = {result.value: result for result in views.RESULTS}
@@ -59,6 +61,13 @@ def add_pages(app: Flask, site: Site) -> None:
     def find(run_id: str) -> Run | None:
         run = history.get(run_id) if re.fullmatch(_RUN_ID, run_id) else None
         return run and run.as_ruled
+
+    @lru_cache(_REMEMBERED_RESULTS)
+    def result_of(run_id: str, version: int) -> tuple[views.Badge, bool]:
+        """With whether it was waived. The index renews itself, and a report is slow to read."""
+        run = history.get(run_id)
+        assert run
+        return views.run_badge(run.as_ruled), bool(waivers(run.as_ruled))
 
     def refuse_others() -> Response | None:
         if not site.settings.operator_token:
@@ -92,7 +101,8 @@ def add_pages(app: Flask, site: Site) -> None:
             wanted=wanted,
             repositories=sorted(site.settings.repositories),
             release=release(),
-            recent=[run.as_ruled for run in recent[:_RECENT_RUNS]],
+            recent=recent[:_RECENT_RUNS],
+            result_of=result_of,
             older=recent[_RECENT_RUNS:] and _query(replace(wanted, before=recent[-2].id)),
             newest=wanted.before and _query(replace(wanted, before="")),
             unrelated=history.matching(unrelated, _TALLIES) if is_unfiltered else [],

@@ -32,6 +32,8 @@ _PUBLISH_RETRY_SECONDS = 1
 # A helper must first fetch and prepare the change, which a cell that is next in line is not worth.
 _UNCLAIMED_SECONDS = 1
 _REMEMBERED_PULL_REQUESTS = 1000
+# No sound job of the server's takes longer.
+_JOB_SECONDS = 1800
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ class JobKinds:
 class Dispatcher:
     """The part of the server that keeps DBOS's jobs in line with what each run needs next.
 
-    `standing_since` holds each queue in which work waits and none is in hand, and since when.
+    `stalls_at` holds each queue in which work waits, and when that will count as a stall.
     """
 
     def __init__(
@@ -69,7 +71,8 @@ class Dispatcher:
         self._offers = records.offers
         self._jobs = Counter[str]()
         self._familiar = dict[tuple[str, Queue], str]()
-        self.standing_since = dict[str, float]()
+        self._in_hand = dict[str, frozenset[str]]()
+        self.stalls_at = dict[str, float]()
 
     def dispatch(self) -> None:
         # A second pass gives new work its job at once.
@@ -128,13 +131,22 @@ class Dispatcher:
         return True
 
     def _note_standstills(self, work: Sequence[Assignment]) -> None:
-        jobs = [job for job in self._live.values() if job.queue_name in SERVER_QUEUES]
-        waiting = {str(job.queue_name) for job in jobs if job.status == "ENQUEUED"}
-        waiting |= {item.queue for item in work if item.state is AssignmentState.WAITING}
-        in_hand = {job.queue_name for job in jobs if job.status == "PENDING"}
-        in_hand |= {item.queue for item in work if item.state is AssignmentState.RUNNING}
-        known = self.standing_since
-        self.standing_since = {name: known.get(name, self._last_pass) for name in waiting - in_hand}
+        """A queue moves when the jobs in hand change. GPU work gives up waiting by itself."""
+        in_hand, known = dict[str, frozenset[str]](), self.stalls_at
+        for queue in SERVER_QUEUES:
+            jobs = [job for job in self._live.values() if job.queue_name == queue]
+            if any(job.status == "ENQUEUED" for job in jobs):
+                in_hand[queue] = frozenset(j.workflow_id for j in jobs if j.status == "PENDING")
+        states = {item.state for item in work if item.queue is Queue.CPU}
+        if AssignmentState.WAITING in states and AssignmentState.RUNNING not in states:
+            in_hand[Queue.CPU] = frozenset()
+        self.stalls_at = {
+            queue: known[queue]
+            if self._in_hand.get(queue) == jobs_in_hand
+            else self._last_pass + self._timing.stall_seconds + _JOB_SECONDS * bool(jobs_in_hand)
+            for queue, jobs_in_hand in in_hand.items()
+        }
+        self._in_hand = in_hand
 
     def _to_publish(self) -> list[Run]:
         """A swept run says nothing until it is read, which halves the writes for most of them."""

@@ -59,7 +59,7 @@ class Jobs:
         self._wake = wake = threading.Event()
         self._arrived = threading.Event()
         self._vital_chores: list[Chore] = []
-        self._stall_seconds = 2 * settings.timing.runner_timeout_seconds
+        self._stall_seconds = settings.timing.stall_seconds
         self._listened = list(engine.SERVER_QUEUES)
         if runner:
             self._listened.append(engine.own_queue(EMBEDDED, Queue.CPU))
@@ -96,11 +96,13 @@ class Jobs:
 
     def stall(self) -> str:
         """Says what has stood still for too long, if anything has."""
-        since = {f"the server cannot {chore.name}": chore.done_at for chore in self._vital_chores}
-        for queue, moment in self._dispatcher.standing_since.items():
-            since[f"work waits in the {queue} queue, and nothing takes it"] = moment
-        limit = time.monotonic() - self._stall_seconds
-        return next((what for what, moment in since.items() if moment < limit), "")
+        due = {
+            f"the server cannot {chore.name}": chore.done_at + self._stall_seconds
+            for chore in self._vital_chores
+        }
+        for queue, moment in self._dispatcher.stalls_at.items():
+            due[f"work waits in the {queue} queue, and nothing moves"] = moment
+        return next((what for what, moment in due.items() if moment < time.monotonic()), "")
 
     def wait_for_publishing(self, seconds: float) -> None:
         deadline = time.monotonic() + seconds

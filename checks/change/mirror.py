@@ -14,6 +14,7 @@ from filelock import FileLock
 from checks.change.diff import Change
 from checks.change.gitdir import GitDir, GitError
 from checks.model.errors import RunnerError
+from checks.model.phrases import code
 
 _FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--recurse-submodules=no")
 # A remote on disk serves partial clones only when asked to.
@@ -40,9 +41,8 @@ def remote_settings(url: str, token: Token) -> Mapping[str, str]:
 class FetchError(RunnerError):
     """A failure to fetch a change's commits, with advice on what to do."""
 
-    def __init__(self, head: str, error: GitError) -> None:
-        what = f"Could not fetch commit {head[:10]} and its base branch"
-        super().__init__(f"{what}: {error.cause}. {_advice(error)}")
+    def __init__(self, what: str, error: GitError) -> None:
+        super().__init__(f"Could not fetch {what}: {error.cause}. {_advice(error)}")
         self.is_outage = error.is_outage
 
 
@@ -56,23 +56,37 @@ class Mirror:
         self.path = path
         self._git = GitDir(path, {}, lambda: remote_settings(url, token), is_bare=True)
 
-    def fetch_pull_request(self, number: int, base_branch: str, head: str) -> Change:
-        """Bring a pull request and its base branch up to date, and compare them at `head`."""
-        return self._fetch_change(base_branch, f"refs/pull/{number}/head", head)
+    def fetch_branch(self, branch: str) -> str:
+        """Gives its tip."""
+        ref = f"refs/kvbot/bases/{hashlib.sha256(os.fsencode(branch)).hexdigest()[:16]}"
+        with self._fetching(f"the branch {code(branch)}"):
+            self._fetch(f"+refs/heads/{branch}:{ref}")
+            return self._git.text("rev-parse", "--verify", ref)
 
-    def fetch_merge_group(self, base_branch: str, head: str) -> Change:
-        return self._fetch_change(base_branch, head, head)
+    def fetch_head(self, source: str, head: str) -> None:
+        """After its base branch. `source` is a ref that should lead to it.
+
+        Anybody may have made its history, so it takes no lock. It needs none, since it writes no
+        ref: git prunes nothing that was fetched, and a ref for each head would slow every fetch.
+        """
+        try:
+            self._fetch(source)
+            # The ref can lag behind the event, or have moved on since.
+            if self._git.commit_id(head) is None:
+                self._fetch(head)
+        except GitError as error:
+            raise FetchError(f"commit {head[:10]}", error) from None
 
     def fetch_commits(self, target: str, head: str) -> Change:
         """Compare two commits that another machine's mirror has settled on."""
-        with self._fetching(head):
+        with self._fetching(f"commit {head[:10]} and its base branch"):
             # Without a ref, the next fetch could not tell the remote what is here already.
             self._fetch(f"+{target}:refs/kvbot/last/base", f"+{head}:refs/kvbot/last/head")
         return self.compare(target, head)
 
     def tip_of(self, branch: str) -> str | None:
         """Where the remote has the branch now, if it still has it."""
-        with self._fetching(branch):
+        with self._fetching(f"the branch {code(branch)}"):
             listed = self._git.text("ls-remote", "origin", f"refs/heads/{branch}").splitlines()
         refs = {ref: sha for sha, _, ref in (line.partition("\t") for line in listed)}
         return refs.get(f"refs/heads/{branch}")
@@ -86,7 +100,7 @@ class Mirror:
         if len(list(self.path.glob("objects/pack/pack-*.pack"))) <= MAX_PACKS:
             return False
         git = GitDir(self.path, is_bare=True)
-        with FileLock(self.path.with_name(f"{self.path.name}.repacking")):
+        with self._lock("repacking"):
             git.run(
                 "repack", "-a", "-d", "--quiet", "--no-write-bitmap-index", "--keep-unreachable"
             )
@@ -98,7 +112,8 @@ class Mirror:
         """Clears what a killed git left, and discards a damaged mirror. True if it did either."""
         if not self.path.exists():
             return False
-        with self._lock():
+        # A pack that goes while it is being checked would pass for damage.
+        with self._lock("repacking"), self._lock():
             # Another run may be fetching the contents of files, which takes no lock.
             packs = self.path.glob("objects/pack/*tmp[-_]*")
             stale = [*self.path.rglob("*.lock"), *filter(_is_abandoned, packs)]
@@ -114,20 +129,8 @@ class Mirror:
                     return True
         return bool(stale)
 
-    def _fetch_change(self, base_branch: str, source: str, head: str) -> Change:
-        # Git prunes nothing that was fetched, and a ref for each head would slow every fetch.
-        name = hashlib.sha256(os.fsencode(base_branch)).hexdigest()[:16]
-        base_ref, head_ref = f"refs/kvbot/bases/{name}", "refs/kvbot/last/head"
-        with self._fetching(head):
-            self._fetch(f"+refs/heads/{base_branch}:{base_ref}", f"+{source}:{head_ref}")
-            # The ref can lag behind the event, or have moved on since.
-            if self._git.commit_id(head) is None:
-                self._fetch(head)
-            target = self._git.text("rev-parse", "--verify", base_ref)
-        return self.compare(target, head)
-
     @contextmanager
-    def _fetching(self, head: str) -> Iterator[None]:
+    def _fetching(self, what: str) -> Iterator[None]:
         self.path.parent.mkdir(parents=True, exist_ok=True)
         with self._lock():
             self.path.mkdir(exist_ok=True)
@@ -137,10 +140,10 @@ class Mirror:
                     self._git.run("init", "--quiet", "--bare", "--template=")
                 yield
             except GitError as error:
-                raise FetchError(head, error) from None
+                raise FetchError(what, error) from None
 
-    def _lock(self) -> FileLock:
-        return FileLock(self.path.with_name(f"{self.path.name}.lock"))
+    def _lock(self, kind: str = "lock") -> FileLock:
+        return FileLock(self.path.with_name(f"{self.path.name}.{kind}"))
 
     def _fetch(self, *refspecs: str) -> None:
         self._git.run(*_FETCH, "--filter=blob:none", "origin", *refspecs)

@@ -217,7 +217,9 @@ class CellLauncher:
         trial = replace(FIRST_USE, workers=ranks, servers=ranks, limits=limits, forked=True)
         if cell.args == trial.args:
             return True
-        trusting = replace(self, host=replace(self.host, use_cached_results=True, logs=None))
+        host = replace(self.host, use_cached_results=True, logs=None)
+        # It keeps its turn, since other cells wait for it while they hold theirs.
+        trusting = replace(self, host=host, take_turn=lambda: None)
         return trusting.run_once_for_all(commit, trial).outcome is Outcome.PASSED
 
     def _is_changed(self, commit: Commit, path: str, line: int) -> bool:

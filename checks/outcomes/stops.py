@@ -182,14 +182,14 @@ def _stalled(
         outcome,
         Failure(cell_name(cell), error, why, cell.file or None, detail=detail, error_type=why),
     )
-
-    def innocence(n: int) -> tuple[bool, bool]:
-        """Of the ranks that are not done, most only wait for one that is on a changed line."""
-        is_on_change = any(is_changed(frame.path, frame.line) for frame in stacks[n])
-        return not is_on_change, _is_done(testers[n], stacks[n])
-
-    stuck = min(range(len(testers)), key=innocence)
-    return _in(testers[stuck], cell, stop, stacks[stuck])
+    order = sorted(range(len(testers)), key=lambda n: _is_done(testers[n], stacks[n]))
+    # Most ranks only wait for one that is on a changed line.
+    on_change = (n for n in order if any(is_changed(f.path, f.line) for f in stacks[n]))
+    first, stuck = (
+        _in(testers[n], cell, stop, stacks[n]) for n in (order[0], next(on_change, order[0]))
+    )
+    # The base has no changed line, and the same hang must have the same name there.
+    return replace(stuck, failure=replace(stuck.failure, test=first.failure.test))
 
 
 def _is_done(role: RoleAccount, stack: list[_Frame]) -> bool:

@@ -143,6 +143,10 @@ class CellExecutor:
     def adopt(self, cell: Cell, work: CellWork) -> None:
         """Takes another runner's attempts for this one's own."""
         launcher, twin = self._rig.prepared().runner_for(cell, ()), self._twins[cell.id]
+        if cell.gpus and not cell.emulated:
+            # Its attempts are looked up by the cards that it gets.
+            with self._rig.lease(cell) as leased:
+                launcher = leased
         if work.head:
             launcher.adopt(self._change.head, cell, work.head)
         if work.base and twin and work.base.is_cacheable:

@@ -86,11 +86,14 @@ class Report(Stored):
         cells = [_without_a_card(cell) for cell in self.cells if needs_gpu(cell.id)]
         # `kvstore/tests` may have concluded before a GPU runner found a slowdown.
         is_slower = any(cell.is_slower for cell in cells)
-        slowdowns = [f for f in self.findings if f.rule == SLOWDOWN and is_slower]
+        findings = [f for f in self.findings if f.rule == SLOWDOWN and is_slower]
+        if any(cell.is_blamed and not cell.emulated for cell in cells):
+            elsewhere = {id(finding) for finding in self.tests_share().findings}
+            findings += [f for f in self.failures if id(f) not in elsewhere]
         has_run = any(cell.has_run and not cell.emulated for cell in cells)
         own = {Missing.UNRUN_ON_CARDS, *(Missing if has_run else ())} - {Missing.UNRUN_LINES}
         gaps = [gap for gap in self.gaps if gap.judgement in own]
-        return Share(cells, slowdowns, gaps)
+        return Share(cells, findings, gaps)
 
 
 def _without_a_card(cell: CellResult) -> CellResult:

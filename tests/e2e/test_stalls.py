@@ -70,7 +70,7 @@ def test_runner_of_another_release_gets_no_work_and_the_stall_shows(
     head = project.propose({TESTS: checking()})
     bot.send(github.open(1, head, MAINTAINER))
     bot.wait_for(lambda: bot.get("/healthz").status_code == 503)
-    assert "waits in the cpu queue" in bot.get("/healthz").json()["status"]
+    assert "waits in the cpu queue, and nothing moves" in bot.get("/healthz").json()["status"]
     assert "gets no work</span> It runs an older kvbot" in index(bot)
     assert not bot.query("SELECT 1 FROM workflow_status WHERE name = 'test'")
 

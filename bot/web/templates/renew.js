@@ -15,8 +15,16 @@ function update(old, fresh) {
     else old.removeAttribute(name);
   }
   const children = [...fresh.childNodes], spare = new Set(old.childNodes);
+  let following = old.firstChild;
   const kept = children.map(child => {
-    for (const node of spare) if (isAlike(node, child) && spare.delete(node)) return node;
+    // Text has no id, so it can only be that which follows the last match.
+    const candidates = child instanceof Element ? spare : [following];
+    for (const node of candidates) {
+      if (!spare.has(node) || !isAlike(node, child)) continue;
+      spare.delete(node);
+      following = node.nextSibling;
+      return node;
+    }
   });
   spare.forEach(node => node.remove());
   // A node that is moved loses its focus and selection, so the others move around that one.
@@ -36,6 +44,7 @@ async function renew() {
   const main = document.querySelector("main"), notice = document.getElementById("offline");
   while (main.dataset.renew) {
     await new Promise(resolve => setTimeout(resolve, 1000 * main.dataset.renew));
+    if (document.hidden) continue;
     try {
       const address = location.origin + location.pathname + location.search;
       const answer = await fetch(address, { signal: AbortSignal.timeout(30000) });

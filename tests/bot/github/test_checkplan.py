@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from bot.github.checkplan import plan_checks
 from bot.model.commands import GPU, TESTS
 from bot.model.runs import PullRequest, Run, RunStatus
-from checks.model.findings import SLOWDOWN, Basis, Category, Finding, Level
+from checks.model.findings import SLOWDOWN, TEST_FAILURE, Basis, Category, Finding, Level
 from checks.model.judgements import Excused, Failed, Gap, Missing, Waiting
 from checks.model.lines import ChangedLine, LineState
 from checks.model.results import CellResult, Comparison, Speed
@@ -161,3 +161,12 @@ def test_huge_report_fits_each_check():
     pull = PullRequest("a/b", 1, "b" * 40, "main", "author")
     run = Run("run", pull, None, True, stage=RunStatus.DONE, report=overflowing_report())
     assert 50_000 < max(len(check.summary.encode()) for check in plan_checks(run)) < 62_000
+
+
+@pytest.mark.parametrize(("on_cpu", "annotated"), [(passed(), GPU), (failed(), TESTS)])
+def test_failure_on_cards_is_annotated_on_one_check(on_cpu, annotated):
+    failure = replace(SLOWDOWN, rule=TEST_FAILURE, category=Category.FAILURE)
+    report = Report("a", "b", True, (failure,), (on_cpu, failed("gpu/a")))
+    run = Run("run", PullRequest("a/b", 1, "b", "main", "me"), None, True, stage=RunStatus.DONE)
+    checks = plan_checks(replace(run, report=report))
+    assert [check.name for check in checks if check.annotations] == [annotated]

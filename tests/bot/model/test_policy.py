@@ -15,7 +15,7 @@ from bot.model.policy import (
     run_to_retest,
 )
 from bot.model.runs import PullRequest, Run, RunStatus
-from tests.support.results import failed, passed
+from tests.support.results import failed, passed, unrun
 
 HEAD = "abcdef1" + "0" * 33
 PULL = PullRequest("a/b", 1, HEAD, "main", "author", updated_at="2020-01-01T00:00:05Z")
@@ -85,7 +85,7 @@ FAILED = Rerun(failed_only=True)
     ],
 )
 def test_partial_rerun_keeps_nothing_that_was_being_run_again(rerun, cut_short, kept):
-    earlier = [passed("unit/a"), passed("unit/b"), failed("unit/c")]
+    earlier = [passed("unit/a"), passed("unit/b"), failed("unit/c"), unrun("gpu/spared")]
     unfinished = [replace(RUN, rerun=each) for each in cut_short]
     assert list(results_to_keep(rerun, earlier, unfinished)) == [f"unit/{name}" for name in kept]
 

@@ -6,11 +6,12 @@ import time
 import timeit
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from pathlib import Path
 
 import pytest
 
 from bot.process.bounded import Allowance, OverAllowance, within
-from bot.server.lanes import Lanes
+from bot.server.lanes import Lanes, _Lane
 from checks.change.gitdir import GitDir, GitError
 from checks.model.errors import Cancelled, RunnerError
 from tests.support.bot import processes_with, wait_for
@@ -51,10 +52,25 @@ def test_cancelling_ends_what_the_work_started_too():
     wait_for(lambda: not processes_with(word), 30)
 
 
+def test_work_is_paused_while_others_have_run_less():
+    def state():
+        [child] = processes_with(f"bot.process.bounded\0{os.getpid()}\0")
+        return Path(f"/proc/{child}/stat").read_text().rpartition(")")[2].split()[0]
+
+    with pytest.raises(Cancelled):
+        within(Allowance(5, 1000), SPIN, lambda: state() == "T", lambda seconds: seconds < 0.3)
+
+    lane, tickets = _Lane(3, AMPLE), "abc"
+    assert all(map(lane._may_begin, tickets)) and not lane._may_begin("d")
+    for _ in range(2):
+        running = [lane._may_run(*pair) for pair in zip(tickets, (2, 9, 1), strict=True)]
+    assert running == [True, False, True]
+
+
 def test_cheap_work_passes_costly_work_and_waiting_work_can_be_cancelled(monkeypatch):
     allowed, in_last_lane, stop = [], threading.Event(), threading.Event()
 
-    def hold(allowance, work, is_cancelled):
+    def hold(allowance, work, is_cancelled, may_run):
         allowed.append(allowance.seconds)
         if work() and allowance.seconds < 100:
             raise OverAllowance

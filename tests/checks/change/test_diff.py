@@ -109,15 +109,16 @@ def test_mirror_fetches_blobs_only_on_demand_and_finds_a_head_that_its_ref_lags(
     empty.git("update-ref", "refs/pull/1/head", "main")
     head = empty.propose({"a": "3\n"})
     mirror = tmp_path / "mirror.git"
-    change = Mirror(mirror, f"file://{empty.path}", None).fetch_pull_request(1, "main", head)
+    copy = Mirror(mirror, f"file://{empty.path}", None)
+    tip = copy.fetch_branch("main")
+    copy.fetch_head("refs/pull/1/head", head)
+    change = copy.compare(tip, head)
     assert change.head.read("a") == b"3\n"
     missing = empty.git("-C", str(mirror), "rev-list", "--objects", "--missing=print", head)
     assert f"?{change.head.entries['never-read'].id}" in missing
 
 
 def test_mirror_names_a_branch_that_is_gone(empty, tmp_path):
-    head = empty.extend_main({"a": "1\n"})
+    empty.extend_main({"a": "1\n"})
     with pytest.raises(RunnerError, match="refs/heads/gone"):
-        Mirror(tmp_path / "mirror.git", f"file://{empty.path}", None).fetch_pull_request(
-            1, "gone", head
-        )
+        Mirror(tmp_path / "mirror.git", f"file://{empty.path}", None).fetch_branch("gone")

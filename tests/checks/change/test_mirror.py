@@ -11,7 +11,9 @@ def test_repacking_keeps_every_change_that_was_fetched(empty, tmp_path, monkeypa
     for number in range(1, 4):
         heads[number] = head = empty.propose({"a.py": f"{number}\n"}, f"change-{number}")
         empty.git("update-ref", f"refs/pull/{number}/head", head)
-        assert copy.fetch_pull_request(number, "main", head).head.read("a.py")
+        assert copy.fetch_branch("main") == base
+        copy.fetch_head(f"refs/pull/{number}/head", head)
+        assert copy.compare(base, head).head.read("a.py")
 
     assert (copy.repack(), copy.repack()) == (True, False)
     assert len(list(copy.path.glob("objects/pack/*.pack"))) <= 2

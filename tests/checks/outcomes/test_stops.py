@@ -32,8 +32,11 @@ def read(ending, *roles):
 
 @pytest.mark.parametrize(("lines", "rank"), [((20, 7), 1), ((7, 20), 0), ((20, 30), 0)])
 def test_hang_is_put_on_the_rank_that_is_on_a_changed_line(lines, rank):
-    attempt, marked = read("hung", *(role(f"worker {n}", line=lines[n]) for n in (0, 1)))
+    started = [[{"event": "started", "test": f"test_{n}"}] for n in (0, 1)]
+    workers = (role(f"worker {n}", line=lines[n], events=started[n]) for n in (0, 1))
+    attempt, marked = read("hung", *workers)
     assert (attempt.failures[0].rank, marked) == (rank, [f"rank {rank} (worker {rank})"])
+    assert attempt.failures[0].test == "test_0"
 
 
 @pytest.mark.parametrize(
