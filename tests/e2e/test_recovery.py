@@ -182,14 +182,15 @@ def _zero_packs(mirror):
         pack.write_bytes(pack.read_bytes()[:12].ljust(pack.stat().st_size, b"\0"))
 
 
+BASE_REF = "refs/kvbot/bases/*"
 DAMAGE = {
     "zeroed packs": _zero_packs,
     "lost packs": lambda mirror: [pack.unlink() for pack in mirror.glob("objects/pack/*")],
     "no objects": lambda mirror: shutil.rmtree(mirror / "objects"),
     "empty HEAD": lambda mirror: (mirror / "HEAD").write_text(""),
     "bad config": lambda mirror: (mirror / "config").write_text("[core\0"),
-    "bad ref": lambda mirror: (mirror / "refs/kvbot/1/head").write_text("nonsense"),
-    "stale lock": lambda mirror: (mirror / "refs/kvbot/1/head.lock").touch(),
+    "bad ref": lambda mirror: next(mirror.glob(BASE_REF)).write_text("nonsense"),
+    "stale lock": lambda mirror: next(mirror.glob(BASE_REF)).with_suffix(".lock").touch(),
 }
 
 
@@ -198,6 +199,7 @@ def test_damaged_mirror_heals_within_the_run(bot, github, project):
     bot.settle(github.open(1, project.propose({EXAMPLE: misusing()}), OUTSIDER))
     for name, damage in DAMAGE.items():
         damage(bot.server.data_dir / f"mirrors/{NAME}.git")
+        project.extend_main({"README.md": name})
         head = project.propose({EXAMPLE: f"# {name}\n{misusing()}"})
         bot.settle(github.push(1, head))
         assert bot.conclusions(head) == FLAGGED, name
