@@ -3,7 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator
-from functools import partial
+from functools import cache
 from pathlib import PurePosixPath
 
 from checks.analysis.cpp.native import VARIABLE
@@ -14,41 +14,38 @@ from checks.analysis.python.project import Project
 from checks.analysis.scope import NATIVE_SUFFIXES, Scope
 from checks.change.diff import ChangedFile
 
-_WORD = re.compile(rb"\w+")
-
 
 def dependants(scope: Scope, base: Project, head: Project) -> list[str]:
     names: set[str] = set()
     in_scope = {*scope.python, *scope.implementation}
     for side in (base, head):
         side.load(path for file in scope.files for path in file.paths if path.endswith(".py"))
+    edited = [file.old_path for file in scope.files if (file.old_path or "").endswith(".py")]
+    outside = {
+        path: _import_names(path, head) for path in edited if path and not base.in_package(path)
+    }
+    imported = cache(lambda: head.imported_by_users(set().union(*outside.values())))
+
+    def is_used(path: str) -> bool:
+        return path not in outside or not imported().isdisjoint(outside[path])
+
     for file in scope.files:
         if file.old_path and file.old_path.endswith(".py"):
-            is_used = partial(_is_imported_by_a_user, file.old_path, head)
             # A file in scope is parsed anyway. For another, parsing is the dearer test.
-            if file in in_scope or base.in_package(file.old_path) or is_used():
+            if file in in_scope or is_used(file.old_path):
                 withdrawn = _withdrawn_python_names(file, base, head)
-                if withdrawn and (base.in_package(file.old_path) or is_used()):
+                if withdrawn and is_used(file.old_path):
                     names |= withdrawn
         elif file.path.endswith(NATIVE_SUFFIXES) and ("c_api" in file.path or file in in_scope):
             names.update(_withdrawn_native_names(file, base, head))
-    if not names:
-        return []
-    words = {name.encode() for name in names}
-    return [
-        path
-        for path, content in head.possible_users.items()
-        if (len(words) > 50 or any(word in content for word in words))
-        if not words.isdisjoint(_WORD.findall(content)) and head.is_user(path)
-    ]
+    return list(filter(head.is_user, head.users_naming(names))) if names else []
 
 
-def _is_imported_by_a_user(path: str, head: Project) -> bool:
-    """Spares parsing. Within a package, a module may also be reached through its `__init__`."""
+def _import_names(path: str, head: Project) -> set[str]:
+    """Within a package, a module may also be reached through its `__init__`."""
     folder = PurePosixPath(path).parent
     in_a_package = head.commit.has_file(f"{folder}/__init__.py")
-    names = {module_name(path), *([folder.name] if in_a_package else [])}
-    return not head.imported_by_users.isdisjoint(names)
+    return {module_name(path), *([folder.name] if in_a_package else [])}
 
 
 def _withdrawn_python_names(file: ChangedFile, base: Project, head: Project) -> set[str]:

@@ -4,6 +4,7 @@ import ast
 import builtins
 import operator
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 from checks.analysis.cpp.native import NativeFacts
@@ -54,6 +55,7 @@ class Resolver:
         self.classes = Classes(self)
         self.stores = Stores(self)
         self._known: dict[tuple[Module, ast.AST, bool], Values] = {}
+        self._options = cache(_options)
         self._depth = 0
 
     def values(self, module: Module, node: ast.expr) -> Values:
@@ -164,10 +166,8 @@ class Resolver:
         parsed = [o for o in owners if isinstance(o, Opaque) and o.node and o.module is module]
         if not any(o.node and last_name(o.node) == "parse_args" for o in parsed):
             return ()
-        for call in module.all(ast.Call):
-            if last_name(call) == "add_argument" and option_name(call) == node.attr:
-                return (Opaque(call, module),)
-        return UNKNOWN
+        call = self._options(module).get(node.attr)
+        return (Opaque(call, module),) if call else UNKNOWN
 
     def _result(self, module: Module, call: ast.Call, callee: Value) -> Values:
         origin = Opaque(call, module)
@@ -274,6 +274,11 @@ class Resolver:
             if name == "builtins.enumerate" and index == 1 and sources:
                 return self.elements(self.values(module, sources[0]))
         return ()
+
+
+def _options(module: Module) -> dict[str | None, ast.Call]:
+    calls = (call for call in module.all(ast.Call) if last_name(call) == "add_argument")
+    return {option_name(call): call for call in reversed(list(calls))}
 
 
 def option_name(add_argument: ast.Call) -> str | None:

@@ -11,7 +11,8 @@ from checks.analysis.edits import Edit
 from checks.analysis.file import PythonFile
 from checks.analysis.interface import dependants
 from checks.analysis.python.comparison import python_edits
-from checks.analysis.python.project import ParsedFiles, Project
+from checks.analysis.python.parsed import ParsedFiles
+from checks.analysis.python.project import Project
 from checks.analysis.python.source import MAX_DEPTH
 from checks.analysis.resolver import Resolver
 from checks.analysis.scope import NATIVE_SUFFIXES, Scope, is_test_path

@@ -6,10 +6,10 @@ import tempfile
 from contextlib import suppress
 from dataclasses import asdict
 from functools import cache
-from importlib.resources import files
 from pathlib import Path
 from typing import Any, TypeVar
 
+import checks
 from checks.model.stored import Stored
 from checks.runtimes.retention import mark_used
 
@@ -21,7 +21,7 @@ def digest(inputs: object) -> str:
 
 
 @cache
-def _code_digest(package: Path) -> str:
+def code_digest(package: Path) -> str:
     """Covers all of the package, by name and content, so that no file can be left out."""
     sources = sorted(package.rglob("*.py"))
     return digest([(str(f.relative_to(package)), f.read_text("utf-8")) for f in sources])
@@ -35,7 +35,7 @@ class ResultCache:
 
     def __init__(self, cache: Path) -> None:
         self._folder = cache / "results"
-        self._code = _code_digest(Path(str(files("checks"))))
+        self._code = code_digest(Path(checks.__file__).parent)
 
     def get(self, inputs: object, kind: type[Entry]) -> Entry | None:
         try:

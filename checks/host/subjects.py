@@ -3,8 +3,10 @@
 from functools import cache
 from pathlib import Path
 
+from checks.analysis.python.parsed import ParsedFiles
 from checks.analysis.scope import Scope
 from checks.analysis.subject import Subject
+from checks.host.blob_cache import BlobCache
 from checks.host.machine import Host
 
 
@@ -17,4 +19,4 @@ def subject_of(scope: Scope, host: Host) -> Subject:
         number = number or scope.configured_library.wheel.number
         return ensure_wheel_sources(host.cache, number, host.progress)
 
-    return Subject(scope, cache(wheel), wheel)
+    return Subject(scope, cache(wheel), wheel, ParsedFiles(BlobCache(host.cache)))

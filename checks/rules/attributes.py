@@ -1,9 +1,9 @@
 """Attributes that a module, class or store does not have, or that cannot be called."""
 
 import ast
-import importlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import cache
 
 from checks.analysis.file import PythonFile
 from checks.analysis.python.guards import (
@@ -13,7 +13,6 @@ from checks.analysis.python.guards import (
     is_probed,
     is_version_guarded,
 )
-from checks.analysis.python.module import last_name
 from checks.analysis.python.project import display_path
 from checks.analysis.python.values import (
     Class,
@@ -26,34 +25,34 @@ from checks.analysis.python.values import (
     defined_at,
     without_none,
 )
-from checks.model.phrases import code, did_you_mean, listing, nearest
+from checks.model.phrases import code, listing, nearest
+from checks.rules.gains import may_gain
+from checks.rules.library_attributes import missing_in_libraries
 from checks.rules.rule import Fault, Fix, fault_at, judged_by, new_faults, python_rule
+from checks.rules.spelling import Spellings
 from checks.rules.unassigned import unassigned
 
-# Modules of the standard library that are alike on every Python and platform, but for these names.
-_STEADY_MODULES = ("ctypes", "pickle", "warnings", "logging", "time", "argparse", "copy", "json")
-_ELSEWHERE = re.compile(
-    r"(?i:.*(win|ole|hresult|last_?error|formaterror).*)|clock|util|wintypes|handlers|config|tool"
-    r"|deprecated|replace|c_time_t|c_\w+_complex|memoryview_at|_.*"
-)
 _TYPE_TEST = r"\.type\b|isinstance|is_capable|horovod|byteps"
 
 
 def _missing(file: PythonFile) -> Iterator[Fault]:
     module, resolver = file.module, file.resolver
+    spellings = cache(lambda holder: Spellings(_names(file, holder)))
     for node in module.all(ast.Attribute):
         if not isinstance(node.ctx, ast.Load):
             continue
         owners = without_none(file.values(node.value))
         if not owners or any(resolver.member(owner, node.attr) for owner in owners):
             continue
-        meant = nearest(node.attr, _names(file, owners[0]) - {node.attr})
+        holder = owners[0].of if isinstance(owners[0], Instance) else owners[0]
+        similar = spellings(holder).like(node.attr)
+        meant = nearest(node.attr, similar)
         expected = expectation(module, node, "AttributeError")
         if expected is Expected.THIS_ERROR or (expected is Expected.ANY_ERROR and not meant):
             continue
         if is_probed(module, node.attr) or is_version_guarded(module, node):
             continue
-        if any(_may_gain(file, owner, node) for owner in owners):
+        if any(may_gain(file, owner, node) for owner in owners):
             continue
         if not meant and any(_may_be_a_mixin(file, owner) for owner in owners):
             continue
@@ -76,52 +75,16 @@ def _missing(file: PythonFile) -> Iterator[Fault]:
             message += f" Only {listing(others)} stores have it."
         elif meant:
             message += f" Did you mean {code(meant)}?"
-            fix = _certain_fix(node, meant, _names(file, owners[0]))
+            fix = _certain_fix(node, meant, similar)
         else:
             message += " Add it there, or use what exists."
         yield judged_by(file, owners[0], fault_at(file, node, node.attr, message, fix))
 
 
-def _names(file: PythonFile, owner: Value) -> set[str]:
-    if isinstance(owner, Importable):
-        return set(file.resolver.imports.names(owner))
-    cls = owner.of if isinstance(owner, Instance) else owner
-    return file.resolver.classes.names(cls) if isinstance(cls, Class) else set()
-
-
-def _may_gain(file: PythonFile, owner: Value, node: ast.Attribute) -> bool:
-    """Whether code elsewhere may supply the attribute: by assigning it, or in a subclass."""
-    name, project = re.escape(node.attr), file.resolver.project
-    assigned = rf"\.(?<!\bself\.){name}\s*(,[\w., ]*)?=[^=]|setattr\(.*['\"]{name}['\"]"
-    # Elsewhere, `x.name = ...` says something about a store or a module only if `x` looks like it.
-    if file.resolver.stores.is_store(owner):
-        receiver = r"(kv|store)\w*"
-    else:
-        receiver = re.escape(last_name(node.value)) if isinstance(owner, Importable) else ""
-    if re.search(assigned, file.module.source.text) or project.mentions(
-        node.attr, receiver + assigned
-    ):
-        return True
-    if isinstance(owner, Importable):
-        return False
-    cls = owner.of if isinstance(owner, Instance) else owner
-    assert isinstance(cls, Class)
-    for ancestor in file.resolver.classes.lineage(cls).classes:
-        body = "\n".join(
-            ancestor.module.source.lines[ancestor.node.lineno : ancestor.node.end_lineno]
-        )
-        if re.search(rf"setattr\(\s*(self|cls)|__dict__|vars\(self|__slots__.*\b{name}\b", body):
-            return True
-        if f"setattr({ancestor.node.name}," in ancestor.module.source.text:
-            return True
-    if isinstance(owner, Class) or owner.exact:  # type: ignore[union-attr]
-        return False
-    # An argument may also be a store's name, or a list of arrays.
-    if last_name(node.value) != "self" and any(
-        hasattr(kind, node.attr) for kind in (str, list, dict)
-    ):
-        return True
-    return file.resolver.classes.subclass_defines(cls, node.attr)
+def _names(file: PythonFile, holder: Value) -> Iterable[str]:
+    if isinstance(holder, Importable):
+        return file.resolver.imports.names(holder)
+    return file.resolver.classes.names(holder) if isinstance(holder, Class) else ()
 
 
 def _may_be_a_mixin(file: PythonFile, owner: Value) -> bool:
@@ -131,7 +94,7 @@ def _may_be_a_mixin(file: PythonFile, owner: Value) -> bool:
         return False
     name = owner.of.node.name
     is_own = not project.in_package(owner.of.module.path) and not owner.of.node.bases
-    return is_own and not project.mentions(name, rf"(?<!class )\b{re.escape(name)}\(")
+    return is_own and not project.has_line(name, rf"(?<!class )\b{re.escape(name)}\(")
 
 
 def _stores_that_have(file: PythonFile, owner: Value, name: str) -> list[str]:
@@ -207,31 +170,10 @@ def _returns_data(file: PythonFile, getter: Function) -> bool:
     return all(isinstance(value, Constant | Items) for value in resolver.returned(getter))
 
 
-def _missing_in_standard_library(file: PythonFile) -> Iterator[Fault]:
-    module = file.module
-    for node in module.all(ast.Attribute):
-        name = file.resolver.external_name(module, node.value)
-        if name not in _STEADY_MODULES or not isinstance(node.ctx, ast.Load):
-            continue
-        known = dir(importlib.import_module(name))
-        if node.attr in known or _ELSEWHERE.fullmatch(node.attr) or is_probed(module, node.attr):
-            continue
-        if expectation(module, node, "AttributeError") is Expected.NO and not is_version_guarded(
-            module, node
-        ):
-            if not re.search(rf"\.{re.escape(node.attr)}\s*=[^=]", module.source.text):
-                hint = did_you_mean(node.attr, known) or " Use what the standard library has."
-                yield fault_at(
-                    file, node, node.attr, f"{code(name)} has no attribute {code(node.attr)}.{hint}"
-                )
-
-
 MISSING_ATTRIBUTE = python_rule(
     "missing-attribute",
     "A module, class or store has no such attribute.",
-    new_faults(
-        lambda file: (*_missing(file), *_missing_in_standard_library(file), *unassigned(file))
-    ),
+    new_faults(lambda file: (*_missing(file), *missing_in_libraries(file), *unassigned(file))),
 )
 PROPERTY_CALLED = python_rule(
     "property-called", "A property is called like a method.", new_faults(_called_properties)

@@ -2,9 +2,11 @@
 
 import ast
 import re
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 
 from checks.analysis.assertions import checks_under, concerns_kvstore, kvstore_tests
 from checks.analysis.file import PythonFile
@@ -30,7 +32,7 @@ def _commented_out(file: PythonFile) -> Iterator[Fault]:
     if not file.is_test:
         return
     lines, previous = file.module.source.lines, -1
-    reported_block = False
+    reported_block, tests = False, set(file.suite.tests)
     for number, text in _disabled_text(file):
         reported_block = reported_block and all(
             not line.strip() or line.lstrip().startswith("#")
@@ -39,8 +41,8 @@ def _commented_out(file: PythonFile) -> Iterator[Fault]:
         previous = number
         if not _DISABLED_CODE.fullmatch(text) or reported_block:
             continue
-        around = [test for test in file.suite.tests if number in line_span(test)]
-        if concerns_kvstore(file, around[0] if around else file.module.tree):
+        around = (owner for owner in file.module.owners_at(number) if owner in tests)
+        if concerns_kvstore(file, next(around, file.module.tree)):
             reported_block = True
             what = "test" if text.startswith(("def", "test")) else "check"
             shown = code(text.partition("#")[0].strip(), 80)
@@ -81,14 +83,13 @@ def _disabled_text(file: PythonFile) -> list[tuple[int, str]]:
 
 def _skipped(file: PythonFile) -> Iterator[Fault]:
     module = file.module
+    statements = map(module.statement, module.top.bindings.get("pytestmark", []))
+    on_all = [node for each in statements for node in ast.walk(each) if isinstance(node, ast.Call)]
+    stops_all = [node for node in module.tree.body if _always_stops(node, module.tree)]
     for test in kvstore_tests(file):
         holder = module.owner(test)
-        marks = [*test.decorator_list, *getattr(holder, "decorator_list", [])]
-        for binding in module.top.bindings.get("pytestmark", []):
-            marks += [
-                node for node in ast.walk(module.statement(binding)) if isinstance(node, ast.Call)
-            ]
-        stops = [s for s in (*module.tree.body, *test.body) if _always_stops(s, test)]
+        marks = [*test.decorator_list, *getattr(holder, "decorator_list", []), *on_all]
+        stops = [*stops_all[:1], *(node for node in test.body if _always_stops(node, test))]
         for node in (*filter(_always_skips, marks), *stops)[:1]:
             own = node in test.decorator_list or node in test.body
             what = code(test.name) if own else "Every test here"
@@ -117,9 +118,9 @@ def _always_skips(mark: ast.expr) -> bool:
     return name in ("skip", "nottest", "expectedfailure") or (name == "xfail" and condition is None)
 
 
-def _always_stops(statement: ast.stmt, test: FunctionNode) -> bool:
+def _always_stops(statement: ast.stmt, holder: FunctionNode | ast.Module) -> bool:
     if isinstance(statement, ast.Return):
-        return statement is not test.body[-1]
+        return statement is not holder.body[-1]
     value = statement.exc if isinstance(statement, ast.Raise) else getattr(statement, "value", None)
     is_action = isinstance(statement, ast.Raise | ast.Expr) and value is not None
     return is_action and last_name(value or statement) in ("skip", "skipTest", "SkipTest")
@@ -162,16 +163,13 @@ def _deleted(subject: Subject) -> Iterator[Fault]:
         for f in scope.files
     ):
         return
+    written = cache(lambda: [_written(subject, file) for file in subject.changed_tests])
     for changed in filter(subject.files.__contains__, scope.python):
         old, new = subject.base.file(changed.old_path), subject.head.file(changed.new_path)
         if old is None or (changed.new_path and new is None):
             continue
-        text = new.module.source.text if new else ""
-        gone = [
-            t
-            for t in kvstore_tests(old)
-            if f"def {t.name}(" not in text and not _lives_on(subject, t)
-        ]
+        kept = set(re.findall(r"def (\w+)\(", new.module.source.text if new else ""))
+        gone = [t for t in kvstore_tests(old) if t.name not in kept and not _lives_on(t, written())]
         if gone:
             hunks = subject.change.hunks(changed) if new else ()
             line = next((hunk.new.start for hunk in hunks if hunk.old.stop > gone[0].lineno), None)
@@ -185,29 +183,24 @@ def _deleted(subject: Subject) -> Iterator[Fault]:
             yield from _deleted_checks(subject, old, new)
 
 
-def _lives_on(subject: Subject, test: FunctionNode) -> bool:
+def _written(subject: Subject, file: PythonFile) -> tuple[set[str], Counter[str]]:
+    """The names of a file's functions, and the words that the change adds to it."""
+    added, lines = subject.change.added_lines(file.module.path), file.module.source.lines
+    words = Counter(re.findall(r"\w+", " ".join(lines[n - 1] for n in added if n <= len(lines))))
+    functions = file.module.all(ast.FunctionDef)
+    for function in (function for function in functions if function.lineno in added):
+        for word, times in Counter(re.findall(r"\w+", ast.unparse(function))).items():
+            words[word] = max(words[word], times)
+    return {function.name for function in functions}, words
+
+
+def _lives_on(test: FunctionNode, written: list[tuple[set[str], Counter[str]]]) -> bool:
     """Whether the test moved to another file, or was renamed or merged into another."""
     words = Counter(re.findall(r"\w+", " ".join(map(ast.unparse, test.body))))
-    for file in subject.changed_tests:
-        added = subject.change.added_lines(file.module.path)
-        new_words = Counter(
-            re.findall(
-                r"\w+",
-                " ".join(
-                    file.module.source.lines[n - 1]
-                    for n in added
-                    if n <= len(file.module.source.lines)
-                ),
-            )
-        )
-        for function in file.module.all(ast.FunctionDef):
-            if function.name == test.name:
-                return True
-            if function.lineno in added:
-                new_words |= Counter(re.findall(r"\w+", ast.unparse(function)))
-        if (words & new_words).total() >= words.total() / 2:
-            return True
-    return False
+    return any(
+        test.name in names or (words & new_words).total() >= words.total() / 2
+        for names, new_words in written
+    )
 
 
 def _deleted_checks(subject: Subject, old: PythonFile, new: PythonFile) -> Iterator[Fault]:
@@ -216,33 +209,26 @@ def _deleted_checks(subject: Subject, old: PythonFile, new: PythonFile) -> Itera
     assert changed
     removals = [hunk for hunk in subject.change.hunks(changed) if not hunk.new]
     after = {test.name: test for test in new.suite.tests}
-    for test in kvstore_tests(old):
-        twin = after.get(test.name)
-        span = line_span(test)
-        if twin is None or not any(
-            h.old.start < span.stop and span.start < h.old.stop for h in removals
-        ):
+    # What another line of the file says again was moved, or commented out.
+    is_rarer = cache(lambda x: new.module.source.text.count(x) < old.module.source.text.count(x))
+    for test in kvstore_tests(old) if removals else ():
+        twin, span = after.get(test.name), line_span(test)
+        start = bisect_left(removals, span.start + 1, key=lambda hunk: hunk.old.stop)
+        within = removals[start : bisect_left(removals, span.stop, key=lambda h: h.old.start)]
+        if twin is None or not within:
             continue
         if not subject.change.added_lines(new.module.path).isdisjoint(new.suite.lines(twin)):
             continue
-        for hunk in removals:
-            cut = [
-                node
-                for node in checks_under(old, test.body)
-                if getattr(node, "lineno", 0) in hunk.old
-            ]
-            # What a later line of the file says again was moved, or commented out.
-            if cut:
-                first = old.module.source.lines[getattr(cut[0], "lineno", 1) - 1].strip()
-                if new.module.source.text.count(first) < old.module.source.text.count(first):
-                    message = (
-                        f"The change deletes a check from {code(test.name)}. Nothing replaces "
-                        f"{code(first, 80)}. Restore it, or say why it no longer holds."
-                    )
-                    yield Fault(
-                        new.module.path, max(1, hunk.new.start - 1), first, message, test.name
-                    )
-                    break
+        checks = [getattr(node, "lineno", 0) for node in checks_under(old, test.body)]
+        for hunk in within:
+            line = next((line for line in checks if line in hunk.old), None)
+            if line and is_rarer(first := old.module.source.lines[line - 1].strip()):
+                message = (
+                    f"The change deletes a check from {code(test.name)}. Nothing replaces "
+                    f"{code(first, 80)}. Restore it, or say why it no longer holds."
+                )
+                yield Fault(new.module.path, max(1, hunk.new.start - 1), first, message, test.name)
+                break
 
 
 COMMENTED_OUT = hygiene_rule(

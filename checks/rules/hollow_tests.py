@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from checks.analysis.assertions import (
@@ -15,6 +15,7 @@ from checks.analysis.assertions import (
 )
 from checks.analysis.file import PythonFile
 from checks.analysis.gpu_counts import COUNTS_GPUS, without_gpus
+from checks.analysis.idle import loop_visits
 from checks.analysis.interpreter.events import LoopEvent
 from checks.analysis.python.guards import conditions, swallowing_handler
 from checks.analysis.python.module import FunctionNode, last_name, position
@@ -28,8 +29,9 @@ def _without_assertion(file: PythonFile) -> Iterator[Fault]:
     checked_at_top = any(
         is_check(file, node) for node in file.module.top.nodes if not isinstance(node, ast.Raise)
     )
+    run_at_top = set(file.suite.reach(file.module.tree) if checked_at_top else ())
     for test in kvstore_tests(file):
-        if checked_at_top and test in file.suite.reach(file.module.tree):
+        if test in run_at_top:
             continue
         expects_error = any("raises" in last_name(mark).lower() for mark in test.decorator_list)
         if not expects_error and not checks_in(file, test):
@@ -82,12 +84,7 @@ def _swallowed(file: PythonFile) -> Iterator[Fault]:
 
 
 def _empty_loops(file: PythonFile) -> Iterator[Fault]:
-    visits: dict[ast.AST, list[LoopEvent]] = {}
-    for execution in file.program.walk().executions if file.is_test else ():
-        for event in execution.events:
-            if isinstance(event, LoopEvent):
-                visits.setdefault(event.place.sites[-1][1], []).append(event)
-    for loop, events in visits.items():
+    for loop, events in loop_visits(file).items() if file.is_test else ():
         assert isinstance(loop, ast.For | ast.AsyncFor)
         empty = [event for event in events if event.is_empty]
         if not (empty and concerns_kvstore(file, loop) and any(checks_under(file, loop.body))):
@@ -99,10 +96,10 @@ def _empty_loops(file: PythonFile) -> Iterator[Fault]:
             yield fault_at(file, loop, source, message)
         elif call := _idle_call(file, loop, events):
             message = (
-                f"This loop never runs for the call on line {position(call)[0]}. "
-                f"{code(source, 60)} is empty there, {effect}"
+                f"For this call, the loop on line {loop.lineno} never runs. "
+                f"{code(source, 60)} is empty, {effect}"
             )
-            yield fault_at(file, loop, source, message)
+            yield replace(fault_at(file, call, source, message), symbol=file.module.symbol(loop))
 
 
 def _idle_call(
@@ -122,9 +119,15 @@ def _idle_call(
 def _idle_without_gpus(file: PythonFile) -> Iterator[Fault]:
     if not COUNTS_GPUS.search(file.module.source.text):
         return
+    module = file.module
+    marks = map(module.statement, module.top.bindings.get("pytestmark", []))
+    if _skips_without_gpus(file, marks, module.top.nodes):
+        return
     for test in kvstore_tests(file):
         gates = [_gpu_gate(file, test, check) for check in checks_in(file, test)]
-        if gates and all(gates) and gates[0] and not _skips_without_gpus(file, test):
+        if not (gates and all(gates) and gates[0]):
+            continue
+        if not _skips_without_gpus(file, test.decorator_list, file.suite.nodes(test)):
             message = (
                 f"Without GPUs, {code(test.name)} passes having checked nothing. This line keeps "
                 "all its assertions from running. Skip the test when there is no GPU, so "
@@ -164,27 +167,21 @@ def _gpu_gate(
             return statement
     if owner is test or not depth or not isinstance(owner, FunctionNode):
         return None
-    callers = [
-        use
-        for use in module.uses_of(owner, owner.name)
-        if module.owner(use) in file.suite.reach(test)
-    ]
+    names = (n for n in file.suite.nodes(test) if isinstance(n, ast.Name) and n.id == owner.name)
+    callers = sorted((use for use in names if owner in module.bindings_of(use)), key=position)
     gates = [_gpu_gate(file, test, use, depth - 1) for use in callers]
     return gates[0] if gates and all(gates) else None
 
 
-def _skips_without_gpus(file: PythonFile, test: FunctionNode) -> bool:
+def _skips_without_gpus(
+    file: PythonFile, marks: Iterable[ast.AST], nodes: Iterable[ast.AST]
+) -> bool:
     module = file.module
-    marks = [
-        *test.decorator_list,
-        *(module.statement(b) for b in module.top.bindings.get("pytestmark", [])),
-    ]
     if any(
         re.search(r"skip_?(if|unless).*gpu|mark\.gpu", ast.unparse(mark), re.IGNORECASE | re.DOTALL)
         for mark in marks
     ):
         return True
-    nodes = (*file.suite.nodes(test), *module.top.nodes)
     skips = (
         n
         for n in nodes

@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 
 from checks.analysis.file import PythonFile
 from checks.analysis.python.dynamic import may_be_generated
@@ -13,6 +14,7 @@ from checks.analysis.python.values import External, Importable
 from checks.analysis.subject import Subject
 from checks.model.phrases import code, did_you_mean
 from checks.rules.rule import Fault, fault_at, judged_by, new_faults, python_rule
+from checks.rules.spelling import Spellings
 
 _GUARDS = (expects_an_error, is_fallback, is_version_guarded)
 
@@ -31,6 +33,7 @@ def _imports(file: PythonFile) -> Iterator[tuple[ast.alias, str, int]]:
 
 def _unresolved(file: PythonFile) -> Iterator[Fault]:
     module, imports = file.module, file.resolver.imports
+    spellings = cache(lambda source: Spellings(imports.names(source)))
     for alias, dotted, level in _imports(file):
         statement, written = module.parent(alias), "." * level + dotted
         sources = imports.resolve(module, dotted, level)
@@ -53,7 +56,7 @@ def _unresolved(file: PythonFile) -> Iterator[Fault]:
                 if where.endswith("__init__.py") and not is_of_mxnet:
                     if _is_generated(file, alias.name):
                         continue
-                hint = did_you_mean(alias.name, set(imports.names(source)) - {alias.name})
+                hint = did_you_mean(alias.name, spellings(source).like(alias.name))
                 message = f"{code(alias.name)} cannot be imported. {code(where)} has no such name."
                 advice = hint or " Add it, or correct the import."
                 fault = fault_at(file, alias, f"{written}|{alias.name}", message + advice)

@@ -1,73 +1,85 @@
-"""Names that are not defined, found by pyflakes and by following star imports."""
+"""Names that have no value where they are used, and statements that Python cannot compile."""
 
 import ast
 import builtins
 import re
 import sys
-from collections.abc import Iterator
-
-from pyflakes import checker, messages
+from collections.abc import Callable, Iterator
+from functools import cache
 
 from checks.analysis.file import PythonFile
 from checks.analysis.python.dynamic import is_made_builtin
 from checks.analysis.python.guards import Expected, expectation, is_probed, is_version_guarded
-from checks.analysis.python.module import STAR, position
+from checks.analysis.python.linter import lint
+from checks.analysis.python.module import STAR, FunctionNode, position
+from checks.analysis.python.syntax import compile_error
+from checks.analysis.python.unbound import givers, is_read, read_too_early
 from checks.analysis.python.values import Importable
+from checks.analysis.subject import ResolvedCommit, Subject
 from checks.model.phrases import code, count, nearest
-from checks.rules.rule import Fault, fault_at, new_faults, python_rule
+from checks.rules.rule import Fault, fault_at, new_faults_in, python_rule
+from checks.rules.spelling import Spellings
 
 _PYTHON2_BUILTINS = frozenset(
     {"basestring", "unicode", "long", "xrange", "raw_input", "reduce", "file", "unichr", "cmp"}
     | {"execfile", "reload", "buffer"}
 )
-_UNDEFINED = (messages.UndefinedName, messages.UndefinedLocal, messages.ImportStarUsage)
-# Errors that Python's compiler finds and its parser does not.
-_MISPLACED = (
-    messages.ReturnOutsideFunction,
-    messages.YieldOutsideFunction,
-    messages.ContinueOutsideLoop,
-    messages.BreakOutsideLoop,
-    messages.DuplicateArgument,
-    messages.DefaultExceptNotLast,
-    messages.LateFutureImport,
-)
 
 
-def _undefined_names(file: PythonFile) -> Iterator[Fault]:
-    module = file.module
-    if "globals()[" in module.source.text:
-        return
-    by_place = {(position(name), name.id): name for name in module.all(ast.Name)}
+def _check(subject: Subject) -> Iterator[Fault]:
+    """An untouched file can lose a name only through a star import."""
+    changed = set(subject.changed_paths)
+    paths = (
+        path
+        for path in subject.paths
+        if path in changed
+        or ((file := subject.head.file(path)) and STAR in file.module.top.bindings)
+    )
+    return new_faults_in(subject, paths, ResolvedCommit.file, _faults)
+
+
+def _faults(file: PythonFile) -> Iterator[Fault]:
+    module, suspicions = file.module, lint(file.module)
+    if suspicions.has_misplaced or (suspicions.is_invalid and not _may_be_python2(file)):
+        if error := compile_error(module.source.as_python3 or module.source.text):
+            said = code(error.msg)
+            message = f"This file does not compile. Python rejects {said}. Fix this line."
+            yield Fault(module.path, error.lineno, error.msg, message)
+    early = set(read_too_early(module))
     uses: dict[str, list[ast.Name]] = {}
-    for report in checker.Checker(module.tree, module.path).messages:
-        if isinstance(report, _MISPLACED):
-            said = report.message % report.message_args
-            message = f"This file does not compile. Python rejects {code(said)}. Fix this line."
-            yield Fault(module.path, report.lineno, said, message)
-        elif isinstance(report, _UNDEFINED):
-            node = by_place.get(((report.lineno, report.col), str(report.message_args[0])))
-            if node and _is_surely_undefined(file, node):
-                uses.setdefault(node.id, []).append(node)
-    for name, nodes in uses.items():
-        first = min(nodes, key=position)
-        others = f" It is used in {count(len(nodes) - 1, 'more place')}." if nodes[1:] else ""
-        message = f"{code(name)} is not defined here. {_advice(file, first)}{others}"
+    for node in module.all(ast.Name):
+        is_suspect = (node.lineno, node.id) in suspicions.undefined and is_read(module, node)
+        if (is_suspect or node in early) and _is_surely_undefined(file, node):
+            uses.setdefault(node.id, []).append(node)
+    spellings = cache(lambda owner: Spellings(module.namespace(owner).bindings.keys() - {STAR}))
+    for name, (first, *others) in uses.items():
+        more = f" It is used in {count(len(others), 'more place')}." if others else ""
+        message = f"{code(name)} is not defined here. {_advice(file, first, spellings)}{more}"
         yield fault_at(file, first, name, message)
 
 
 def _is_surely_undefined(file: PythonFile, node: ast.Name) -> bool:
-    module = file.module
-    project = file.resolver.project
-    if node.id in _PYTHON2_BUILTINS and _may_be_python2(file):
+    module, imports, project = file.module, file.resolver.imports, file.resolver.project
+    # This also follows star imports, and the values that a loop carries round.
+    if imports.lookup(module, givers(module, node), node.id):
         return False
-    if expectation(module, node, "NameError") is Expected.THIS_ERROR:
+    if expectation(module, node, "NameError", "UnboundLocalError") is Expected.THIS_ERROR:
         return False
     if is_version_guarded(module, node) or is_probed(module, node.id):
         return False
-    # pyflakes reads top to bottom, so it misses a value that a loop carries round.
-    if file.resolver.imports.lookup(module, module.bindings_of(node), node.id):
+    space = module.namespace(module.owner(node))
+    is_local = node.id in space.bindings and node.id not in space.shared
+    if is_local and isinstance(space.node, FunctionNode) and not module.source.error:
+        return True
+    if node.id in _PYTHON2_BUILTINS and _may_be_python2(file):
         return False
-    if not project.in_package(module.path) and file.resolver.imports.receives_names(module):
+    # Importing a module of a package also binds its name there.
+    package = Importable(module.path.removesuffix("__init__.py"))
+    if package.stem != module.path and imports.submodule(package, node.id):
+        return False
+    if project.in_package(module.path):
+        return "globals()[" not in module.source.text
+    if imports.receives_names(module):
         return False
     return project.holds_mxnet or not is_made_builtin(project, node.id)
 
@@ -82,24 +94,28 @@ def _may_be_python2(file: PythonFile) -> bool:
     return project.supports_python2 and not is_python3
 
 
-def _advice(file: PythonFile, node: ast.Name) -> str:
-    module = file.module
-    local = module.namespace(module.owner(node)).bindings
-    if later := [
-        binding for binding in local.get(node.id, []) if position(binding) > position(node)
-    ]:
-        return f"It is first assigned below, on line {min(map(position, later))[0]}."
+def _advice(file: PythonFile, node: ast.Name, spellings: Callable[[ast.AST], Spellings]) -> str:
+    module, owner = file.module, file.module.owner(node)
+    if node.id in module.namespace(owner).bindings:
+        first = module.first_binding(owner, node.id)
+        if module.statement(first) is module.statement(node):
+            return "This statement is the first to assign it."
+        if position(first) > position(node):
+            return f"It is first assigned below, on line {position(first)[0]}."
+        return f"It is assigned on line {position(first)[0]}, but has no value on the way here."
     project = file.resolver.project
     own = file.resolver.imports.submodule(Importable(project.package), node.id)
     if node.id in sys.stdlib_module_names and not own:
         return f"Add {code(f'import {node.id}')}."
-    known = {*local, *module.top.bindings, *dir(builtins)} - {STAR, node.id}
-    meant = nearest(node.id, known, cutoff=0.75)
+    known = {
+        *spellings(owner).like(node.id),
+        *spellings(module.tree).like(node.id),
+        *vars(builtins),
+    }
+    meant = nearest(node.id, known - {node.id}, cutoff=0.75)
     return f"Did you mean {code(meant)}?" if meant else "Define or import it."
 
 
 UNDEFINED_NAME = python_rule(
-    "undefined-name",
-    "A name is used that nothing defines or imports.",
-    new_faults(_undefined_names),
+    "undefined-name", "A name is used that nothing defines or imports.", _check
 )

@@ -2,7 +2,9 @@
 
 import ast
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
+from functools import cache
 
 from checks.analysis.assertions import concerns_kvstore
 from checks.analysis.environment import VariableWrite, settings
@@ -16,6 +18,8 @@ from checks.rules.rule import Fault, fault_at, hygiene_rule
 _CLOCK = re.compile(
     r"time\.(time|clock|perf_counter|monotonic)(_ns)?|timeit\.default_timer|datetime\.datetime\.now"
 )
+_RESTORES = re.compile("_*(tear|exit|clean|restore)", re.IGNORECASE)
+_WRAPS = re.compile(r"patch\.dict|environment\(|environ\.(copy|clear)|monkeypatch")
 _WAITS = re.compile(r"wait\w*|asnumpy|asscalar|item|tolist|_?barrier|\w*sync\w*")
 
 
@@ -29,9 +33,15 @@ def _leaks(file: PythonFile) -> Iterator[Fault]:
     for setting in everything:
         if not setting.scoped:
             last[module.owner(setting.node), setting.name] = setting
+    restorers: dict[str, set[ast.AST]] = {}
+    for (owner, name), setting in last.items():
+        is_constant = setting.value is not None and bool(constants(file.values(setting.value)))
+        if not is_constant and _RESTORES.match(getattr(owner, "name", "")):
+            restorers.setdefault(name, set()).add(owner)
+    is_wrapped = cache(lambda owner: bool(_WRAPS.search(ast.unparse(owner))))
     for (owner, name), setting in last.items():
         # What is put back is a saved value, never a constant.
-        is_constant = setting.value is not None and (
+        is_constant = setting.value is not None and bool(
             constants(file.values(setting.value)) or last_name(setting.value) == "str"
         )
         if (
@@ -40,16 +50,8 @@ def _leaks(file: PythonFile) -> Iterator[Fault]:
             or not concerns_kvstore(file, owner)
         ):
             continue
-        undone = any(
-            o is not owner
-            and other == name
-            and (s.value is None or not constants(file.values(s.value)))
-            and re.match("_*(tear|exit|clean|restore)", getattr(o, "name", ""), re.I)
-            for (o, other), s in last.items()
-        )
-        wrapped = re.search(
-            r"patch\.dict|environment\(|environ\.(copy|clear)|monkeypatch", ast.unparse(owner)
-        )
+        undone = bool(restorers.get(name, set()) - {owner})
+        wrapped = is_wrapped(owner)
         if not (undone or wrapped or owner.name.startswith("__") or _is_handed_over(file, owner)):
             message = (
                 f"{code(name)} is not restored. Later tests in this process inherit the value set "
@@ -74,9 +76,11 @@ def _is_handed_over(file: PythonFile, function: ast.AST, depth: int = 3) -> bool
 
 def _timed_without_wait(file: PythonFile) -> Iterator[Fault]:
     module = file.module
-    transfers = [
-        call for call in file.store_calls if call.method in OPERATIONS and call.method != "init"
-    ]
+    transfers = {
+        call.node: call.method
+        for call in file.store_calls
+        if call.method in OPERATIONS and call.method != "init"
+    }
     if not transfers or "time" not in module.source.text or "NaiveEngine" in module.source.text:
         return
     for difference in module.all(ast.BinOp):
@@ -88,22 +92,19 @@ def _timed_without_wait(file: PythonFile) -> Iterator[Fault]:
             and module.runs_before(start, stop)
         ):
             continue
-        owner = module.owner(stop)
-        timed = [
-            c
-            for c in transfers
-            if module.owner(c.node) is owner and position(start) < position(c.node) < position(stop)
-        ]
-        if not timed:
+        calls = module.all(ast.Call)
+        first, last = (bisect_left(calls, position(each), key=position) for each in (start, stop))
+        between = [call for call in calls[first:last] if module.owner(call) is module.owner(stop)]
+        if not (timed := [call for call in between if call in transfers]):
             continue
-        calls = (n for n in module.namespace(owner).nodes if isinstance(n, ast.Call))
-        after = [n for n in calls if end(timed[-1].node) <= position(n) < position(stop)]
+        after = [call for call in between if end(timed[-1]) <= position(call)]
         if not any(_may_wait(file, call) for call in after):
+            method = transfers[timed[-1]]
             message = (
-                f"This times only the queueing of {code(timed[-1].method)}. kvstore calls return "
+                f"This times only the queueing of {code(method)}. kvstore calls return "
                 "before their work is done. Call `mx.nd.waitall()` before reading the clock."
             )
-            yield fault_at(file, stop, timed[-1].method, message)
+            yield fault_at(file, stop, method, message)
 
 
 def _clock_reading(file: PythonFile, node: ast.expr) -> ast.Call | None:

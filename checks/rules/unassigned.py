@@ -3,11 +3,14 @@
 import ast
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from checks.analysis.file import PythonFile
 from checks.analysis.python.guards import Expected, expectation, is_probed
+from checks.analysis.python.module import Module
 from checks.analysis.python.values import Class, Instance, Value, without_none
 from checks.model.phrases import code
+from checks.rules.gains import is_set_from_outside
 from checks.rules.rule import Fault, fault_at
 
 _DYNAMIC = re.compile(r"setattr\(|__dict__|__annotations__|get_type_hints|vars\(|__getattr")
@@ -35,23 +38,32 @@ def unassigned(file: PythonFile) -> Iterator[Fault]:
 
 
 def _only_annotates(file: PythonFile, owner: Value, name: str) -> bool:
-    cls = owner.of if isinstance(owner, Instance) else owner
-    if not isinstance(cls, Class):
+    cls, classes = owner.of if isinstance(owner, Instance) else owner, file.resolver.classes
+    if not isinstance(cls, Class) or name not in classes.names(cls) or _gives(file, cls, name):
         return False
+    is_given = any(_gives(file, subclass, name) for subclass in classes.subclasses(cls))
+    return not is_given and not is_set_from_outside(file, name, "")
+
+
+def _gives(file: PythonFile, cls: Class, name: str) -> bool:
+    """Whether the class or an ancestor may give the attribute a value."""
     lineage = file.resolver.classes.lineage(cls)
-    statements = [
-        ancestor.module.statement(binding)
-        for ancestor in lineage.classes
-        for binding in ancestor.module.namespace(ancestor.node).bindings.get(name, [])
-    ]
-    is_bare = all(isinstance(each, ast.AnnAssign) and each.value is None for each in statements)
-    # A decorator or a base that is not known may make fields of annotations, as dataclasses do.
-    is_plain = lineage.complete and not any(
-        ancestor.node.decorator_list or _DYNAMIC.search(ancestor.module.source.text)
-        for ancestor in lineage.classes
-    )
-    if not (statements and is_bare and is_plain):
-        return False
-    word = re.escape(name)
-    given = rf"\b{word}\s*(:[^=\n]*|,[\w., ]*\)?\s*)?=[^=]|def {word}\b|['\"]{word}['\"]"
-    return not file.resolver.project.mentions(name, rf"{given}|\b(as|for) [\w., ]*\.{word}\b")
+    for ancestor in lineage.classes:
+        bindings = ancestor.module.namespace(ancestor.node).bindings.get(name, [])
+        if not all(_is_bare(ancestor.module.statement(binding)) for binding in bindings):
+            return True
+        # A decorator may make fields of annotations, as those of dataclasses do.
+        if ancestor.node.decorator_list or _is_dynamic(ancestor.module):
+            return True
+        if file.resolver.classes.assignments(ancestor, name):
+            return True
+    return lineage.may_inherit(name)
+
+
+def _is_bare(statement: ast.AST) -> bool:
+    return isinstance(statement, ast.AnnAssign) and statement.value is None
+
+
+@lru_cache(maxsize=16)
+def _is_dynamic(module: Module) -> bool:
+    return bool(_DYNAMIC.search(module.source.text))

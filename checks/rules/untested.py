@@ -4,14 +4,17 @@ import ast
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache, partial
 
 from checks.analysis.cpp.syntax import line_of
+from checks.analysis.idle import idle_methods
 from checks.analysis.python.module import FunctionNode, parameters
 from checks.analysis.scope import NATIVE_SUFFIXES, is_test_path
 from checks.analysis.subject import ResolvedCommit, Subject
 from checks.change.diff import ChangedFile
 from checks.model.findings import Category, Level
 from checks.model.phrases import code, listing
+from checks.mxnet.facts import OPERATIONS
 from checks.plan.homes import home_for_source
 from checks.rules.missing_cases import missing_case
 from checks.rules.rule import Fault, Rule
@@ -66,14 +69,12 @@ def _new_python_features(subject: Subject) -> Iterator[_Feature]:
     if not any(file.path.endswith(".py") for file in subject.behaviour):
         return
     old, new = _python_features(subject.base), _python_features(subject.head)
-    added = [key for key in new if key not in old]
+    added = dict.fromkeys(key for key in new if key not in old)
+    vacated = {key[:-1] for key in old if len(key) > 1 and key not in new}
     for key in added:
         has_new_parent = any(key[:length] in added for length in range(1, len(key)))
         # Something that took another's place was renamed.
-        renamed = any(
-            len(gone) == len(key) > 1 and gone[:-1] == key[:-1] and gone not in new for gone in old
-        )
-        if not has_new_parent and not renamed:
+        if not has_new_parent and key[:-1] not in vacated:
             yield new[key]
 
 
@@ -114,15 +115,24 @@ def _new_native_features(subject: Subject) -> Iterator[_Feature]:
             yield _Feature(f"the {kind} {code(name)}", (name.strip("_"),), *place)
 
 
-def _is_tested(subject: Subject, words: tuple[str, ...]) -> bool:
-    patterns = [
-        re.compile(rf"(?<![A-Za-z0-9]){re.escape(word)}(?![A-Za-z0-9])".encode(), re.IGNORECASE)
-        for word in words
-    ]
-    return any(
-        all(pattern.search(path.encode(errors="replace") + content) for pattern in patterns)
-        for path, content in subject.kvstore_tests.items()
-    )
+def _is_tested(subject: Subject, words: tuple[str, ...], is_name: bool = False) -> bool:
+    """In an untouched test, a longer name that holds a new one does so by chance."""
+    for path, content in subject.kvstore_tests.items():
+        text = (path.encode(errors="replace") + b" " + content).lower()
+        wanted = [word.lower().encode() for word in words]
+        edge = rb"\w" if is_name and not subject.change.file_at(path) else rb"[a-z0-9]"
+        patterns = (rb"(?<!%s)%s(?!%s)" % (edge, re.escape(word), edge) for word in wanted)
+        if all(word in text for word in wanted) and all(re.search(p, text) for p in patterns):
+            if not _never_gets_there(subject, path, words):
+                return True
+    return False
+
+
+def _never_gets_there(subject: Subject, path: str, words: tuple[str, ...]) -> bool:
+    """Whether a changed test names one of the operations only where an empty loop skips it."""
+    operations = set(words).intersection(OPERATIONS)
+    file = subject.head.file(path) if operations and path in subject.changed_paths else None
+    return file is not None and not operations.isdisjoint(idle_methods(file))
 
 
 def _is_reached_through_mxnet(subject: Subject, feature: _Feature) -> bool:
@@ -139,7 +149,7 @@ def _untested_features(subject: Subject) -> list[_Feature]:
     return [
         feature
         for feature in features
-        if not _is_tested(subject, feature.words)
+        if not _is_tested(subject, feature.words, is_name=feature.path.endswith(".py"))
         and not _is_reached_through_mxnet(subject, feature)
         # An argument may be passed by position, so only silence about its function counts then.
         if not (
@@ -168,10 +178,11 @@ def _file(home: str | None) -> str:
 
 
 def _features(subject: Subject) -> Iterator[Fault]:
+    home_of = cache(partial(home_for_source, subject.scope))
     for feature in _untested_features(subject):
-        home = home_for_source(subject.scope, feature.path)
+        home = home_of(feature.path)
         message = (
-            f"No test runs {feature.description}. This change adds it, and no kvstore test names "
+            f"No test runs {feature.description}. This change adds it, and no kvstore test gets to "
             f"it. Add one to {_file(home)} that uses it and checks the result."
         )
         yield Fault(feature.path, feature.line, feature.description, message)

@@ -6,10 +6,8 @@ from collections.abc import Iterable
 from contextlib import nullcontext, suppress
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 _CACHED = (
-    *("runtimes/*", "wheels/*", "uv", "results/*", "bytecode/*", "loaded/*"),
+    *("runtimes/*", "wheels/*", "uv", "results/*", "blobs/*", "bytecode/*", "loaded/*"),
     *("builds/*", "trees/*", "compiler/*", "submodules/*", "contents/*", "simulators/*"),
 )
 _DISCARDED = ".discarded"
@@ -30,6 +28,9 @@ def prune_cache(cache: Path, before: float) -> int:
 
 def prune(entries: Iterable[Path], before: float) -> int:
     """Removes the entries that were last used before that time, and counts them."""
+    # Imported here, as a static review only marks what it uses, and starts sooner without it.
+    from filelock import FileLock, Timeout
+
     removed = 0
     for entry in [entry for entry in entries if entry.suffix != ".lock"]:
         lock = entry.with_name(f"{entry.name}.lock")

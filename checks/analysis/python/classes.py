@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import ast
 import re
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from checks.analysis.closure import closure
-from checks.analysis.python.module import FunctionNode, Module, last_name
+from checks.analysis.python.libraries import TEST_CASE, may_be_of_test_case
+from checks.analysis.python.module import FunctionNode, Module, end, last_name
+from checks.analysis.python.source import Source
 from checks.analysis.python.values import (
     UNKNOWN,
     Class,
@@ -26,6 +29,7 @@ from checks.analysis.python.values import (
 if TYPE_CHECKING:
     from checks.analysis.resolver import Resolver
 
+_FIELD = re.compile(r"self\s*\.\s*(\w++)(?![(.\[])")
 _PLAIN_BASES = (External("builtins.object"), External("abc.ABC"))
 
 
@@ -33,11 +37,16 @@ _PLAIN_BASES = (External("builtins.object"), External("abc.ABC"))
 class Lineage:
     """A class and its ancestors, in lookup order.
 
-    `complete` is false when it may have more ancestors than these.
+    `complete` is false when it may have more ancestors than these, apart from `unittest.TestCase`.
     """
 
     classes: tuple[Class, ...]
     complete: bool
+    is_test_case: bool = False
+
+    def may_inherit(self, name: str) -> bool:
+        """From an ancestor that cannot be read."""
+        return not self.complete or (self.is_test_case and may_be_of_test_case(name))
 
 
 class Classes:
@@ -47,7 +56,8 @@ class Classes:
         self._resolver = resolver
         self._lineages: dict[Class, Lineage] = {}
         self._descendants: dict[Class, list[Class]] = {}
-        self._fields: dict[Class, dict[str, list[ast.Attribute]]] = {}
+        self._fields: dict[ast.AST, dict[str, list[ast.Attribute]]] = {}
+        self._names: dict[Class, frozenset[str]] = {}
 
     def lineage(self, cls: Class) -> Lineage:
         if cls not in self._lineages:
@@ -71,14 +81,13 @@ class Classes:
             groups += [
                 self._resolver.binding(ancestor.module, target)
                 for ancestor in lineage.classes
-                if _may_assign(ancestor, name)
-                for target in self._assigned_fields(ancestor).get(name, [])
+                for target in self.assignments(ancestor, name)
             ]
         if groups:
             return union(groups) or UNKNOWN
         dynamic = self.definition(cls, "__getattr__") or self.definition(cls, "__getattribute__")
         builtin = name.startswith("__") or hasattr(type, name)
-        return UNKNOWN if dynamic or builtin or not lineage.complete else ()
+        return UNKNOWN if dynamic or builtin or lineage.may_inherit(name) else ()
 
     def inherited(self, module: Module, node: ast.Attribute) -> Values:
         """The value of `super().name`, in a class with one base."""
@@ -113,16 +122,28 @@ class Classes:
         found = self.definition(cls, "__init__")
         return union(self._through(Instance(cls), value) for value in found) or UNKNOWN
 
-    def names(self, cls: Class) -> set[str]:
-        return {
-            name
-            for ancestor in self.lineage(cls).classes
-            for names in (
-                ancestor.module.namespace(ancestor.node).bindings,
-                self._assigned_fields(ancestor),
+    def names(self, cls: Class) -> frozenset[str]:
+        if cls not in self._names:
+            self._names[cls] = frozenset(
+                name
+                for ancestor in self.lineage(cls).classes
+                for name in (
+                    *ancestor.module.namespace(ancestor.node).bindings,
+                    *_fields_among(ancestor.module.nodes_under(ancestor.node)),
+                )
             )
-            for name in names
-        }
+        return self._names[cls]
+
+    def assignments(self, cls: Class, name: str) -> list[ast.Attribute]:
+        """Where its own methods set an attribute of `self`. It spares indexing the others."""
+        module, span = cls.module, range(cls.node.lineno, end(cls.node)[0] + 1)
+        lines = _assigning_lines(module.source).get(name, [])
+        lines = lines[bisect_left(lines, span.start) : bisect_left(lines, span.stop)]
+        owners = dict.fromkeys(module.owners_at(line)[-1] for line in lines)
+        for owner in owners:
+            if owner not in self._fields:
+                self._fields[owner] = _fields_among(module.namespace(owner).nodes)
+        return [target for owner in owners for target in self._fields[owner].get(name, [])]
 
     def subclass_defines(self, cls: Class, name: str) -> bool:
         """Whether a subclass anywhere may have the name. Slow, so for confirming a finding."""
@@ -130,11 +151,11 @@ class Classes:
         # A base that cannot be read may bring any name, as `TestCase` does to a mixin.
         is_own = not project.in_package(cls.module.path)
         return any(
-            name in self.names(other) or (is_own and not self.lineage(other).complete)
-            for other in self._subclasses(cls)
+            name in self.names(other) or (is_own and self.lineage(other).may_inherit(name))
+            for other in self.subclasses(cls)
         )
 
-    def _subclasses(self, cls: Class) -> list[Class]:
+    def subclasses(self, cls: Class) -> list[Class]:
         if cls not in self._descendants:
             self._descendants[cls] = closure([cls], self._children)[1:]
         return self._descendants[cls]
@@ -163,7 +184,7 @@ class Classes:
         return (replace(value, bound=on_instance or "classmethod" in value.decorators),)
 
     def _trace(self, cls: Class) -> Lineage:
-        classes = [cls]
+        classes, is_test_case = [cls], False
         complete = all(last_name(keyword.value) == "ABCMeta" for keyword in cls.node.keywords)
         for base in cls.node.bases:
             values = self._resolver.values(cls.module, base)
@@ -173,30 +194,31 @@ class Classes:
                 inherited = self.lineage(known[0])
                 classes = [c for c in classes if c not in inherited.classes[1:] or c == cls]
                 classes += [c for c in inherited.classes if c not in classes]
+                is_test_case |= inherited.is_test_case
                 if inherited.complete:
                     continue
+            elif values == (External(TEST_CASE),):
+                is_test_case = True
+                continue
             elif values and all(value in _PLAIN_BASES for value in values):
                 continue
             return Lineage(tuple(classes), complete=False)
-        return Lineage(tuple(classes), complete)
+        return Lineage(tuple(classes), complete, is_test_case)
 
-    def _assigned_fields(self, cls: Class) -> dict[str, list[ast.Attribute]]:
-        if cls not in self._fields:
-            fields = defaultdict(list)
-            for node in cls.module.nodes_under(cls.node):
-                is_set = isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)
-                if is_set and isinstance(node, ast.Attribute) and last_name(node.value) == "self":
-                    fields[node.attr].append(node)
-            self._fields[cls] = fields
-        return self._fields[cls]
+
+def _fields_among(nodes: Iterable[ast.AST]) -> dict[str, list[ast.Attribute]]:
+    fields = defaultdict(list)
+    for node in nodes:
+        is_set = isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)
+        if is_set and isinstance(node, ast.Attribute) and last_name(node.value) == "self":
+            fields[node.attr].append(node)
+    return fields
 
 
 @lru_cache(maxsize=64)
-def _assigned_in(text: str) -> frozenset[str]:
-    """The attributes of `self` that are not plainly just read."""
-    return frozenset(re.findall(r"self\s*\.\s*(\w++)(?![(.\[])", text))
-
-
-def _may_assign(cls: Class, name: str) -> bool:
-    """Spares indexing every method of a large class."""
-    return name in _assigned_in(cls.module.source.text)
+def _assigning_lines(source: Source) -> dict[str, list[int]]:
+    """For each attribute of `self`, where it is not plainly just read."""
+    lines = defaultdict(list)
+    for line, found in source.matches(_FIELD):
+        lines[found[1]].append(line)
+    return lines

@@ -4,11 +4,12 @@ import ast
 import re
 import sys
 from collections.abc import Callable
+from weakref import WeakKeyDictionary
 
 from checks.analysis.python.module import Module, last_name
-from checks.analysis.python.project import Project
+from checks.analysis.python.project import Project, lines_with
 from checks.analysis.python.values import External, Function, Values
-from checks.change.commit import TOO_LARGE
+from checks.change.commit import TOO_LARGE, Commit
 
 _REACHES_MODULES = re.compile(r"sys\.modules\b|_getframe\(|f_globals|import_module\(|__import__\(")
 _NAMESPACES = ("globals", "locals", "vars")
@@ -18,11 +19,16 @@ _BUILD_FILE = re.compile(
     r"|[^/]*\.(sh|toml|cfg|cmake|mk))"
 )
 _MAX_BUILD_FILES = 500
+_BUILT: WeakKeyDictionary[Commit, tuple[set[str], set[str] | None]] = WeakKeyDictionary()
+_SETS_BUILTIN = re.compile(
+    r"""builtins?_{0,2}(?:\.(\w+)\s*=[^=]|(?:\.__dict__)?(?:\[|,\s*)['"](\w+)['"])"""
+)
 
 
 def receives_names(module: Module, values: Callable[[Module, ast.expr], Values]) -> bool:
     """Whether the module hands itself to code that may put names in it, as bindings do."""
-    if _HINTS.search(module.source.text) and any(map(_opens, _uses_of_namespace(module))):
+    uses = _uses_of_namespace(module) if _HINTS.search(module.source.text) else ()
+    if any(_opens(module, use) for use in uses):
         return True
     for call in module.top.nodes:
         if isinstance(call, ast.Call) and isinstance(module.parent(call), ast.Expr):
@@ -39,30 +45,39 @@ def receives_names(module: Module, values: Callable[[Module, ast.expr], Values])
 
 
 def is_made_builtin(project: Project, name: str) -> bool:
-    owner, word = r"_{0,2}builtins?_{0,2}", re.escape(name)
-    pattern = rf"""{owner}\.{word}\s*=[^=]|{owner}(\.__dict__)?(\[|,\s*)['"]{word}['"]"""
-    return project.mentions(name, pattern) or (name == "_" and project.mentions("gettext", "inst"))
+    texts = map(project.text, project.files_with(name))
+    lines = (line for text in texts for line in lines_with(text, name) if "builtin" in line)
+    if any(name in names for line in lines for names in _SETS_BUILTIN.findall(f"{line}\n")):
+        return True
+    return name == "_" and project.mentions("gettext", "inst")
 
 
 def may_be_generated(project: Project, name: str) -> bool:
     """Whether a module that git lacks may be written by a build, or by the project's own code."""
-    commit, word = project.commit, re.escape(name)
-    if project.mentions(
-        name, rf"""['"/.]{word}\.(py|so|pyx)\b|Extension\(\s*['"][\w.]*\b{word}['"]"""
-    ):
+    word = re.escape(name)
+    is_written = project.has_line(name, rf"""['"/.]{word}\.(py|so|pyx)\b""")
+    if is_written or project.mentions("Extension", rf"""Extension\(\s*['"][\w.]*\b{word}['"]"""):
         return True
-    # protoc and its like name their output after a source in another language.
-    others = (path.rpartition("/")[2] for path in commit.entries if not path.endswith(".py"))
-    stems = {file.partition(".")[0] for file in others if not file.endswith((".md", ".rst"))}
-    if not stems.isdisjoint((name, name.strip("_"), name.partition("_pb2")[0])):
-        return True
-    paths = sorted(filter(_BUILD_FILE.fullmatch, commit.entries), key=len)[:_MAX_BUILD_FILES]
-    named = re.compile(rf"(?<!\w){word}(?!\w)".encode())
-    return any(text is TOO_LARGE or named.search(text) for text in commit.sources(paths).values())
+    stems, words = _built_names(project.commit)
+    is_named = words is None or name in words
+    return is_named or not stems.isdisjoint((name, name.strip("_"), name.partition("_pb2")[0]))
 
 
-def _uses_of_namespace(module: Module) -> list[tuple[ast.AST, ast.AST]]:
-    """Each expression that is the module or its dictionary, with its parent."""
+def _built_names(commit: Commit) -> tuple[set[str], set[str] | None]:
+    """The stems of sources in other languages, and the build files' words if all can be read."""
+    if commit not in _BUILT:
+        # protoc and its like name their output after a source in another language.
+        others = (path.rpartition("/")[2] for path in commit.entries if not path.endswith(".py"))
+        stems = {file.partition(".")[0] for file in others if not file.endswith((".md", ".rst"))}
+        paths = sorted(filter(_BUILD_FILE.fullmatch, commit.entries), key=len)[:_MAX_BUILD_FILES]
+        texts = [text for text in commit.sources(paths).values() if text is not TOO_LARGE]
+        words = set(re.findall(r"\w+", b" ".join(texts).decode(errors="replace")))
+        _BUILT[commit] = stems, words if len(texts) == len(paths) else None
+    return _BUILT[commit]
+
+
+def _uses_of_namespace(module: Module) -> list[ast.AST]:
+    """Each expression that is the module or its dictionary."""
     found: list[ast.AST] = [
         call
         for call in module.all(ast.Call)
@@ -75,17 +90,21 @@ def _uses_of_namespace(module: Module) -> list[tuple[ast.AST, ast.AST]]:
         for node in module.all(ast.Subscript)
         if last_name(node.value) == "modules" and last_name(node.slice) == "__name__"
     ]
-    return [(node, module.parent(node)) for node in found]
+    return found
 
 
-def _opens(use: tuple[ast.AST, ast.AST]) -> bool:
-    match use[1]:
+def _opens(module: Module, namespace: ast.AST) -> bool:
+    match parent := module.parent(namespace):
         case ast.Subscript(ctx=ast.Load()) | ast.Compare() | ast.BinOp() | ast.keyword(arg=None):
             return False
         case ast.Attribute(attr="get" | "items" | "keys" | "values" | "copy"):
             return False
         case ast.Call(func=ast.Name("getattr" | "hasattr" | "dir")):
             return False
+        case ast.Call() | ast.keyword() if last_name(namespace) in ("locals", "vars"):
+            # A call that is made for its result, such as a callback's parameters, only reads them.
+            call = parent if isinstance(parent, ast.Call) else module.parent(parent)
+            return isinstance(module.parent(call), ast.Expr) and last_name(call) != "print"
     return True
 
 

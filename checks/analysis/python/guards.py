@@ -2,9 +2,10 @@
 
 import ast
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum, auto
 from functools import lru_cache
+from itertools import takewhile
 from weakref import WeakKeyDictionary
 
 from checks.analysis.python.module import FunctionNode, Module, last_name, position
@@ -14,8 +15,9 @@ _NO_ERRORS = ("KeyboardInterrupt", "SystemExit", "StopIteration", "GeneratorExit
 _CATCH_ALL = {"Exception", "BaseException"}
 _ALSO_CAUGHT_BY = {"MXNetError": {"RuntimeError"}, "ImportError": {"ModuleNotFoundError"}}
 _PROBING_ERRORS = {"AttributeError", "TypeError"}
-_EXITS: WeakKeyDictionary[ast.AST, dict[str, list[ast.If]]] = WeakKeyDictionary()
-_VERSION_TEST = re.compile(r"version|\bpy[23]\b", re.IGNORECASE)
+_EXITS: WeakKeyDictionary[ast.AST, dict[tuple[str, str], list[ast.If]]] = WeakKeyDictionary()
+_SHARED: WeakKeyDictionary[ast.AST, dict[int, set[str]]] = WeakKeyDictionary()
+_VERSION_TEST = r"(?i)version|\bpy[23]\b"
 
 
 class Expected(Enum):
@@ -84,30 +86,40 @@ def swallowing_handler(module: Module, node: ast.AST, error: str) -> ast.ExceptH
     return None
 
 
-def conditions(module: Module, node: ast.AST) -> Iterator[ast.expr]:
-    """The tests that decide whether the node runs, early exits included."""
+def conditions(module: Module, node: ast.AST, pattern: str = "") -> Iterator[ast.expr]:
+    """The tests that decide whether the node runs, early exits included, and match a pattern."""
     for ancestor, field in module.ancestors(node):
-        if isinstance(ancestor, ast.If | ast.IfExp | ast.While) and field != "test":
-            yield ancestor.test
-        elif isinstance(ancestor, ast.BoolOp):
-            yield from (value for value in ancestor.values if position(value) < position(node))
-        elif isinstance(ancestor, ast.ListComp | ast.GeneratorExp):
-            yield from (test for loop in ancestor.generators for test in loop.ifs)
-        if isinstance(ancestor, FunctionNode | ast.ClassDef):
-            yield from (d for d in ancestor.decorator_list if "skip" in last_name(d))
-        exits = _early_exits(ancestor, field)
-        yield from (earlier.test for earlier in exits if position(earlier) < position(node))
+        yield from (test for test in _tests(ancestor, field, node) if _matches(test, pattern))
+        exits = _early_exits(ancestor, field, pattern)
+        for earlier in takewhile(lambda exit: position(exit) < position(node), exits):
+            yield earlier.test
 
 
-def _early_exits(holder: ast.AST, field: str) -> list[ast.If]:
+def _tests(ancestor: ast.AST, field: str, node: ast.AST) -> Iterator[ast.expr]:
+    if isinstance(ancestor, ast.If | ast.IfExp | ast.While) and field != "test":
+        yield ancestor.test
+    elif isinstance(ancestor, ast.BoolOp):
+        yield from (value for value in ancestor.values if position(value) < position(node))
+    elif isinstance(ancestor, ast.ListComp | ast.GeneratorExp):
+        yield from (test for loop in ancestor.generators for test in loop.ifs)
+    elif isinstance(ancestor, FunctionNode | ast.ClassDef):
+        yield from (d for d in ancestor.decorator_list if "skip" in last_name(d))
+
+
+def _matches(test: ast.expr, pattern: str) -> bool:
+    return not pattern or bool(re.search(pattern, ast.unparse(test)))
+
+
+def _early_exits(holder: ast.AST, field: str, pattern: str) -> list[ast.If]:
     """The `if` statements of a block that end by leaving it."""
     block = getattr(holder, field, None)
     if not isinstance(block, list):
         return []
     known = _EXITS.setdefault(holder, {})
-    if field not in known:
-        known[field] = [s for s in block if isinstance(s, ast.If) and _leaves(s.body[-1])]
-    return known[field]
+    if (field, pattern) not in known:
+        leaving = (s for s in block if isinstance(s, ast.If) and _leaves(s.body[-1]))
+        known[field, pattern] = [s for s in leaving if _matches(s.test, pattern)]
+    return known[field, pattern]
 
 
 def _leaves(statement: ast.stmt) -> bool:
@@ -116,11 +128,11 @@ def _leaves(statement: ast.stmt) -> bool:
 
 
 def is_conditional_on(module: Module, node: ast.AST, pattern: str) -> bool:
-    return any(re.search(pattern, ast.unparse(test)) for test in conditions(module, node))
+    return any(conditions(module, node, pattern))
 
 
 def is_version_guarded(module: Module, node: ast.AST) -> bool:
-    return any(_VERSION_TEST.search(ast.unparse(test)) for test in conditions(module, node))
+    return is_conditional_on(module, node, _VERSION_TEST)
 
 
 def is_probed(module: Module, name: str) -> bool:
@@ -150,11 +162,11 @@ def _caught_around(module: Module, node: ast.AST, depth: int) -> Iterator[str]:
                 if isinstance(manager, ast.Call) and (suppresses or is_raises_helper(manager)):
                     yield from _expected_by(manager)
     owner = module.owner(node)
-    uses: list[ast.AST] = []
+    uses: Sequence[ast.AST] = []
     if isinstance(owner, ast.Lambda):
         uses = [owner]
     elif isinstance(owner, FunctionNode):
-        uses = list(module.uses_of(owner, owner.name))
+        uses = module.uses_of(owner, owner.name)
         for decorator in owner.decorator_list:
             if isinstance(decorator, ast.Call) and is_raises_helper(decorator):
                 yield from _expected_by(decorator)
@@ -162,9 +174,11 @@ def _caught_around(module: Module, node: ast.AST, depth: int) -> Iterator[str]:
                 yield "Exception"
     # A helper that is only ever run for its error shares the expectations of those who run it.
     if depth and uses:
-        outer = [set(_caught_around(module, module.parent(use), depth - 1)) for use in uses]
-        if all(outer):
-            yield from set.union(*outer)
+        known = _SHARED.setdefault(owner, {})
+        if depth not in known:
+            outer = [set(_caught_around(module, module.parent(use), depth - 1)) for use in uses]
+            known[depth] = set.union(*outer) if all(outer) else set()
+        yield from known[depth]
 
 
 def _expected_by(call: ast.Call) -> list[str]:

@@ -12,6 +12,7 @@ from functools import cached_property
 from operator import attrgetter
 from typing import TypeVar
 
+from checks.analysis.python import outline
 from checks.analysis.python.source import Source
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
@@ -59,6 +60,8 @@ def _fields_to_index(kind: type[ast.AST]) -> tuple[str, ...]:
     return () if kind is ast.Constant else tuple(f for f in kind._fields if f not in skipped)
 
 
+# A function whose body is yet to be parsed counts as any other.
+_KINDS: dict[type, type[ast.AST]] = {outline.FunctionDef: ast.FunctionDef}
 _FIELDS = {
     kind: _fields_to_index(kind)
     for kind in vars(ast).values()
@@ -95,6 +98,7 @@ class Module:
         self._namespaces: dict[ast.AST, Namespace] = {}
         self._typed: dict[type, list[ast.AST]] = {}
         self._depths: dict[ast.AST, int] = {}
+        self._inner: dict[ast.AST, list[ast.AST]] = {}
         self._deepest = 0
         self._bindings: dict[ast.Name, list[ast.AST]] = {}
         self._uses: dict[str, dict[ast.AST, list[ast.Name]]] = {}
@@ -114,6 +118,20 @@ class Module:
             if isinstance(node, _HAS_BODY):
                 yield from self.nodes_under(node)
 
+    def owners_at(self, line: int) -> list[ast.AST]:
+        """The module, and the classes and functions around a line. It indexes no others."""
+        owners: list[ast.AST] = [self.tree]
+        for owner in owners:
+            if owner not in self._inner:
+                nodes = self.namespace(owner).nodes
+                inner = (node for node in nodes if isinstance(node, FunctionNode | ast.ClassDef))
+                self._inner[owner] = sorted(inner, key=position)
+            index = bisect_right(self._inner[owner], line, key=attrgetter("lineno"))
+            owners += [
+                n for n in self._inner[owner][max(0, index - 1) : index] if line <= end(n)[0]
+            ]
+        return owners
+
     def all(self, kind: type[Node]) -> list[Node]:
         """Every node of exactly this type, in the order of the text."""
         self.index_everything()
@@ -124,7 +142,7 @@ class Module:
             typed = defaultdict(list)
             for owner in (owners := list[ast.AST]([self.tree])):
                 for node in self.namespace(owner).nodes:
-                    typed[kind := type(node)].append(node)
+                    typed[kind := _KINDS.get(type(node), type(node))].append(node)
                     if kind in _HAS_BODY:
                         owners.append(node)
             for kind, nodes in typed.items():
@@ -178,7 +196,7 @@ class Module:
     def runs_before(self, earlier: ast.AST, later: ast.AST) -> bool:
         """Whether every path to `later`, within one namespace, first passes through `earlier`."""
         statement = self.statement(earlier)
-        if self.owner(earlier) is not self.owner(later) or self._is_optional(earlier):
+        if self.owner(earlier) is not self.owner(later) or self.is_optional(earlier):
             return False
         if isinstance(statement, ast.For | ast.AsyncFor):
             return (statement, "body") in self.ancestors(later, local=True)
@@ -221,6 +239,10 @@ class Module:
             if owner is self.tree:
                 return []
             owner = self.owner(owner)
+
+    def first_binding(self, owner: ast.AST, name: str) -> ast.AST:
+        """Of a name that the namespace binds."""
+        return next(b for b in self._candidates(self.namespace(owner), name) if not is_star(b))
 
     def final_bindings(self, owner: ast.AST, name: str) -> list[ast.AST]:
         """The bindings that code outside a namespace may see."""
@@ -294,19 +316,24 @@ class Module:
         """Bindings that inner functions make through `global` or `nonlocal`."""
         return [
             binding
-            for statement in self._sharing_statements
-            if name in statement.names and self.owner(statement) is not owner
+            for statement in self._sharing_statements.get(name, ())
+            if self.owner(statement) is not owner
             if (owner is self.tree) == isinstance(statement, ast.Global)
             for binding in self.namespace(self.owner(statement)).bindings.get(name, [])
         ]
 
     @cached_property
-    def _sharing_statements(self) -> list[ast.Global | ast.Nonlocal]:
-        if not _SHARING.search(self.source.text):
-            return []
-        return [*self.all(ast.Global), *self.all(ast.Nonlocal)]
+    def _sharing_statements(self) -> dict[str, list[ast.Global | ast.Nonlocal]]:
+        lines = (line for line, _ in self.source.matches(_SHARING))
+        statements = defaultdict[str, list[ast.Global | ast.Nonlocal]](list)
+        for owner in dict.fromkeys(self.owners_at(line)[-1] for line in lines):
+            for node in self.namespace(owner).nodes:
+                if isinstance(node, ast.Global | ast.Nonlocal):
+                    for name in node.names:
+                        statements[name].append(node)
+        return statements
 
-    def _is_optional(self, node: ast.AST) -> bool:
+    def is_optional(self, node: ast.AST) -> bool:
         """Whether the node's own statement may skip it."""
         while not isinstance(node, ast.stmt):
             node = self.parent(node)
@@ -328,7 +355,7 @@ class Module:
             node, parent, field, depth = pending.pop()
             places[node] = (parent, field, owner)
             nodes.append(node)
-            kind = type(node)
+            kind = _KINDS.get(type(node), type(node))
             if depth > deepest:
                 deepest = depth
             if kind in _BINDING:

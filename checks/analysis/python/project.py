@@ -1,13 +1,14 @@
 """The Python files of one commit, and where its imports lead."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache, cached_property
 from pathlib import Path
 
 from checks.analysis.cpp.syntax import CppFile
 from checks.analysis.python.import_graph import module_name, stem_of
 from checks.analysis.python.module import Module
+from checks.analysis.python.parsed import ParsedFiles
 from checks.analysis.python.source import Source
 from checks.analysis.scope import Scope
 from checks.change.commit import MAX_SEARCHED_BYTES, MAX_SOURCE_BYTES, TOO_LARGE, Commit
@@ -16,15 +17,8 @@ from checks.change.commit import MAX_SEARCHED_BYTES, MAX_SOURCE_BYTES, TOO_LARGE
 WHEEL_PACKAGE = "/wheel/mxnet"
 # Where a project that only uses MXNet keeps its own packages.
 _PROJECT_ROOTS = (".", "src", "python")
-
-
-class ParsedFiles:
-    """Caches that go by a file's content, so the base and the head share what did not change."""
-
-    def __init__(self) -> None:
-        self.wheel_file = cache(Path.read_bytes)
-        self.module = cache(Module)
-        self.cpp = cache(CppFile)
+# For more words than this, splitting a text is quicker than searching it for each.
+_MOST_SEARCHES = 50
 
 
 class Project:
@@ -43,8 +37,11 @@ class Project:
         self._users = scope.users(commit)
         self._graph = scope.imports(commit)
         self._parse = scope.parse
+        self._changed = {path for file in scope.change.files for path in file.paths}
         self._parsed = parsed
         self.files_with = cache(self._files_with)
+        self.text = cache(self._text)
+        self.has_line = cache(self._has_line)
         self.mentions = cache(self._mentions)
         self.find_top_level = cache(self._find_top_level)
         self.holds_mxnet = scope.has_package(commit)
@@ -72,7 +69,9 @@ class Project:
 
     def source(self, path: str) -> Source | None:
         content = self.parsable(path)
-        return None if content is None else self._parse(content)
+        if content is None:
+            return None
+        return self._parse(content) if path in self._changed else self._parsed.outlined(content)
 
     def module(self, path: str) -> Module | None:
         source = self.source(path)
@@ -92,34 +91,60 @@ class Project:
         files = sorted(self._wheel_folder.rglob("*.py"))
         return [f"{WHEEL_PACKAGE}/{file.relative_to(self._wheel_folder)}" for file in files]
 
-    @cached_property
-    def own_files(self) -> dict[str, bytes]:
-        """Every Python file of the commit."""
-        paths = [path for path in self.commit.python_files if path not in self.paths.ignore]
+    def users_naming(self, words: Collection[str]) -> list[str]:
+        """The files that have any of the words, and that may use a store."""
+        wanted = {word.encode() for word in words}
+        spaced = [b" %s " % word for word in wanted]
+        paths = [
+            path
+            for path, own in self._words.items()
+            if (
+                not wanted.isdisjoint(own.split())
+                if len(wanted) > _MOST_SEARCHES
+                else any(word in own for word in spaced)
+            )
+        ]
+        return self._possible_users(paths)
+
+    def imported_by_users(self, names: set[str]) -> set[str]:
+        """Those of the names that are words in what such files import."""
+        # A relative import does not spell the name of its own package.
+        within = (path for path in self._words if not names.isdisjoint(path.split("/")[:-1]))
+        users = {*self.users_naming(names), *self._possible_users(list(within))}
+        imported = {name.removeprefix("/") for path in users for name in self._graph.names(path)}
+        return names.intersection(word for name in imported for word in name.split("."))
+
+    def _possible_users(self, paths: list[str]) -> list[str]:
         self.load(paths)
-        return {path: self.content(path) or b"" for path in paths}
+        return [path for path in paths if self._users.may_include(path, self.content(path) or b"")]
 
     @cached_property
-    def possible_users(self) -> dict[str, bytes]:
-        """Those that use a store, and others that only parsing would rule out."""
-        files = self.own_files.items()
-        return {path: text for path, text in files if self._users.may_include(path, text)}
-
-    @cached_property
-    def imported_by_users(self) -> set[str]:
-        """Every word in the names that those files import."""
-        names = {name for path in self.possible_users for name in self._graph.names(path)}
-        return {word for name in names for word in name.removeprefix("/").split(".")}
+    def _words(self) -> dict[str, bytes]:
+        """Of every Python file of the commit."""
+        paths = self.commit.python_files
+        if self.paths.ignore.patterns:
+            paths = [path for path in paths if path not in self.paths.ignore]
+        return self._parsed.words(self.commit, paths)
 
     def _files_with(self, word: str) -> tuple[str, ...]:
-        """The Python files, MXNet's included, that contain some text."""
+        """The Python files, MXNet's included, that contain a name or a part of one."""
         needle = word.encode()
-        return tuple(path for path, text in self._searched if needle in text)
+        paths = tuple(path for path, words in self._searched if needle in words)
+        self.load(path for path in paths if not path.startswith(WHEEL_PACKAGE))
+        return paths
 
     @cached_property
     def _searched(self) -> list[tuple[str, bytes]]:
         wheel = () if self.holds_mxnet else self.package_files
-        return [*self.own_files.items(), *((path, self.content(path) or b"") for path in wheel)]
+        return [*self._words.items(), *((path, self.content(path) or b"") for path in wheel)]
+
+    def _text(self, path: str) -> str:
+        return (self.content(path) or b"").decode(errors="replace")
+
+    def _has_line(self, word: str, pattern: str) -> bool:
+        """Whether a line of those files has the word and matches a pattern."""
+        texts = map(self.text, self.files_with(word))
+        return any(re.search(pattern, line) for text in texts for line in lines_with(text, word))
 
     def _mentions(self, word: str, pattern: str) -> bool:
         """Whether any of those files matches a pattern."""
@@ -193,6 +218,14 @@ class Project:
 
     def _in_wheel(self, path: str) -> Path:
         return self._wheel_folder / path.removeprefix(WHEEL_PACKAGE).lstrip("/")
+
+
+def lines_with(text: str, word: str) -> Iterator[str]:
+    """Far quicker than a pattern, so that asking once for each finding stays cheap."""
+    stop = 0
+    while (found := text.find(word, stop)) >= 0:
+        stop = text.find("\n", found) % (len(text) + 1)
+        yield text[text.rfind("\n", 0, found) + 1 : stop]
 
 
 def display_path(path: str) -> str:

@@ -3,6 +3,7 @@
 import ast
 import re
 from bisect import bisect_left
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -39,7 +40,7 @@ class Source:
     """The text of one Python file, and its syntax tree if it parses.
 
     `error` is why Python 3 rejects the file. A file that has both an `error` and a `tree` is Python
-    2.
+    2, and `as_python3` is the text, rewritten line for line, that gave the tree.
     """
 
     text: str
@@ -47,11 +48,12 @@ class Source:
     error: ParseError | None = None
     python2_error: ParseError | None = None
     too_deep: bool = False
+    as_python3: str | None = None
 
     @cached_property
     def lines(self) -> list[str]:
         """Lines as Python numbers them."""
-        return re.split(r"\r\n|\r|\n", self.text)
+        return self.text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
 
     def git_line(self, line: int) -> int:
         """Python also ends a line at a lone carriage return; git does not."""
@@ -62,6 +64,15 @@ class Source:
     def _lone_returns(self) -> list[int]:
         ends = re.findall(r"\r\n|\r|\n", self.text)
         return [number for number, end in enumerate(ends, 1) if end == "\r"]
+
+    def matches(self, pattern: re.Pattern[str]) -> Iterator[tuple[int, re.Match[str]]]:
+        """Each with the line on which it starts."""
+        line, done, text = 1, 0, self.text
+        if "\r" in text:
+            text = "\n".join(self.lines)
+        for found in pattern.finditer(text):
+            line, done = line + text.count("\n", done, found.start()), found.start()
+            yield line, found
 
     @property
     def asks_for_python2(self) -> bool:
@@ -76,10 +87,7 @@ def parse_source(content: bytes) -> Source:
     except (SyntaxError, ValueError) as problem:
         if str(problem).startswith("too many"):
             return Source(text, None, too_deep=True)
-        fallback = _parse_as_python2(text)
-        if isinstance(fallback, ast.Module):
-            return Source(text, fallback, _described(problem))
-        return Source(text, None, _described(problem), fallback)
+        return _as_python2(text, _described(problem))
     except (RecursionError, MemoryError):
         return Source(text, None, too_deep=True)
     return Source(text, tree)
@@ -97,12 +105,12 @@ def _described(problem: Exception) -> ParseError:
     return ParseError(line or 1, message or str(problem))
 
 
-def _parse_as_python2(text: str) -> ast.Module | ParseError:
-    text = re.sub(r"\r\n?", "\n", text)
-    text = re.sub(r"^[ \t]+", lambda indent: indent[0].expandtabs(8), text, flags=re.M)
+def _as_python2(text: str, error: ParseError) -> Source:
+    new = re.sub(r"\r\n?", "\n", text)
+    new = re.sub(r"^[ \t]+", lambda indent: indent[0].expandtabs(8), new, flags=re.M)
     for pattern, replacement in _PYTHON2_FORMS:
-        text = pattern.sub(replacement, text)
+        new = pattern.sub(replacement, new)
     try:
-        return parse_python(text)
+        return Source(text, parse_python(new), error, as_python3=new)
     except UNPARSABLE as problem:
-        return _described(problem)
+        return Source(text, None, error, _described(problem))

@@ -18,6 +18,16 @@ def parse_python(source: str | bytes) -> ast.Module:
         return ast.parse(source)  # noqa: TID251
 
 
+def compile_error(text: str) -> SyntaxError | None:
+    """What the compiler finds wrong in a file that parses."""
+    try:
+        with _PARSING, warnings.catch_warnings(action="ignore"):
+            compile(text, "", "exec", dont_inherit=True)
+    except UNPARSABLE as problem:
+        return problem if isinstance(problem, SyntaxError) else None
+    return None
+
+
 def compiles(source: bytes, version: tuple[int, int] | None = None) -> bool:
     """Some errors, such as a `break` outside a loop, show only after parsing.
 

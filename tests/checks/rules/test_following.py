@@ -1,5 +1,8 @@
 """How far a program is followed, and where the walk must admit that it does not know."""
 
+import pytest
+
+from bot.demo.repository import KVSTORE
 from checks.verdict.conclude import Verdict
 from tests.support import faults
 from tests.support.marked import assert_marked_lines
@@ -167,14 +170,14 @@ def test_loop_that_is_empty_for_one_call(sample):
         def test_pull():
             kv = mx.kv.create()
             def check(first, last):
-                for key in range(first, last):  # -> empty-loop
+                for key in range(first, last):
                     assert kv.rank < key
             def check_all(more):
                 assert kv.rank == 0
                 for key in range(more):
                     assert kv.rank <= key
             check(1, 3)
-            check(3, 3)
+            check(3, 3)  # -> empty-loop
             check_all(0)
             check_all(2)
         """,
@@ -182,11 +185,31 @@ def test_loop_that_is_empty_for_one_call(sample):
     )
 
 
+@pytest.mark.parametrize(("first", "is_run"), [(2, True), (3, False)])
+def test_new_operation_that_only_an_empty_loop_calls_is_untested(sample, first, is_run):
+    source = sample.read("main", KVSTORE)
+    sample.extend_main({KVSTORE: source.replace("def row_sparse_pull(", "def _sparse_pull(")})
+    sample.extend_main({"tests/test_kvstore_b.py": "def test_row_sparse_pull():\n    pass\n"})
+    test = f"""
+        import mxnet as mx
+        def check(kv, first, is_sparse):
+            for key in range(first, 3):
+                if is_sparse:
+                    kv.row_sparse_pull(key)
+                assert kv.rank == 0
+        def test_both():
+            check(mx.kv.create(), 0, False)
+            check(mx.kv.create(), {first}, True)
+    """
+    found = sample.findings({KVSTORE: source, "tests/test_kvstore_a.py": test}, "untested-feature")
+    assert ["`row_sparse_pull`" in finding.message for finding in found] == [True] * (not is_run)
+
+
 def test_attribute_that_is_only_annotated(sample):
     check(
         sample,
         """
-        import dataclasses
+        import dataclasses, unittest
         class Registry:
             known_stores: dict
             given_later: dict
@@ -198,6 +221,15 @@ def test_attribute_that_is_only_annotated(sample):
             store_kind: str
             def make(self):
                 return mx.kv.create(self.store_kind)
+        class Case(unittest.TestCase):
+            shapes: [1, 10]
+            devices: list
+            longMessage: bool
+            def test_push(self):
+                shapes = sorted(self.shapes)  # -> missing-attribute
+                mx.kv.create().init(shapes, [self.devices, self.longMessage])
+        class OnOneDevice(Case):
+            devices = [mx.cpu()]
         """,
     )
 
