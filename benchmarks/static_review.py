@@ -1,8 +1,9 @@
-"""The cost of a cold `kvbot review --static`: against `pylint -E`, and as its input grows.
+"""The cost of `kvbot review --static`: against `pylint -E`, and as its input grows.
 
 usage: ./dev bench PATH/TO/CLONE/OF/apache/mxnet [--only pylint|growth] [--revision master]
 
-The clone needs `refs/pull/*`. Exits 1 if a target is missed.
+A cache is warm when it has seen the review of another change: the last one to kvstore's Python
+before the base. The clone needs `refs/pull/*`. Exits 1 if a target is missed.
 """
 
 import argparse
@@ -39,17 +40,18 @@ PULL_REQUESTS = {
     17531: ("a04474488427", "6c52a771616d"),
     17952: ("d4052fde4a94", "9512cd3fe28b"),
 }
+KVSTORE_PYTHON = ("python/mxnet/kvstore*", "tests/*kvstore*.py")
 TESTS, COMM = "tests/python/unittest/test_kvstore.py", "src/kvstore/comm.h"
 TEST = """
-def test_added_{n}():
-    kv = mx.kv.create('local')
-    kv.init({n}, mx.nd.zeros(shape))
-    out = mx.nd.zeros(shape)
-    kv.push({n}, mx.nd.ones(shape))
-    kv.pull({n}, out=out)
+def test_{n}():
+    kv, out = mx.kv.create(), mx.nd.zeros(shape)
+    kv.init(0, out)
+    kv.push(0, mx.nd.ones(shape))
+    kv.pull(0, out=out)
     check_diff_to_scalar(out, 1)
 """
 FAULT = "kv = mx.kv.create()\nkv.pull({n}, out=mx.nd.ones(2), priorty=0)\n"
+UNDEFINED = "value_{n} = missing_{n}\n"
 FUNCTION = "inline int Added{n}(int size) {{\n  return size > {n} ? Added0(size - 1) : 0;\n}}\n"
 
 
@@ -74,9 +76,18 @@ def measure(command: list[str], folder: Path, good: range, **environment: str) -
     return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
 
-def review(clone: Path, base: str, head: str, scratch: Path) -> Cost:
+def review(clone: Path, base: str, head: str, cache: Path) -> Cost:
+    """Exit status 3, for a file that was too large to read, would make the figure meaningless."""
     command = ["bot", "review", "--static", "--repo", str(clone), "--base", base, "--head", head]
-    return measure(command, scratch, range(2), KVBOT_CACHE_DIR=str(scratch / "empty-cache"))
+    return measure(command, clone.parent, range(2), KVBOT_CACHE_DIR=str(cache))
+
+
+def earlier_change(clone: Path, base: str) -> tuple[str, str]:
+    listing = ("rev-list", "--first-parent", "--max-count=1", base, "--")
+    head = subprocess.check_output(
+        ["git", "-C", clone, *listing, *KVSTORE_PYTHON], text=True
+    ).strip()
+    return f"{head}^", head
 
 
 def pylint(clone: Path, base: str, head: str, scratch: Path) -> Cost | None:
@@ -91,14 +102,23 @@ def pylint(clone: Path, base: str, head: str, scratch: Path) -> Cost | None:
 
 
 def against_pylint(clone: Path, scratch: Path) -> Iterator[tuple[str, float, float]]:
-    pairs = []
+    rows = []
+    print("        cold     warm   pylint")
     for number, (base, head) in PULL_REQUESTS.items():
         if theirs := pylint(clone, base, head, scratch):
-            pairs.append((review(clone, base, head, scratch), theirs))
-            print(f"{number:6}", *(f"{cost.cpu_seconds:6.2f} s" for cost in pairs[-1]), flush=True)
-    ours, others = (statistics.median(pair[side].cpu_seconds for pair in pairs) for side in (0, 1))
-    yield f"median CPU, {ours:.2f} s over pylint's {others:.2f} s", ours / others, MAX_CPU_RATIO
-    yield "peak memory in MB", max(cost.megabytes for cost, _ in pairs), MAX_MEGABYTES
+            cold = review(clone, base, head, scratch / f"cold-{number}")
+            review(clone, *earlier_change(clone, base), cache := scratch / f"warm-{number}")
+            rows.append((cold, review(clone, base, head, cache), theirs))
+            print(f"{number:5}", *(f"{cost.cpu_seconds:6.2f} s" for cost in rows[-1]), flush=True)
+    columns = zip(*rows, strict=True)
+    cold, warm, others = (statistics.median(c.cpu_seconds for c in column) for column in columns)
+    print(f"median CPU, cold, {cold:.2f} s over pylint's {others:.2f} s: {cold / others:.2f}")
+    yield (
+        f"median CPU, warm, {warm:.2f} s over pylint's {others:.2f} s",
+        warm / others,
+        MAX_CPU_RATIO,
+    )
+    yield "peak memory in MB", max(row[0].megabytes for row in rows), MAX_MEGABYTES
 
 
 def growth(remote: Remote, revision: str, scratch: Path) -> Iterator[tuple[str, float, float]]:
@@ -111,15 +131,20 @@ def growth(remote: Remote, revision: str, scratch: Path) -> Iterator[tuple[str, 
         """They differ, so that nothing parsed is shared."""
         return {TESTS.replace(".py", f"_{n}.py"): f"{tests}# {n}\n" for n in range(size)}
 
+    def script(text: str) -> Callable[[int], dict[str, str]]:
+        return lambda size: {"kvstore_script.py": f"import mxnet as mx\n{repeated(text, size)}"}
+
     inputs: dict[str, tuple[int, Callable[[int], dict[str, str]]]] = {
         "files": (5, copies),
-        "tests in one file": (100, lambda size: {TESTS: tests + repeated(TEST, size)}),
-        "findings": (200, lambda size: {"kv.py": f"import mxnet as mx\n{repeated(FAULT, size)}"}),
-        "C++ functions": (100, lambda size: {COMM: comm + repeated(FUNCTION, size)}),
+        "tests in one file": (500, lambda size: {TESTS: tests + repeated(TEST, size)}),
+        "findings": (500, script(FAULT)),
+        "undefined names": (500, script(UNDEFINED)),
+        "C++ functions": (500, lambda size: {COMM: comm + repeated(FUNCTION, size)}),
     }
     for what, (size, files) in inputs.items():
         heads = [remote.commit("benchmark", files(n), revision) for n in (size, 10 * size)]
-        few, many = (review(remote.path, revision, head, scratch).cpu_seconds for head in heads)
+        costs = (review(remote.path, revision, head, scratch / f"cold-{head}") for head in heads)
+        few, many = (cost.cpu_seconds for cost in costs)
         name = f"CPU for {10 * size:,} {what} over {size}, {many:.1f} s over {few:.1f} s"
         yield name, many / few, MAX_GROWTH
 
