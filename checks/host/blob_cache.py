@@ -3,10 +3,13 @@
 import json
 import sqlite3
 import sys
+import threading
 import time
+import weakref
 import zlib
 from collections.abc import Callable, Collection, Mapping
-from contextlib import closing, suppress
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +40,7 @@ class BlobCache:
         author = digest((code_digest(Path(python.__file__).parent), sys.version))
         self._path = cache / "blobs" / f"{time.strftime('%Y-%m')}-{author[:32]}.sqlite"
         self._is_usable = True
+        self._lock = threading.Lock()
         mark_used(self._path)
 
     def get(self, kind: str, blobs: Collection[str]) -> dict[str, bytes]:
@@ -52,14 +56,20 @@ class BlobCache:
         if rows := [(kind, blob, fact, _checksum(blob, fact)) for blob, fact in facts.items()]:
             self._ask(lambda database: database.executemany(_INSERT, rows))
 
+    @cached_property
+    def _database(self) -> sqlite3.Connection:
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        database = sqlite3.connect(self._path, _WAIT_SECONDS, check_same_thread=False)
+        weakref.finalize(self, database.close)
+        database.executescript(_SET_UP)
+        return database
+
     def _ask(self, query: Callable[[sqlite3.Connection], sqlite3.Cursor]) -> list[Any]:
         """A cache that is busy, unwritable or damaged costs some parsing, and never a review."""
         if not self._is_usable:
             return []
         try:
-            self._path.parent.mkdir(parents=True, exist_ok=True)
-            with closing(sqlite3.connect(self._path, _WAIT_SECONDS)) as database, database:
-                database.executescript(_SET_UP)
+            with self._lock, self._database as database:
                 return query(database).fetchall()
         except (OSError, sqlite3.Error, UnicodeError) as error:
             self._is_usable = False

@@ -10,7 +10,7 @@ from functools import cache
 from checks.analysis.file import PythonFile
 from checks.analysis.python.dynamic import is_made_builtin
 from checks.analysis.python.guards import Expected, expectation, is_probed, is_version_guarded
-from checks.analysis.python.linter import lint
+from checks.analysis.python.linter import Suspicions, lint
 from checks.analysis.python.module import STAR, FunctionNode, position
 from checks.analysis.python.syntax import compile_error
 from checks.analysis.python.unbound import givers, is_read, read_too_early
@@ -29,17 +29,18 @@ _PYTHON2_BUILTINS = frozenset(
 def _check(subject: Subject) -> Iterator[Fault]:
     """An untouched file can lose a name only through a star import."""
     changed = set(subject.changed_paths)
-    paths = (
-        path
-        for path in subject.paths
-        if path in changed
-        or ((file := subject.head.file(path)) and STAR in file.module.top.bindings)
-    )
-    return new_faults_in(subject, paths, ResolvedCommit.file, _faults)
+    files = filter(None, map(subject.head.file, subject.paths))
+    modules = [f.module for f in files if f.module.path in changed or STAR in f.module.top.bindings]
+    linted = lint(modules)
+
+    def check(file: PythonFile) -> Iterator[Fault]:
+        return _faults(file, linted.get(file.module) or lint([file.module])[file.module])
+
+    return new_faults_in(subject, (module.path for module in modules), ResolvedCommit.file, check)
 
 
-def _faults(file: PythonFile) -> Iterator[Fault]:
-    module, suspicions = file.module, lint(file.module)
+def _faults(file: PythonFile, suspicions: Suspicions) -> Iterator[Fault]:
+    module = file.module
     if suspicions.has_misplaced or (suspicions.is_invalid and not _may_be_python2(file)):
         if error := compile_error(module.source.as_python3 or module.source.text):
             said = code(error.msg)

@@ -1,13 +1,17 @@
-"""What ruff says about one Python file. The only user of ruff.
+"""What ruff says about Python files. The only user of ruff.
 
-It is given the text alone. It sees no path, setting or suppression of the change's, and runs none
-of its code.
+It is given their texts alone. It sees no path, setting or suppression of the change's, and runs
+none of its code.
 """
 
 import json
 import subprocess
+import tempfile
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
+from typing import Any
 
 from ruff import find_ruff_bin
 
@@ -23,6 +27,7 @@ _OPTIONS = (
     *("--isolated", "--no-cache", "--ignore-noqa", "--exit-zero", "--target-version=py311"),
     *("--output-format=json", f"--select={','.join((*_UNDEFINED, *_MISPLACED))}"),
 )
+_ENVIRONMENT = {"RAYON_NUM_THREADS": "1"}
 _program = cache(find_ruff_bin)
 
 
@@ -38,23 +43,34 @@ class Suspicions:
     is_invalid: bool
 
 
-def lint(module: Module) -> Suspicions:
-    # A package's own file has `__path__`.
-    name = "__init__.py" if module.path.endswith("__init__.py") else "module.py"
-    text = module.source.as_python3 or module.source.text
+def lint(modules: Sequence[Module]) -> dict[Module, Suspicions]:
+    """All at once, since starting ruff costs more than a file does."""
+    reports: dict[str, list[Any]] = {str(number): [] for number in range(len(modules))}
+    for report in json.loads(_run(modules)) if modules else ():
+        reports[Path(report["filename"]).parent.name].append(report)
+    return dict(zip(modules, map(_suspicions, reports.values()), strict=True))
+
+
+def _run(modules: Sequence[Module]) -> bytes:
     try:
-        done = subprocess.run(
-            [_program(), "check", *_OPTIONS, f"--stdin-filename={name}"],
-            input=text.encode(),
-            capture_output=True,
-            cwd="/",
-            env={},
-        )
+        with tempfile.TemporaryDirectory() as folder:
+            files = []
+            for number, module in enumerate(modules):
+                # A package's own file has `__path__`.
+                name = "__init__.py" if module.path.endswith("__init__.py") else "module.py"
+                files.append(file := Path(folder, str(number), name))
+                file.parent.mkdir()
+                file.write_bytes((module.source.as_python3 or module.source.text).encode())
+            command = [_program(), "check", *_OPTIONS, *map(str, files)]
+            done = subprocess.run(command, capture_output=True, cwd=folder, env=_ENVIRONMENT)
     except OSError as error:
-        raise RunnerError(f"ruff cannot be run: {error}. Install kvbot again.") from None
+        raise RunnerError(f"ruff cannot be run: {error}") from None
     if done.returncode:
         raise RunnerError(f"ruff failed: {cause_in(done.stderr.decode(errors='replace'))}")
-    reports = json.loads(done.stdout)
+    return done.stdout
+
+
+def _suspicions(reports: list[Any]) -> Suspicions:
     codes = {report["code"] for report in reports}
     undefined = {
         (report["location"]["row"], report["message"].split("`")[1])

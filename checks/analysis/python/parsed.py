@@ -35,6 +35,16 @@ class ParsedFiles:
         self.cpp = cache(CppFile)
         self.outlined = cache(self._outlined)
 
+    def load(self, commit: Commit, paths: Collection[str]) -> None:
+        """As `Commit.load`, for files that every review reads. Git takes long to unpack them."""
+        read = commit.blobs.sources
+        blobs = {commit.entries[path].id for path in paths} - read.keys()
+        kept = self._store.get("text", blobs) if self._store else {}
+        read.update(kept)
+        commit.load(paths, MAX_SEARCHED_BYTES)
+        if self._store:
+            self._store.put("text", {b: read[b] for b in blobs - kept.keys() if b in read})
+
     def words(self, commit: Commit, paths: Collection[str]) -> dict[str, bytes]:
         """Each file's words, once each and between spaces. They are far less to read than it is."""
         blobs = {path: commit.entries[path].id for path in paths}

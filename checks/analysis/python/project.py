@@ -60,7 +60,7 @@ class Project:
         if path.startswith(WHEEL_PACKAGE):
             return self._parsed.wheel_file(self._in_wheel(path))
         if self.in_package(path) and self.commit.entries[path].id not in self.commit.blobs.sources:
-            self.load(self.package_files)
+            self._parsed.load(self.commit, self.package_files)
         content = self.commit.source(path, limit)
         return None if content is TOO_LARGE else content
 
