@@ -6,10 +6,10 @@ import tempfile
 from contextlib import suppress
 from dataclasses import asdict
 from functools import cache
-from importlib.resources import files
 from pathlib import Path
 from typing import Any, TypeVar
 
+import checks
 from checks.model.stored import Stored
 from checks.runtimes.retention import mark_used
 
@@ -21,9 +21,8 @@ def digest(inputs: object) -> str:
 
 
 @cache
-def code_digest(name: str) -> str:
+def code_digest(package: Path) -> str:
     """Covers all of the package, by name and content, so that no file can be left out."""
-    package = Path(str(files(name)))
     sources = sorted(package.rglob("*.py"))
     return digest([(str(f.relative_to(package)), f.read_text("utf-8")) for f in sources])
 
@@ -36,7 +35,7 @@ class ResultCache:
 
     def __init__(self, cache: Path) -> None:
         self._folder = cache / "results"
-        self._code = code_digest("checks")
+        self._code = code_digest(Path(checks.__file__).parent)
 
     def get(self, inputs: object, kind: type[Entry]) -> Entry | None:
         try:
