@@ -58,6 +58,7 @@ def module_of(command: str) -> ModuleType:
     try:
         return import_module(f"bot.cli.{command.replace('-', '_')}")
     finally:
+        gc.freeze()
         gc.enable()
         # Nor at the exit, when it would walk everything once more.
         atexit.register(gc.freeze)

@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 
-from markdown_it import MarkdownIt
-
 from checks.model.findings import FINDING_ID_LENGTH
 from checks.model.phrases import code, listing, nearest, printable, shorten
 from checks.model.stored import Stored
@@ -166,6 +164,9 @@ def _words_after(command: str, comment: str) -> list[str] | None:
 
 
 def _own_lines(comment: str) -> Iterator[str]:
+    # Imported here, as every command reads the settings, which import this module.
+    from markdown_it import MarkdownIt
+
     # Emphasis is off because the stars of two globs would pair up.
     tokens = MarkdownIt("commonmark").disable(["emphasis", "link", "image"]).parse(comment)
     depth = 0

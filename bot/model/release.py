@@ -2,8 +2,8 @@
 
 from functools import cache
 from importlib.metadata import version
-
 from pathlib import Path
+
 import bot
 import checks
 from checks.host.cache import code_digest, digest

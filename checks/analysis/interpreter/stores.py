@@ -96,6 +96,9 @@ class Store(Modelled):
         is_native = self.state.is_native
         definition = arguments.method_of(machine, machine.resolver.stores.native, name)
         given = arguments.fit(definition, call)
+        if given and name in BACKEND_OPERATIONS and not given.keys() >= {"key", "value", "out"}:
+            # With other parameters than upstream's, only the name is the same.
+            given = None
         if given is None or is_native is False or (not is_native and name in BACKEND_OPERATIONS):
             machine.escape((self, call.values), keeps_containers=True)
             return Unknown(inert=True)

@@ -35,6 +35,10 @@ from checks.analysis.interpreter.values import (
 )
 from checks.analysis.python import values as static
 
+_OPTIONS = frozenset(
+    {"params", "optimizer", "optimizer_params", "kvstore"}
+    | {"compression_params", "update_on_kvstore"}
+)
 _STARTERS = ("step", "allreduce_grads", "update", "save_states", "load_states")
 # In MXNet 2, these update several parameters at once, which a store cannot do.
 _AGGREGATING = ("lamb", "lans")
@@ -212,6 +216,9 @@ def new_trainer(machine: Machine, call: Invocation) -> Trainer | None:
     cls = arguments.definition(machine, "gluon.Trainer")
     given = arguments.fit(arguments.method_of(machine, cls, "__init__"), call)
     if given is None or not isinstance(cls, static.Class):
+        return None
+    if not _OPTIONS.issuperset(call.keywords):
+        # An option of the tree's own may change all that follows.
         return None
     requested, kvstore = given.get("update_on_kvstore"), given.get("kvstore")
     blocks, order = _parameters(machine, given.get("params"))

@@ -241,3 +241,29 @@ def test_walk_that_would_not_end_stops_and_says_so(sample):
     [gap] = report.gaps
     assert gap.text.startswith("`kvstore_calls.py` was not read: following it takes over 109,")
     assert report.verdict is Verdict.INCOMPLETE
+
+
+def test_what_a_tree_has_made_its_own_is_not_judged_as_upstreams(sample):
+    trainer = "python/mxnet/gluon/trainer.py"
+    own = sample.read("main", KVSTORE).replace(
+        "def broadcast(self, key, value, out, priority=0):",
+        "def broadcast(self, key, values, root):",
+    )
+    option = sample.read("main", trainer).replace(
+        "update_on_kvstore=None):", "update_on_kvstore=None, local_steps=0):"
+    )
+    sample.extend_main({KVSTORE: own, trainer: option})
+    check(
+        sample,
+        """
+        kv = mx.kv.create()
+        kv.init(0, x)
+        kv.broadcast(0, x, 0)
+        """,
+        """
+        net = mx.gluon.nn.Dense(1, in_units=2)
+        net.initialize()
+        weights, options = net.collect_params(), {"kvstore": "dist_async", "update_on_kvstore": False}
+        mx.gluon.Trainer(weights, "sgd", **options, local_steps=4).step(1)
+        """,
+    )
