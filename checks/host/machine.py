@@ -30,7 +30,7 @@ class Host:
     given each phase as it begins. `on_forecast` is given the seconds that each cell is expected
     to add.
 
-    `on_doubt` is given a cell and its test, when that has failed once and passed at the base.
+    `on_doubt` is given a cell and its test, when a failure that seems new is being confirmed.
     `pool` is the machine's, where several reviews take turns, and `board` is where other runners
     find cells to help with. `suspects` are cells that have failed on this pull request before. With
     `fails_fast`, nothing more is run once a failure is confirmed. `on_verdict` is given the report

@@ -68,7 +68,7 @@ class CellExecutor:
             return CellWork(self.unrun(cell, Missing.CANNOT_RUN, reason))
         attempts, facts = self.known(launcher, cell), self.facts(cell)
         while isinstance(result := judge(cell, attempts, facts), Need):
-            if result.repeat and (test := newly_failing(cell, attempts, facts)):
+            if test := newly_failing(cell, attempts, facts):
                 self._rig.host.on_doubt(cell.id, test)
             attempts[result] = self.make(launcher, cell, result)
         if result.is_blamed and not result.same_cause_as:

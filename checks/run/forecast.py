@@ -74,8 +74,9 @@ class Forecast:
         is_compiled = scope.native and (scope.library.is_built or scope.builds_extension)
         if not (is_slow and scope.config.coverage.enabled) or is_compiled or impact.edits_tests:
             return False
-        # Without it, the base would have to show that its assertions are not lost in its siblings.
-        if any(other.file == cell.file and not other.emulated for other in plan.runnable):
+        # Its assertions would seem lost in its siblings, which would all have to run at the base.
+        has_siblings = any(c.file == cell.file and not c.emulated for c in plan.runnable)
+        if has_siblings and not self._notes.passes_at_base(cell):
             return False
         is_in_kvstore = set(impact.paths) <= {file.path for file in scope.implementation}
         return is_in_kvstore or impact.breadth is not Breadth.ANYTHING
@@ -94,6 +95,7 @@ class Forecast:
         quick = sorted(quick, key=lambda cell: cell not in leading)
         # These can only run one after another, so one core starts on them early.
         large = [cell for cell in by_cost if self._is_large(cell) and self._cores > 1]
+        large = large if large[1:] else []
         first = (*suspects, *edited, *quick[: self._cores], *large, *quick, *likely[::-1])
         return list(dict.fromkeys((*first, *by_cost[::-1])))
 

@@ -25,6 +25,8 @@ from checks.sandbox.workspace import workspace
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 _BUILD_POLL_SECONDS = 0.5
+# The suite, the repository's tests, the base and each repeat all import MXNet in their own way.
+_SPARE_IMPORTS = 4
 
 
 class TestRig:
@@ -82,7 +84,7 @@ class TestRig:
                 with self._turn_to_build():
                     prepared = prepare_change(self.scope, self.host, work, self._is_cancelled)
                 self._prepared, self.scope = prepared, prepared.launcher.scope
-                prepared.launcher.imports.limit = self.cores + 1
+                prepared.launcher.imports.limit = self.cores + _SPARE_IMPORTS
                 self._held.callback(prepared.launcher.imports.close)
                 self._held.enter_context(self._pool.tenancy(self._tenant))
             except (RunnerError, OSError) as error:

@@ -47,9 +47,13 @@ def judge(cell: Cell, attempts: Attempts, facts: Facts) -> CellResult | Need:
 
 
 def newly_failing(cell: Cell, attempts: Attempts, facts: Facts) -> str:
-    """A test that failed in its first run, where the base passed. It may yet prove flaky."""
+    """A test that failed in its first run, where the base passes. It may yet prove flaky.
+
+    The suite passes on every release, so its failures are news before the base has run.
+    """
     head, base = (attempts.get(Need(cell.id, side)) for side in (Side.HEAD, Side.BASE))
-    if not (head and base and base.outcome is Outcome.PASSED) or facts.stakes.quarantine:
+    is_news = base.outcome is Outcome.PASSED if base else cell.driver is Driver.CONFORMANCE
+    if not (head and is_news) or facts.stakes.quarantine:
         return ""
     return next((f.test for f in head.failures if not facts.doubt(cell, f, head, base)), "")
 

@@ -12,9 +12,9 @@ from checks.outcomes.stops import Ending
 from checks.plan.impact import Breadth, Impact
 from checks.verdict.conclude import Share, Verdict
 from checks.verdict.evidence import Need, Side
-from checks.verdict.facts import Shortfall, Stakes
+from checks.verdict.facts import Facts, Shortfall, Stakes
 from checks.verdict.health import is_settled, judge_alone
-from checks.verdict.judge import still_unrun, unrun
+from checks.verdict.judge import newly_failing, still_unrun, unrun
 from tests.support.judging import PASS, failing, judged
 
 UNIT = Cell("unit/a", "a.py")
@@ -174,3 +174,19 @@ def test_a_pass_implies_a_test_that_passed(cell, heads, bases, stakes, shortfall
         counted = set(head.passed) - set(stakes.quarantine.values())
         assert counted or (cell.driver is Driver.SCRIPT and head.outcome is Outcome.PASSED)
         assert not (cell.emulated or stakes.is_all_quarantined)
+
+
+@pytest.mark.parametrize(
+    ("cell", "head", "base", "test"),
+    [
+        (UNIT, failing("a"), PASS, "a"),
+        (UNIT, failing("a"), None, ""),
+        (UNIT, failing("a"), failing("a"), ""),
+        (UNIT, PASS, PASS, ""),
+        (SUITE, failing("a"), None, "a"),
+        (SUITE, failing("a"), failing("a"), ""),
+    ],
+)
+def test_only_a_failure_that_seems_new_is_told_before_it_is_confirmed(cell, head, base, test):
+    attempts = {Need(cell.id, Side.HEAD): head, Need(cell.id, Side.BASE): base}
+    assert newly_failing(cell, attempts, Facts()) == test
