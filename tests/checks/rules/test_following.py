@@ -263,7 +263,7 @@ def test_what_a_tree_has_made_its_own_is_not_judged_as_upstreams(sample):
         """
         net = mx.gluon.nn.Dense(1, in_units=2)
         net.initialize()
-        weights, options = net.collect_params(), {"kvstore": "dist_async", "update_on_kvstore": False}
-        mx.gluon.Trainer(weights, "sgd", **options, local_steps=4).step(1)
+        options = {"kvstore": "dist_async", "update_on_kvstore": False}
+        mx.gluon.Trainer(net.collect_params(), "sgd", **options, local_steps=4).step(1)
         """,
     )

@@ -360,6 +360,7 @@ if __name__ == "__main__":
         (["if priority == 77:", "    raise TypeError"], Failed.NEW, "TypeError"),
         (["raise TypeError"], Missing.CANNOT_RUN, "a change that fails is not emulated"),
     ],
+    ids=["all-ran", "only-there", "fails-already"],
 )
 def test_slow_script_is_emulated_only_for_lines_that_nothing_else_ran(
     sample, lines, judgement, said
