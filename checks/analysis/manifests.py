@@ -16,7 +16,8 @@ from checks.analysis.python.syntax import UNPARSABLE, parse_python
 # Anybody may write these files, and no real one comes near.
 _MAX_ENTRIES, _MAX_ENTRY_LENGTH, _MAX_YAML_LENGTH = 5000, 300, 2**16
 # What pip takes off a line before it reads the requirement: a comment, options, a continuation.
-_PIPS_OWN = re.compile(r"#|\s--|\\")
+_PIPS_OWN = re.compile(r"#|\s-|\\")
+_CONDA_EXPORT = re.compile(r"^([\w.-]+)=(\d[^=\s]*)(=\S+)?$")
 # pip long took `<1.6.*` for `<1.6`, and `packaging` rejects it.
 _ORDERED_WILDCARD = re.compile(r"((?:[<>]=?|~=)\s?[\d.]*\d)\.\*")
 _CLAUSE = re.compile(r"([<>=!~^]{0,3})\s?(\d[\w.*]*)")
@@ -56,7 +57,8 @@ def read_manifest(path: str, text: str) -> Manifest:
 
 
 def _pip(text: str) -> Iterator[str]:
-    return (line for line in map(str.strip, text.splitlines()) if line[:1].isalnum())
+    lines = (line for line in map(str.strip, text.splitlines()) if line[:1].isalnum())
+    return (_CONDA_EXPORT.sub(r"\1==\2", line) for line in lines)
 
 
 def _setup_script(text: str) -> Iterator[str]:

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 
+import webencodings
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 from packaging.version import Version
@@ -78,7 +79,7 @@ def _paths(commit: Commit) -> list[str]:
 
 def _texts(commit: Commit) -> dict[str, str]:
     sources = commit.sources(_paths(commit)).items()
-    return {p: s.decode("utf-8-sig", errors="replace") for p, s in sources if s is not TOO_LARGE}
+    return {p: webencodings.decode(s, "utf-8")[0] for p, s in sources if s is not TOO_LARGE}
 
 
 def requirements_in(files: dict[str, str]) -> Requirements:

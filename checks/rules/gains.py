@@ -11,7 +11,7 @@ from checks.analysis.python.values import Class, Importable, Instance, Value
 
 _OPENS = re.compile(r"setattr\(\s*(self|cls)|__dict__|vars\(self")
 _SLOTS = re.compile(r"__slots__.*")
-_SETS = re.compile(r"\b(\w*+)\.(\w++)(?=\s*(?:,[\w., ]*)?=[^=])")
+_SETS = re.compile(r"(?<!\w)(\w*+)\.(?=(\w++)\s*(?:,[\w., *]*)?[)\]]?\s*=[^=])")
 
 
 def may_gain(file: PythonFile, owner: Value, node: ast.Attribute) -> bool:

@@ -31,6 +31,7 @@ def missing_in_libraries(file: PythonFile) -> Iterator[Fault]:
         if expectation(module, node, "AttributeError") is not Expected.NO:
             continue
         is_patched = is_set_from_outside(file, node.attr, last_name(node.value))
+        is_patched = is_patched or f"setattr({last_name(node.value)}," in module.source.text
         if not (is_patched or is_version_guarded(module, node)):
             message = f"{code(library)} has no attribute {code(node.attr)}. {advice}"
             yield fault_at(file, node, node.attr, message)

@@ -41,8 +41,10 @@ def _check(subject: Subject) -> Iterator[Fault]:
 
 def _faults(file: PythonFile, suspicions: Suspicions) -> Iterator[Fault]:
     module = file.module
-    if suspicions.has_misplaced or (suspicions.is_invalid and not _may_be_python2(file)):
-        if error := compile_error(module.source.as_python3 or module.source.text):
+    if suspicions.has_misplaced or suspicions.is_invalid:
+        error = compile_error(module.source.as_python3 or module.source.text)
+        is_sure = suspicions.has_misplaced or not _may_be_python2(file)
+        if error and (is_sure or error.msg.startswith("duplicate argument")):
             said = code(error.msg)
             message = f"This file does not compile. Python rejects {said}. Fix this line."
             yield Fault(module.path, error.lineno, error.msg, message)
@@ -67,6 +69,9 @@ def _is_surely_undefined(file: PythonFile, node: ast.Name) -> bool:
     if expectation(module, node, "NameError", "UnboundLocalError") is Expected.THIS_ERROR:
         return False
     if is_version_guarded(module, node) or is_probed(module, node.id):
+        return False
+    # A print statement is read as an assignment to this name.
+    if node.id == "_" and module.source.as_python3:
         return False
     space = module.namespace(module.owner(node))
     is_local = node.id in space.bindings and node.id not in space.shared

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -30,6 +31,8 @@ class Gradient(NDArray):
         self.owner.tell(machine, "edit_gradient", node)
 
     def call(self, machine: Machine, name: str, call: Invocation) -> object:
+        # It was read to be measured or copied, so a list that is lost need not hold it.
+        machine.read_gradients.pop(self.owner, None)
         if name == "clip":
             clipped = _Clipped(self.owner, call.get(1, "a_max"))
             if isinstance(out := call.keywords.get("out"), NDArray):
@@ -72,5 +75,7 @@ def _arrays(given: object) -> Iterator[NDArray]:
 
 def _clip(machine: Machine, owner: Block, limit: object, node: ast.AST) -> None:
     """A limit that was divided, or may have been, can be meant for just one part of the sum."""
-    is_whole = isinstance(limit, int | float) and not isinstance(limit, Quotient)
+    is_whole = (
+        isinstance(limit, int | float) and not isinstance(limit, Quotient) and limit < math.inf
+    )
     owner.tell(machine, "clip_gradient" if is_whole else "edit_gradient", node)

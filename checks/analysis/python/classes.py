@@ -203,6 +203,8 @@ class Classes:
             elif values and all(value in _PLAIN_BASES for value in values):
                 continue
             return Lineage(tuple(classes), complete=False)
+        # A decorator may give a case its parameters as attributes.
+        complete = complete and not (is_test_case and cls.node.decorator_list)
         return Lineage(tuple(classes), complete, is_test_case)
 
 

@@ -31,7 +31,11 @@ def outline_of(content: bytes, source: Source) -> bytes | None:
     """Where the bodies are. None for a file that must be parsed whole."""
     if source.tree is None or source.error:
         return None
-    if not tokenize.detect_encoding(io.BytesIO(content).readline)[0].startswith("utf-8"):
+    try:
+        encoding = tokenize.detect_encoding(io.BytesIO(content).readline)[0]
+    except SyntaxError:
+        return None
+    if not encoding.startswith("utf-8"):
         return None
     lines, bodies = content.splitlines(), []
     for node in _definitions(source.tree):

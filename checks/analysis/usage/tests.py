@@ -19,6 +19,7 @@ from checks.analysis.usage.signs import Sign, signs_of
 
 _DEFINITIONS = FunctionNode | ast.ClassDef
 _SET_UP = re.compile(r"(?i)set_?up|tear_?down|__init__")
+_TEST_HELPER = re.compile(r"test|common")
 _PYTESTS_FIXTURES = re.compile(r"tmp\w+|cap\w+|monkeypatch|request|recwarn|pytestconfig")
 
 
@@ -86,7 +87,7 @@ class SuiteReader:
         if _is_named_as_a_test(file.path) and not tests:
             # A script that scores a model on its test data has such a name too.
             checks = any(_checks(code) for code in reached if code.file is file)
-            is_cell = _is_among_tests(file.path) and (is_distributed or checks)
+            is_cell = _is_among_tests(file.path) + is_distributed + checks >= 2
         if not (is_cell and self.reaches_a_store(reached)):
             return None
         return StoreTests({"": _digest(file, reached)}, self._paths(reached), True, is_distributed)
@@ -118,7 +119,11 @@ class SuiteReader:
             named = (c for home in homes for c in self.references.meaning(home, [(name,)]).code)
             if not (_PYTESTS_FIXTURES.fullmatch(name) or any(is_fixture(c.node) for c in named)):
                 return True
-        own = (other for other in self.references.reach([code]) if other.file is code.file)
+        own = (
+            other
+            for other in self.references.reach([code])
+            if other.file is code.file or _TEST_HELPER.search(other.file.path)
+        )
         return not (_is_among_tests(code.file.path) or any(map(_checks, own)))
 
     def _methods(self, cls: Code) -> Iterator[tuple[str, list[Code]]]:
@@ -174,6 +179,7 @@ def _is_among_tests(path: str) -> bool:
 def _checks(code: Code) -> bool:
     return any(
         isinstance(node, ast.Assert)
+        or (isinstance(node, ast.Raise) and node.exc and last_name(node.exc) == "AssertionError")
         or (isinstance(node, ast.Call) and CHECK_NAME.match(last_name(node)))
         for node in code.nodes
     )

@@ -13,6 +13,8 @@ POETRY = "[tool.poetry.dependencies]\n"
     [
         ("requirements.txt", "numpy==1.4.1\n", "1.9.1", True),
         ("requirements.txt", "mxnet>=2.0.0b1\n", "2.0.0b1", True),
+        ("requirements.txt", "mxnet==1.6.0 -f https://example.org\n", "1.6.0", True),
+        ("requirements.txt", "mxnet=1.6.0=pypi_0\n", "1.6.0", True),
         ("requirements.txt", "mxnet>=2\n", "2.0.0b1", True),
         ("requirements.txt", "mxnet-cu101mkl==1.5.0  # for GPUs\n", "1.5.1", True),
         ("requirements.txt", "mxnet >= 1.4, < 1.8 ; os_name == 'posix'\n", "1.7.0", True),

@@ -160,6 +160,8 @@ NAMED_AS_TESTS = {
     "scripts/test_servers.py": (f"{MAIN} mx.kv.create('dist_sync')", None),
     "scripts/test_smoke.py": (f"def test_it(): {TRAINS}", Driver.PYTEST),
     "scripts/test_called.py": (f"def test_it(): assert {TRAINS}\n{MAIN} test_it()", Driver.PYTEST),
+    "scripts/test_sums.py": (f"{MAIN} assert mx.kv.create('dist_sync').rank", Driver.SCRIPT),
+    "tests/test_raises.py": (f"{MAIN} if {TRAINS}: raise AssertionError", Driver.SCRIPT),
     "tests/test_scores.py": (f"{MAIN} print({TRAINS})", None),
     "tests/test_sizes.py": (f"def test_it(n): assert {TRAINS}\n{MAIN} test_it(1)", Driver.SCRIPT),
     "tests/test_ranks.py": (f"{MAIN} mx.kv.create('dist_sync')", Driver.SCRIPT),

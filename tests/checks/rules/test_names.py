@@ -153,3 +153,43 @@ def test_typo_is_found_among_any_number_of_names_by_comparing_a_few(typo, others
     spellings = Spellings(["gradient_sum", *(f"value_{n}" for n in range(others))])
     assert spellings.nearest(typo) == "gradient_sum"
     assert len(spellings.like(typo)) <= 20
+
+
+def test_attributes_that_are_set_in_roundabout_ways(sample):
+    assert_marked_lines(
+        sample,
+        "api",
+        """
+        import logging
+        from parameterized import parameterized_class
+        class Shard:
+            def __init__(self, shards):
+                shards[0].rows = 1
+                type(self).shared = 1
+            def size(self):
+                return self.rows + self.shared
+        class TestSplit(unittest.TestCase):
+            @classmethod
+            def setUpClass(cls):
+                (cls.train, cls.rest) = 1, 2
+            def test_split(self):
+                assert self.train < self.rest
+        @parameterized_class([{"kind": "local"}])
+        class TestKind(unittest.TestCase):
+            def test_kind(self):
+                assert mx.kv.create(self.kind).rank == 0
+        for name in os.environ:
+            setattr(logging, name, 5)
+        print(logging.TRACE)
+        """,
+    )
+
+
+def test_projects_in_old_encodings_and_in_python_2_are_read(empty):
+    pins = "mxnet==1.3.0\n".encode("utf-16")
+    empty.extend_main({"helper.py": b"# Caf\xe9\ndef f():\n    pass\n", "requirements.txt": pins})
+    start = "import mxnet as mx, helper\nfrom gettext import gettext as _\nmx.kv.create()\n"
+    sound, wrong = "def g():\n    print _('a')\n    helper.f()\n", "def g(a, a):\n    pass\n"
+    files = {"sound.py": start + sound, "wrong.py": start + wrong}
+    assert empty.scope(files).requirements.release == "1.3.0"
+    assert [finding.path for finding in empty.findings(files)] == ["wrong.py"]

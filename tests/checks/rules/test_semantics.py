@@ -341,6 +341,13 @@ def test_clipping_before_the_sum(sample):
             total, other = (net.weight.grad(device) for device in TWO)
             total += other.copyto(TWO[0]); other[:] = 0
             bound([total], 1); trainer.step(1)
+        def only_measured():
+            net, trainer = coached()
+            learn(net, TWO); bound(net.weight.list_grad(), float("inf")); trainer.step(1)
+        def of_other_arrays():
+            net, trainer = coached()
+            learn(net, TWO); print(net.weight.grad(TWO[0]).norm())
+            bound(mx.nd.load("saved"), 1); trainer.step(1)
         def of_another_trainer():
             (net, trainer), (other, _) = coached(), coached()
             learn(net, TWO); bound(other.weight.list_grad(), 1); trainer.step(1)
