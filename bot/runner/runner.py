@@ -18,7 +18,7 @@ from bot.process.timers import repeat
 from bot.runner.board import FleetBoard
 from bot.runner.reporter import Reporter
 from bot.settings import RunnerSettings
-from bot.store.records import Records, patiently
+from bot.store.records import Records, is_database_away, patiently
 from checks.change.diff import Change
 from checks.change.mirror import Mirror
 from checks.config.loading import ConfigFile
@@ -155,7 +155,11 @@ class Runner:
                 except Cancelled:
                     log.info("Run %s: cancelled, or passed to another runner", run.id)
                 except Exception as error:
-                    self._save(reporter, work, None, problem_of(run, error))
+                    if is_database_away(error):
+                        # The server gives work out again when its job ends without a result.
+                        log.warning("Run %s: given back, for want of the database", run.id)
+                    else:
+                        self._save(reporter, work, None, problem_of(run, error))
 
     def assist(self, work: Assignment) -> None:
         """Runs cells that the work's own runner has offered. Nothing depends on its success."""

@@ -49,7 +49,7 @@ def test_plan_runs_nothing(sample, tmp_path):
     cache = tmp_path / "cache"
     done = kvbot("review", "--repo", sample.path, "--head", head, "--plan", KVBOT_CACHE_DIR=cache)
     rows = {line.split()[0]: line for line in done.stdout.splitlines() if line}
-    assert (done.returncode, cache.exists()) == (0, False)
+    assert (done.returncode, [folder.name for folder in cache.iterdir()]) == (0, ["blobs"])
     assert f"needed    it runs `{repository.KVSTORE}`" in rows["unit/test_kvstore"]
     assert "left out  the configuration switches it off" in rows["conformance/local"]
     assert_one_line_error(kvbot("review", "--seed", "many"), "--seed", "whole number")
