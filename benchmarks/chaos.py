@@ -197,8 +197,12 @@ def main() -> int:
     parser.add_argument("--sqlite", action="store_true", help="one process, and no runner")
     options = parser.parse_args()
     chance = random.Random(options.seed)
+    # At the hourly limit on writes, the last checks would wait for longer than the benchmark does.
     with service(
-        not options.sqlite, KVBOT_SWEEP_SECONDS="10", KVBOT_RUNNER_TIMEOUT_SECONDS="10"
+        not options.sqlite,
+        KVBOT_WRITES_PER_HOUR="0",
+        KVBOT_SWEEP_SECONDS="10",
+        KVBOT_RUNNER_TIMEOUT_SECONDS="10",
     ) as running:
         bot, github, traffic = running.bot, running.github, Traffic(running, chance)
         runners = [] if options.sqlite else start_runners(running)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from bot.github.client import GitHub
 from bot.github.errors import GitHubError
 from bot.model import policy
-from bot.model.assignments import Assignment, AssignmentState, Queue, cells_begun
+from bot.model.assignments import Assignment, AssignmentState, Queue
 from bot.model.branches import Branch
 from bot.model.runs import Run, RunStatus
 from bot.process.logbook import about_run
@@ -36,6 +36,7 @@ class Scheduler:
         self._history = records.history
         self._fleet = records.fleet
         self._branches = records.branches
+        self._finished_cells = records.finished_cells
         self._lend_after = 0.0
 
     def carry_out(self, step: NextStep, run: Run, work: Sequence[Assignment]) -> None:
@@ -49,11 +50,10 @@ class Scheduler:
             case NextStep(StepKind.GIVE_UP, Assignment() as item):
                 self._fleet.give_up(item, self._why_untaken(item))
 
-    def keep_settled(self, run_id: str, work: Sequence[Assignment]) -> None:
-        """A run that ended without a verdict has its finished cells only in its work's progress."""
+    def keep_settled(self, run_id: str) -> None:
+        """Call it before the work of a run that has ended is dropped."""
         if self._history.stage(run_id) is not RunStatus.DONE:
-            cells = cells_begun([(item, self._fleet.progress(item)) for item in work])
-            self._history.note_settled(run_id, list(filter(None, cells.values())))
+            self._history.note_settled(run_id, list(self._finished_cells(run_id).values()))
 
     def lend_tokens(self) -> bool:
         due = self._fleet.due_for_a_token() if time.monotonic() >= self._lend_after else {}

@@ -10,6 +10,7 @@ from bot.store.tables import Tables
 from checks.host.board import CellWork
 from checks.host.cache import digest
 from checks.model.cells import Cell
+from checks.model.results import CellResult
 
 _row = offers.c
 _IS_OPEN = _row.work.is_(None)
@@ -73,6 +74,10 @@ class Offers(Tables):
         """The runs that have offered a cell so long ago, which nobody has."""
         query = sa.select(_row.run_id).where(_row.holder == "", _row.since < self._now - seconds)
         return {row["run_id"] for row in self._rows(query.where(_row.place != _CLOSED).distinct())}
+
+    def results(self, run_id: str) -> list[CellResult]:
+        rows = self._rows(sa.select(_row.work).where(_row.run_id == run_id, ~_IS_OPEN))
+        return [CellResult.from_json(row["work"]["result"]) for row in rows]
 
     def count_done(self, run_id: str) -> int:
         return int(self._scalar(sa.select(sa.func.count()).where(_row.run_id == run_id, ~_IS_OPEN)))

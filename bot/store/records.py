@@ -7,6 +7,7 @@ from functools import partial
 import sqlalchemy as sa
 from tenacity import Retrying, retry_if_exception, wait_fixed
 
+from bot.model.assignments import cells_begun
 from bot.store.branches import Branches
 from bot.store.damage import DamageWatch
 from bot.store.fleet import Fleet
@@ -16,6 +17,7 @@ from bot.store.logs import Logs
 from bot.store.offers import Offers
 from bot.store.pulls import Pulls
 from bot.store.tallies import Tallies
+from checks.model.results import CellResult
 
 log = logging.getLogger(__name__)
 
@@ -35,6 +37,14 @@ class Records:
         self.logs = Logs(history.engine)
         self.tallies = Tallies(history.engine)
         self.damage_watch = DamageWatch(history.engine)
+
+    def finished_cells(self, run_id: str) -> dict[str, CellResult]:
+        """Of a run that ended without a verdict. Its work has them until the history does."""
+        # A runner that took over may not yet have shown what the last one finished.
+        done = sorted(self.offers.results(run_id), key=lambda cell: not cell.emulated)
+        work = [(item, self.fleet.progress(item)) for item in self.fleet.assignments(run_id)]
+        shown = filter(None, cells_begun(work).values())
+        return {cell.id: cell for cell in (*done, *shown, *self.history.settled(run_id))}
 
     def is_reachable(self) -> bool:
         """It also notes any damage that a quick look shows."""

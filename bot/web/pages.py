@@ -116,9 +116,9 @@ def add_pages(app: Flask, site: Site) -> None:
     def run_page(run_id: str) -> ResponseReturnValue:
         if (run := find(run_id)) is None:
             return _notice(404, "There is no such run. Follow the link on its check.")
-        # Read in this order, since the server keeps the cells before it drops the work.
-        work = [(item, fleet.progress(item)) for item in fleet.assignments(run.id)]
-        begun = {**cells_begun(work), **{cell.id: cell for cell in history.settled(run.id)}}
+        assigned = fleet.assignments(run.id) if run.stage.is_active else []
+        work = [(item, fleet.progress(item)) for item in assigned]
+        begun = cells_begun(work) if run.stage.is_active else site.records.finished_cells(run.id)
         entries, token = logs.of_run(run.id), site.settings.operator_token
         is_operator = bool(token) and _is_operator(token)
         has_way_on = run.stage in views.UNFINISHED
@@ -128,7 +128,7 @@ def add_pages(app: Flask, site: Site) -> None:
             "run.html",
             run=run,
             report=run.report,
-            work=work if run.stage.is_active else [],
+            work=work,
             cells=views.cell_views(run, begun, entries),
             patches=views.patches_in_turn(run),
             builds=[entry for entry in entries if entry.cell == "build"],

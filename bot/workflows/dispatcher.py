@@ -177,7 +177,7 @@ class Dispatcher:
             work[item.run_id].append(replace(item, holder=_holder(self._live.get(_job_id(item)))))
         if ended := work.keys() - {run.id for run in active}:
             for run_id in ended:
-                self._scheduler.keep_settled(run_id, work[run_id])
+                self._scheduler.keep_settled(run_id)
             self._fleet.drop_those_of_ended_runs()
             self._offers.drop_those_of_ended_runs()
         return work

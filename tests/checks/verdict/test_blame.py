@@ -304,7 +304,7 @@ def test_skip_blocks_unless_the_base_skips_it_too():
 
 @pytest.mark.parametrize(
     ("passed", "stopped_early", "is_missing"),
-    [(("b",), False, False), ((), False, True), (("b",), True, True)],
+    [(tuple("bcde"), False, False), ((), False, True), (tuple("bcde"), True, True)],
 )
 def test_suite_that_fails_at_both_commits_must_still_run(passed, stopped_early, is_missing):
     both = replace(failing("a"), passed=passed, stopped_early=stopped_early)
