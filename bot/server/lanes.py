@@ -50,7 +50,9 @@ class _Lane:
     def _may_run(self, ticket: object, seconds: float) -> bool:
         with self._changed:
             self._seconds[ticket] = seconds
-            return ticket in sorted(self._begun, key=self._seconds.__getitem__)[:_RUNNING]
+            # By whole seconds, and the newest first. Most work then ends within one turn.
+            order = sorted(reversed(self._begun), key=lambda each: int(self._seconds[each]))
+            return ticket in order[:_RUNNING]
 
     @property
     def _begun(self) -> list[object]:

@@ -65,6 +65,9 @@ def test_work_is_paused_while_others_have_run_less():
     for _ in range(2):
         running = [lane._may_run(*pair) for pair in zip(tickets, (2, 9, 1), strict=True)]
     assert running == [True, False, True]
+    for _ in range(2):
+        running = [lane._may_run(*pair) for pair in zip(tickets, (0, 0.2, 0.4), strict=True)]
+    assert running == [False, True, True]
 
 
 def test_cheap_work_passes_costly_work_and_waiting_work_can_be_cancelled(monkeypatch):
