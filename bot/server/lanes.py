@@ -51,7 +51,8 @@ class _Lane:
         with self._changed:
             self._seconds[ticket] = seconds
             # By whole seconds, and the newest first. Most work then ends within one turn.
-            order = sorted(reversed(self._begun), key=lambda each: int(self._seconds[each]))
+            newest_first = reversed(self._begun)
+            order = sorted(newest_first, key=lambda each: int(self._seconds[each]))
             return ticket in order[:_RUNNING]
 
     @property
