@@ -13,7 +13,7 @@ from matrix import Fork, compare, fork_from_arguments, host
 from serving import judge
 
 from checks.model.cells import Trial, needs_gpu
-from checks.review import steps
+from checks.review.testing import map_commit, plan
 from checks.run.rig import TestRig
 from checks.verdict.report import Report
 
@@ -29,7 +29,7 @@ def probe_is_cheap(fork: Fork) -> bool:
     head = scope.change.head
     totals = {True: 0.0, False: 0.0}
     with TestRig(scope, host()) as rig:
-        for cell in steps.plan(scope, Report("", "", applicable=True), PROBED).runnable:
+        for cell in plan(scope, Report("", "", applicable=True), PROBED).runnable:
             seconds = {True: [], False: []}
             with rig.lease(cell) as runner:
                 for probed in (True, False) * ROUNDS:
@@ -50,7 +50,7 @@ def challenges_are_cheap(fork: Fork) -> bool:
 
 
 def whole_map_is_challenged(fork: Fork) -> bool:
-    drawn, _ = steps.map_commit(fork.scope(EDIT), host(), (), write_tests=False)
+    drawn, _ = map_commit(fork.scope(EDIT), host(), (), write_tests=False)
     exercised = [entry for entry in drawn.behaviours if entry.dtypes and not needs_gpu(entry.cell)]
     challenged = sum(entry.challenged for entry in exercised)
     is_met = challenged >= MIN_CHALLENGED * len(exercised)

@@ -21,7 +21,7 @@ from checks.model.errors import KvbotError
 from checks.mxnet.versions import OLDEST_LINE, release_of
 from checks.plan.planner import Hardware, plan_cells
 from checks.render import words
-from checks.review import steps
+from checks.review.request import configure
 from checks.run.batch import Batch
 from checks.run.rig import TestRig
 from checks.sandbox.bubblewrap import find_sandbox
@@ -53,7 +53,7 @@ def main() -> int:
     options = parser.parse_args()
     tried, judged = Counter[str](), Counter[str]()
     for row in csv.DictReader(options.list.read_text().splitlines(), delimiter="\t"):
-        scope = steps.configure(open_change(options.clone, row["merge_base"], row["head"]), None)
+        scope = configure(open_change(options.clone, row["merge_base"], row["head"]), None)
         release = release_of(scope.library.declared or "")
         if release < OLDEST_LINE or scope.native:
             continue

@@ -19,7 +19,8 @@ from serving import judge
 from checks.change.diff import open_change
 from checks.mxnet.versions import OLDEST_LINE, release_of
 from checks.render.formats import FORMATS
-from checks.review.steps import ReviewRequest, configure, review_change
+from checks.review.request import ReviewRequest, configure
+from checks.review.steps import review_change
 from checks.verdict.conclude import Share, Verdict
 
 LEAST_SHARE = 0.85

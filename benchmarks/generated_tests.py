@@ -24,7 +24,8 @@ from checks.model.cells import Cell
 from checks.model.results import Outcome
 from checks.outcomes.attempt import Attempt
 from checks.plan.impact import mark_of
-from checks.review import steps
+from checks.review.request import configure
+from checks.review.testing import map_commit, plan
 from checks.run.rig import TestRig
 from checks.verdict.report import Report
 
@@ -52,7 +53,7 @@ def with_generated_tests(fork: Fork) -> tuple[Fork, set[str], int]:
     """The fork with them, their files, and the number of lines that they add."""
     change = open_change(fork.remote.path, fork.revision, fork.revision)
     talkative = replace(host(), progress=lambda text: print(text, flush=True))
-    _, tests = steps.map_commit(steps.configure(change, None), talkative, (), write_tests=True)
+    _, tests = map_commit(configure(change, None), talkative, (), write_tests=True)
     files, lines = {}, 0
     for test in tests:
         before = files.get(test.path) or change.head.read(test.path)
@@ -67,7 +68,7 @@ def with_generated_tests(fork: Fork) -> tuple[Fork, set[str], int]:
 def sound_runs(fork: Fork, is_wanted: Callable[[Cell], bool]) -> list[SoundRun]:
     """Each wanted cell with its run on no fault. Those with servers come last."""
     scope = fork.scope(next(iter(HARMLESS.values())), SETTINGS)
-    cells = steps.plan(scope, Report("", "", applicable=True)).runnable
+    cells = plan(scope, Report("", "", applicable=True)).runnable
     with TestRig(scope, host()) as rig:
         rig.prepared()
 

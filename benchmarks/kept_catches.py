@@ -20,7 +20,8 @@ from serving import judge
 from checks.change.diff import open_change
 from checks.model.cells import needs_gpu
 from checks.review.base import ready_base
-from checks.review.steps import ReviewRequest, review_change
+from checks.review.request import ReviewRequest
+from checks.review.steps import review_change
 from checks.verdict.report import Report
 
 

@@ -12,13 +12,14 @@ from pathlib import Path
 from faults import Edit
 
 from bot.demo.remote import Remote
-from bot.settings import read_local_settings
+from bot.settings.local import read_local_settings
 from checks.analysis.scope import Scope
 from checks.change.diff import open_change
 from checks.config.loading import ConfigFile
 from checks.host.machine import Host
-from checks.review import steps
+from checks.review.request import configure
 from checks.review.running import run_cells
+from checks.review.testing import plan
 from checks.sandbox.bubblewrap import find_sandbox
 from checks.verdict.report import Report
 
@@ -34,14 +35,14 @@ class Fork:
         text = edit.applied_to(self.remote.read(self.revision, edit.path))
         head = self.remote.commit("edited", {edit.path: text}, self.revision)
         change = open_change(self.remote.path, self.revision, head)
-        return steps.configure(change, ConfigFile("the benchmark's settings", settings))
+        return configure(change, ConfigFile("the benchmark's settings", settings))
 
     def review(
         self, edit: Edit, *only: str, settings: str = "", cached: bool = True, measure: bool = False
     ) -> Report:
         scope = self.scope(edit, f"{settings}\n[coverage]\nenabled = {str(measure).lower()}")
         report = Report(scope.change.base.sha, scope.change.head.sha, applicable=True)
-        return run_cells(scope, report, steps.plan(scope, report, only), host(cached), {})
+        return run_cells(scope, report, plan(scope, report, only), host(cached), {})
 
 
 def host(cached: bool = True) -> Host:

@@ -17,7 +17,7 @@ from checks.host.machine import Host
 from checks.model.results import CellResult, Outcome
 from checks.mxnet.versions import VERSIONS
 from checks.plan.planner import Hardware, plan_cells
-from checks.review import steps
+from checks.review.request import configure
 from checks.run.batch import Batch
 from checks.run.rig import TestRig
 from checks.sandbox.bubblewrap import find_sandbox
@@ -28,7 +28,7 @@ TAGS = {"2.0.0a0": "2.0.0.alpha", "2.0.0b1": "2.0.0.beta1"}
 
 def run(clone: Path, version: str, only: str, seed: int) -> Sequence[CellResult]:
     tag, wheel = TAGS.get(version, version), version if version in VERSIONS else None
-    scope = steps.configure(open_change(clone, tag, tag), None, seed, wheel)
+    scope = configure(open_change(clone, tag, tag), None, seed, wheel)
     cells = [cell for cell in plan_cells(scope, Hardware(), [only]).runnable if not cell.backend]
     host = Host(CACHE, lambda: find_sandbox([], required=False), use_cached_results=False)
     with TestRig(scope, host) as rig:

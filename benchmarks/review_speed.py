@@ -24,7 +24,7 @@ from matrix import Fork, compare, fork_from_arguments, host
 from serving import judge, service
 
 from checks.model.cells import Trial
-from checks.review.steps import plan
+from checks.review.testing import plan
 from checks.run.rig import TestRig
 from checks.verdict.report import Report
 from tests.support.bot import MAINTAINER, wait_for

@@ -22,7 +22,7 @@ from checks.model.cells import MAX_GPUS, Cell
 from checks.model.results import Outcome
 from checks.outcomes.attempt import Attempt
 from checks.plan.planner import Hardware, plan_cells
-from checks.review import steps
+from checks.review.request import configure
 from checks.run.rig import TestRig
 from checks.sandbox.bubblewrap import find_sandbox
 from tests.support.sample import CACHE
@@ -37,7 +37,7 @@ def attempts(
     text += f'[cells."conformance/gpu/*"]\ngpus = {gpus}'
     tag = TAGS.get(options.version, options.version)
     change = open_change(options.clone, tag, tag)
-    scope = steps.configure(change, ConfigFile("settings", text), seed, options.version)
+    scope = configure(change, ConfigFile("settings", text), seed, options.version)
     names = ("tree", "nccl") if options.counts else ("*",)
     cells = plan_cells(scope, Hardware(), [f"conformance/gpu/{name}" for name in names]).runnable
     cells = [cell for cell in cells if scope.library.may_have_nccl or "nccl" not in cell.args]

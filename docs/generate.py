@@ -16,8 +16,8 @@ from typing import Any, get_args, get_origin, get_type_hints
 
 from bot.cli import COMMANDS, module_of
 from bot.model.commands import help_table
-from bot.settings import Timing
 from bot.settings.envfile import SETTINGS
+from bot.settings.service import Timing
 from checks.config import CellKeys, CompressionKeys, Config, Globs, LaunchKeys, RoleKeys, StoreKeys
 from checks.model.judgements import JUDGEMENTS
 from checks.rules.registry import HELP, RULE_IDS, RULES

@@ -4,11 +4,11 @@ import argparse
 
 from bot.cli.clone import add_commit_options, local_host
 from bot.cli.terminal import print_report, with_live_progress
-from bot.settings import read_local_settings
+from bot.settings.local import read_local_settings
 from checks.change.diff import open_change
-from checks.render.text import render_health
+from checks.render.health import render_health
 from checks.review.base import ready_base
-from checks.review.steps import ReviewRequest
+from checks.review.request import ReviewRequest
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

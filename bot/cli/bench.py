@@ -13,7 +13,7 @@ from typing import Any
 
 from bot.cli.conventions import say, whole_number
 from bot.process.sandboxing import require_sandbox
-from bot.settings import read_local_settings
+from bot.settings.local import read_local_settings
 from checks.bench.push import PushBenchmark, PushOptions
 from checks.bench.session import Session
 from checks.change.diff import empty_change, open_change
@@ -23,7 +23,7 @@ from checks.model.cells import MAX_GPUS
 from checks.model.errors import InputError
 from checks.mxnet.versions import VERSIONS, release_of
 from checks.render.bench import BENCH_FORMATS
-from checks.review import steps
+from checks.review.request import configure
 from checks.run.rig import TestRig
 
 _TIMED_STEPS_SINCE = (1, 6)
@@ -153,7 +153,7 @@ def run(options: argparse.Namespace) -> int:
         change = (
             open_change(options.repo, head, head) if options.repo else empty_change(Path(spare))
         )
-        scope = steps.configure(change, settings.operator_config, wheel=options.mxnet)
+        scope = configure(change, settings.operator_config, wheel=options.mxnet)
         if options.repo and not scope.contains_mxnet:
             raise InputError(
                 f"{options.repo} has no {scope.config.paths.package} at {head}. "

@@ -8,13 +8,13 @@ from pathlib import Path
 
 from bot.cli.clone import add_python_option, add_sandbox_option, local_host
 from bot.cli.conventions import EXIT_STATUS
-from bot.settings import read_local_settings
+from bot.settings.local import read_local_settings
 from checks.analysis.scope import Scope
 from checks.change.diff import open_change
 from checks.model.errors import InputError
 from checks.model.phrases import printable
 from checks.prepare.build_check import check_build
-from checks.review.steps import ReviewRequest, configure
+from checks.review.request import ReviewRequest, configure
 from checks.verdict.conclude import Verdict
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from bot.cli.conventions import say
 from bot.process.sandboxing import require_sandbox
-from bot.settings import LocalSettings
+from bot.settings.local import LocalSettings
 from checks.coverage.generation.worktree import write_tests
 from checks.host.machine import Host
 from checks.model.behaviours import GeneratedTest

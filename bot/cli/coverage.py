@@ -6,14 +6,15 @@ import sys
 from bot.cli.clone import add_clone_options, apply_tests, local_host
 from bot.cli.conventions import EXIT_INCOMPLETE
 from bot.cli.terminal import with_live_progress
-from bot.settings import read_local_settings
+from bot.settings.local import read_local_settings
 from checks.analysis.scope import Scope
 from checks.change.diff import open_change
 from checks.coverage.generation.worktree import working_tree
 from checks.model.behaviours import CoverageState
 from checks.model.errors import InputError
 from checks.render.formats import MAP_FORMATS
-from checks.review.steps import ReviewRequest, configure, map_commit
+from checks.review.request import ReviewRequest, configure
+from checks.review.testing import map_commit
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -4,7 +4,7 @@ import argparse
 
 from bot.cli.conventions import say
 from bot.demo.show import run_demo
-from bot.settings import read_local_settings
+from bot.settings.local import read_local_settings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

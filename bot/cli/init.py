@@ -9,7 +9,7 @@ from bot.cli.clone import add_python_option
 from bot.cli.conventions import say
 from bot.model.commands import GPU, REVIEW, TESTS
 from bot.process.sandboxing import require_sandbox
-from bot.settings import read_local_settings
+from bot.settings.local import read_local_settings
 from checks.analysis.scope import Scope
 from checks.change.clone import commit_of_worktree
 from checks.change.diff import open_change
@@ -19,7 +19,7 @@ from checks.host.machine import Host
 from checks.model.errors import InputError
 from checks.model.phrases import for_terminal
 from checks.review.init import needed_settings, readiness
-from checks.review.steps import ReviewRequest
+from checks.review.request import ReviewRequest
 from checks.review.trying import Tryout, try_out
 from checks.sandbox.gpus import visible_cards
 

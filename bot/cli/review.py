@@ -9,7 +9,7 @@ from pathlib import Path
 from bot.cli.clone import add_clone_options, apply_tests, local_host
 from bot.cli.conventions import EXIT_STATUS, say, whole_number
 from bot.cli.terminal import print_report, with_live_progress
-from bot.settings import read_local_settings
+from bot.settings.local import read_local_settings
 from checks.change.clone import commit_of_worktree, fetch_pull_request, root_of, uncommitted
 from checks.change.diff import Change, open_change
 from checks.config import FILE_NAME, MAX_SEED
@@ -21,7 +21,8 @@ from checks.mxnet.facts import LIBRARY_NAME
 from checks.render.formats import FORMATS
 from checks.render.text import render_plan
 from checks.review.local import built_library, new_settings
-from checks.review.steps import Depth, ReviewRequest, review_change
+from checks.review.request import Depth, ReviewRequest
+from checks.review.steps import review_change
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

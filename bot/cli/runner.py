@@ -23,8 +23,9 @@ from bot.process.sandboxing import require_sandbox
 from bot.process.upkeep import keep_pruned
 from bot.runner.bases import BaseKeeper
 from bot.runner.runner import Runner
-from bot.settings import RunnerSettings, local_settings, runner_settings
 from bot.settings.envfile import read_values
+from bot.settings.local import local_settings
+from bot.settings.service import RunnerSettings, runner_settings
 from bot.store.history import History
 from bot.store.records import Records
 from bot.workflows.engine import start_runner

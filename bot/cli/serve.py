@@ -27,8 +27,8 @@ from bot.server.retests import Retests
 from bot.server.scheduler import Scheduler
 from bot.server.sweep import Sweep
 from bot.server.tasks import ServerTasks
-from bot.settings import ServerSettings, server_settings
 from bot.settings.envfile import read_chosen
+from bot.settings.service import ServerSettings, server_settings
 from bot.store.damage import require_sound
 from bot.store.database import ServerLock
 from bot.store.history import History

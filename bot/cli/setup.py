@@ -15,8 +15,8 @@ from urllib.parse import urlsplit
 from bot.cli.conventions import say
 from bot.github.app import convert_manifest, creation_page, manifest
 from bot.github.errors import GitHubError
-from bot.settings import checked_url, github_urls, repository_names, server_settings
 from bot.settings.envfile import ENV_FILE, read_values
+from bot.settings.service import checked_url, github_urls, repository_names, server_settings
 from bot.web.handshake import Handshake
 from bot.web.server import listen
 from checks.config import textfiles

@@ -12,7 +12,7 @@ from bot.cli.terminal import print_report, with_live_progress
 from bot.demo.remote import Remote
 from bot.demo.repository import package_files
 from bot.model.release import release
-from bot.settings import LocalSettings, read_local_settings
+from bot.settings.local import LocalSettings, read_local_settings
 from checks.change.diff import Change, open_change
 from checks.config.library import configured_library
 from checks.model.cells import Driver, needs_gpu
@@ -21,7 +21,7 @@ from checks.plan.cells import all_cells, is_enabled
 from checks.plan.conformance import why_absent
 from checks.render.cards import render_trial, verdict_of
 from checks.review.base import ready_base
-from checks.review.steps import ReviewRequest
+from checks.review.request import ReviewRequest
 from checks.runtimes.wheel import ensure_wheel_sources
 from checks.sandbox.gpus import describe_cards, find_cards
 

@@ -1,6 +1,6 @@
 """The sandbox that every command must have before it runs a repository's code."""
 
-from bot.settings import LocalSettings
+from bot.settings.local import LocalSettings
 from checks.model.errors import RunnerError
 from checks.sandbox.bubblewrap import Bubblewrap, NoSandbox, find_sandbox
 

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterable
 
 from bot.process.timers import repeat
-from bot.settings import LocalSettings
+from bot.settings.local import LocalSettings
 from checks.change.mirror import Mirror
 from checks.runtimes.retention import prune, prune_cache
 from checks.sandbox.workspace import workspace

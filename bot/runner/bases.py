@@ -11,7 +11,7 @@ from bot.process.mirrors import Access, RunMirror, mirror_path
 from bot.process.timers import repeat
 from bot.runner.reporter import trimmed
 from bot.runner.runner import Runner, request_for
-from bot.settings import RunnerSettings
+from bot.settings.service import RunnerSettings
 from bot.store.records import Records, is_database_away
 from checks.model.errors import Cancelled, KvbotError, describe
 from checks.model.phrases import printable

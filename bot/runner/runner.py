@@ -17,7 +17,7 @@ from bot.process.sandboxing import require_sandbox
 from bot.process.timers import repeat
 from bot.runner.board import FleetBoard
 from bot.runner.reporter import Reporter
-from bot.settings import RunnerSettings
+from bot.settings.service import RunnerSettings
 from bot.store.records import Records, is_database_away, patiently
 from checks.change.diff import Change
 from checks.change.mirror import Mirror
@@ -28,7 +28,8 @@ from checks.model.errors import Cancelled, RunnerError
 from checks.model.phrases import printable
 from checks.model.results import Outcome
 from checks.plan.planner import Hardware
-from checks.review.steps import CellSet, ReviewRequest, review_change
+from checks.review.request import CellSet, ReviewRequest
+from checks.review.steps import review_change
 from checks.sandbox.card_proof import CardError, CardProof
 from checks.sandbox.pool import Pool, usable_cores, usable_megabytes
 from checks.verdict.report import Report

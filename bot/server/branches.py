@@ -9,7 +9,7 @@ from bot.github.errors import GitHubError
 from bot.model.branches import Branch
 from bot.process.mirrors import mirror_path
 from bot.process.timers import repeat
-from bot.settings import ServerSettings
+from bot.settings.service import ServerSettings
 from bot.store.records import Records
 from checks.change.mirror import Mirror
 from checks.model.errors import KvbotError

@@ -6,7 +6,7 @@ from enum import Enum, auto
 
 from bot.model.assignments import RUNS_PER_RUNNER, Assignment, AssignmentState, Queue, RunnerRecord
 from bot.model.runs import Run, RunStatus
-from bot.settings import Timing
+from bot.settings.service import Timing
 
 # A runner that has missed a few heartbeats may be dead, and is chosen last.
 _QUIET_SECONDS = 3

@@ -9,14 +9,15 @@ from pathlib import Path
 from bot.model.assignments import RunnerRecord
 from bot.model.runs import PullRequest
 from bot.process.sandboxing import require_sandbox
-from bot.settings import LocalSettings
+from bot.settings.local import LocalSettings
 from checks.change.mirror import Mirror
 from checks.config import Config
 from checks.config.library import Supplier, configured_library
 from checks.host.machine import Host
 from checks.model.judgements import Waiting
 from checks.plan.planner import Hardware
-from checks.review.steps import Depth, Review, ReviewRequest, review_change
+from checks.review.request import Depth, Review, ReviewRequest
+from checks.review.steps import review_change
 from checks.verdict.size import within_limit
 
 

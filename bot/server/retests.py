@@ -12,7 +12,7 @@ from bot.model import policy
 from bot.model.runs import SWEPT_DELIVERY, Run
 from bot.process.mirrors import mirror_path
 from bot.process.timers import repeat
-from bot.settings import ServerSettings
+from bot.settings.service import ServerSettings
 from bot.store.history import History
 from checks.change.mirror import Mirror
 from checks.model.errors import KvbotError

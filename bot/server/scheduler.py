@@ -13,7 +13,7 @@ from bot.model.branches import Branch
 from bot.model.runs import Run, RunStatus
 from bot.process.logbook import about_run
 from bot.server.next_steps import NextStep, StepKind
-from bot.settings import ServerSettings
+from bot.settings.service import ServerSettings
 from bot.store.records import Records
 from checks.model.judgements import Missing, Waiting
 from checks.model.phrases import duration, printable

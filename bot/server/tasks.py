@@ -20,7 +20,7 @@ from bot.process.mirrors import Access, RunMirror, mirror_path
 from bot.server.lanes import Lanes
 from bot.server.reading import Reading
 from bot.server.shared_commit import SharedCommit
-from bot.settings import ServerSettings
+from bot.settings.service import ServerSettings
 from bot.store.records import Records, is_database_away
 from checks.change.diff import Change
 from checks.change.mirror import Mirror

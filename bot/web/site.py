@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from flask import Flask, Response
 from flask.typing import ResponseReturnValue
 
-from bot.settings import ServerSettings
+from bot.settings.service import ServerSettings
 from bot.store.records import Records
 from bot.web.metrics import CONTENT_TYPE, Metrics
 

@@ -21,7 +21,7 @@ from bot.model.runs import Run, RunStatus
 from bot.process.logbook import about_run, problem_of
 from bot.server.next_steps import Moment, NextStep, StepKind, living, next_steps, runner_for
 from bot.server.scheduler import Scheduler
-from bot.settings import Timing
+from bot.settings.service import Timing
 from bot.store.records import Records, is_database_away
 from bot.workflows.engine import SERVER_QUEUES, own_queue, owner_of
 

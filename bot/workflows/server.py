@@ -19,7 +19,7 @@ from bot.runner.runner import Runner
 from bot.server.deliveries import Deliveries
 from bot.server.scheduler import Scheduler
 from bot.server.tasks import MAX_ATTEMPTS, ServerTasks, wait_before_retry
-from bot.settings import ServerSettings
+from bot.settings.service import ServerSettings
 from bot.store.records import Records, is_database_away
 from bot.workflows import engine
 from bot.workflows.dispatcher import LIVE, Dispatcher, JobKinds

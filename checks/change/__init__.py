@@ -1,1 +1,1 @@
-"""Reads commits and their differences. The only user of GitPython."""
+"""Reads commits and their differences."""

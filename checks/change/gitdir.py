@@ -17,10 +17,6 @@ from tenacity import (
 
 from checks.model.errors import RunnerError
 
-# Without git, importing GitPython raises; running it gives the better message.
-os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")
-import git
-
 TIMEOUT_SECONDS = 1800
 # The first versions that take settings from the environment, and merge without a working tree.
 OLDEST_GIT, MERGING_GIT = (2, 31), (2, 38)
@@ -89,31 +85,22 @@ class GitDir:
         return _RETRYING.copy(retry=is_hiccup)(self._run_once, args, stdin)
 
     def _run_once(self, args: tuple[str, ...], stdin: bytes) -> bytes:
-        unset = [
-            f"--unset={name}"
-            for name in os.environ
-            if name in _REDIRECTING or name.startswith(_TRACING)
-        ]
         place = ["-C", str(self.path), *(["--git-dir=."] if self.is_bare else [])]
-        index = [f"GIT_INDEX_FILE={self.index}"] if self.index else []
-        handle = git.Git().execute(
-            ["/usr/bin/env", *unset, *index, "git", "--literal-pathspecs", *place, *args],
-            istream=subprocess.PIPE,
-            as_process=True,
-            env=self._environment(),
-        )
-        process = handle.proc
-        assert process is not None
         try:
-            stdout, stderr = process.communicate(stdin, timeout=TIMEOUT_SECONDS)
+            done = subprocess.run(
+                ["git", "--literal-pathspecs", *place, *args],
+                input=stdin,
+                capture_output=True,
+                env=self._environment(),
+                timeout=TIMEOUT_SECONDS,
+            )
         except subprocess.TimeoutExpired:
-            process.kill()
             raise GitError(args[0], -1, f"no answer in {TIMEOUT_SECONDS} s") from None
-        if process.returncode == 127:
-            raise RunnerError("git is not installed. Install it and put it on PATH.")
-        if process.returncode:
-            raise GitError(args[0], process.returncode, stderr.decode(errors="replace"))
-        return bytes(stdout)
+        except FileNotFoundError:
+            raise RunnerError("git is not installed. Install it and put it on PATH.") from None
+        if done.returncode:
+            raise GitError(args[0], done.returncode, done.stderr.decode(errors="replace"))
+        return done.stdout
 
     def text(self, *args: str) -> str:
         return os.fsdecode(self.run(*args)).strip()
@@ -133,8 +120,15 @@ class GitDir:
         _RETRYING.copy(retry=retry_if_exception_type(GitError))(quick._run_once, fetch, wanted)
 
     def _environment(self) -> dict[str, str]:
+        environment = {
+            name: value
+            for name, value in os.environ.items()
+            if name not in _REDIRECTING and not name.startswith(_TRACING)
+        }
         # Errors are told apart by their words, so those must be in English.
-        environment = {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "LANGUAGE": "en"}
+        environment |= {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
+        if self.index:
+            environment["GIT_INDEX_FILE"] = str(self.index)
         index = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
         for key, value in {**_SAFE_SETTINGS, **self.settings, **self.renewed()}.items():
             environment[f"GIT_CONFIG_KEY_{index}"] = key

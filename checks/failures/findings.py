@@ -10,13 +10,12 @@ from checks.failures.causes import Case, Group, by_cause, root_cause
 from checks.model.behaviours import GeneratedTest
 from checks.model.cells import Cell
 from checks.model.failures import Failure
-from checks.model.findings import TEST_FAILURE, Basis, Category, Finding, Level
+from checks.model.findings import BUILD_FAILURE, TEST_FAILURE, Basis, Category, Finding, Level
 from checks.model.phrases import cause_in, code, count, listing
 from checks.model.results import Cause, CellResult
 from checks.outcomes.account import tail
 from checks.outcomes.native import compiler_error
 
-BUILD_RULE = "build-failure"
 _EVIDENCE = {
     Cause.NEW: "It failed in every run, and the base does not.",
     Cause.INTERMITTENT: "It fails only now and then, but more often than the base: a new race.",
@@ -189,7 +188,7 @@ def build_finding(scope: Scope, problem: str, log: str) -> Finding:
     said = f"The {'compiler' if error else 'log'} says {code(cause)}." if cause else ""
     sentences = (f"This change does not build, and the base does: {problem}.", said)
     return Finding(
-        rule=BUILD_RULE,
+        rule=BUILD_FAILURE,
         category=Category.FAILURE,
         level=Level.ERROR,
         path=anchors[0].edit.path if anchors else scope.change.files[0].path,

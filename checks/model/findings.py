@@ -10,7 +10,7 @@ from checks.model.behaviours import GeneratedTest
 from checks.model.failures import Failure
 from checks.model.stored import Stored
 
-SLOWDOWN, TEST_FAILURE = "slowdown", "test-failure"
+SLOWDOWN, TEST_FAILURE, BUILD_FAILURE = "slowdown", "test-failure", "build-failure"
 
 
 FINDING_ID_LENGTH = 8

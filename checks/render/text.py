@@ -1,7 +1,7 @@
 """A report for a terminal."""
 
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 
 from checks.model.behaviours import CoverageMap
@@ -10,7 +10,6 @@ from checks.model.progress import about
 from checks.render import words
 from checks.render.coverage import map_lines, map_remarks
 from checks.render.lines import lines_for_terminal
-from checks.verdict.health import Health
 from checks.verdict.report import Report
 
 
@@ -31,25 +30,6 @@ def render_plan(report: Report) -> str:
     if report.expected_seconds:
         total += f" Running them here should take {about(report.expected_seconds)}."
     return for_terminal("\n\n".join(filter(None, (table, *words.gaps(report.gaps), total)))) + "\n"
-
-
-def render_health(sha: str, cells: Sequence[Health]) -> str:
-    results, lines = [cell.result for cell in cells], []
-    width = max((len(result.id) for result in results), default=0)
-    for cell in cells:
-        result = cell.result
-        lines.append(f"{result.id:<{width}}  {words.health(result)}: {result.reason}")
-        for failure in result.failures:
-            is_unsteady = failure.test in cell.unsteady
-            how = "fails now and then" if is_unsteady else "fails"
-            lines.append(f"  {failure.test} {how}: {failure.error}")
-            if not is_unsteady:
-                lines += (f"    | {line}" for line in failure.detail.splitlines())
-        if cell.is_red:
-            lines.append(f"  To run it again: {words.base_command(sha, result.id)}")
-    counts = words.health_counts(results) or "it has no cell"
-    lines += ["", f"{sha[:10]} is ready as a base: {counts}."]
-    return for_terminal("\n".join(lines).lstrip()) + "\n"
 
 
 def render_map(coverage: CoverageMap, width: int = 100) -> str:

@@ -5,11 +5,11 @@ from xml.etree.ElementTree import Element, indent, tostring
 
 from checks.model.phrases import printable
 
-_NOT_XML = re.compile("[^\t\n\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+_NOT_XML = "[^\t\n\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]"
 
 
 def xml_text(text: str) -> str:
-    return _NOT_XML.sub("?", printable(text))
+    return re.sub(_NOT_XML, "?", printable(text))
 
 
 def xml_document(root: Element) -> str:

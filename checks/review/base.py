@@ -18,7 +18,8 @@ from checks.model.judgements import Missing
 from checks.model.progress import Phase
 from checks.plan.cells import all_cells, cell_globs, is_enabled, matches_any
 from checks.plan.planner import Plan, require_matches
-from checks.review.steps import ReviewRequest, configure, plan
+from checks.review.request import ReviewRequest, configure
+from checks.review.testing import plan
 from checks.run.forecast import Forecast
 from checks.run.rig import TestRig
 from checks.verdict.facts import Stakes

@@ -39,8 +39,9 @@ def missing_in_libraries(file: PythonFile) -> Iterator[Fault]:
 
 def _advice(library: str, name: str) -> str | None:
     """None if the name may be sound."""
-    if library == "pytest" and name in _MARKS:
-        return f"Did you mean {code(f'pytest.mark.{name}')}?"
+    for inner, names in {**library_names(), "pytest.mark": _MARKS}.items():
+        if name in names and inner.rpartition(".")[0] == library and inner != TEST_CASE:
+            return f"Did you mean {code(f'{inner}.{name}')}?"
     is_steady = library in _STEADY
     if meant := _spellings(library).nearest(name, 0.7 if is_steady else 0.8):
         return f"Did you mean {code(meant)}?"

@@ -1,7 +1,6 @@
 """Every rule. Adding one takes a module, a line here and its tested examples."""
 
-from checks.failures import findings
-from checks.model.findings import SLOWDOWN, TEST_FAILURE
+from checks.model.findings import BUILD_FAILURE, SLOWDOWN, TEST_FAILURE
 from checks.rules import (
     arguments,
     attributes,
@@ -93,5 +92,5 @@ HELP = {rule.id: rule.help for rule in RULES} | {
     BAD_CONFIGURATION: "The change leaves `.kvbot.toml` invalid.",
     GENERATED_TEST_FAILURE: "A test that the bot wrote passes at the base and fails at the head.",
     TEST_FAILURE: "A test fails, and the base does not fail in that way.",
-    findings.BUILD_RULE: "The change does not build, and the base does.",
+    BUILD_FAILURE: "The change does not build, and the base does.",
 }

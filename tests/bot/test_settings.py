@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.settings import Timing, read_local_settings, server_settings
 from bot.settings.envfile import read_values
+from bot.settings.local import read_local_settings
+from bot.settings.service import Timing, server_settings
 from checks.model.errors import InputError
 
 VALUES = {"KVBOT_WEBHOOK_SECRET": "s", "KVBOT_REPOSITORIES": "A/b, c/d,", "KVBOT_GITHUB_TOKEN": "t"}

@@ -3,6 +3,9 @@ import sys
 
 ONLY_FOR_CELLS = {
     "checks.run.rig",
+    "checks.verdict.judge",
+    "checks.outcomes",
+    "bot.model",
     "checks.coverage.measure",
     "elftools",
     "filelock",

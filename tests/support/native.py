@@ -12,7 +12,7 @@ from checks.host.machine import Host
 from checks.prepare.build import Builder
 from checks.prepare.native.proof import prove
 from checks.prepare.runtime_choice import RuntimeChoice
-from checks.review.steps import configure
+from checks.review.request import configure
 from checks.sandbox.bubblewrap import find_sandbox
 from checks.sandbox.workspace import workspace
 from tests.support.sample import CACHE

@@ -10,7 +10,9 @@ from bot.demo.remote import Remote
 from checks.analysis.subject import Subject
 from checks.change.diff import open_change
 from checks.host.machine import Host
-from checks.review import steps
+from checks.review.request import ReviewRequest, configure
+from checks.review.static import review_statically
+from checks.review.steps import review_change
 from checks.runtimes.wheel import ensure_wheel_sources
 from checks.sandbox.bubblewrap import find_sandbox
 
@@ -52,14 +54,14 @@ class Sample(Remote):
         return {repository.KVSTORE: self.read("main", repository.KVSTORE) + UNUSED}
 
     def scope(self, files):
-        return steps.configure(open_change(self.path, "main", self.propose(files)), None)
+        return configure(open_change(self.path, "main", self.propose(files)), None)
 
     def subject(self, files):
         return Subject(self.scope(files), lambda: ensure_wheel_sources(CACHE, "1.9.1", print))
 
     def static_report(self, head):
-        scope = steps.configure(open_change(self.path, "main", head), None)
-        return steps.review_statically(scope, Host(CACHE, find_sandbox=None))
+        scope = configure(open_change(self.path, "main", head), None)
+        return review_statically(scope, Host(CACHE, find_sandbox=None))
 
     def findings(self, files, *rules):
         found = self.static_report(self.propose(files)).findings
@@ -74,7 +76,7 @@ class Sample(Remote):
         options = {"cache": CACHE, "find_sandbox": lambda: find_sandbox([], required=False)}
         host = Host(**options | (host_options or {}))
         change = open_change(self.path, "main", head)
-        return steps.review_change(change, host, steps.ReviewRequest(**request)).report
+        return review_change(change, host, ReviewRequest(**request)).report
 
     def apply(self, revision, patch, path):
         """The file after `git apply` of the patch at a revision."""

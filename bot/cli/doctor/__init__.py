@@ -9,8 +9,8 @@ from bot.cli.conventions import add_env_file_option
 from bot.cli.doctor import access, machine
 from bot.cli.doctor.diagnosis import Diagnosis, Health, diagnose
 from bot.model.assignments import Queue
-from bot.settings import RunnerSettings, common_settings, runner_settings, server_settings
 from bot.settings.envfile import read_chosen
+from bot.settings.service import RunnerSettings, common_settings, runner_settings, server_settings
 from checks.model.errors import InputError
 from checks.model.phrases import count, printable
 

@@ -11,7 +11,7 @@ from bot.github.app import PERMISSIONS
 from bot.github.client import GitHub
 from bot.github.errors import GitHubError, Moved
 from bot.github.events import EVENTS
-from bot.settings import ServerSettings
+from bot.settings.service import ServerSettings
 from checks.change.gitdir import GitDir
 from checks.change.mirror import remote_settings
 from checks.model.phrases import count, listing

@@ -9,8 +9,8 @@ from pathlib import Path
 from bot.cli.conventions import say
 from bot.cli.doctor.diagnosis import Diagnosis, Health, diagnose
 from bot.model.assignments import Queue
-from bot.settings import RunnerSettings
 from bot.settings.envfile import ENV_FILE, SOURCE
+from bot.settings.service import RunnerSettings
 from bot.store.database import describe_database
 from checks.change.gitdir import MERGING_GIT, OLDEST_GIT, git_version
 from checks.config.library import configured_library

@@ -7,6 +7,7 @@ import ast
 import math
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from typing import NamedTuple
 
 from checks.analysis.python.module import Module
 from checks.analysis.python.values import Function
@@ -212,8 +213,7 @@ class TrainingState:
     has_history: bool | None = None
 
 
-@dataclass(frozen=True)
-class Context:
+class Context(NamedTuple):
     """What stands between the start of a walk and a point in it.
 
     `guards` are the tests and loops whose outcome is not known. `times` is how many rounds of known
@@ -225,6 +225,9 @@ class Context:
     expects_error: bool = False
     is_summary: bool = False
     is_unordered: bool = False
+
+    def under(self, test: ast.AST, way: object) -> "Context":
+        return Context((*self.guards, (test, way)), *self[1:])
 
 
 @dataclass(eq=False, kw_only=True)

@@ -24,6 +24,7 @@ from checks.analysis.interpreter.values import (
     Quotient,
     Table,
     Unknown,
+    as_quotient,
     bounded,
     is_plain,
 )
@@ -43,21 +44,23 @@ _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Gt: operator.gt,
     ast.GtE: operator.ge,
 }
+_DIVISIONS = (ast.Div, ast.FloorDiv)
 # A format that could ask for a huge width, or reach into an object.
 WIDE_FORMAT = re.compile(r"\d{3}|\*|\{[^}]*[.\[{]")
 
 
 def evaluate(machine: Machine, node: ast.expr) -> object:
     machine.tick()
+    # Most nodes are of these four kinds, and a pattern costs several times as much as this.
+    if type(node) is ast.Name:
+        return names.look_up(machine, node.id)
+    if type(node) is ast.Attribute:
+        return names.attribute(machine, evaluate(machine, node.value), node.attr, node)
+    if type(node) is ast.Call:
+        return calls.evaluate_call(machine, node)
+    if type(node) is ast.Constant:
+        return bounded(node.value) if isinstance(node.value, CONSTANTS) else Unknown(inert=True)
     match node:
-        case ast.Name(name):
-            return names.look_up(machine, name)
-        case ast.Constant(value):
-            return bounded(value) if isinstance(value, CONSTANTS) else Unknown(inert=True)
-        case ast.Attribute(holder, name):
-            return names.attribute(machine, evaluate(machine, holder), name, node)
-        case ast.Call():
-            return calls.evaluate_call(machine, node)
         case ast.Tuple(items) | ast.List(items) | ast.Set(items):
             content = containers.gather(machine, items)
             if isinstance(node, ast.Tuple):
@@ -160,8 +163,8 @@ def combine(
         if not are_numbers or (not isinstance(symbol, ast.Mult) and abs(right) > 64):  # type: ignore[arg-type]
             return Unknown(inert=True)
     result = compute(_OPERATORS.get(type(symbol)), left, right)
-    is_divided = isinstance(symbol, ast.Div) or Quotient in (type(left), type(right))
-    return Quotient(result) if is_divided and isinstance(result, float) else result
+    has_quotient = isinstance(left, Quotient) or isinstance(right, Quotient)
+    return as_quotient(result) if has_quotient or type(symbol) in _DIVISIONS else result
 
 
 def _negated(outcome: bool | None) -> object:

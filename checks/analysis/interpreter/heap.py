@@ -17,6 +17,7 @@ from checks.analysis.interpreter.values import (
     Mutable,
     ProjectModule,
     ProjectObject,
+    Quotient,
     Unknown,
 )
 
@@ -115,8 +116,8 @@ class Heap:
 
 
 def same(first: object, second: object) -> bool:
-    if isinstance(first, float) and isinstance(second, float):
-        return first is second or first == second
+    if isinstance(first, Quotient) or isinstance(second, Quotient):
+        return first is second or (first == second and str(first) == str(second))
     if first is second or type(first) is not type(second):
         return first is second
     if isinstance(first, tuple) and isinstance(second, tuple):

@@ -2,7 +2,6 @@
 
 import ast
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 
 from checks.analysis.interpreter import containers, expressions, statements
@@ -99,7 +98,7 @@ def _summarise(machine: Machine, node: ast.AST, rounds: Sequence[Round], rest: i
     first, second, later = rounds
     outer, events, start = machine.context, machine.events, len(machine.events)
     if rest is None:
-        machine.context = replace(outer, guards=(*outer.guards, (node, None)))
+        machine.context = outer.under(node, None)
     depth, mark = len(machine.context.guards), machine.heap.mark
     machine.loop_depth += 1
     try:

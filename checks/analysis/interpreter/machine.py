@@ -6,7 +6,7 @@ import ast
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from checks.analysis.interpreter.events import Assumption, Context, Place, Site, WalkEvent
@@ -142,7 +142,7 @@ class Machine:
 
     @contextmanager
     def within(self, **changes: Any) -> Iterator[None]:
-        outer, self.context = self.context, replace(self.context, **changes)
+        outer, self.context = self.context, self.context._replace(**changes)
         try:
             yield
         finally:
@@ -153,7 +153,7 @@ class Machine:
         meeting, outer = Meeting(self.heap.mark), self.context
         survivor = outer
         for index, way in enumerate(ways):
-            self.context = replace(outer, guards=(*outer.guards, (node, index))) if node else outer
+            self.context = outer.under(node, index) if node else outer
             try:
                 self.arrive(meeting, way())
                 survivor = self.context

@@ -3,6 +3,7 @@
 import ast
 import re
 from dataclasses import replace
+from functools import lru_cache
 
 from checks.analysis.interpreter import arguments, arrays, gradients
 from checks.analysis.interpreter.blocks import TELLING_METHODS, Block
@@ -35,6 +36,7 @@ _SHORT_NAMES = {"kv": "kvstore", "nd": "ndarray", "mod": "module", "np": "numpy"
 _ARRAY_AREAS = ("ndarray", "random", "test_utils")
 
 
+@lru_cache(maxsize=1024)
 def _path(name: str) -> list[str]:
     _, area, *rest = name.split(".")
     return [_SHORT_NAMES.get(area, area), *rest]

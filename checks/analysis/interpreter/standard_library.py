@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 from checks.analysis.interpreter import arrays, containers, expressions, names
@@ -130,10 +131,13 @@ class Options(Modelled):
         machine.escape(tuple(self.fields.values()), keeps_containers=True)
 
 
+_library_name = lru_cache(maxsize=1024)(LibraryName)
+
+
 def member(name: str) -> object:
     if name == "os.environ":
         return Environment()
-    return ForeignMethod(Environment(), "get") if name == "os.getenv" else LibraryName(name)
+    return ForeignMethod(Environment(), "get") if name == "os.getenv" else _library_name(name)
 
 
 def call(machine: Machine, name: str, given: Invocation) -> object:

@@ -27,8 +27,20 @@ class Absent(Enum):
 MISSING = Absent.MISSING
 
 
-class Quotient(float):
+class Quotient:
     """A number that came from a division, as one device's share of a limit does."""
+
+
+class _WholeQuotient(Quotient, int): ...
+
+
+class _RealQuotient(Quotient, float): ...
+
+
+def as_quotient(value: object) -> object:
+    if isinstance(value, float):
+        return _RealQuotient(value)
+    return _WholeQuotient(value) if isinstance(value, int) else value
 
 
 class Mutable:
@@ -214,7 +226,7 @@ class ProjectModule:
     stem: str
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Invocation:
     """The arguments of one call. Unless it is `complete`, there may be more."""
 

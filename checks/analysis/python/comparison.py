@@ -6,8 +6,8 @@ lenient form decides whether a change owes a test, so it also leaves out what no
 
 import ast
 import itertools
+import os
 import re
-import uuid
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from enum import Flag, auto
@@ -107,7 +107,7 @@ def fingerprint(statement: ast.AST, form: Ignoring = STRICT) -> str:
     try:
         return repr([unit.tokens for unit in _units([statement], form)])
     except UNPARSABLE:
-        return uuid.uuid4().hex
+        return os.urandom(16).hex()
 
 
 def fingerprints(owner: ast.AST, form: Ignoring = STRICT) -> tuple[str, ...]:

@@ -20,6 +20,7 @@ _BUILD_FILE = re.compile(
 )
 _MAX_BUILD_FILES = 500
 _BUILT: WeakKeyDictionary[Commit, tuple[set[str], set[str] | None]] = WeakKeyDictionary()
+_MADE_BUILTIN: WeakKeyDictionary[Project, set[str]] = WeakKeyDictionary()
 _SETS_BUILTIN = re.compile(
     r"""builtins?_{0,2}(?:\.(\w+)\s*=[^=]|(?:\.__dict__)?(?:\[|,\s*)['"](\w+)['"])"""
 )
@@ -45,11 +46,11 @@ def receives_names(module: Module, values: Callable[[Module, ast.expr], Values])
 
 
 def is_made_builtin(project: Project, name: str) -> bool:
-    texts = map(project.text, project.files_with(name))
-    lines = (line for text in texts for line in lines_with(text, name) if "builtin" in line)
-    if any(name in names for line in lines for names in _SETS_BUILTIN.findall(f"{line}\n")):
-        return True
-    return name == "_" and project.mentions("gettext", "inst")
+    if project not in _MADE_BUILTIN:
+        texts = map(project.text, project.files_with("builtin"))
+        lines = (f"{line}\n" for text in texts for line in lines_with(text, "builtin"))
+        _MADE_BUILTIN[project] = {"".join(n) for line in lines for n in _SETS_BUILTIN.findall(line)}
+    return name in _MADE_BUILTIN[project] or (name == "_" and project.mentions("gettext", "inst"))
 
 
 def may_be_generated(project: Project, name: str) -> bool:

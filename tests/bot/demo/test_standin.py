@@ -9,7 +9,7 @@ from bot.demo.standin_http import Outage
 from bot.github.client import GitHub
 from bot.github.errors import GitHubError
 from bot.github.repository import InlineComment
-from bot.settings import server_settings
+from bot.settings.service import server_settings
 from tests.support import schema
 
 ANNOTATION = {

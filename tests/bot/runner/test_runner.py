@@ -4,7 +4,7 @@ import sqlalchemy as sa
 from bot.model.assignments import AssignmentState, Queue, RunnerRecord, WorkBrief
 from bot.model.runs import PullRequest, Run, RunStatus
 from bot.runner.runner import Runner
-from bot.settings import common_settings
+from bot.settings.service import common_settings
 from bot.store.history import History
 from bot.store.records import Records
 from checks.model.errors import RunnerError

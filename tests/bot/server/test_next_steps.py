@@ -5,7 +5,7 @@ import pytest
 from bot.model.assignments import RUNS_PER_RUNNER, Assignment, AssignmentState, Queue, RunnerRecord
 from bot.model.runs import PullRequest, Run, RunStatus
 from bot.server.next_steps import Moment, next_steps, runner_for
-from bot.settings import Timing
+from bot.settings.service import Timing
 
 RUN = Run("run", PullRequest("a/b", 1, "b" * 40, "main", "author"), None, True)
 NOW = Moment(900, 900, Timing(runner_wait_seconds=100, runner_timeout_seconds=10))

@@ -8,7 +8,7 @@ from bot.model.commands import Rerun
 from bot.model.runs import PullRequest, Run, RunStatus
 from bot.server.next_steps import NextStep, StepKind
 from bot.server.scheduler import Scheduler
-from bot.settings import server_settings
+from bot.settings.service import server_settings
 from bot.store.history import History
 from bot.store.records import Records
 from checks.verdict.report import Report

@@ -13,7 +13,7 @@ from hypothesis import HealthCheck, given, settings
 from bot.model.assignments import Queue, RunnerRecord, WorkBrief, WorkProgress
 from bot.model.branches import Branch
 from bot.model.runs import PullRequest, Run, RunStatus
-from bot.settings import server_settings
+from bot.settings.service import server_settings
 from bot.store.history import History
 from bot.store.records import Records
 from bot.web.app import create_app

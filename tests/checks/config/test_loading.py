@@ -12,7 +12,7 @@ from checks.config.loading import ConfigFile, load_config
 from checks.config.textfiles import decode
 from checks.model.errors import InputError
 from checks.model.findings import Level
-from checks.review.steps import configure
+from checks.review.request import configure
 from checks.rules.registry import RULE_IDS
 
 TEXT = '[tests]\nworkers = 3\nunit = ["./t/*.py"]\n\n[rules]\nunknown-keyword = "note"\n'

@@ -13,7 +13,8 @@ from checks.model.behaviours import Behaviour, CoverageState, Data, Family, Proo
 from checks.model.findings import Basis, Category, Level
 from checks.model.results import Outcome
 from checks.plan.cells import all_cells
-from checks.review import steps
+from checks.review.request import configure
+from checks.review.testing import map_commit
 from checks.run.rig import TestRig
 from checks.sandbox.bubblewrap import find_sandbox
 from checks.verdict.conclude import Verdict
@@ -243,10 +244,10 @@ def test_the_map_of_a_single_commit(sample, capsys):
 @pytest.mark.recorded
 def test_a_trait_is_checked_only_if_its_own_results_are(sample):
     sample.extend_main({UNIT_TESTS: OF_TRAITS})
-    scope = steps.configure(open_change(sample.path, "main", "main"), None)
+    scope = configure(open_change(sample.path, "main", "main"), None)
     host = Host(CACHE, lambda: find_sandbox([], required=False))
 
-    coverage, _ = steps.map_commit(scope, host, ["unit/*"], write_tests=False)
+    coverage, _ = map_commit(scope, host, ["unit/*"], write_tests=False)
 
     run = {t: s for t, s in trait_states(coverage).items() if s is not CoverageState.MISSING}
     checked = (Trait.FEW_DEVICES, Trait.TRAINER, Trait.OPTIMIZER, Trait.OPTIMIZER_STATE)

@@ -8,7 +8,8 @@ from checks.change.diff import open_change
 from checks.host import blob_cache
 from checks.host.blob_cache import BlobCache
 from checks.host.machine import Host
-from checks.review import steps
+from checks.review.request import configure
+from checks.review.static import review_statically
 from checks.runtimes.retention import prune_cache
 
 FACTS = {"a": b"first fact", "b": b"second fact"}
@@ -67,8 +68,8 @@ def test_later_review_finds_the_same_and_parses_no_untouched_file_whole(
 ):
     def findings(path):
         head = sample.propose({path: "import mxnet as mx\nmx.kv.create().pul(0)\n"})
-        scope = steps.configure(open_change(sample.path, "main", head), None)
-        report = steps.review_statically(scope, Host(tmp_path / "cache", find_sandbox=None))
+        scope = configure(open_change(sample.path, "main", head), None)
+        report = review_statically(scope, Host(tmp_path / "cache", find_sandbox=None))
         return [finding.message for finding in report.findings]
 
     [message] = findings("first.py")

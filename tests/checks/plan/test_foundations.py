@@ -10,7 +10,7 @@ from checks.model.results import Outcome
 from checks.outcomes.attempt import Attempt
 from checks.plan.impact import mark_of
 from checks.plan.planner import Hardware, plan_cells
-from checks.review.steps import Depth
+from checks.review.request import Depth
 from checks.verdict.conclude import Verdict
 from tests.support.project import EXAMPLE, PROJECT, TESTS, checking, misusing
 from tests.support.results import passed

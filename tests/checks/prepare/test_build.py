@@ -15,7 +15,7 @@ from checks.host.machine import Host
 from checks.model.cells import Cell, Driver
 from checks.model.judgements import Missing
 from checks.model.results import Cause, Outcome
-from checks.review.steps import configure
+from checks.review.request import configure
 from checks.rules.registry import UNCHECKED_LINE, UNRUN_LINE
 from checks.run.rig import TestRig
 from checks.sandbox.bubblewrap import find_sandbox

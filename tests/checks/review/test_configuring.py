@@ -2,7 +2,7 @@ import pytest
 
 from checks.change.diff import open_change
 from checks.model.errors import InputError
-from checks.review.steps import configure
+from checks.review.request import configure
 from checks.verdict.conclude import Verdict
 
 FILE = ".kvbot.toml"

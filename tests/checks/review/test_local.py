@@ -7,7 +7,7 @@ import pytest
 
 from checks.change.diff import open_change
 from checks.review.local import built_library, new_settings
-from checks.review.steps import configure
+from checks.review.request import configure
 
 SOURCE, LIBRARY = "src/kvstore/comm.h", "build/libmxnet.so"
 

@@ -7,7 +7,7 @@ from checks.change import merge
 from checks.change.diff import open_change
 from checks.change.mirror import Mirror
 from checks.review.merging import scope_to_test
-from checks.review.steps import ReviewRequest, configure
+from checks.review.request import ReviewRequest, configure
 from checks.verdict.conclude import Verdict
 
 LINES = [f"line {number}\n" for number in range(1, 31)]

@@ -11,7 +11,8 @@ from checks.model.failures import Failure
 from checks.model.judgements import Missing, Waiting
 from checks.model.results import Outcome
 from checks.plan.planner import Hardware
-from checks.review.steps import Depth, ReviewRequest, review_change
+from checks.review.request import Depth, ReviewRequest
+from checks.review.steps import review_change
 from checks.verdict.conclude import Verdict
 from tests.support.project import EXAMPLE, GPU_TESTS, PROJECT, TESTS, checking, misusing
 from tests.support.results import failed, passed

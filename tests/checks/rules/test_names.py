@@ -115,6 +115,8 @@ def test_attributes_of_libraries(sample):
         pytest.skipif(True)  # -> missing-attribute
         np.random.unifrom(0, 1)  # -> missing-attribute
         os.path.exist("a")  # -> missing-attribute
+        os.join("a", "b")  # -> missing-attribute
+        np.randint(3)  # -> missing-attribute
         unittest.skipif(True, "")  # -> missing-attribute
         time.pause(1)  # -> missing-attribute
         np.float, np.alltrue, np.of_a_later_release, pytest.mark.anything, pytest.yield_fixture

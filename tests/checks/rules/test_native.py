@@ -4,7 +4,8 @@ import pytest
 
 from checks.change.diff import open_change
 from checks.host.machine import Host
-from checks.review import steps
+from checks.review.request import Depth, ReviewRequest
+from checks.review.steps import review_change
 from tests.support.marked import assert_marked_lines
 from tests.support.sample import CACHE
 
@@ -135,8 +136,8 @@ def test_only_a_test_that_reaches_the_edit_settles_the_request(repo, test, is_re
 
 def test_request_comes_with_a_generated_test(repo):
     change = open_change(repo.path, "main", repo.propose(edited("Transmit(", "Post(")))
-    request = steps.ReviewRequest(steps.Depth.STATIC)
-    [finding] = steps.review_change(change, Host(CACHE, None), request).report.findings
+    request = ReviewRequest(Depth.STATIC)
+    [finding] = review_change(change, Host(CACHE, None), request).report.findings
     assert finding.test.name == "test_dense_push_pull_dist_sync"
 
 

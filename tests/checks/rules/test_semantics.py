@@ -328,6 +328,9 @@ def test_clipping_before_the_sum(sample):
         def unknown_limit(limit):
             net, trainer = coached()
             learn(net, TWO); bound(net.weight.list_grad(), limit); trainer.step(1)
+        def shared_out():
+            net, trainer = coached()
+            learn(net, TWO); bound(net.weight.list_grad(), 10 // len(TWO)); trainer.step(1)
         def weights():
             net, trainer = coached(update_on_kvstore=False)
             learn(net, TWO); net.weight.grad(); bound(net.weight.list_data(), 1); trainer.step(1)

@@ -19,7 +19,8 @@ from checks.model.results import Cause, Outcome
 from checks.plan.planner import Hardware, plan_cells
 from checks.render.text import render_plan
 from checks.review.base import ready_base
-from checks.review.steps import Depth, ReviewRequest, review_change
+from checks.review.request import Depth, ReviewRequest
+from checks.review.steps import review_change
 from checks.run.forecast import Forecast
 from checks.sandbox.bubblewrap import find_sandbox
 from checks.verdict.conclude import Verdict

@@ -13,7 +13,7 @@ from checks.payload.conformance.training.recipes import recipes
 from checks.payload.conformance.training.sharing import SharedStore
 from checks.payload.stores import Stores
 from checks.plan.planner import Hardware
-from checks.review import steps
+from checks.review.testing import plan
 from checks.verdict.conclude import Verdict
 
 STORES = Stores.parse([asdict(kind) for kind in BUILT_IN], [])
@@ -58,7 +58,7 @@ def test_code_of_training_selects_the_training_cells(sample, path):
     sample.extend_main({".kvbot.toml": ""})
     scope = sample.scope({path: sample.read("main", path) + "\n\ndef _unused():\n    pass\n"})
     report = sample.static_report("change")
-    assert {cell.id for cell in steps.plan(scope, report, (), Hardware()).runnable} >= CELLS
+    assert {cell.id for cell in plan(scope, report, (), Hardware()).runnable} >= CELLS
 
 
 @pytest.mark.long
