@@ -66,7 +66,7 @@ class Program:
         if assumptions not in self._walks:
             is_open = assumptions == Assumptions()
             entries = None if is_open else {execution.entry for execution in self.walk().executions}
-            self._walks[assumptions] = _Walker(self, assumptions, entries).run()
+            self._walks[assumptions] = _with_room(_Walker(self, assumptions, entries))
         return self._walks[assumptions]
 
     @cached_property
@@ -196,3 +196,14 @@ class _Walker:
                 if value is None:
                     machine.set(instance, name, Unknown())
         return instance
+
+
+def _with_room(walker: _Walker) -> Walk:
+    """CPython maps and unmaps memory whenever calls cross the edge of a 16 KB block of frames.
+
+    A walk does that thousands of times. One huge frame gets a block that holds all the others.
+    """
+    return walker.run()
+
+
+_with_room.__code__ = _with_room.__code__.replace(co_stacksize=2**16)
