@@ -99,7 +99,8 @@ def _in_pairs(launcher: CellLauncher, cell: Cell) -> _Timing:
     settings, judged = scope.config.bench, dict[str, Comparison]()
     while len(pairs) < settings.pairs or (_is_open(judged) and len(pairs) < settings.max_pairs):
         launcher.take_turn()
-        pairs.append(run_pair(replace(launcher, take_turn=lambda: None), cell, len(pairs)))
+        timed = [name for name, each in judged.items() if each.speed is Speed.INCONCLUSIVE]
+        pairs.append(run_pair(replace(launcher, take_turn=lambda: None), cell, len(pairs), timed))
         failed = [
             (s, a)
             for s, a in zip(("base", "head"), pairs[-1], strict=True)
@@ -135,7 +136,9 @@ def compare_pairs(pairs: Sequence[tuple[Attempt, Attempt]], limit: float) -> Ite
     timed = [[{m.name: m.seconds for m in side.measurements} for side in pair] for pair in pairs]
     for name in timed[0][0]:
         turns = [
-            list(zip(base.get(name, ()), head.get(name, ()), strict=False)) for base, head in timed
+            list(zip(base[name], head.get(name, ()), strict=False))
+            for base, head in timed
+            if name in base
         ]
         if not all(turns) or not all(base and head for pair in turns for base, head in pair):
             continue

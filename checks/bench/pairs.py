@@ -3,7 +3,7 @@
 import json
 import os
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -30,10 +30,15 @@ _LOADS: Mapping[bool, list[dict[str, Any]]] = {
 }
 
 
-def run_pair(runner: CellLauncher, cell: Cell, number: int) -> tuple[Attempt, Attempt]:
-    """The base's attempt and the head's. Each has a sandbox of its own, and two pipes in it."""
-    change = runner.scope.change
-    loads = _LOADS[cell.workers > 0]
+def run_pair(
+    runner: CellLauncher, cell: Cell, number: int, only: Collection[str] = ()
+) -> tuple[Attempt, Attempt]:
+    """The base's attempt and the head's. Each has a sandbox of its own, and two pipes in it.
+
+    If `only` names some timings, the loads of the others are left out.
+    """
+    change, wanted = runner.scope.change, {name.partition(", ")[2] for name in only}
+    loads = [load for load in _LOADS[cell.workers > 0] if not only or load["name"] in wanted]
     if cell.gpus:
         loads = [load for load in loads if load["devices"] <= len(runner.cards)]
     # The same for every pair, so that a sandbox can serve the next one too.

@@ -137,7 +137,7 @@ class Impacts:
         return any(t is TOO_LARGE or _RUNS_PROGRAMS.search(t) for t in map(head.source, tests))
 
     def _find_named(self, commit: Commit, file: str, arguments: str) -> set[str]:
-        """The files that anything which the cell loads so much as names."""
+        """The files that the code of anything which the cell loads so much as names."""
         graph, above = self._scope.imports(commit), PurePosixPath(file).parents
         settings = (p for p in commit.entries if p.endswith(_SETTINGS) and p != FILE_NAME)
         first = {p for p in settings if PurePosixPath(p).parent in above}

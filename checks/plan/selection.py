@@ -1,9 +1,11 @@
 """Which cells a change can affect, and why."""
 
+import re
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from checks.analysis.scope import Scope
+from checks.change.commit import TOO_LARGE
 from checks.model.cells import Cell, Choice, Driver
 from checks.model.phrases import code, count
 from checks.mxnet.stores import BACKENDS
@@ -11,6 +13,10 @@ from checks.plan import timing
 from checks.plan.conformance import trains
 from checks.plan.discovery import cell_text
 from checks.plan.found import found_files, is_training_code
+
+_NAMES_A_CLIENT = re.compile(
+    rb"gluon|Trainer|Module\b|FeedForward|\.(?:mod|module|model)\b|import[^\n]*\b(?:mod|module|model)\b"
+)
 
 
 def select(scope: Scope, cells: Sequence[Cell]) -> list[Choice]:
@@ -98,10 +104,17 @@ def _reaches(scope: Scope, path: str, cell: Cell, text: str) -> bool:
         return stem in (cell.backend or text) or cell.id == "conformance/backends"
     if stem == "kvstore_server":
         return cell.servers > 0 or cell.id.startswith("unit/")
-    # The rest of the suite calls the store directly, and never through a trainer or a module.
     inner = path.removeprefix(scope.config.paths.package)
-    is_client = inner.startswith(("/gluon/", "/module/", "/model.py"))
-    return not (is_client and cell.driver is Driver.CONFORMANCE and not trains(cell))
+    return not inner.startswith(("/gluon/", "/module/", "/model.py")) or _may_train(scope, cell)
+
+
+def _may_train(scope: Scope, cell: Cell) -> bool:
+    """Scripts are slow, and some, like most of the suite, only ever call a store directly."""
+    if cell.driver is not Driver.SCRIPT:
+        return cell.driver is not Driver.CONFORMANCE or trains(cell)
+    graph = scope.imports(scope.change.head)
+    texts = graph.commit.sources(graph.closure([cell.file], graph.imported_by)).values()
+    return any(text is TOO_LARGE or _NAMES_A_CLIENT.search(text) for text in texts)
 
 
 def _through_tests(scope: Scope, cell: Cell, text: str, is_idle: bool = False) -> str | None:

@@ -87,7 +87,9 @@ def blame(cell: Cell, head: Attempt, evidence: Evidence, facts: Facts) -> Blame:
     base = evidence.base()
     records = [_record(cell, head, failure, evidence, facts) for failure in head.failures]
     doubts = {r.failure: facts.doubt(cell, r.failure, head, r.origin.base()) for r in records}
-    suspects = [record for record in records if not doubts[record.failure]]
+    # Code that never ran cannot have made an old failure more frequent.
+    is_apart = facts.impact.is_traceable(head.marks) and not facts.impact.is_reached(head.marks)
+    suspects = [r for r in records if not (doubts[r.failure] or (is_apart and r.is_old))]
     if found := _through_confirmed_cause(cell, suspects, base, facts):
         return found
     obstacle = _obstacle(evidence, records)

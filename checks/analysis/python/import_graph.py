@@ -9,10 +9,11 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from pathlib import PurePosixPath
 
 from checks.analysis.python.module import Module, last_name
+from checks.analysis.python.source import parse_source
 from checks.change.commit import MAX_SEARCHED_BYTES, TOO_LARGE, Commit
 
 TEST_FOLDERS = frozenset({"tests", "test"})
@@ -130,7 +131,7 @@ class ImportGraph:
     def _named_in(self, path: str) -> set[str]:
         if (text := self.commit.source(path, MAX_SEARCHED_BYTES)) is TOO_LARGE:
             return self.imported_by(path)
-        return self.named_by(text.decode(errors="replace"))
+        return self.named_by(_without_prose(text))
 
     def _find_nearest(self, importer: str, name: str) -> str | None:
         if name.removeprefix("/") not in self._by_name or name.partition(".")[0] == "mxnet":
@@ -184,6 +185,18 @@ def imported_names(path: str, text: bytes) -> set[str]:
     }
     strings = b" ".join(found for pattern in _BY_STRING for found in pattern.findall(text))
     return names | {name.decode() for name in _DOTTED.findall(strings)}
+
+
+@lru_cache(maxsize=256)
+def _without_prose(text: bytes) -> str:
+    """The names and strings of some code. Its comments and docstrings can load nothing."""
+    if (tree := (source := parse_source(text)).tree) is None:
+        return source.text
+    nodes = list(ast.walk(tree))
+    bare = (node.value for node in nodes if isinstance(node, ast.Expr))
+    prose = {value for value in bare if isinstance(value, ast.Constant)}
+    values = (value for node in nodes if node not in prose for value in vars(node).values())
+    return " ".join({str(value) for value in values if isinstance(value, str | bytes)})
 
 
 def _imports(text: bytes) -> Iterator[tuple[bytes, ...]]:

@@ -195,8 +195,12 @@ class CoverageMapper:
         scope = self._subject.scope
         if not any(file.old_path and scope.is_test(file.old_path) for file in scope.files):
             return
-        self._rig.side_by_side(self._base.attempt, self._base.affected)
-        before = [b for b in self._base.observed() if self._catalogue.still_has(b)]
+        # A cell whose tests are as they were checks what it did.
+        same = self._head_files.keys() - self._edited_cells
+        edited = [witness for witness in self._base.affected if witness.cell.id not in same]
+        calls = self._rig.side_by_side(self._base.observations, edited)
+        observed = sorted({call.behaviour for own in calls for call in own})
+        before = [behaviour for behaviour in observed if self._catalogue.still_has(behaviour)]
         lost = [loss for loss in self._rig.side_by_side(self._loss, before) if loss]
         yield from gaps.lost_gaps(self._subject, lost)
 

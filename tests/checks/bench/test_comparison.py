@@ -51,7 +51,8 @@ def test_pairs_are_added_only_while_the_answer_is_open(sample, monkeypatch, rati
     """A stand-in gives each pair's timings."""
     given = []
 
-    def run_pair(launcher, cell, number):
+    def run_pair(launcher, cell, number, only):
+        assert only == ["push"] * (number >= 6)
         given.append(ratios[len(given)])
         return timed(1), timed(given[-1])
 

@@ -23,11 +23,18 @@ class KVStore:
             return 1
         return inner
 """
+COMMON = """\
+from test_shared import check  # As in test_other.
+def run():
+    "Try `pytest test_other.py`."
+    return ["# python", "test_program.py"]
+"""
 TREE = {
     "python/mxnet/__init__.py": "",
     MODULE: STORE,
     UNIT: "import mxnet, common\n",
-    "tests/common.py": "from test_shared import check\n",
+    "tests/common.py": COMMON,
+    "tests/test_program.py": "",
     "tests/test_shared.py": "",
     "tests/test_other.py": "",
     "src/kvstore/comm.h": "",
@@ -65,6 +72,7 @@ def test_only_an_edit_within_bodies_is_narrow(empty, old, new, functions, breadt
     [
         (UNIT, True),
         ("tests/test_shared.py", True),
+        ("tests/test_program.py", True),
         ("tests/conftest.py", True),
         ("tests/data.json", True),
         # It could take the place of a module that numpy imports.

@@ -66,7 +66,6 @@ def test_what_touches_kvstore(repo, files, relevant):
     ("files", "cells"),
     [
         ({KVSTORE: ""}, [*EVERY_CELL[:2], "bench/local", *EVERY_CELL[2:]]),
-        ({"python/mxnet/model.py": "def fit(kvstore=1): pass\n"}, EVERY_CELL),
         ({UNIT: "x = 1\n"}, ["unit/test_kvstore"]),
         ({"tests/python/unittest/common.py": "x = 1\n"}, ["unit/test_kvstore"]),
         ({"tests/conftest.py": "x = 1\n"}, EVERY_CELL),
@@ -76,6 +75,23 @@ def test_what_touches_kvstore(repo, files, relevant):
 )
 def test_cells_that_a_change_needs(repo, files, cells):
     assert [cell.id for cell in plan(repo.scope(files)).runnable] == cells
+
+
+@pytest.mark.parametrize(
+    ("code", "helper", "is_needed"),
+    [
+        ("mx.kv.create()", "mx.gluon.Trainer()", False),
+        ("mx.gluon.Trainer()", "", True),
+        ("mx.mod.BucketingModule()", "", True),
+        ("from mxnet import kv, model", "", True),
+        ("import helper", "mx.gluon.Trainer()", True),
+    ],
+)
+def test_script_that_trains_nothing_is_not_run_for_a_client(repo, code, helper, is_needed):
+    repo.extend_main({SCRIPT: TREE[SCRIPT] + code, "tests/nightly/helper.py": helper})
+    planned = plan(repo.scope({"python/mxnet/model.py": "def fit(kvstore=1): pass\n"}))
+    expected = EVERY_CELL if is_needed else [EVERY_CELL[0], EVERY_CELL[-1]]
+    assert [cell.id for cell in planned.runnable] == expected
 
 
 def blocked(scope, gpus=0):

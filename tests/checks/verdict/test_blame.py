@@ -12,7 +12,7 @@ from checks.model.failures import Failure, NativeFrame
 from checks.model.results import Cause, Outcome
 from checks.outcomes.attempt import Assertion, Attempt, Origin, read_attempt
 from checks.outcomes.stops import Ending
-from checks.plan.impact import Breadth, Impact
+from checks.plan.impact import Breadth, Impact, mark_of
 from checks.sandbox.process import Finished
 from checks.verdict.blame import MOST_RUNS
 from checks.verdict.evidence import Side
@@ -93,6 +93,21 @@ SLOW_FAILURE, SLOW_PASS = replace(failing("a"), seconds=460), replace(PASS, seco
 )
 def test_what_is_slow_is_repeated_least(heads, bases, expected):
     assert runs(UNIT, heads, bases) == expected
+
+
+@pytest.mark.parametrize(
+    ("ran", "bases", "expected"),
+    [
+        (["", "pull"], [failing("a")], (Cause.PREEXISTING, 1, 1)),
+        (["", "pull"], [PASS], (Cause.NEW, 4, 4)),
+        (["", "push"], [failing("a")], (Cause.PREEXISTING, 1, 6)),
+        (["pull"], [failing("a")], (Cause.PREEXISTING, 1, 6)),
+    ],
+)
+def test_old_failure_is_repeated_only_if_changed_code_may_have_run(ran, bases, expected):
+    impact = Impact(("kv.py",), frozenset({("kv.py", "push")}), Breadth.BODIES, edits_tests=False)
+    head = replace(failing("a"), trace={"": tuple(mark_of("kv.py", name) for name in ran)})
+    assert runs(UNIT, [head], bases, impact=impact) == expected
 
 
 def test_new_test_in_an_old_file_needs_no_repeat_of_the_base():
