@@ -10,6 +10,8 @@ from checks.mxnet.stores import BUILT_IN, USUAL_WORDS, StoreTable
 from checks.runtimes.elf import needed_libraries
 from checks.sandbox.pool import cuda_megabytes
 
+HASH_SEED = "PYTHONHASHSEED"
+_TEST_SEEDS = ("MXNET_TEST_SEED", "MXNET_MODULE_SEED")
 _SPARE_EMULATED_GPUS = 4
 _SANITIZERS = ("libasan.", "libtsan.", "libclang_rt.asan", "libclang_rt.tsan")
 _READ_BY_STORES = {*dict(P3), *(bound.variable for bound in SIZE_BOUNDS.values())}
@@ -32,23 +34,28 @@ def sanitizer_settings(build: Path) -> dict[str, str]:
     return {"LD_PRELOAD": " ".join((*first, "libstdc++.so.6")), "ASAN_OPTIONS": "detect_leaks=0"}
 
 
-def _store_settings(cell: Cell) -> dict[str, str]:
-    """The suite's cells differ only in these, and so can all share an import."""
-    is_own = cell.driver is Driver.CONFORMANCE and cell.forked
-    return {name: value for name, value in cell.environment if is_own and name in _READ_BY_STORES}
-
-
 def early_variables(cell: Cell, seed: int) -> dict[str, str]:
     """Those that must be set before MXNet is imported."""
-    later = _store_settings(cell)
+    later = _late_variables(cell, seed)
+    return {name: value for name, value in _variables(cell, seed).items() if name not in later}
+
+
+def _late_variables(cell: Cell, seed: int) -> dict[str, str]:
+    """Those that no import reads, so that attempts which differ in them can share one."""
+    late = {*_TEST_SEEDS, *(_READ_BY_STORES if cell.driver is Driver.CONFORMANCE else ())}
+    variables = _variables(cell, seed).items()
+    return {name: value for name, value in variables if cell.forked and name in late}
+
+
+def _variables(cell: Cell, seed: int) -> dict[str, str]:
     return {
         # Otherwise each role starts a busy-waiting thread for every core.
         "OMP_NUM_THREADS": "1",
-        **dict.fromkeys(("MXNET_TEST_SEED", "MXNET_MODULE_SEED", "PYTHONHASHSEED"), str(seed)),
+        **dict.fromkeys((*_TEST_SEEDS, HASH_SEED), str(seed)),
         # From Ampere on, cards round products to 10 bits, which no comparison allows for.
         **({"NVIDIA_TF32_OVERRIDE": "0"} if cell.gpus and cell.driver is not Driver.BENCH else {}),
         "GLIBC_TUNABLES": _TUNABLES.get(cell.driver, _HUGE_PAGES),
-        **{name: value for name, value in cell.environment if name not in later},
+        **dict(cell.environment),
     }
 
 
@@ -72,7 +79,7 @@ def job_for(
         "stall_seconds": cell.limits.stall_seconds,
         "output_bytes": cell.limits.output_megabytes * 2**20,
         "memory_bytes": (cell.limits.memory_megabytes + cuda_megabytes(cell)) * 2**20,
-        "store_settings": _store_settings(cell),
+        "late_variables": _late_variables(cell, seed),
         "simulated": bool(cell.topology),
         "found_tests": cell.tests,
         **asdict(cell.trial),

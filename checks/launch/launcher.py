@@ -15,7 +15,7 @@ from checks.config.library import Supplier
 from checks.host.cache import ResultCache, digest
 from checks.host.machine import Host
 from checks.launch.checkouts import Checkouts
-from checks.launch.jobs import early_variables, job_for, sanitizer_settings
+from checks.launch.jobs import HASH_SEED, early_variables, job_for, sanitizer_settings
 from checks.launch.shared_imports import SharedImports, Supervisor
 from checks.model.cells import FIRST_USE, Cell, Driver, Limits, Trial
 from checks.model.errors import Cancelled
@@ -107,6 +107,10 @@ class CellLauncher:
         if self.interpreter.is_cancelled():
             raise Cancelled
         seed = self.scope.config.tests.seed + (0 if cell.driver is Driver.CONFORMANCE else repeat)
+        if repeat and self._is_red_script_of_base(commit, cell):
+            # Another order of sets takes another import, and matters where a test may be blamed.
+            first = (HASH_SEED, str(self.scope.config.tests.seed))
+            cell = replace(cell, environment=(first, *cell.environment))
         self.checkouts.mount(commit)
         started = time.monotonic()
         attempt, roles = self._supervise(commit, self._with_bounds(commit, cell), seed)
@@ -115,6 +119,10 @@ class CellLauncher:
         self.prove_cards()
         failures = tuple(replace(failure, seed=seed) for failure in attempt.failures)
         return replace(attempt, failures=failures, seconds=round(time.monotonic() - started, 1))
+
+    def _is_red_script_of_base(self, commit: Commit, cell: Cell) -> bool:
+        is_script = cell.driver is Driver.SCRIPT and commit.sha == self.scope.change.base.sha
+        return bool(is_script and (first := self.known(commit, cell)) and first.outcome.is_failure)
 
     def prove_cards(self) -> None:
         try:

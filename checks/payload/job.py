@@ -17,7 +17,7 @@ class CellJob:
     `driver` is one of the bot's `Driver`, and `start` is fresh, fork or mpi. `processes` are its
     `PlannedProcess`. The fields from `probed` to `debugged` are those of its `Trial`. `program` is
     a path in a build. `found_tests` are the only ones of a large file that the cell runs.
-    `store_settings` are variables that only a store reads, so they can be set after an import.
+    `late_variables` are read only by a store or a test, so they can be set after an import.
     """
 
     driver: str
@@ -43,7 +43,7 @@ class CellJob:
     debugged: bool
     simulated: bool
     found_tests: list[str]
-    store_settings: dict[str, str]
+    late_variables: dict[str, str]
     program: str
 
     @classmethod

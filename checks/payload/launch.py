@@ -88,7 +88,7 @@ class Launcher:
         job = self._job
         given = job.process(role)["environment"]
         of_role = {k: _PORT.sub(lambda name: self._ports[name[1]], v) for k, v in given.items()}
-        own = {**job.environment, **job.store_settings, **of_role}
+        own = {**job.environment, **job.late_variables, **of_role}
         # p3's van sends messages of one priority in any order. The scheduler's own release from
         # the last barrier can overtake the others', and it then exits with theirs unsent.
         if role == "scheduler" and own.get(_VAN) == "p3":
