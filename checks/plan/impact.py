@@ -62,6 +62,10 @@ class Impact:
     def is_reached(self, marks: Collection[int]) -> bool:
         return any(mark_of(*function) in marks for function in self.functions)
 
+    def reaches(self, marks: Collection[int]) -> bool | None:
+        """Whether the difference can affect the run of this trace. None if the trace cannot say."""
+        return self.is_reached(marks) if self.is_traceable(marks) else None
+
 
 class Impacts:
     """The finder of what a change's cells depend on. Safe to use from several threads."""

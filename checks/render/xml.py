@@ -5,6 +5,7 @@ from xml.etree.ElementTree import Element, indent, tostring
 
 from checks.model.phrases import printable
 
+# Slow to compile, so that is left until it is used.
 _NOT_XML = "[^\t\n\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]"
 
 

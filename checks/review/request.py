@@ -10,9 +10,7 @@ from checks.config import Config, RunnerSection
 from checks.config.loading import ConfigFile
 from checks.model.judgements import Waiting
 from checks.model.results import CellResult
-from checks.plan.planner import (
-    Hardware,
-)
+from checks.plan.planner import Hardware
 from checks.review.configuring import config_for
 from checks.verdict.report import Report
 

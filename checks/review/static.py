@@ -11,10 +11,7 @@ from checks.model.findings import Level, most_serious_first
 from checks.model.judgements import Gap, Missing
 from checks.model.phrases import code, listing
 from checks.plan.foundations import unbuilt_foundations
-from checks.plan.planner import (
-    affects_a_cell,
-    affects_a_foundation,
-)
+from checks.plan.planner import affects_a_cell, affects_a_foundation
 from checks.review.configuring import configuration_findings
 from checks.rules.apply import apply_rules
 from checks.rules.registry import RULES

@@ -21,13 +21,7 @@ from checks.model.progress import Phase
 from checks.model.results import CellResult
 from checks.plan.cells import all_cells, cell_globs, is_enabled, matches_any
 from checks.plan.foundations import Traces, no_traces
-from checks.plan.planner import (
-    Hardware,
-    Plan,
-    has_work,
-    plan_cells,
-    require_matches,
-)
+from checks.plan.planner import Hardware, Plan, has_work, plan_cells, require_matches
 from checks.review.gpu_split import gpu_plan
 from checks.review.merging import at_head, in_merge, scope_to_test
 from checks.review.reporting import with_plan

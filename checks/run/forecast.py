@@ -125,9 +125,7 @@ class Forecast:
     def _reaches(self, cell: Cell) -> bool | None:
         """None when no trace can say."""
         marks = self._notes.base_marks(cell)
-        if marks is None or not (impact := self._impacts.of(cell)).is_traceable(marks):
-            return None
-        return impact.is_reached(marks)
+        return None if marks is None else self._impacts.of(cell).reaches(marks)
 
     def _is_likely(self, cell: Cell, text: bytes | Unread) -> bool:
         """Without a trace, a file is taken to reach the functions that it names."""

@@ -88,7 +88,7 @@ def blame(cell: Cell, head: Attempt, evidence: Evidence, facts: Facts) -> Blame:
     records = [_record(cell, head, failure, evidence, facts) for failure in head.failures]
     doubts = {r.failure: facts.doubt(cell, r.failure, head, r.origin.base()) for r in records}
     # Code that never ran cannot have made an old failure more frequent.
-    is_apart = facts.impact.is_traceable(head.marks) and not facts.impact.is_reached(head.marks)
+    is_apart = facts.impact.reaches(head.marks) is False
     suspects = [r for r in records if not (doubts[r.failure] or (is_apart and r.is_old))]
     if found := _through_confirmed_cause(cell, suspects, base, facts):
         return found

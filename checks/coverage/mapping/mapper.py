@@ -72,7 +72,8 @@ class CoverageMapper:
         warning depends on a trait, so a review does without `challenges_traits`. Unless the map
         `is_whole`, what the change cannot alter is not challenged, and comes from the base's map.
         """
-        behaviours = list(dict.fromkeys((*self._catalogue.behaviours, *self._head.observed())))
+        observed = self._head.observed(self._head.affected)
+        behaviours = list(dict.fromkeys((*self._catalogue.behaviours, *observed)))
         rest = [behaviour for behaviour in behaviours if behaviour not in self._entries]
         if not is_whole:
             self._entries |= {b: self._unchallenged(b) for b in rest if not self._is_altered(b)}
@@ -198,9 +199,8 @@ class CoverageMapper:
         # A cell whose tests are as they were checks what it did.
         same = self._head_files.keys() - self._edited_cells
         edited = [witness for witness in self._base.affected if witness.cell.id not in same]
-        calls = self._rig.side_by_side(self._base.observations, edited)
-        observed = sorted({call.behaviour for own in calls for call in own})
-        before = [behaviour for behaviour in observed if self._catalogue.still_has(behaviour)]
+        self._rig.side_by_side(self._base.attempt, edited)
+        before = [b for b in self._base.observed(edited) if self._catalogue.still_has(b)]
         lost = [loss for loss in self._rig.side_by_side(self._loss, before) if loss]
         yield from gaps.lost_gaps(self._subject, lost)
 

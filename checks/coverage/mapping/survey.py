@@ -1,6 +1,6 @@
 """The state of each behaviour at one commit, measured when it is first asked for."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 
 from checks.coverage.mapping.witnesses import WitnessCell
@@ -53,8 +53,8 @@ class CoverageSurvey:
         seen = self.attempt(witness).seen
         return seen.observations if seen else ()
 
-    def observed(self) -> list[Behaviour]:
-        return sorted({o.behaviour for w in self.affected for o in self.observations(w)})
+    def observed(self, witnesses: Iterable[WitnessCell]) -> list[Behaviour]:
+        return sorted({o.behaviour for w in witnesses for o in self.observations(w)})
 
     def observed_variations(self) -> list[Variation]:
         return sorted(
